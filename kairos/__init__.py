@@ -1,0 +1,3 @@
+"""Kairos: a personal assistant in its owner's WeChat."""
+
+__version__ = "0.1.0"

@@ -1,0 +1,292 @@
+"""The home folder and the settings."""
+
+import os
+import tomllib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+from zoneinfo import ZoneInfo
+
+import tzlocal
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    SecretStr,
+    ValidationError,
+)
+from pydantic_settings import (
+    BaseSettings,
+    DotEnvSettingsSource,
+    PydanticBaseSettingsSource,
+    SettingsConfigDict,
+    SettingsError,
+)
+
+from kairos.errors import Refusal
+
+
+@dataclass(frozen=True)
+class Home:
+    """The one folder that holds everything an owner has stored."""
+
+    root: Path
+
+    @classmethod
+    def find(cls, given: Path | None = None) -> Self:
+        here = Path.cwd()
+        is_home = (here / "memory").is_dir() and (here / "archive").is_dir()
+        chosen = given or os.environ.get("KAIROS_HOME") or (here if is_home else "~/Kairos")
+        return cls(Path(chosen).expanduser().resolve())
+
+    def create(self) -> Self:
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+            for folder in (self.archive, self.memory, self.workspace, self.logs):
+                folder.mkdir(exist_ok=True)
+            self.secrets.mkdir(mode=0o700, exist_ok=True)
+        except OSError as error:
+            raise Refusal(f"建不了主目录 {self.root}（{error.strerror}）。用 --home 换一个位置。") from error
+        return self
+
+    @property
+    def settings(self) -> Path:
+        return self.root / "kairos.toml"
+
+    @property
+    def env(self) -> Path:
+        return self.root / ".env"
+
+    @property
+    def database(self) -> Path:
+        return self.root / "kairos.db"
+
+    @property
+    def lock(self) -> Path:
+        return self.root / "kairos.lock"
+
+    @property
+    def archive(self) -> Path:
+        return self.root / "archive"
+
+    @property
+    def memory(self) -> Path:
+        return self.root / "memory"
+
+    @property
+    def workspace(self) -> Path:
+        return self.root / "workspace"
+
+    @property
+    def logs(self) -> Path:
+        return self.root / "logs"
+
+    @property
+    def secrets(self) -> Path:
+        """Logins and tokens that Kairos obtained itself."""
+        return self.root / "secrets"
+
+    @property
+    def backups(self) -> Path:
+        return self.root / "backups"
+
+    @property
+    def spool(self) -> Path:
+        """Files on their way in or out, one subfolder per use."""
+        return self.root / "spool"
+
+
+def _web_address(text: str) -> str:
+    if text and not text.lower().startswith(("http://", "https://")):
+        raise ValueError("要以 http:// 或 https:// 开头")
+    return text.rstrip("/")
+
+
+def _zone_name(text: str) -> str:
+    try:
+        return ZoneInfo(text).key if text else ""
+    except (KeyError, ValueError, OSError):
+        raise ValueError("不是有效的时区，写法如 Asia/Shanghai") from None
+
+
+def _header_value(secret: SecretStr) -> SecretStr:
+    text = secret.get_secret_value().strip()
+    if not (text.isascii() and text.isprintable()):
+        raise ValueError("含有中文或全角字符，请重新复制")
+    return SecretStr(text)
+
+
+Address = Annotated[str, AfterValidator(_web_address)]
+Key = Annotated[SecretStr, AfterValidator(_header_value)]
+AnyCase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        str_strip_whitespace=True,
+        coerce_numbers_to_str=True,
+        use_attribute_docstrings=True,
+    )
+
+
+class ModelSettings(Section):
+    provider: Annotated[str, AnyCase] = ""
+    """A preset, which supplies `base_url` and a default `name`."""
+    base_url: Address = ""
+    """Any OpenAI-compatible endpoint, exactly as its vendor gives it."""
+    api_key: Key = SecretStr("")
+    """Best kept in `.env`."""
+    name: str = ""
+    """The model's name at that endpoint."""
+    context_tokens: int = Field(128_000, ge=1000)
+    """The model's context size. The conversation is compacted at 80% of it."""
+    extra_body: dict[str, Any] = {}
+    """Extra fields for every request, such as a vendor's thinking switch."""
+    timeout: float = Field(120, gt=0)
+    """Seconds to wait for one answer."""
+
+
+class ArchiveSettings(Section):
+    workers: int = Field(4, ge=1, le=32)
+    """How many images are filed at once."""
+
+
+class MemorySettings(Section):
+    quiet_seconds: float = Field(90, gt=0)
+    """Extraction runs once the conversation has been quiet this long."""
+    episode_days: int = Field(20, ge=1)
+    """How long episode files are kept. Older episodes stay searchable."""
+
+
+class ChatSettings(Section):
+    max_messages: int = Field(100, ge=4)
+    """The conversation is compacted when it holds this many messages."""
+    max_characters: int = Field(400_000, ge=1000)
+    """The conversation is compacted when it holds this many characters."""
+
+
+class IlinkSettings(Section):
+    base_url: Address = "https://ilinkai.weixin.qq.com"
+    """Where login starts."""
+    cdn_url: Address = "https://novac2c.cdn.weixin.qq.com/c2c"
+    """Where images and files travel."""
+    send_interval: float = Field(2.0, ge=0)
+    """Seconds between two sends. WeChat blocks a bot that sends in bursts."""
+    channel_version: str = "2.4.9"
+    """The version of Tencent's own client whose protocol Kairos speaks."""
+
+
+class WechatySettings(Section):
+    endpoint: str = "127.0.0.1:8788"
+    """The gateway's `host:port`."""
+    token: Key = SecretStr("")
+    """The gateway's token."""
+    owner: str = ""
+    """The contact id to obey. When empty, Kairos shows a pairing code."""
+
+
+class PushSettings(Section):
+    url: SecretStr = SecretStr("")
+    """The second route: an Apprise URL, or several with spaces between. Best kept in `.env`."""
+
+
+class WebSettings(Section):
+    host: str = "127.0.0.1"
+    """The address that the page binds to."""
+    port: int = Field(8642, ge=0, le=65535)
+    """The page's port; 0 takes any free one."""
+    names: list[str] = []
+    """Other host names under which the page may be opened, such as one on a private network."""
+
+
+class WorkspaceSettings(Section):
+    folders: list[Path] = []
+    """Folders besides `workspace/` that the agent may read and, once approved, change."""
+
+
+class McpServer(Section):
+    command: str
+    """The program that serves MCP on its standard input and output."""
+    args: list[str] = []
+    """Its arguments."""
+    env: dict[str, SecretStr] = {}
+    """Variables for it; it inherits no secret from Kairos."""
+    trusted: bool = False
+    """Whether its tools run without approval."""
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="KAIROS_",
+        env_nested_delimiter="__",
+        env_ignore_empty=True,
+        extra="forbid",
+        frozen=True,
+        use_attribute_docstrings=True,
+    )
+
+    timezone: Annotated[str, AfterValidator(_zone_name)] = ""
+    """The owner's time zone, such as `Asia/Shanghai`. By default, the machine's."""
+    channel: Annotated[Literal["ilink", "wechaty"], AnyCase] = "ilink"
+    """The way into WeChat: `ilink` or `wechaty`."""
+    model: ModelSettings = ModelSettings()
+    """The conversation model."""
+    vision: ModelSettings = ModelSettings()
+    """The model that looks at images. Without it, the conversation model reads their OCR text."""
+    review: ModelSettings = ModelSettings()
+    """The model that checks work which changed files."""
+    embedding: ModelSettings = ModelSettings()
+    """The model that adds meaning to search and recall."""
+    archive: ArchiveSettings = ArchiveSettings()
+    memory: MemorySettings = MemorySettings()
+    chat: ChatSettings = ChatSettings()
+    ilink: IlinkSettings = IlinkSettings()
+    wechaty: WechatySettings = WechatySettings()
+    push: PushSettings = PushSettings()
+    web: WebSettings = WebSettings()
+    workspace: WorkspaceSettings = WorkspaceSettings()
+    mcp: dict[str, McpServer] = {}
+    """MCP servers by name."""
+
+    @property
+    def zone(self) -> ZoneInfo:
+        return ZoneInfo(self.timezone) if self.timezone else tzlocal.get_localzone()
+
+    @classmethod
+    def settings_customise_sources(
+        cls,
+        settings_cls: type[BaseSettings],
+        init_settings: PydanticBaseSettingsSource,
+        env_settings: PydanticBaseSettingsSource,
+        dotenv_settings: PydanticBaseSettingsSource,
+        file_secret_settings: PydanticBaseSettingsSource,
+    ) -> tuple[PydanticBaseSettingsSource, ...]:
+        # `.env` is shared with other programs, so names that are not ours are no error there.
+        assert isinstance(dotenv_settings, DotEnvSettingsSource)
+        dotenv_settings.dotenv_filtering = "only_existing"
+        return env_settings, dotenv_settings, init_settings
+
+
+def load_settings(home: Home) -> Settings:
+    """The environment beats `.env`, which beats `kairos.toml`."""
+    try:
+        written = tomllib.loads(home.settings.read_text("utf-8-sig")) if home.settings.exists() else {}
+        return Settings(_env_file=home.env, _env_file_encoding="utf-8-sig", **written)
+    except UnicodeDecodeError:
+        raise Refusal(f"{home.root} 里的 kairos.toml 或 .env 不是 UTF-8 编码，请另存为 UTF-8。") from None
+    except tomllib.TOMLDecodeError as error:
+        raise Refusal(f"{home.settings} 格式有误：{error}。引号和等号要用半角。") from None
+    except ValidationError as error:
+        raise Refusal("设置有误：\n" + "\n".join(map(_describe, error.errors()))) from None
+    except SettingsError as error:
+        raise Refusal(f"KAIROS_ 开头的环境变量有误：{error}") from None
+
+
+def _describe(problem: Mapping[str, Any]) -> str:
+    cause = "没有这个设置项，请检查拼写" if problem["type"] == "extra_forbidden" else problem["msg"]
+    return f"- {'.'.join(map(str, problem['loc']))}：{cause.removeprefix('Value error, ')}"

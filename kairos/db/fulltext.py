@@ -1,0 +1,29 @@
+"""Text folded so that width, case and script (繁/简) make no difference to a search."""
+
+import unicodedata
+from functools import cache
+from typing import Any
+
+
+@cache
+def _simplifier() -> Any:
+    import opencc
+
+    return opencc.OpenCC("t2s")
+
+
+class _Folds(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        folded = unicodedata.normalize("NFKC", chr(code)).casefold()
+        if unicodedata.category(folded[0]) == "Lo":
+            folded = _simplifier().convert(folded)
+        self[code] = folded
+        return folded
+
+
+_FOLDS = _Folds()
+
+
+def fold(text: str) -> str:
+    """Each character folds alone, so a substring's fold is always a substring of the whole's fold."""
+    return text.translate(_FOLDS)

@@ -1,0 +1,8 @@
+"""The inbox and the conversation's tables."""
+
+revision = "0005"
+down_revision = "0004"
+
+
+def upgrade() -> None:
+    pass

@@ -1,0 +1,24 @@
+"""Errors that are written for the owner."""
+
+import errno
+
+
+class Refusal(Exception):
+    """Something was not done. The message, in Chinese, names the cause and the next step."""
+
+
+def explain(error: BaseException) -> str:
+    """Word any failure for the owner. An unexpected error's own text stays in the log."""
+    if isinstance(error, Refusal):
+        return str(error)
+    if is_disk_full(error):
+        return "磁盘满了，写不进去。清理出空间后我会接着处理。"
+    if isinstance(error, PermissionError):
+        return f"没有权限访问 {error.filename}。"
+    return f"内部错误（{type(error).__name__}），详情见 logs/kairos.log。"
+
+
+def is_disk_full(error: BaseException) -> bool:
+    if isinstance(error, OSError):
+        return error.errno in (errno.ENOSPC, errno.EDQUOT)
+    return "database or disk is full" in str(error)

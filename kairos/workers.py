@@ -1,0 +1,81 @@
+"""Background threads. Work is rows in the database; a worker only takes turns at them."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+
+from loguru import logger
+
+# A wait does not count the time a laptop sleeps, so no worker trusts a longer one.
+LONGEST_WAIT = 20.0
+PAUSE_AFTER_FAILURE = 2.0
+
+
+class Worker:
+    """Calls `step` over and over, on one thread or several.
+
+    `step` does one piece of work and returns the seconds until it is next due: 0 when there may be more,
+    None when idle. It can be called earlier than that, so it checks for itself what is due.
+    """
+
+    def __init__(self, name: str, step: Callable[[], float | None], threads: int = 1) -> None:
+        self.name = name
+        self.step = step
+        self.signals = [threading.Event() for _ in range(threads)]
+
+    def wake(self) -> None:
+        for signal in self.signals:
+            signal.set()
+
+
+class Crew:
+    """Runs workers until `stop`. One that fails is reported once, and carries on after a pause."""
+
+    def __init__(self, workers: Iterable[Worker], report: Callable[[str, BaseException], None]) -> None:
+        self._workers = list(workers)
+        self._report = report
+        self._stopping = threading.Event()
+        self._threads = [
+            threading.Thread(target=self._run, args=(worker, signal), name=worker.name, daemon=True)
+            for worker in self._workers
+            for signal in worker.signals
+        ]
+
+    def start(self) -> None:
+        for thread in self._threads:
+            thread.start()
+
+    def wake(self) -> None:
+        for worker in self._workers:
+            worker.wake()
+
+    def stop(self, patience: float) -> None:
+        """Wait for the steps in hand. One that outlasts `patience` is left to the next start's recovery."""
+        self._stopping.set()
+        self.wake()
+        deadline = time.monotonic() + patience
+        for thread in self._threads:
+            if thread.is_alive():
+                thread.join(max(0.0, deadline - time.monotonic()))
+
+    def _run(self, worker: Worker, signal: threading.Event) -> None:
+        failing = False
+        while True:
+            signal.clear()
+            if self._stopping.is_set():
+                return
+            try:
+                wait = worker.step()
+            except BaseException as error:  # even SystemExit: a thread must not end in silence
+                if not failing and not self._stopping.is_set():
+                    self._tell(worker, error)
+                failing = True
+                self._stopping.wait(PAUSE_AFTER_FAILURE)
+            else:
+                failing = False
+                signal.wait(LONGEST_WAIT if wait is None else min(wait, LONGEST_WAIT))
+
+    def _tell(self, worker: Worker, error: BaseException) -> None:
+        logger.opt(exception=error).error("worker {} failed", worker.name)
+        with logger.catch():
+            self._report(worker.name, error)
