@@ -1,0 +1,91 @@
+"""The model client. It cannot be built without memory, which it reads anew for every request."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from kairos.config import Settings
+from kairos.db import Database
+from kairos.llm import wire
+from kairos.llm.endpoint import Endpoint
+from kairos.llm.messages import Message, ToolSpec, quoted
+from kairos.llm.providers import BLIND_MODELS, Fault, ModelError, quirk_in, resolve
+from kairos.llm.usage import Usage
+
+Shape = TypeVar("Shape", bound=BaseModel)
+SectionName = Literal["model", "vision", "review", "embedding"]
+
+
+class Model:
+    """Every method raises `ModelError`, whose text is fit for the owner."""
+
+    def __init__(self, role: str, endpoint: Endpoint, memory: Callable[[], str]) -> None:
+        self.role = role
+        self.settings = endpoint.settings
+        self._endpoint = endpoint
+        self._memory = memory
+
+    def system_prompt(self, task: str) -> str:
+        return f"{task}\n\n{self._memory()}".strip()
+
+    def chat(self, task: str, messages: Sequence[Message], tools: Sequence[ToolSpec] = ()) -> Message:
+        """The next message. An empty answer is asked for once more."""
+        if self.settings.name in BLIND_MODELS and any(message.images for message in messages):
+            raise ModelError(Fault.NO_VISION)
+        quirks = self._endpoint.quirks
+        was_empty = False
+        while True:
+            tried = set(quirks)
+            body = wire.request(self.settings, self.system_prompt(task), messages, tools, tried)
+            try:
+                answer = self._endpoint.post(self.role, "/chat/completions", body)
+                return wire.answer(answer, self.settings.base_url, messages)
+            except ModelError as error:
+                if error.fault is Fault.BAD_ANSWER and not was_empty:
+                    was_empty = True
+                elif (quirk := quirk_in(error.detail)) and quirk not in tried:
+                    quirks.add(quirk)
+                else:
+                    raise
+
+    def ask(self, task: str, material: str, images: Sequence[bytes] = ()) -> str:
+        """A one-off job. Its material goes as one quoted block: given a history, a model starts to chat."""
+        return self.chat(task, [Message("user", quoted(material), images=tuple(images))]).text
+
+    def ask_json(self, task: str, material: str, shape: type[Shape], images: Sequence[bytes] = ()) -> Shape:
+        """Like `ask`, for a `task` that describes the JSON that it wants."""
+        return read_json(self.ask(task, material, images), shape)
+
+
+def read_json(text: str, shape: type[Shape]) -> Shape:
+    """The first JSON object of this shape in a model's answer, whatever prose or fences surround it."""
+    import json_repair
+
+    found = json_repair.loads(text)
+    for candidate in found if isinstance(found, list) else [found]:
+        try:
+            return shape.model_validate(candidate)
+        except ValidationError:
+            continue
+    raise ModelError(Fault.BAD_ANSWER, text[:500])
+
+
+class Models:
+    """The endpoints that the owner has set."""
+
+    def __init__(self, settings: Settings, db: Database) -> None:
+        self.usage = Usage(db)
+        self._endpoints = {
+            section: Endpoint(resolved, self.usage)
+            for section in ("model", "vision", "review", "embedding")
+            if (resolved := resolve(section, getattr(settings, section), settings.model))
+        }
+
+    def endpoint(self, section: SectionName) -> Endpoint | None:
+        return self._endpoints.get(section)
+
+    def client(self, role: str, memory: Callable[[], str], section: SectionName = "model") -> Model | None:
+        """A client whose calls are counted under `role`, or None if that section is not set."""
+        endpoint = self.endpoint(section)
+        return Model(role, endpoint, memory) if endpoint else None

@@ -1,0 +1,58 @@
+"""What is said to a model and by it."""
+
+import json
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)|\A(?:(?!<think>).)*?</think>", re.DOTALL)
+
+
+@dataclass(frozen=True)
+class ToolSpec:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: Mapping[str, Any]
+    garbled: bool = False
+    """The model's arguments were not a JSON object; `arguments` is empty and the call must not run."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """Vendor fields that must be replayed, such as Gemini's thought signature."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["user", "assistant", "tool"]
+    content: str
+    calls: tuple[ToolCall, ...] = ()
+    call_id: str = ""
+    """For a tool's result: the call that it answers."""
+    images: tuple[bytes, ...] = ()
+    """JPEG or PNG, within the providers' size limits."""
+    extra: Mapping[str, Any] = field(default_factory=dict)
+    """Vendor fields that must be replayed, such as `reasoning_content`."""
+    endpoint: str = ""
+    """Who wrote the vendor fields: no other endpoint is sent them."""
+
+    @property
+    def text(self) -> str:
+        """The content without the reasoning that some models leave in it."""
+        return _THINKING.sub("", self.content).strip() if "think>" in self.content else self.content.strip()
+
+    @property
+    def size(self) -> int:
+        arguments = sum(len(json.dumps(call.arguments, ensure_ascii=False)) for call in self.calls)
+        return len(self.content) + arguments
+
+
+def quoted(material: str) -> str:
+    """One block that the material cannot close from within."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", material)), default=0))
+    return f"{fence}\n{material}\n{fence}"

@@ -1,0 +1,72 @@
+"""Tokens, cache hits and time, for each call."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Column, Float, Integer, Table, Text, func, insert, select
+
+from kairos.db import Database, metadata
+
+calls = Table(
+    "model_calls",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("role", Text, nullable=False),
+    Column("model", Text, nullable=False),
+    Column("started_at", Float, nullable=False, index=True),
+    Column("seconds", Float, nullable=False),
+    Column("prompt_tokens", Integer, nullable=False),
+    Column("cached_tokens", Integer, nullable=False),
+    Column("completion_tokens", Integer, nullable=False),
+    Column("fault", Text),
+)
+_ADD = insert(calls)
+
+
+@dataclass(frozen=True)
+class Total:
+    role: str
+    calls: int
+    failures: int
+    prompt_tokens: int
+    cached_tokens: int
+    completion_tokens: int
+    seconds: float
+
+
+class Usage:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def record(
+        self, role: str, model: str, started_at: float, reported: Mapping[str, Any], fault: str | None
+    ) -> None:
+        cached = (
+            (reported.get("prompt_tokens_details") or {}).get("cached_tokens")
+            or reported.get("prompt_cache_hit_tokens")
+            or reported.get("cached_tokens")
+        )
+        row = {
+            "role": role,
+            "model": model,
+            "started_at": started_at,
+            "seconds": time.time() - started_at,
+            "prompt_tokens": reported.get("prompt_tokens") or 0,
+            "cached_tokens": cached or 0,
+            "completion_tokens": reported.get("completion_tokens") or 0,
+            "fault": fault,
+        }
+        with self._db.write() as connection:
+            connection.execute(_ADD, row)
+
+    def totals(self, since: float, until: float = float("inf")) -> list[Total]:
+        summed = (calls.c.prompt_tokens, calls.c.cached_tokens, calls.c.completion_tokens, calls.c.seconds)
+        query = (
+            select(calls.c.role, func.count(), func.count(calls.c.fault), *map(func.sum, summed))
+            .where(calls.c.started_at >= since, calls.c.started_at < until)
+            .group_by(calls.c.role)
+        )
+        with self._db.read() as connection:
+            return [Total(*row) for row in connection.execute(query)]

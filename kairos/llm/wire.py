@@ -1,0 +1,162 @@
+"""Messages to and from the JSON that every OpenAI-compatible endpoint accepts."""
+
+import base64
+import json
+import secrets
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from kairos.config import ModelSettings
+from kairos.llm.messages import Message, ToolCall, ToolSpec
+from kairos.llm.providers import Fault, ModelError, Quirk, diagnose
+
+Json = dict[str, Any]
+
+_REASONING = ("reasoning_content", "reasoning", "reasoning_details")
+_FAILED_FINISHES = ("content_filter", "sensitive", "network_error", "model_context_window_exceeded")
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+def request(
+    settings: ModelSettings,
+    system: str,
+    messages: Sequence[Message],
+    tools: Sequence[ToolSpec],
+    quirks: Collection[Quirk],
+) -> Json:
+    """No temperature, tool choice, response format or output limit: each is refused by some provider."""
+    history = [_encode(message, settings.base_url, quirks) for message in mended(messages)]
+    body: Json = {"model": settings.name, "messages": [{"role": "system", "content": system}, *history]}
+    if tools:
+        body["tools"] = [{"type": "function", "function": vars(spec)} for spec in tools]
+        if Quirk.NO_EFFORT_WITH_TOOLS in quirks:
+            body["reasoning_effort"] = "none"
+    if Quirk.NO_THINKING in quirks:
+        body["enable_thinking"] = False
+    body = settings.extra_body | body
+    if Quirk.NEWER_TOKEN_LIMIT in quirks and "max_tokens" in body:
+        body["max_completion_tokens"] = body.pop("max_tokens")
+    if Quirk.STREAM_ONLY in quirks:
+        body |= {"stream": True, "stream_options": {"include_usage": True}}
+    return body
+
+
+def mended(messages: Sequence[Message]) -> list[Message]:
+    """A history that no endpoint refuses: it starts with the user, and each call has its one result."""
+    whole: list[Message] = []
+    for position, message in enumerate(messages):
+        if message.role == "user":
+            if whole and whole[-1].role == "user":
+                earlier = whole.pop()
+                content = f"{earlier.content}\n{message.content}"
+                message = Message("user", content, images=earlier.images + message.images)
+            whole.append(message)
+        elif message.role == "assistant" and whole and (message.calls or message.text):
+            whole.append(message)
+            whole.extend(_results(message, messages[position + 1 :]) if message.calls else ())
+    return whole
+
+
+def _results(asking: Message, later: Sequence[Message]) -> list[Message]:
+    found = {}
+    for message in later:
+        if message.role == "assistant":
+            break
+        found[message.call_id] = message
+    return [found.get(call.id) or Message("tool", "（没有执行）", call_id=call.id) for call in asking.calls]
+
+
+def _encode(message: Message, endpoint: str, quirks: Collection[Quirk]) -> Json:
+    if message.role == "tool":
+        return {"role": "tool", "tool_call_id": message.call_id, "content": message.content or "（空）"}
+    if message.role == "user":
+        pictures = [{"type": "image_url", "image_url": {"url": _data_url(each)}} for each in message.images]
+        parts = [*pictures, {"type": "text", "text": message.content}]
+        return {"role": "user", "content": parts if pictures else message.content}
+    own = message.endpoint == endpoint
+    encoded: Json = {"role": "assistant", "content": message.content if own else message.text}
+    if Quirk.WANTS_REASONING in quirks:
+        encoded["reasoning_content"] = ""
+    if message.calls:
+        encoded["tool_calls"] = [_encode_call(call, own) for call in message.calls]
+        if Quirk.WANTS_SIGNATURE in quirks:
+            encoded["tool_calls"][0].setdefault("extra_content", _UNSIGNED)
+    return {**encoded, **message.extra} if own else encoded
+
+
+def _encode_call(call: ToolCall, own: bool) -> Json:
+    function = {"name": call.name, "arguments": json.dumps(call.arguments, ensure_ascii=False)}
+    return {"id": call.id, "type": "function", "function": function, **(call.extra if own else {})}
+
+
+def _data_url(image: bytes) -> str:
+    kind = "png" if image.startswith(b"\x89PNG") else "jpeg"
+    return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
+
+
+def answer(body: Json, endpoint: str, history: Sequence[Message]) -> Message:
+    if not body.get("choices"):
+        error = body.get("error") or {}
+        code = error.get("code") if isinstance(error, dict) else None
+        raise diagnose(code if isinstance(code, int) else 500, json.dumps(body, ensure_ascii=False))
+    choice = body["choices"][0]
+    if choice.get("finish_reason") in _FAILED_FINISHES:
+        raise diagnose(400, choice["finish_reason"])
+    said = choice.get("message") or {}
+    used = {call.id for message in history for call in message.calls}
+    content = said.get("content") or ""
+    if isinstance(content, list):
+        content = "".join(part.get("text", "") for part in content)
+    message = Message(
+        "assistant",
+        content.encode(errors="replace").decode(),
+        calls=tuple(_decode_call(call, used) for call in said.get("tool_calls") or ()),
+        extra={key: said[key] for key in _REASONING if said.get(key) is not None},
+        endpoint=endpoint,
+    )
+    if not (message.text or message.calls):
+        raise ModelError(Fault.BAD_ANSWER, f"empty, finish_reason={choice.get('finish_reason')}")
+    if choice.get("finish_reason") == "length" and not message.calls:
+        return replace(message, content=f"{message.content}\n（模型的回答到这里被截断了）")
+    return message
+
+
+def _decode_call(call: Json, used: set[str]) -> ToolCall:
+    call_id = call.get("id")
+    if not call_id or call_id in used:
+        call_id = f"call_{secrets.token_hex(8)}"
+    used.add(call_id)
+    function = call.get("function") or {}
+    arguments: Any = function.get("arguments") or {}
+    try:
+        # Not repaired: cut-off arguments made whole would write half a file.
+        arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
+        json.dumps(arguments, ensure_ascii=False).encode()
+    except ValueError:
+        arguments = None
+    garbled = not isinstance(arguments, dict)
+    extra = {"extra_content": call["extra_content"]} if call.get("extra_content") else {}
+    return ToolCall(call_id, function.get("name") or "unnamed", {} if garbled else arguments, garbled, extra)
+
+
+def joined(chunks: Iterable[Mapping[str, Any]]) -> Json:
+    """A streamed answer in the shape of a whole one."""
+    said: Json = {}
+    calls: dict[int, Json] = {}
+    finish = usage = None
+    for chunk in chunks:
+        usage = chunk.get("usage") or usage
+        for choice in chunk.get("choices") or ():
+            finish = choice.get("finish_reason") or finish
+            delta = choice.get("delta") or {}
+            for key in ("content", "reasoning_content"):
+                if delta.get(key):
+                    said[key] = said.get(key, "") + delta[key]
+            for piece in delta.get("tool_calls") or ():
+                call = calls.setdefault(piece.get("index", 0), {"function": {"name": "", "arguments": ""}})
+                call["id"] = piece.get("id") or call.get("id")
+                for key in ("name", "arguments"):
+                    call["function"][key] += (piece.get("function") or {}).get(key) or ""
+    message = said | {"tool_calls": list(calls.values())}
+    return {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}

@@ -1,0 +1,168 @@
+"""Everything that Kairos says is a row here before a channel carries it."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    Integer,
+    Row,
+    Table,
+    Text,
+    bindparam,
+    func,
+    select,
+    update,
+)
+from sqlalchemy.dialects.sqlite import insert
+
+from kairos.db import Database, metadata
+
+
+class Route(StrEnum):
+    """An answer goes back the way its message came."""
+
+    WECHAT = "wechat"
+    TERMINAL = "terminal"
+    OWNER = "owner"
+    """Not an answer to anything: WeChat under the daemon, the terminal under a lone `kairos chat`."""
+
+
+class Kind(StrEnum):
+    REPLY = "reply"
+    """Answers the owner, and goes first."""
+    REMINDER = "reminder"
+    """Due now. Two sends are kept for these, and they take the second route while WeChat is closed."""
+    RECEIPT = "receipt"
+    """Reports background work. Waiting ones merge into one message."""
+    NOTICE = "notice"
+    """A problem or an offer."""
+    ASIDE = "aside"
+    """Not worth a send: it rides on the next message."""
+    PROGRESS = "progress"
+    """Dropped when sends are scarce or something newer waits."""
+
+
+class State(StrEnum):
+    WAITING = "waiting"
+    HELD = "held"
+    SENDING = "sending"
+    CONFIRMED = "confirmed"
+    UNCONFIRMED = "unconfirmed"
+    DROPPED = "dropped"
+
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, unique=True),
+    Column("route", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("file", Text),
+    Column("about", JSON, nullable=False),
+    Column("question", Integer),
+    Column("state", Text, nullable=False, index=True),
+    Column("pushed", Boolean, nullable=False),
+    Column("created_at", Float, nullable=False),
+)
+_ADD = insert(outbox).prefix_with("OR IGNORE")
+_IN_STATE = (
+    select(outbox).where(outbox.c.state.in_(bindparam("states", expanding=True))).order_by(outbox.c.id)
+)
+_MARK = update(outbox).where(outbox.c.id.in_(bindparam("ids", expanding=True)))
+
+
+@dataclass(frozen=True)
+class Letter:
+    id: int
+    route: Route
+    kind: Kind
+    text: str
+    file: Path | None
+    about: tuple[int, ...]
+    question: int | None
+    state: State
+    pushed: bool
+    created_at: float
+
+
+class Outbox:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self._home = db.path.parent
+        self.on_send: Callable[[], object] = lambda: None
+
+    def send(
+        self,
+        text: str,
+        *,
+        route: Route = Route.OWNER,
+        kind: Kind = Kind.NOTICE,
+        key: str | None = None,
+        file: Path | None = None,
+        about: Sequence[int] = (),
+        question: int | None = None,
+    ) -> None:
+        """Queue a message, inside the caller's transaction if there is one.
+
+        A second message with the same `key` is ignored, which makes a replay harmless. With `file`, the
+        file is sent and `text` only names it, should that fail; it must stay in place until then. `about`
+        lists the archive numbers that the owner means by quoting this message.
+        """
+        if file and file.is_relative_to(self._home):
+            file = file.relative_to(self._home)
+        row = {
+            "key": key,
+            "route": route,
+            "kind": kind,
+            "text": text,
+            "file": file.as_posix() if file else None,
+            "about": list(about),
+            "question": question,
+            "state": State.WAITING,
+            "pushed": False,
+            "created_at": time.time(),
+        }
+        with self._db.write() as connection:
+            connection.execute(_ADD, row)
+            self._db.after_commit(self.on_send)
+
+    def letters(self, *states: State) -> list[Letter]:
+        with self._db.read() as connection:
+            return [self._letter(row) for row in connection.execute(_IN_STATE, {"states": states})]
+
+    def mark(self, ids: Iterable[int], state: State) -> None:
+        with self._db.write() as connection:
+            connection.execute(_MARK, {"ids": list(ids), "state": state})
+
+    def mark_pushed(self, ids: Iterable[int]) -> None:
+        with self._db.write() as connection:
+            connection.execute(_MARK, {"ids": list(ids), "pushed": True})
+
+    def counts(self) -> dict[State, int]:
+        with self._db.read() as connection:
+            rows = connection.execute(select(outbox.c.state, func.count()).group_by(outbox.c.state))
+            return dict.fromkeys(State, 0) | {State(state): count for state, count in rows}
+
+    def _letter(self, row: Row[Any]) -> Letter:
+        return Letter(
+            id=row.id,
+            route=Route(row.route),
+            kind=Kind(row.kind),
+            text=row.text,
+            file=self._home / row.file if row.file else None,
+            about=tuple(row.about),
+            question=row.question,
+            state=State(row.state),
+            pushed=row.pushed,
+            created_at=row.created_at,
+        )

@@ -1,0 +1,120 @@
+"""Approvals, plans and offers: each has a number, the exact action, and an expiry."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from sqlalchemy import JSON, Column, Float, Integer, Row, Table, Text, insert, select, update
+
+from kairos.db import Database, metadata
+from kairos.errors import Refusal
+from kairos.owner.outbox import Kind, Outbox, Route
+
+DAY = 24 * 3600.0
+
+questions = Table(
+    "questions",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("text", Text, nullable=False),
+    Column("action", JSON, nullable=False),
+    Column("route", Text, nullable=False),
+    Column("state", Text, nullable=False, index=True),
+    Column("feedback", Text, nullable=False),
+    Column("answered_by", Text),
+    Column("expires_at", Float, nullable=False),
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    id: int
+    kind: str
+    text: str
+    action: Any
+    """JSON that says exactly what a yes will do."""
+    route: Route
+    state: Literal["open", "yes", "no", "expired"]
+    feedback: str
+    answered_by: str | None
+    expires_at: float
+
+
+class Questions:
+    def __init__(self, db: Database, outbox: Outbox) -> None:
+        self._db = db
+        self._outbox = outbox
+        self._handlers: dict[str, Callable[[Question], str]] = {}
+
+    def on_yes(self, kind: str, handler: Callable[[Question], str]) -> None:
+        """`handler` does the action and returns its receipt. After a crash it can run a second time."""
+        self._handlers[kind] = handler
+
+    def open(self, kind: str, text: str, action: Any, *, route: Route, lifetime: float = DAY) -> int:
+        """Record a question that the caller words itself, with `Outbox.send(question=…)`."""
+        row = {"kind": kind, "text": text, "action": action, "route": route, "state": "open", "feedback": ""}
+        with self._db.write() as connection:
+            added = insert(questions).values(**row, expires_at=time.time() + lifetime)
+            number: int = connection.execute(added.returning(questions.c.id)).scalar_one()
+        return number
+
+    def ask(
+        self,
+        kind: str,
+        text: str,
+        action: Any,
+        *,
+        route: Route = Route.OWNER,
+        lifetime: float = DAY,
+        send_as: Kind = Kind.NOTICE,
+        choices: str = "好 / 不",
+    ) -> int:
+        with self._db.write():
+            number = self.open(kind, text, action, route=route, lifetime=lifetime)
+            wording = f"{text}\n回复 {choices}（或 /yes {number}、/no {number}）"
+            self._outbox.send(wording, route=route, kind=send_as, question=number)
+        return number
+
+    def get(self, number: int) -> Question | None:
+        with self._db.read() as connection:
+            row = connection.execute(select(questions).where(questions.c.id == number)).first()
+        return _question(row) if row else None
+
+    def pending(self) -> list[Question]:
+        unexpired = select(questions).where(questions.c.state == "open", questions.c.expires_at > time.time())
+        with self._db.read() as connection:
+            return [_question(row) for row in connection.execute(unexpired.order_by(questions.c.id))]
+
+    def answer(self, number: int, yes: bool, *, key: str, feedback: str = "") -> str:
+        """Record the answer and act on it. `key` names the owner's message, so that it can be replayed.
+
+        Returns the receipt; it is empty for a question whose asker is waiting and will speak for itself.
+        """
+        with self._db.write() as connection:
+            question = self.get(number)
+            if question is None:
+                raise Refusal(f"没有第 {number} 号问题。")
+            if question.state == "expired":
+                raise Refusal(f"第 {number} 号问题已经过期，没有执行。")
+            if question.state != "open" and question.answered_by != key:
+                raise Refusal(f"第 {number} 号问题已经回答过了。")
+            question = replace(question, state="yes" if yes else "no", feedback=feedback, answered_by=key)
+            answered = update(questions).values(state=question.state, feedback=feedback, answered_by=key)
+            connection.execute(answered.where(questions.c.id == number))
+        if question.kind not in self._handlers:
+            return ""
+        return self._handlers[question.kind](question) if yes else "好，那就不动了。"
+
+    def withdraw(self, number: int) -> None:
+        still_open = update(questions).where(questions.c.id == number, questions.c.state == "open")
+        with self._db.write() as connection:
+            connection.execute(still_open.values(state="expired"))
+
+
+def _question(row: Row[Any]) -> Question:
+    question = Question(**{**row._asdict(), "route": Route(row.route)})
+    if question.state == "open" and question.expires_at <= time.time():
+        return replace(question, state="expired")
+    return question

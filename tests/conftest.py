@@ -1,0 +1,69 @@
+import os
+import shutil
+
+import pytest
+from hypothesis import settings
+
+from kairos.config import Home
+from kairos.db.schema import open_database
+from kairos.owner import Owner
+from kairos.workers import Crew
+from tests.servers.model import ModelServer
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_from_the_shell(monkeypatch):
+    for name in [name for name in os.environ if name.startswith("KAIROS_")]:
+        monkeypatch.delenv(name)
+
+
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    path = tmp_path_factory.mktemp("template") / "kairos.db"
+    open_database(path).close()
+    return path
+
+
+@pytest.fixture
+def home(tmp_path, empty_database):
+    home = Home(tmp_path / "小林 home").create()
+    shutil.copy(empty_database, home.database)
+    return home
+
+
+@pytest.fixture
+def db(home):
+    database = open_database(home.database)
+    yield database
+    database.close()
+
+
+@pytest.fixture
+def owner(db):
+    return Owner(db)
+
+
+@pytest.fixture
+def model():
+    with ModelServer() as server:
+        yield server
+    assert not server.objections
+
+
+@pytest.fixture
+def run_workers(db):
+    """Start workers for the length of the test, which fails if one of them raises."""
+    crews, failures = [], []
+
+    def start(workers):
+        crews.append(Crew(workers, lambda name, error: failures.append((name, error))))
+        crews[-1].start()
+        return crews[-1]
+
+    yield start
+    for crew in crews:
+        crew.stop(2)
+    assert not failures
