@@ -1,0 +1,1 @@
+"""Reminders, todos and the brief."""

@@ -1,0 +1,1 @@
+"""The conversation: its loop, its transcript and its guards."""

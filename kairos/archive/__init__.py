@@ -1,0 +1,1 @@
+"""Files what the owner sends, and finds it again."""

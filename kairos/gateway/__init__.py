@@ -1,0 +1,1 @@
+"""Between the channels and the rest: inbox, router, commands and delivery."""

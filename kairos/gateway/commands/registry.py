@@ -1,0 +1,75 @@
+"""A command is one function. Like a tool, it names the parts that it needs in its signature."""
+
+import inspect
+import re
+import unicodedata
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from types import ModuleType
+
+from kairos.db.fulltext import fold
+from kairos.errors import Refusal
+from kairos.owner import Route
+from kairos.tools.services import Services
+
+_TYPED = re.compile(r"[/／]\s*([^\s#＃\d/／]+)(?![^\s]*[/／])\s*(.*)", re.DOTALL)
+_NUMBER = re.compile(r"[\s,，、]*[#＃]?\s*(\d{1,15})号?(?=$|[\s,，、#＃])")
+
+
+@dataclass(frozen=True)
+class Request:
+    text: str
+    """What follows the command's name, as typed."""
+    key: str
+    """The same when the command is replayed after a crash, and unique otherwise."""
+    route: Route = Route.TERMINAL
+    about: tuple[int, ...] = ()
+    """The archive numbers of the message that the owner quoted."""
+
+    def numbers(self, most: int | None = None) -> tuple[list[int], str]:
+        """The leading numbers, such as `＃９, 10`, and the text after them."""
+        found: list[int] = []
+        position = 0
+        while len(found) != most and (match := _NUMBER.match(self.text, position)):
+            found.append(int(unicodedata.normalize("NFKC", match[1])))
+            position = match.end()
+        return found, self.text[position:].lstrip(",，、").strip()
+
+
+@dataclass(frozen=True)
+class Command:
+    names: tuple[str, ...]
+    usage: str
+    description: str
+    run: Callable[..., str]
+    atomic: bool
+
+
+def command(*names: str, usage: str = "", atomic: bool = False) -> Callable[[Callable[..., str]], Command]:
+    """Make a command of a function that returns its answer or raises `Refusal`.
+
+    After a crash it runs again. If that would repeat a change, make it `atomic`: it then commits together
+    with its answer, and must be quick and write only rows.
+    """
+    return lambda run: Command(names, usage, inspect.getdoc(run) or "", run, atomic)
+
+
+def parse(text: str) -> tuple[str, str] | None:
+    """A command's folded name and its arguments. A path such as `/etc/hosts` is no command."""
+    match = _TYPED.fullmatch(text.strip())
+    return (fold(match[1]), match[2]) if match else None
+
+
+class Commands:
+    def __init__(self, services: Services, modules: Iterable[ModuleType]) -> None:
+        self._services = services
+        self.all = [each for module in modules for each in vars(module).values() if isinstance(each, Command)]
+        self._by_name = {name: each for each in self.all for name in each.names}
+
+    def get(self, name: str) -> Command:
+        if name not in self._by_name:
+            raise Refusal(f"没有 /{name} 这个命令，发 /help 看看有哪些。")
+        return self._by_name[name]
+
+    def run(self, name: str, request: Request) -> str:
+        return self._services.call(self.get(name).run, request, {})

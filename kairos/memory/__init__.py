@@ -1,0 +1,1 @@
+"""What Kairos knows about its owner."""

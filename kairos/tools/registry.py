@@ -1,0 +1,177 @@
+"""A tool is one typed function: its schema comes from the signature, its description from the docstring."""
+
+import inspect
+import json
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from types import ModuleType
+from typing import Annotated, Any, Literal, get_origin
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, create_model
+
+from kairos.errors import Refusal
+from kairos.llm.messages import ToolSpec
+from kairos.owner import Route
+from kairos.tools.services import Services, is_service, parameters
+
+Change = Literal["remember", "forget", "move", "label", "delete", "send", "reminder", "todo", "file", "run"]
+"""The kinds of receipt. A reply may claim a change only with a receipt of its kind."""
+
+Replay = Literal["safe", "atomic", "never"]
+"""What a crash in mid-call means. `safe`: running it twice does no harm, so it runs again. `atomic`: it
+is quick and only writes rows, so it commits together with its result. `never`: its outcome is unknown."""
+
+
+@dataclass(frozen=True)
+class Done:
+    """A change was made. The owner sees `receipt`; the model sees it and `detail`."""
+
+    receipt: str
+    detail: str = ""
+    foreign: bool = False
+    """Whether either holds outside text, as in `Foreign`."""
+
+
+@dataclass(frozen=True)
+class Foreign:
+    """Text from an image, a page, a file or a command. While it is in the prompt, more needs approval."""
+
+    text: str
+
+
+Output = str | Done | Foreign
+
+
+@dataclass(frozen=True)
+class Call:
+    """The circumstances of a tool call."""
+
+    key: str
+    """The same when the call is replayed after a crash, and unique otherwise."""
+    route: Route = Route.OWNER
+    words: str = ""
+    """What the owner wrote in this turn."""
+    all_words: str = ""
+    """Everything of the owner's that is in the prompt."""
+    tainted: bool = False
+    """Whether outside text is in the prompt."""
+    approved: bool = False
+    stopped: threading.Event = field(default_factory=threading.Event)
+    """Set by `/stop`; a slow tool gives up."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    run: Callable[..., Output]
+    changes: Change | None = None
+    approval: Callable[..., str | None] | None = None
+    replay: Replay = "safe"
+    schema: Mapping[str, Any] | None = None
+    """For a tool defined elsewhere, as by an MCP server. Its functions take one parameter, `arguments`."""
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        return ToolSpec(self.name, self.description, self.schema or _trim(self._shape.model_json_schema()))
+
+    def read(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
+        if self.schema is not None:
+            return {"arguments": dict(arguments)}
+        try:
+            return dict(self._shape.model_validate({k: v for k, v in arguments.items() if v is not None}))
+        except ValidationError as error:
+            problems = "；".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())
+            raise Refusal(f"参数有误：{problems}") from None
+
+    @cached_property
+    def _shape(self) -> type[BaseModel]:
+        fields: dict[str, Any] = {
+            each.name: (_lenient(each.annotation), ... if each.default is each.empty else each.default)
+            for each in parameters(self.run)
+            if not is_service(each)
+        }
+        return create_model(self.name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
+
+
+def tool(
+    *,
+    changes: Change | None = None,
+    approval: Callable[..., str | None] | None = None,
+    replay: Replay = "safe",
+) -> Callable[[Callable[..., Output]], Tool]:
+    """Make a tool of a function. It raises `Refusal` for whatever it did not do.
+
+    `approval` takes any of the same parameters and runs first. It raises `Refusal` if the call may not run
+    at all, returns exactly what will happen if the owner must agree, and None otherwise.
+    """
+    return lambda run: Tool(run.__name__, inspect.getdoc(run) or "", run, changes, approval, replay)
+
+
+class Toolbox:
+    """The tools on offer, in a fixed order so that a provider's prefix cache hits."""
+
+    def __init__(self, services: Services, modules: Iterable[ModuleType] = ()) -> None:
+        self._services = services
+        self._tools: dict[str, Tool] = {}
+        self.before: list[Callable[[Tool, Mapping[str, Any]], None]] = []
+        """Hooks that may stop a call by raising `Refusal`."""
+        self.after: list[Callable[[Tool, Output], Output]] = []
+        """Hooks that may change a result."""
+        for module in modules:
+            self.add(each for each in vars(module).values() if isinstance(each, Tool))
+
+    def add(self, tools: Iterable[Tool]) -> None:
+        self._tools = self._tools | {each.name: each for each in tools}
+
+    def read_only(self) -> "Toolbox":
+        narrowed = Toolbox(self._services)
+        narrowed.add(each for each in self._tools.values() if each.changes is None)
+        narrowed.before, narrowed.after = self.before, self.after
+        return narrowed
+
+    def tools(self) -> list[Tool]:
+        return list(self._tools.values())
+
+    def get(self, name: str) -> Tool:
+        if name not in self._tools:
+            raise Refusal(f"没有 {name} 这个工具。")
+        return self._tools[name]
+
+    def approval(self, name: str, arguments: Mapping[str, Any], call: Call) -> str | None:
+        chosen = self.get(name)
+        values = chosen.read(arguments)
+        return self._services.call(chosen.approval, call, values) if chosen.approval else None
+
+    def run(self, name: str, arguments: Mapping[str, Any], call: Call) -> Output:
+        chosen = self.get(name)
+        values = chosen.read(arguments)
+        for check in self.before:
+            check(chosen, values)
+        output = self._services.call(chosen.run, call, values)
+        for amend in self.after:
+            output = amend(chosen, output)
+        return output
+
+
+def _lenient(annotation: Any) -> Any:
+    """Models put a list inside a string, or give one value for a list of one."""
+    return Annotated[annotation, BeforeValidator(_as_list)] if get_origin(annotation) is list else annotation
+
+
+def _as_list(value: Any) -> Any:
+    if isinstance(value, str) and value.startswith("["):
+        value = json.loads(value)
+    return value if isinstance(value, list) else [value]
+
+
+def _trim(schema: dict[str, Any]) -> dict[str, Any]:
+    """Keep what a model needs: titles and defaults would cost tokens in every request."""
+    properties = {}
+    for name, spec in schema["properties"].items():
+        spec = {**spec, **spec.get("anyOf", [{}])[0]}
+        properties[name] = {key: spec[key] for key in ("type", "items", "enum", "description") if key in spec}
+    required = {"required": schema["required"]} if "required" in schema else {}
+    return {"type": "object", "properties": properties, **required}

@@ -1,0 +1,1 @@
+"""Time phrases and calendars."""

@@ -1,0 +1,1 @@
+"""Benchmarks: `python -m scripts.bench NAME [DATA_FOLDER]`."""

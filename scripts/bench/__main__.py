@@ -1,0 +1,15 @@
+"""Each benchmark is a module here whose `run(data)` prints a table and returns its figures."""
+
+import importlib
+import json
+import pkgutil
+import sys
+from pathlib import Path
+
+names = [each.name for each in pkgutil.iter_modules([str(Path(__file__).parent)]) if each.name[0] != "_"]
+if len(sys.argv) not in (2, 3) or sys.argv[1] not in names:
+    sys.exit(f"usage: python -m scripts.bench {{{','.join(names)}}} [DATA_FOLDER]")
+data = Path(sys.argv[2]) if len(sys.argv) == 3 else None
+if data and not data.is_dir():
+    sys.exit(f"{data} is not a folder")
+print(json.dumps(importlib.import_module(f"scripts.bench.{sys.argv[1]}").run(data), ensure_ascii=False))
