@@ -1,0 +1,181 @@
+"""iLink as a `Channel`."""
+
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future, wait
+from functools import partial
+from pathlib import Path
+
+from loguru import logger
+
+from kairos.channels import qr
+from kairos.channels.carrying import read_outgoing
+from kairos.channels.ilink import media
+from kairos.channels.ilink.account import Account, Login
+from kairos.channels.ilink.api import STALE_TOKEN, Api, Declined, Json, Unanswered, Unreached
+from kairos.channels.ilink.indicator import Indicator
+from kairos.channels.ilink.login import WRITE_FIRST, Lapsed, Scan
+from kairos.channels.ilink.markdown import showable
+from kairos.channels.ilink.polling import Poller
+from kairos.config import Home, IlinkSettings
+from kairos.errors import Refusal
+from kairos.gateway.channel import Limits, Link, Listener, Outcome, Sent
+
+GLANCE = 0.2
+CODES_PER_LOGIN = 3
+PAUSES_BETWEEN_CODES = (1.0, 1.0, 5.0, 15.0, 60.0)
+FROM_BOT, FINISHED = 2, 2
+
+
+class IlinkChannel:
+    def __init__(self, home: Home, settings: IlinkSettings, show: Callable[[Link], None]) -> None:
+        self.limits = Limits(
+            characters=4000,
+            interval=settings.send_interval,
+            sends=10,
+            window=24 * 3600,
+            repeats_show_once=True,
+            echo_seconds=5,
+        )
+        self._show = show
+        self._api = Api(settings)
+        self._account = Account(home)
+        self._indicator = Indicator(self._api, self._account)
+        self._poller: Poller | None = None
+        self._offer: Link | None = None
+
+    def log_in(self, new_owner: bool = False) -> str:
+        """Log in once, for `kairos login`, and return the receipt."""
+        scan = Scan(self._api, self._account, self._show, qr.read_pin, threading.Event(), new_owner)
+        for _ in range(CODES_PER_LOGIN):
+            try:
+                scan.run()
+            except Lapsed as lapse:
+                self._show(Link("login", hint=str(lapse)))
+            else:
+                return f"✓ 已登录微信。{WRITE_FIRST}"
+        raise Refusal("没有登录成功。请重新运行 kairos login。")
+
+    def listen(self, listener: Listener, stop: threading.Event) -> None:
+        # A long poll cannot be interrupted, so it has its own thread while this one watches for a new login.
+        while not stop.is_set():
+            login, over = self._account.usable(), threading.Event()
+            self._poller = Poller(self._api, self._account, login, listener) if login else None
+            job = self._poller.run if self._poller else partial(self._offer_codes, listener)
+            running = _in_background(partial(job, over))
+            try:
+                while not (stop.is_set() or running.done()) and self._account.usable() == login:
+                    wait([running], GLANCE)
+            finally:
+                over.set()
+                self._offer = None
+            if running.done():
+                running.result()
+
+    def link(self) -> Link:
+        try:
+            login = self._account.usable()
+        except Refusal as refusal:
+            return Link("login", hint=str(refusal))
+        if not login:
+            return self._offer or Link("login", hint="微信还没登录，请运行 kairos login。")
+        if not (self._poller and self._poller.online):
+            return Link("offline", hint="还没连上微信，连上后会接着收发。")
+        return Link("online", hint="" if self._account.context_token(login) else WRITE_FIRST)
+
+    def download(self, attachment: str, limit: int) -> bytes:
+        return media.download(self._api, media.Attachment.model_validate_json(attachment), limit)
+
+    def send_text(self, text: str, client_id: str) -> Sent:
+        if not (login := self._account.usable()):
+            return Sent(Outcome.OFFLINE)
+        return self._send(login, {"type": 1, "text_item": {"text": showable(text)}}, client_id)
+
+    def send_file(self, path: Path, client_id: str) -> Sent:
+        if not (login := self._account.usable()):
+            return Sent(Outcome.OFFLINE)
+        if not (data := read_outgoing(path)):
+            return Sent(Outcome.REJECTED)
+        try:
+            item = media.upload(self._api, login, data, path.name)
+        except ConnectionError:
+            return Sent(Outcome.OFFLINE)
+        except Declined as error:
+            return self._declined(login, error, Outcome.REJECTED)
+        return self._send(login, item, client_id)
+
+    def typing(self, on: bool) -> None:
+        self._indicator.set(on)
+
+    def close(self) -> None:
+        if self._poller and self._poller.online:
+            wait([_in_background(partial(self._poller.notify, "stop", timeout=0.8))], 0.8)
+        self._api.close()
+
+    def _offer_codes(self, listener: Listener, over: threading.Event) -> None:
+        def show(link: Link) -> None:
+            if not over.is_set():
+                self._offer = link
+                self._show(link)
+
+        cause = "微信登录失效了" if self._account.expired else "微信还没登录"
+        with logger.catch():
+            listener.alarm(f"{cause}。请运行 kairos login 扫码，不用重启；没发出的消息会留着。")
+        scan, failures = Scan(self._api, self._account, show, qr.read_pin_if_attended, over), 0
+        while not over.is_set():
+            try:
+                scan.run()
+            except Refusal as refusal:
+                if (link := Link("login", hint=str(refusal))) != self._offer:
+                    show(link)
+                over.wait(PAUSES_BETWEEN_CODES[min(failures, len(PAUSES_BETWEEN_CODES) - 1)])
+                failures += 1
+            else:
+                self._show(Link("online", hint=f"✓ 已登录微信。{WRITE_FIRST}"))
+                return
+
+    def _send(self, login: Login, item: Json, client_id: str) -> Sent:
+        message = {
+            "from_user_id": "",
+            "to_user_id": login.owner_id,
+            "client_id": client_id,
+            "message_type": FROM_BOT,
+            "message_state": FINISHED,
+            "item_list": [item],
+        }
+        if token := self._account.context_token(login):
+            message["context_token"] = token
+        try:
+            message_id = self._api.call(login, "sendmessage", {"msg": message}).get("message_id")
+        except Unreached:
+            return Sent(Outcome.OFFLINE)
+        except Unanswered:
+            return Sent(Outcome.UNANSWERED)
+        except Declined as error:
+            bad_file = "text_item" not in item and error.reason == "invalid arguments"
+            return self._declined(login, error, Outcome.REJECTED if bad_file else Outcome.REFUSED)
+        # A muted account is answered with `ret` 0 too. Only an id shows that the message was queued.
+        if message_id in (None, "", 0, "0"):
+            return Sent(Outcome.UNCONFIRMED)
+        return Sent(Outcome.CONFIRMED, str(message_id))
+
+    def _declined(self, login: Login, error: Declined, outcome: Outcome) -> Sent:
+        logger.warning("iLink declined a send: {}", error)
+        if error.code != STALE_TOKEN:
+            return Sent(outcome)
+        self._account.expired = login
+        return Sent(Outcome.OFFLINE)
+
+
+def _in_background(job: Callable[[], object]) -> Future[object]:
+    """On a daemon thread, which an executor's are not: they would hold up the exit until a poll ends."""
+    future: Future[object] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except BaseException as error:
+            future.set_exception(error)
+
+    threading.Thread(target=run, name="ilink", daemon=True).start()
+    return future

@@ -1,0 +1,41 @@
+"""`kairos login`."""
+
+from contextlib import closing
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kairos.cli.shell import chosen_home
+
+if TYPE_CHECKING:
+    from kairos.channels.ilink import IlinkChannel
+    from kairos.channels.wechaty import WechatyChannel
+    from kairos.config import Home
+
+commands = typer.Typer()
+
+
+@commands.command()
+def login(
+    context: typer.Context,
+    new_owner: Annotated[
+        bool, typer.Option("--new-owner", help="Hand Kairos, and all it has stored, to another account.")
+    ] = False,
+) -> None:
+    """Log in to WeChat with a QR code. A running daemon picks the login up."""
+    with closing(_channel(chosen_home(context).create())) as channel:
+        typer.echo(channel.log_in(new_owner))
+
+
+def _channel(home: "Home") -> "IlinkChannel | WechatyChannel":
+    from kairos.channels import qr
+    from kairos.config import load_settings
+
+    settings = load_settings(home)
+    if settings.channel == "wechaty":
+        from kairos.channels.wechaty import WechatyChannel
+
+        return WechatyChannel(home, settings.wechaty, qr.show)
+    from kairos.channels.ilink import IlinkChannel
+
+    return IlinkChannel(home, settings.ilink, qr.show)
