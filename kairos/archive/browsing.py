@@ -1,0 +1,88 @@
+"""Listing items by category and date."""
+
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+from sqlalchemy import ColumnElement, tuple_
+
+from kairos.archive.catalog import Catalog
+from kairos.archive.items import KEPT, SHELVED, TRASHED, Item, items
+from kairos.archive.names import LONGEST_TITLE, one_line
+from kairos.errors import Refusal
+
+_NEWEST_FIRST = (items.c.received_at.desc(), items.c.id.desc())
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A part of the archive. Days are the owner's, and both ends count."""
+
+    category: str = ""
+    since: date | None = None
+    until: date | None = None
+
+
+EVERYTHING = Scope()
+
+
+class Browsing:
+    def __init__(self, catalog: Catalog, zone: ZoneInfo) -> None:
+        self._catalog = catalog
+        self._zone = zone
+
+    def conditions(self, scope: Scope) -> list[ColumnElement[bool]]:
+        conditions = []
+        if scope.category:
+            category = self._catalog.category_for(scope.category, follow_renames=True)
+            if category not in self._catalog.choices():
+                named = one_line(scope.category, LONGEST_TITLE)
+                raise Refusal(
+                    f"没有【{named}】这个分类。现有：{'、'.join(self._catalog.categories()) or '无'}。"
+                )
+            conditions.append(items.c.category == category)
+        if scope.since:
+            conditions.append(items.c.received_at >= self._moment(scope.since, time.min))
+        if scope.until:
+            conditions.append(items.c.received_at <= self._moment(scope.until, time.max))
+        return conditions
+
+    def today(self) -> date:
+        return datetime.now(self._zone).date()
+
+    def day_of(self, item: Item) -> date:
+        return datetime.fromtimestamp(item.received_at, self._zone).date()
+
+    def browse(self, scope: Scope = EVERYTHING, *, after: int | None = None, limit: int = 60) -> list[Item]:
+        """A page, newest first. `after` is the number of the last item on the page before."""
+        conditions = self.conditions(scope)
+        if after:
+            last = self._catalog.get(after)
+            conditions.append(tuple_(items.c.received_at, items.c.id) < (last.received_at, last.id))
+        return self._catalog.find(SHELVED, *conditions, order=_NEWEST_FIRST, limit=limit)
+
+    def months(self, category: str = "") -> dict[date, int]:
+        """The first day of each month that has items, newest first, with their number."""
+        within = [SHELVED, *self.conditions(Scope(category))]
+        months: dict[date, int] = {}
+        until = None
+        while newest := self._catalog.find(
+            *within, *self.conditions(Scope(until=until)), order=_NEWEST_FIRST, limit=1
+        ):
+            first = self.day_of(newest[0]).replace(day=1)
+            months[first] = self._catalog.count(*within, *self.conditions(Scope("", first, until)))
+            until = first - timedelta(days=1)
+        return months
+
+    def filed_between(self, start: float, end: float) -> list[Item]:
+        return self._catalog.find(KEPT, items.c.filed_at >= start, items.c.filed_at < end)
+
+    def trash(self, limit: int = 60) -> list[Item]:
+        return self._catalog.find(TRASHED, order=[items.c.deleted_at.desc()], limit=limit)
+
+    def changed_since(self, marker: int, limit: int = 200) -> list[Item]:
+        """Items added, changed or deleted since `Archive.marker` was `marker`, latest first."""
+        return self._catalog.find(items.c.version > marker, order=[items.c.version.desc()], limit=limit)
+
+    def _moment(self, day: date, clock: time) -> float:
+        return datetime.combine(day, clock, self._zone).timestamp()

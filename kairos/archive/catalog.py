@@ -1,0 +1,136 @@
+"""The items' rows. Every change goes through here, which keeps the index and the files in step."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, delete, func, insert, select, update
+
+from kairos.archive import index
+from kairos.archive.items import SHELVED, Item, arrivals, item_from, items, readings
+from kairos.archive.local import STARTER_CATEGORIES, UNSURE
+from kairos.archive.names import clean_category, same_category
+from kairos.archive.shelf import Shelf
+from kairos.config import Home
+from kairos.db import Database
+from kairos.errors import Refusal
+from kairos.llm.meaning import drop_vectors
+
+COLLECTION = "archive"
+RENAMED = "archive.renamed"
+_VERSION = "archive.version"
+_LABELS = {"title", "summary", "tags", "note"}
+_BLANK = {
+    "category": UNSURE,
+    "summary": "",
+    "tags": (),
+    "note": "",
+    "owners_title": False,
+    "problem": "",
+    "remark": "",
+    "unread": True,
+    "core": "",
+    "second_look": False,
+}
+
+
+class Catalog:
+    def __init__(self, home: Home, db: Database) -> None:
+        self._home = home
+        self._db = db
+        self.shelf = Shelf(home, db)
+
+    def get(self, number: int) -> Item:
+        """An item, even one in the trash."""
+        found = self.find(items.c.id == number, limit=1) if 0 < number < 2**63 else []
+        if not found:
+            raise Refusal(f"存档里没有 #{number}。用 /recent 或 /find 可以查编号。")
+        return found[0]
+
+    def kept(self, number: int) -> Item:
+        item = self.get(number)
+        if item.deleted_at:
+            raise Refusal(f"#{number} 已经删除了。发 /restore {number} 可以恢复。")
+        return item
+
+    def find(
+        self,
+        *conditions: ColumnElement[bool],
+        order: Sequence[ColumnElement[Any]] = (items.c.id,),
+        limit: int | None = None,
+    ) -> list[Item]:
+        with self._db.read() as connection:
+            rows = connection.execute(select(items).where(*conditions).order_by(*order).limit(limit))
+            return [item_from(row, self._home.root) for row in rows]
+
+    def count(self, *conditions: ColumnElement[bool]) -> int:
+        with self._db.read() as connection:
+            return connection.execute(select(func.count()).select_from(items).where(*conditions)).scalar_one()
+
+    def version(self) -> int:
+        return int(self._db.get(_VERSION, 0))
+
+    def categories(self) -> dict[str, int]:
+        """Those in use with their sizes, largest first."""
+        sizes = select(items.c.category, func.count()).where(SHELVED).group_by(items.c.category)
+        with self._db.read() as connection:
+            return dict(connection.execute(sizes.order_by(func.count().desc())).all())
+
+    def choices(self) -> list[str]:
+        """The categories in use, and the starters that the owner has not renamed."""
+        renamed = self._db.get(RENAMED, {})
+        starters = [each for each in STARTER_CATEGORIES if each not in renamed]
+        return list(dict.fromkeys([*starters, *sorted(self.categories()), UNSURE]))
+
+    def category_for(self, name: str, *, follow_renames: bool = False) -> str:
+        """The category that `name` means: a known one if it is near enough, else a new one, or nothing."""
+        choices = self.choices()
+        if name in choices:
+            return name
+        clean = clean_category(name)
+        if not clean or (self._home.archive / clean).is_file():
+            return ""
+        if known := same_category(clean, choices):
+            return known
+        renamed: dict[str, str] = self._db.get(RENAMED, {}) if follow_renames else {}
+        return renamed.get(same_category(clean, renamed) or "", clean)
+
+    def add(self, path: Path, **values: Any) -> Item:
+        with self._db.write() as connection:
+            row = _BLANK | values | {"path": self.shelf.relative(path), "version": self._next_version()}
+            item = item_from(connection.execute(insert(items).returning(items), row).one(), self._home.root)
+            index.put(connection, item.id, labels=_labels(item))
+        return item
+
+    def change(self, number: int, **values: Any) -> Item:
+        """Store new values. If they give the file another place, `Shelf.settle` must follow the commit."""
+        with self._db.write() as connection:
+            before = self.get(number)
+            after = replace(before, **values)
+            if "path" in values:
+                values["path"] = self.shelf.relative(after.path)
+            this_item = update(items).where(items.c.id == number)
+            connection.execute(this_item.values(**values, version=self._next_version()))
+            if "path" in values or self.shelf.place_of(before) != self.shelf.place_of(after):
+                self.shelf.plan(after)
+            if _LABELS & values.keys():
+                index.put(connection, number, labels=_labels(after))
+                drop_vectors(self._db, COLLECTION, [number])
+        return after
+
+    def erase(self, number: int) -> None:
+        with self._db.write() as connection:
+            index.drop(connection, number)
+            drop_vectors(self._db, COLLECTION, [number])
+            for column in (items.c.id, readings.c.id, arrivals.c.item):
+                connection.execute(delete(column.table).where(column == number))
+
+    def _next_version(self) -> int:
+        version = self.version() + 1
+        self._db.set(_VERSION, version)
+        return version
+
+
+def _labels(item: Item) -> list[str]:
+    return [item.title, item.note, *item.tags, item.summary, item.name]

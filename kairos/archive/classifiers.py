@@ -1,0 +1,184 @@
+"""The three classifiers, best first: the vision model, the text model on OCR, and the local one."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Annotated, Any
+from zoneinfo import ZoneInfo
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, OnErrorOmit, TypeAdapter
+
+from kairos.archive import local
+from kairos.archive.catalog import Catalog
+from kairos.archive.contents import Contents, whole_text
+from kairos.archive.items import FiledBy, Item
+from kairos.archive.local import UNSURE, Example, Label
+from kairos.archive.names import LONGEST_TITLE, one_line
+from kairos.archive.reading.pictures import for_model
+from kairos.archive.surroundings import Surroundings
+from kairos.errors import Refusal
+from kairos.files import prompt
+from kairos.llm.client import Model
+from kairos.llm.providers import Fault, ModelError
+
+PASSING_FAULTS = (Fault.OUTAGE, Fault.KEY, Fault.BALANCE)
+"""The model may well answer later, so it gets another look."""
+_EXAMPLES = 5
+_MOST_TILES = 4
+_MOST_CHARACTERS = 3000
+_KINDS = {"image": "图片", "pdf": "PDF", "text": "文本文件", "link": "网页", "other": "文件"}
+
+
+class Event(BaseModel):
+    what: str = Field(min_length=1)
+    when: str = Field(min_length=1)
+
+
+def _text(value: Any) -> str:
+    return str(value) if isinstance(value, str | int | float) else ""
+
+
+def _tags(value: Any) -> list[str]:
+    if isinstance(value, list):
+        return [_text(each) for each in value]
+    return _text(value).replace("，", ",").replace("、", ",").split(",")
+
+
+class _Answer(BaseModel):
+    """A usable category is enough: a model that garbles the rest has still filed the item."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    category: str
+    title: Annotated[str, BeforeValidator(_text)] = ""
+    summary: Annotated[str, BeforeValidator(_text)] = ""
+    tags: Annotated[list[str], BeforeValidator(_tags)] = []
+    event: Any = None
+
+
+_EVENTS = TypeAdapter(list[OnErrorOmit[Event]])
+
+
+@dataclass(frozen=True)
+class Verdict:
+    label: Label
+    by: FiledBy
+    event: Event | None = None
+    failure: ModelError | None = None
+    """Why a better classifier did not answer."""
+
+    @property
+    def provisional(self) -> bool:
+        return self.failure is not None and self.failure.fault in PASSING_FAULTS
+
+    @property
+    def remark(self) -> str:
+        how = "在本地" if self.by is FiledBy.LOCAL else "按识别出的文字"
+        later = "，模型恢复后会再看一遍" if self.provisional else ""
+        return f"{self.failure}这次先{how}分类{later}。" if self.failure else ""
+
+
+class Classifiers:
+    def __init__(self, catalog: Catalog, contents: Contents, given: Surroundings, zone: ZoneInfo) -> None:
+        self._catalog = catalog
+        self._contents = contents
+        self._given = given
+        self._zone = zone
+        self.has_model = bool(given.text_model or given.vision_model)
+
+    def by_model(self, item: Item, *, stop_at: Collection[Fault]) -> Verdict:
+        """Raises `ModelError` if no model answers, or at the first fault that is one to `stop_at`."""
+        failure = None
+        for by, model in self._models(item):
+            try:
+                return replace(self._ask(model, by, item), failure=failure)
+            except ModelError as error:
+                if error.fault in stop_at:
+                    raise
+                failure = failure if failure and error.fault not in PASSING_FAULTS else error
+            except Refusal:  # The picture does not decode. Reading it, which comes next, records why.
+                continue
+        raise failure or ModelError(Fault.BAD_ANSWER)
+
+    def locally(self, item: Item, failure: ModelError | None = None) -> Verdict:
+        reading = self._contents.read(item.id, urgent=True)
+        item = self._catalog.get(item.id)
+        examples = self._contents.corrections(besides=item.id)
+        label = local.classify(reading, item.title if item.kind == "link" else item.name, examples)
+        if item.kind == "link":
+            label = replace(label, title=item.title)
+        return Verdict(self._tidy(label, item), FiledBy.LOCAL, failure=failure)
+
+    def _models(self, item: Item) -> list[tuple[FiledBy, Model]]:
+        vision, text = self._given.vision_model, self._given.text_model
+        if item.kind != "image":
+            vision, text = None, text or vision
+        return [(by, model) for by, model in ((FiledBy.VISION, vision), (FiledBy.TEXT, text)) if model]
+
+    def _ask(self, model: Model, by: FiledBy, item: Item) -> Verdict:
+        tiles: list[bytes] = []
+        if by is FiledBy.VISION:
+            with self._catalog.shelf.borrow(item) as path:
+                tiles = _spread(for_model(path))
+        else:
+            self._contents.read(item.id, urgent=True)
+        material = self._material(self._catalog.get(item.id), seen=bool(tiles))
+        answer = model.ask_json(prompt(__package__, "classify"), material, _Answer, tiles)
+        label = Label(answer.category, answer.title, answer.summary, tuple(answer.tags))
+        events = [
+            Event(what=one_line(each.what, LONGEST_TITLE) or "日程", when=each.when)
+            for each in _EVENTS.validate_python([answer.event])
+        ]
+        return Verdict(self._tidy(label, item), by, events[0] if events else None)
+
+    def _material(self, item: Item, *, seen: bool) -> str:
+        now = datetime.now(self._zone)
+        lines = [
+            f"现在：{now:%Y-%m-%d %H:%M} 周{'一二三四五六日'[now.weekday()]}",
+            f"已有分类：{'、'.join(self._catalog.choices())}",
+        ]
+        if examples := self._examples(item):
+            lines.append("主人亲手归过类的例子：")
+            lines += [f"- 【{each.category}】{one_line(each.reading.text, 120)}" for each in examples]
+        lines.append(f"要归档的{_KINDS[item.kind]}：{item.name or '（没有文件名）'}")
+        if item.note:
+            lines.append(f"主人的附言：{one_line(item.note, 300)}")
+        if not seen:
+            reading = self._contents.stored(item.id)
+            if text := whole_text(reading):
+                lines.append(f"其中的文字：\n{text[:_MOST_CHARACTERS]}")
+            elif item.kind == "image":
+                lines.append(f"其中没有文字。按画面特征估计是：{local.classify(reading, '', []).category}")
+        return "\n".join(lines)
+
+    def _examples(self, item: Item) -> Sequence[Example]:
+        worded = [each for each in self._contents.corrections(besides=item.id) if each.reading.text]
+        # A vision model's receipt does not wait for OCR, so nothing says yet which examples are nearest.
+        if item.unread:
+            return _latest_of_each(worded)
+        return local.nearest(self._contents.stored(item.id), worded, _EXAMPLES)
+
+    def _tidy(self, label: Label, item: Item) -> Label:
+        tags = dict.fromkeys(filter(None, (one_line(each, 30) for each in label.tags)))
+        return Label(
+            self._catalog.category_for(label.category, follow_renames=True) or UNSURE,
+            one_line(label.title, LONGEST_TITLE).removeprefix("《").removesuffix("》") or item.title,
+            one_line(label.summary, 300),
+            tuple(tags)[:10],
+        )
+
+
+def _latest_of_each(examples: Sequence[Example]) -> list[Example]:
+    """Up to two for each category, so that one bulk move does not crowd out the rest."""
+    chosen: list[Example] = []
+    for each in examples:
+        if sum(other.category == each.category for other in chosen) < 2:
+            chosen.append(each)
+    return chosen[: 2 * _EXAMPLES]
+
+
+def _spread(tiles: list[bytes]) -> list[bytes]:
+    """As many tiles as every provider takes in one request, evenly from top to bottom."""
+    if len(tiles) <= _MOST_TILES:
+        return tiles
+    return [tiles[n * (len(tiles) - 1) // (_MOST_TILES - 1)] for n in range(_MOST_TILES)]

@@ -1,0 +1,121 @@
+"""What is in an item: read once, stored, and indexed."""
+
+import hashlib
+import threading
+from typing import Any
+from weakref import WeakValueDictionary
+
+from loguru import logger
+from sqlalchemy import Row, func, insert, select
+
+from kairos.archive import index
+from kairos.archive.catalog import COLLECTION, Catalog
+from kairos.archive.items import CORRECTED, KEPT, Item, items, readings
+from kairos.archive.local import Example
+from kairos.archive.names import LONGEST_TITLE, one_line, storable
+from kairos.archive.reading.fetch import fetch_page
+from kairos.archive.reading.formats import Format
+from kairos.archive.reading.reader import Reader, Reading
+from kairos.db import Database
+from kairos.errors import Refusal, explain, is_disk_full
+from kairos.files import write_atomically
+from kairos.llm.meaning import drop_vectors
+
+LONGEST_TEXT = 1_000_000
+"""Indexing holds up every other writer, for about a second at this length."""
+MOST_EXAMPLES = 300
+_EXAMPLE_CHARACTERS = 4000
+_NOTHING = Reading("", (), {})
+
+
+class Closing(Exception):
+    """Kairos stopped in mid-read. The item stays unread, and the next start takes it up."""
+
+
+class Contents:
+    def __init__(self, db: Database, catalog: Catalog) -> None:
+        self._db = db
+        self._catalog = catalog
+        self._reader = Reader()
+        self._closed = False
+        self._guard = threading.Lock()
+        self._locks: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
+
+    def stored(self, number: int) -> Reading:
+        with self._db.read() as connection:
+            row = connection.execute(select(readings).where(readings.c.id == number)).first()
+        return _reading(row) if row else _NOTHING
+
+    def text(self, number: int) -> str:
+        return whole_text(self.stored(number))
+
+    def read(self, number: int, *, urgent: bool) -> Reading:
+        """Read an item unless that is done. One that cannot be read gets a `problem` and no text."""
+        with self._guard:
+            lock = self._locks.setdefault(number, threading.Lock())
+        with lock:
+            item = self._catalog.get(number)
+            if item.unread:
+                try:
+                    self._fetch(item) if item.kind == "link" else self._open(item, urgent)
+                except Exception as error:
+                    if self._closed:
+                        raise Closing from error
+                    if is_disk_full(error):
+                        raise
+                    logger.opt(exception=not isinstance(error, Refusal)).warning("#{} was not read", number)
+                    saved = "只存了链接" if item.kind == "link" else "只存了原件，内容没读出来"
+                    self._store(number, _NOTHING, problem=f"{saved}：{storable(explain(error))}")
+        return self.stored(number)
+
+    def _store(self, number: int, reading: Reading, **changes: Any) -> None:
+        if len(reading.text) > LONGEST_TEXT:
+            changes["problem"] = f"内容很长，只有前 {LONGEST_TEXT // 10_000} 万字能搜到。"
+        text, codes = storable(reading.text[:LONGEST_TEXT]), [storable(each) for each in reading.codes]
+        row = {"id": number, "text": text, "codes": codes, "signals": reading.signals}
+        with self._db.write() as connection:
+            connection.execute(insert(readings).prefix_with("OR REPLACE"), row)
+            index.put(connection, number, body=[text, *codes])
+            drop_vectors(self._db, COLLECTION, [number])
+            self._catalog.change(number, unread=False, **changes)
+
+    def corrections(self, *, besides: int) -> list[Example]:
+        """The items that the owner placed, latest first."""
+        beginning = func.substr(readings.c.text, 1, _EXAMPLE_CHARACTERS).label("text")
+        latest = (
+            select(items.c.category, beginning, readings.c.codes, readings.c.signals)
+            .join_from(items, readings, items.c.id == readings.c.id)
+            .where(CORRECTED, KEPT, items.c.id != besides)
+            .order_by(items.c.version.desc())
+            .limit(MOST_EXAMPLES)
+        )
+        with self._db.read() as connection:
+            return [Example(_reading(row), row.category) for row in connection.execute(latest)]
+
+    def close(self) -> None:
+        self._closed = True
+        self._reader.close()
+
+    def _open(self, item: Item, urgent: bool) -> None:
+        assert item.kind != "link"
+        with self._catalog.shelf.borrow(item) as path:
+            self._store(item.id, self._reader.read(path, Format(item.kind, item.suffix), urgent))
+
+    def _fetch(self, item: Item) -> None:
+        page = fetch_page(item.name)
+        data = storable(f"{page.title}\n{item.name}\n\n{page.text}\n").encode()
+        with self._db.write():
+            self._catalog.shelf.settle(item.id)
+            item = self._catalog.get(item.id)
+            write_atomically(item.path, data)
+            title = item.title if item.owners_title else one_line(page.title, LONGEST_TITLE) or item.title
+            reading = Reading(f"{page.title}\n{page.text}".strip(), (), {})
+            self._store(item.id, reading, sha256=hashlib.sha256(data).hexdigest(), title=title)
+
+
+def whole_text(reading: Reading) -> str:
+    return "\n".join([reading.text, *(f"二维码：{each}" for each in reading.codes)]).strip()
+
+
+def _reading(row: Row[*tuple[Any, ...]]) -> Reading:
+    return Reading(row.text, tuple(row.codes), row.signals)

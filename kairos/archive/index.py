@@ -1,0 +1,87 @@
+"""The substring index.
+
+Chinese has no spaces, so text is indexed by its runs of one and two characters, and of three in ASCII,
+where pairs are too common to narrow a search. FTS5 keeps no positions: it only names the items that
+hold every run of a term, and the term itself is then looked for in their folded text.
+"""
+
+import re
+import string
+from collections.abc import Sequence
+from itertools import pairwise
+
+from sqlalchemy import Column, Connection, Integer, Table, Text, column, delete, insert, select, table
+
+from kairos.db import metadata
+from kairos.db.fulltext import fold
+
+folded = Table(
+    "archive_folded",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("labels", Text, nullable=False),
+    Column("body", Text, nullable=False),
+)
+fts = table("archive_fts", column("rowid", Integer), column("grams", Text), column("archive_fts", Text))
+
+# OCR adds and drops spaces, and breaks lines in mid-word, so blanks never count.
+_BLANKS = re.compile(r"[\s\x00-\x1f\x7f\u200b-\u200f\ufeff\ud800-\udfff]+")
+_ASCII_TRIPLES = re.compile(r"(?=([!-~]{3}))")
+# FTS5 splits at ASCII punctuation. Its full-width forms never occur in folded text, so they stand in.
+_WIDENED = {ord(each): ord(each) + 0xFEE0 for each in string.punctuation}
+_IN_LABELS = "Ｌ"
+_MOST_GRAMS = 12
+
+
+def squeeze(text: str) -> str:
+    return _BLANKS.sub("", fold(text))
+
+
+def expression(terms: Sequence[str], *, in_labels: bool = False) -> str:
+    """What FTS5 is asked. Every item that holds all of the squeezed `terms` matches it."""
+    grams = []
+    for term in terms:
+        triples = _ASCII_TRIPLES.findall(term)
+        pairs = [a + b for a, b in pairwise(term) if not (triples and (a + b).isascii())]
+        runs = triples + pairs or [term]
+        grams += runs[:: -(-len(runs) // _MOST_GRAMS)]
+    mark = _IN_LABELS if in_labels else ""
+    return " ".join(f'"{mark}{gram.translate(_WIDENED)}"' for gram in dict.fromkeys(grams))
+
+
+def put(
+    connection: Connection,
+    number: int,
+    *,
+    labels: Sequence[str] | None = None,
+    body: Sequence[str] | None = None,
+) -> None:
+    """Index an item's labels, its body or both. What is not given stays."""
+    old_labels, old_body = drop(connection, number)
+    new_labels = old_labels if labels is None else "\n".join(map(squeeze, labels))
+    new_body = old_body if body is None else "\n".join(map(squeeze, body))
+    connection.execute(insert(folded), {"id": number, "labels": new_labels, "body": new_body})
+    connection.execute(insert(fts), {"rowid": number, "grams": _document(new_labels, new_body)})
+
+
+def drop(connection: Connection, number: int) -> tuple[str, str]:
+    old = connection.execute(select(folded).where(folded.c.id == number)).first()
+    if old is None:
+        return "", ""
+    # A table without content forgets a row only when it is given the same tokens again.
+    forget = {"archive_fts": "delete", "rowid": number, "grams": _document(old.labels, old.body)}
+    connection.execute(insert(fts), forget)
+    connection.execute(delete(folded).where(folded.c.id == number))
+    return old.labels, old.body
+
+
+def _document(labels: str, body: str) -> str:
+    named = _grams(labels)
+    return " ".join(named | _grams(body) | {_IN_LABELS + gram for gram in named}).translate(_WIDENED)
+
+
+def _grams(text: str) -> set[str]:
+    grams: set[str] = set()
+    for field in text.split("\n"):
+        grams.update(field, map("".join, pairwise(field)), _ASCII_TRIPLES.findall(field))
+    return grams

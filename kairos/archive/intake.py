@@ -1,0 +1,79 @@
+"""Taking a file or a link in: its bytes and its row are on disk before anything else happens."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import PurePath
+from typing import Any
+
+from sqlalchemy import ColumnElement, insert, select
+
+from kairos.archive.catalog import Catalog
+from kairos.archive.items import LINK, Item, arrivals, items
+from kairos.archive.names import LONGEST_TITLE, one_line, storable
+from kairos.archive.reading.formats import identify
+from kairos.archive.receipts import Receipts
+from kairos.db import Database
+from kairos.files import write_atomically
+from kairos.owner import Route
+
+
+class Intake:
+    def __init__(self, db: Database, catalog: Catalog, receipts: Receipts, wake: Callable[[], None]) -> None:
+        self._db = db
+        self._catalog = catalog
+        self._receipts = receipts
+        self._wake = wake
+
+    def take_file(self, data: bytes, name: str, *, key: str, route: Route | None, received_at: float) -> Item:
+        """Save a file and give it its number. A replay of `key` changes nothing; `route` gets the receipt."""
+        name = one_line(name, 255)
+        found = identify(data, name)
+        title = one_line(PurePath(name).stem, LONGEST_TITLE) or ("图片" if found.kind == "image" else "文件")
+        same = items.c.sha256 == hashlib.sha256(data).hexdigest()
+        row = {"kind": found.kind, "suffix": found.suffix, "name": name, "title": title}
+        return self._take(data, same, key, route, row | {"received_at": received_at})
+
+    def take_link(self, url: str, *, key: str, route: Route | None, received_at: float) -> Item:
+        """Like `take_file`. The page is fetched later, by the pool."""
+        url = storable(url).strip()
+        title = one_line(url.partition("://")[2], LONGEST_TITLE) or "链接"
+        row = {"kind": "link", "suffix": ".txt", "name": url, "title": title, "received_at": received_at}
+        return self._take(f"{url}\n".encode(), LINK & (items.c.name == url), key, route, row)
+
+    def _take(
+        self, data: bytes, same: ColumnElement[bool], key: str, route: Route | None, row: dict[str, Any]
+    ) -> Item:
+        if replayed := self._brought_by(key):
+            return replayed
+        # Named after the message, so that a replay after a crash leaves no second copy.
+        path = self._catalog.shelf.incoming / (hashlib.sha256(key.encode()).hexdigest()[:24] + row["suffix"])
+        write_atomically(path, data)
+        with self._db.write() as connection:
+            if replayed := self._brought_by(key):
+                return replayed
+            repeated = False
+            if not (known := self._catalog.find(same, limit=1)):
+                item = self._catalog.add(path, **row, sha256=hashlib.sha256(data).hexdigest(), route=route)
+            else:
+                item = known[0]
+                changes: dict[str, Any] = {"deleted_at": None} if item.deleted_at else {}
+                if not item.path.exists() and item.id not in self._catalog.shelf.moving():
+                    changes |= {"path": path, "sha256": hashlib.sha256(data).hexdigest(), "unread": True}
+                else:
+                    path.unlink()
+                if item.kind == "link" and item.problem:
+                    changes |= {"unread": True, "filed_at": None, "problem": ""}
+                repeated = not changes
+                item = self._catalog.change(item.id, **changes) if changes else item
+            arrival = {"key": key, "item": item.id, "repeated": repeated, "awaiting": route}
+            connection.execute(insert(arrivals), arrival)
+            if item.filed_at:
+                self._receipts.send(item)
+                self._db.after_commit(lambda: self._catalog.shelf.settle(item.id))
+            self._db.after_commit(self._wake)
+        return self._catalog.get(item.id)
+
+    def _brought_by(self, key: str) -> Item | None:
+        with self._db.read() as connection:
+            number = connection.scalar(select(arrivals.c.item).where(arrivals.c.key == key))
+        return self._catalog.get(number) if number else None

@@ -1,0 +1,158 @@
+"""An archived item, and the tables that hold it."""
+
+from dataclasses import dataclass, fields
+from enum import StrEnum
+from pathlib import Path
+from typing import Any, Literal
+
+from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, Row, Table, Text, literal_column, true
+
+from kairos.db import metadata
+from kairos.owner import Route
+
+
+class FiledBy(StrEnum):
+    """Who chose the category."""
+
+    VISION = "vision"
+    TEXT = "text"
+    LOCAL = "local"
+    RULE = "rule"
+    OWNER = "owner"
+    FOLDER = "folder"
+
+
+_REASONS = {
+    None: "还在归档",
+    FiledBy.VISION: "视觉模型看图后分的类",
+    FiledBy.TEXT: "模型根据识别出的文字分的类",
+    FiledBy.LOCAL: "本地分类器分的类",
+    FiledBy.RULE: "规则改动后，经你同意重新分的类",
+    FiledBy.OWNER: "你指定的分类",
+    FiledBy.FOLDER: "重建索引时，它就在这个文件夹里",
+}
+
+
+@dataclass(frozen=True)
+class Item:
+    id: int
+    kind: Literal["image", "pdf", "text", "link", "other"]
+    suffix: str
+    name: str
+    """The file's name as it came, if it had one. For a link, its address."""
+    sha256: str
+    path: Path
+    """Where the file was when this was read. It moves with the category and the title."""
+    category: str
+    title: str
+    summary: str
+    tags: tuple[str, ...]
+    note: str
+    filed_by: FiledBy | None
+    owners_title: bool
+    problem: str
+    """Why its content could not be read, worded for the owner."""
+    remark: str
+    """Why a better classifier did not file it, worded for the owner."""
+    unread: bool
+    """Its content is not searchable yet."""
+    core: str
+    """A digest of the core memory under which a model filed it."""
+    second_look: bool
+    route: Route | None
+    received_at: float
+    filed_at: float | None
+    deleted_at: float | None
+
+    @property
+    def place(self) -> str:
+        """Number and category: all that a receipt may say without quoting outside text."""
+        return f"#{self.id}【{self.category}】"
+
+    @property
+    def heading(self) -> str:
+        return f"{self.place}《{self.title}》"
+
+    @property
+    def why(self) -> str:
+        return _REASONS[self.filed_by]
+
+
+items = Table(
+    "archive_items",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("suffix", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("sha256", Text, nullable=False, index=True),
+    Column("path", Text, nullable=False, index=True),
+    Column("target", Text),
+    Column("category", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("tags", JSON, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("filed_by", Text),
+    Column("owners_title", Boolean, nullable=False),
+    Column("problem", Text, nullable=False),
+    Column("remark", Text, nullable=False),
+    Column("unread", Boolean, nullable=False),
+    Column("core", Text, nullable=False),
+    Column("second_look", Boolean, nullable=False),
+    Column("route", Text),
+    Column("received_at", Float, nullable=False),
+    Column("filed_at", Float, index=True),
+    Column("deleted_at", Float),
+    Column("version", Integer, nullable=False, index=True),
+    sqlite_autoincrement=True,
+)
+readings = Table(
+    "archive_readings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("codes", JSON, nullable=False),
+    Column("signals", JSON, nullable=False),
+    Column("text", Text, nullable=False),
+)
+# One row for each message that brought an item. `awaiting` is the route of a receipt still owed.
+arrivals = Table(
+    "archive_arrivals",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("item", Integer, nullable=False, index=True),
+    Column("repeated", Boolean, nullable=False),
+    Column("awaiting", Text),
+)
+
+# SQLite uses a partial index only when a query repeats its condition with the same literals.
+KEPT = items.c.deleted_at.is_(None)
+TRASHED = items.c.deleted_at.is_not(None)
+SHELVED = items.c.filed_by.is_not(None) & KEPT
+UNFILED = items.c.filed_at.is_(None) & KEPT
+CORRECTED = items.c.filed_by == literal_column("'owner'")
+LINK = items.c.kind == literal_column("'link'")
+MOVING = items.c.target.is_not(None)
+UNREAD = items.c.unread == true()
+SECOND_LOOK = items.c.second_look == true()
+
+_WHEN = (items.c.received_at, items.c.filed_by, items.c.deleted_at)
+Index("ix_archive_by_category", items.c.category, *_WHEN, sqlite_where=SHELVED)
+Index("ix_archive_by_time", *_WHEN, sqlite_where=SHELVED)
+Index("ix_archive_corrected", items.c.version, sqlite_where=CORRECTED)
+Index("ix_archive_links", items.c.name, sqlite_where=LINK)
+Index("ix_archive_moving", items.c.id, sqlite_where=MOVING)
+Index("ix_archive_unread", items.c.id, sqlite_where=UNREAD)
+Index("ix_archive_second_look", items.c.id, sqlite_where=SECOND_LOOK)
+Index("ix_archive_trash", items.c.deleted_at, sqlite_where=TRASHED)
+
+
+def item_from(row: Row[Any], home: Path) -> Item:
+    stored = {field.name: getattr(row, field.name) for field in fields(Item)}
+    stored |= {
+        "path": home / row.path,
+        "tags": tuple(row.tags),
+        "filed_by": FiledBy(row.filed_by) if row.filed_by else None,
+        "route": Route(row.route) if row.route else None,
+    }
+    return Item(**stored)

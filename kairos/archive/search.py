@@ -1,0 +1,147 @@
+"""The one search behind `/find`, `search_images`, `kairos search` and the page."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any
+
+from sqlalchemy import ColumnElement, Row, func, select
+
+from kairos.archive.catalog import COLLECTION, Catalog
+from kairos.archive.contents import Contents
+from kairos.archive.index import expression, folded, fts, squeeze
+from kairos.archive.items import KEPT, Item, items, readings
+from kairos.archive.names import storable
+from kairos.db import Database
+from kairos.errors import Refusal
+from kairos.llm.endpoint import Endpoint
+from kairos.llm.meaning import LONGEST_TEXT, MeaningIndex, fuse
+
+RANKED = 200
+"""How many of the newest matches are ranked, and as many again of those that match in their labels."""
+LONGEST_QUERY = 500
+_LEAST_COSINE = 0.35
+_BEFORE, _AFTER = 15, 35
+_QUOTES = "\"'“”‘’「」《》"
+
+
+@dataclass(frozen=True)
+class Hit:
+    item: Item
+    snippet: str
+    marks: tuple[tuple[int, int], ...]
+    """Where the matches start and end in `snippet`."""
+
+
+class Search:
+    def __init__(
+        self, db: Database, catalog: Catalog, contents: Contents, embedding: Endpoint | None
+    ) -> None:
+        self._db = db
+        self._catalog = catalog
+        self._contents = contents
+        words = func.printf("%s\n%s\n%s\n%s", items.c.title, items.c.summary, items.c.note, readings.c.text)
+        source = (
+            select(items.c.id, func.substr(words, 1, LONGEST_TEXT).label("text"))
+            .join_from(items, readings, items.c.id == readings.c.id)
+            .where(KEPT, items.c.filed_at.is_not(None))
+        )
+        self.meaning = MeaningIndex(db, embedding, COLLECTION, source) if embedding else None
+
+    def find(self, query: str, conditions: Sequence[ColumnElement[bool]], limit: int) -> list[Hit]:
+        if len(query) > LONGEST_QUERY:
+            raise Refusal(f"搜索词太长（上限 {LONGEST_QUERY} 字），挑几个关键词就好。")
+        terms = _terms(query.split())
+        ranking = self._by_words(terms, conditions, limit)
+        # People put quotes round what they look for. Where no item has the quotes, they meant the words.
+        if not ranking and (bare := _terms([word.strip(_QUOTES) for word in query.split()])) != terms:
+            terms, ranking = bare, self._by_words(bare, conditions, limit)
+        if self.meaning and terms:
+            nearest = self.meaning.nearest(storable(query), RANKED)
+            near = [number for number, cosine in nearest if cosine >= _LEAST_COSINE]
+            allowed = {each.id for each in self._catalog.find(items.c.id.in_(near), KEPT, *conditions)}
+            alike = [number for number in near if number in allowed][:limit]
+            ranking = fuse(ranking, alike)
+        return [self._hit(self._catalog.get(number), terms) for number in ranking[:limit]]
+
+    def _by_words(self, terms: list[str], conditions: Sequence[ColumnElement[bool]], limit: int) -> list[int]:
+        if not terms:
+            return []
+        most = max(RANKED, limit)
+        matches = self._newest(terms, conditions, most, in_labels=False)
+        if len(matches) == most:
+            matches += self._newest(terms, conditions, most, in_labels=True)
+        scores = {row.id: _score(terms, row.labels, row.body) for row in matches}
+        return sorted(scores, key=lambda number: (-scores[number], -number))
+
+    def _newest(
+        self, terms: list[str], conditions: Sequence[ColumnElement[bool]], most: int, *, in_labels: bool
+    ) -> list[Row[Any]]:
+        # `+ 0` keeps SQLite from starting at a filter's index and asking FTS5 once for every row.
+        candidates = (
+            select(folded)
+            .select_from(fts.join(items, items.c.id == fts.c.rowid + 0))
+            .join(folded, folded.c.id == items.c.id + 0)
+            .where(fts.c.archive_fts.match(expression(terms, in_labels=in_labels)), KEPT, *conditions)
+            .order_by(fts.c.rowid.desc())
+        )
+        with self._db.read() as connection, connection.execute(candidates) as rows:
+            true_matches = (row for row in rows if all(t in row.labels or t in row.body for t in terms))
+            return list(islice(true_matches, most))
+
+    def _hit(self, item: Item, terms: list[str]) -> Hit:
+        text = self._contents.text(item.id)
+        for field in (item.note, text, item.summary, " ".join(item.tags), item.name, item.title):
+            if (start := _first_match(field, terms)) is not None:
+                end = start + _AFTER + max(map(len, terms))
+                begin = max(0, start - _BEFORE)
+                shown = " ".join(field[begin:end].split())
+                snippet = f"{'…' if begin else ''}{shown}{'…' if end < len(field) else ''}"
+                return Hit(item, snippet, marks(snippet, terms))
+        return Hit(item, (item.summary or " ".join(text[:200].split()))[: _BEFORE + _AFTER], ())
+
+
+def _terms(words: list[str]) -> list[str]:
+    return list(dict.fromkeys(filter(None, map(squeeze, words))))
+
+
+def _score(terms: list[str], labels: str, body: str) -> float:
+    """Like BM25: repeats count less and less, and less in a long text. The title and note count most."""
+    title, note, *_ = labels.split("\n")
+    crowding = 0.5 + math.sqrt(len(body) / 400)
+    score = 0.0
+    for term in terms:
+        repeats = body.count(term)
+        score += repeats / (repeats + crowding) + (term in title or term in note) + 0.3 * (term in labels)
+    phrase = "".join(terms)
+    return score + (len(terms) > 1 and (phrase in labels or phrase in body))
+
+
+def _first_match(text: str, terms: list[str]) -> int | None:
+    squeezed = squeeze(text)
+    starts = [start for term in terms if (start := squeezed.find(term)) >= 0]
+    if not starts:
+        return None
+    # Folding changes lengths, so the position is counted back: in strides, then by character.
+    left, position = min(starts), 0
+    for stride in (256, 1):
+        while (width := len(squeeze(text[position : position + stride]))) <= left:
+            left -= width
+            position += stride
+    return position
+
+
+def marks(text: str, terms: Sequence[str]) -> tuple[tuple[int, int], ...]:
+    """The stretches of a short `text` that match any of the squeezed `terms`, in order and apart."""
+    origins = [position for position, each in enumerate(text) for _ in squeeze(each)]
+    squeezed = squeeze(text)
+    spans: list[tuple[int, int]] = []
+    for at, origin in enumerate(origins):
+        if length := max((len(term) for term in terms if squeezed.startswith(term, at)), default=0):
+            start, end = origin, origins[at + length - 1] + 1
+            if spans and start <= spans[-1][1]:
+                start, earlier_end = spans.pop()
+                end = max(end, earlier_end)
+            spans.append((start, end))
+    return tuple(spans)

@@ -1,0 +1,179 @@
+"""Commands for the archive. Quoting a receipt or an image stands for its number."""
+
+import calendar
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date, timedelta
+
+from kairos.archive import Archive, Item, Scope
+from kairos.db.fulltext import fold
+from kairos.errors import Refusal
+from kairos.gateway.commands.registry import Request, command
+from kairos.owner import Route
+
+_MOST_LISTED = 30
+_PERIOD = re.compile(r"([0-9]{4})年?(?:[-/.]?([0-9]{1,2})月?(?:[-/.]?([0-9]{1,2})[日号]?)?)?")
+
+
+@command("find", "找", "搜索", usage="关键词 [@分类] [@上周]")
+def find(archive: Archive, request: Request) -> str:
+    """搜索存档"""
+    if not request.text.strip():
+        raise Refusal("要找什么？例如：/find 发票 @上周")
+    query, scope = _filters(archive, request.text)
+    hits = archive.search(query, scope, limit=9)
+    if not hits:
+        unread = f"还有 {count} 项没读完，稍后再搜一次。" if (count := archive.unread()) else ""
+        return f"没有找到。{unread}"
+    lines = [f"{_line(archive, hit.item)}\n{hit.snippet}".strip() for hit in hits]
+    return "\n".join([*lines, _show(archive, request, [hit.item for hit in hits])]).strip()
+
+
+@command("recent", "最近", usage="[数量] [分类]")
+def recent(archive: Archive, request: Request) -> str:
+    """最近存的"""
+    counts, category = request.numbers(1)
+    limit = min(counts[0], _MOST_LISTED) if counts and counts[0] else 9
+    found = archive.browse(Scope(category.lstrip("@＠")), limit=limit)
+    if not found:
+        return "这里还没有存档。发一张图给我试试。"
+    return "\n".join([*(_line(archive, item) for item in found), _show(archive, request, found)]).strip()
+
+
+@command("categories", "分类")
+def categories(archive: Archive) -> str:
+    """各分类和数量"""
+    lines = [f"【{name}】{count}" for name, count in archive.categories().items()]
+    return "\n".join(lines) or "还没有存档。发一张图给我试试。"
+
+
+@command("get", "发我", usage="编号")
+def get(archive: Archive, request: Request) -> str:
+    """把存档发给我"""
+    return archive.send(_only_numbers(request, "/get 9"), key=request.key, route=request.route)
+
+
+@command("move", "移动", usage="编号… 分类")
+def move(archive: Archive, request: Request) -> str:
+    """移到另一个分类"""
+    ids, category = _numbers_and_text(request, "/move 9 代码笔记")
+    return archive.move(ids, re.sub(r"^(?:→|->|到\s)", "", category))
+
+
+@command("title", "标题", usage="编号 标题")
+def title(archive: Archive, request: Request) -> str:
+    """改标题"""
+    ids, text = _numbers_and_text(request, "/title 9 十二月房租", most=1)
+    return archive.retitle(ids[0], text)
+
+
+@command("note", "备注", usage="编号 内容")
+def note(archive: Archive, request: Request) -> str:
+    """给存档加备注"""
+    ids, text = _numbers_and_text(request, "/note 9 已报销", most=1)
+    return archive.annotate(ids[0], text)
+
+
+@command("delete", "删除", usage="编号…")
+def delete(archive: Archive, request: Request) -> str:
+    """把存档放进回收站"""
+    return archive.delete(_only_numbers(request, "/delete 9"))
+
+
+@command("restore", "恢复", usage="[编号…]")
+def restore(archive: Archive, request: Request) -> str:
+    """从回收站恢复；不带编号则查看回收站"""
+    if request.text.strip() or request.about:
+        return archive.restore(_only_numbers(request, "/restore 9"))
+    return "\n".join(item.heading for item in archive.trash(_MOST_LISTED)) or "回收站是空的。"
+
+
+@command("rename", "改名", "merge", "合并", usage="旧分类 新分类")
+def rename(archive: Archive, request: Request) -> str:
+    """给分类改名，或并入另一个"""
+    names = re.split("→|->", request.text) if re.search("→|->", request.text) else request.text.split()
+    if len(names) != 2:
+        raise Refusal("写法如：/rename 票据账单 报销。名字里有空格，就用 → 隔开新旧两个。")
+    return archive.rename_category(names[0].strip(), names[1].strip())
+
+
+def _line(archive: Archive, item: Item) -> str:
+    day = archive.day_of(item)
+    year = "" if day.year == archive.today().year else f"{day.year}年"
+    return f"{item.heading}{year}{day.month}月{day.day}日"
+
+
+def _show(archive: Archive, request: Request, found: Sequence[Item]) -> str:
+    """Send the pictures among `found` in one go. Returns why not, if that fails: the list still stands."""
+    images = [item.id for item in found if item.kind == "image"]
+    try:
+        if images and request.route is not Route.TERMINAL:
+            archive.send(images, key=request.key, route=request.route)
+    except Refusal as refusal:
+        return f"图片没发出去：{refusal}"
+    return ""
+
+
+def _numbers(request: Request, example: str, most: int | None = None) -> tuple[list[int], str]:
+    ids, rest = request.numbers(most)
+    if ids:
+        return ids, rest
+    if len(request.about) > 1:
+        raise Refusal(f"引用的消息里有好几项，请写上编号，如：{example}")
+    if not request.about:
+        raise Refusal(f"缺少编号。写法如：{example}")
+    return list(request.about), rest
+
+
+def _numbers_and_text(request: Request, example: str, most: int | None = None) -> tuple[list[int], str]:
+    # Under a quote, `/title 2026 年度账单` is about the quoted item, not about #2026.
+    if len(request.about) == 1 and most == 1 and not request.text.lstrip().startswith(("#", "＃")):
+        ids, rest = request.numbers(1)
+        return list(request.about), rest if tuple(ids) == request.about else request.text
+    ids, rest = _numbers(request, example, most)
+    if not rest:
+        raise Refusal(f"编号后面还缺内容。写法如：{example}")
+    return ids, rest
+
+
+def _only_numbers(request: Request, example: str) -> list[int]:
+    ids, rest = _numbers(request, example)
+    if rest:
+        raise Refusal(f"这里只能写编号，如：{example}")
+    return ids
+
+
+def _filters(archive: Archive, text: str) -> tuple[str, Scope]:
+    """Take out the `@` words that name a category or a period. Any other is searched for as it is."""
+    words, scope = [], Scope()
+    for word in text.split():
+        name = fold(word[1:]) if word[0] in "@＠" else ""
+        if name and (category := next((each for each in archive.categories() if fold(each) == name), "")):
+            scope = replace(scope, category=category)
+        elif name and (days := _period(name, archive.today())):
+            scope = replace(scope, since=days[0], until=days[1])
+        else:
+            words.append(word)
+    return " ".join(words), scope
+
+
+def _period(name: str, today: date) -> tuple[date, date] | None:
+    day = timedelta(days=1)
+    monday, first = today - today.weekday() * day, today.replace(day=1)
+    named = {
+        "今天": (today, today),
+        "昨天": (today - day, today - day),
+        "本周": (monday, today),
+        "上周": (monday - 7 * day, monday - day),
+        "本月": (first, today),
+        "上月": ((first - day).replace(day=1), first - day),
+    }
+    if not (match := _PERIOD.fullmatch(name)):
+        return named.get(name.replace("这", "本").replace("个", ""))
+    year, month = int(match[1]), int(match[2] or 12)
+    try:
+        last = date(year, month, int(match[3] or calendar.monthrange(year, month)[1]))
+    except ValueError:
+        return None
+    return date(year, int(match[2] or 1), int(match[3] or 1)), last

@@ -1,0 +1,82 @@
+"""Tools for the archive. Whatever came out of an image is `Foreign`; receipts hold none of it."""
+
+from datetime import date
+from typing import Annotated
+
+from pydantic import Field
+
+from kairos.archive import Archive, Scope
+from kairos.errors import Refusal
+from kairos.tools.registry import Call, Done, Foreign, tool
+
+Day = Annotated[str, Field(description="YYYY-MM-DD")]
+
+
+@tool()
+def search_images(
+    archive: Archive,
+    query: Annotated[str, Field(description="关键词，空格隔开；留空则列出最近的")] = "",
+    category: str = "",
+    since: Day = "",
+    until: Day = "",
+) -> str | Foreign:
+    """在存档的图片、文件和网页里搜索。"""
+    hits = archive.search(query, Scope(category, _day(since), _day(until)))
+    if not hits:
+        unread = f"还有 {count} 项没读完，暂时搜不到。" if (count := archive.unread()) else ""
+        return (
+            f"没有找到。可以减少关键词或放宽范围。{unread}现有分类：{'、'.join(archive.categories()) or '无'}"
+        )
+    return Foreign("\n".join(f"{hit.item.heading}{archive.day_of(hit.item)} {hit.snippet}" for hit in hits))
+
+
+@tool()
+def view_image(archive: Archive, call: Call, id: int, question: str = "") -> Foreign:
+    """按编号查看图片或文件的内容，刚发来的也能看。"""
+    return Foreign(archive.view(id, question or call.words))
+
+
+@tool(changes="move")
+def move_image(archive: Archive, ids: list[int], category: str) -> Done:
+    """把图片移到另一个分类，分类不存在会新建。"""
+    return Done(archive.move(ids, category))
+
+
+@tool(changes="send")
+def send_image(archive: Archive, call: Call, id: int, others: list[int] | None = None) -> Done:
+    """把存档的图片或文件发给主人；给出 others 则拼成一张带编号的缩略图。"""
+    return Done(archive.send([id, *(others or ())], key=call.key, route=call.route))
+
+
+@tool(changes="label")
+def label_image(archive: Archive, id: int, title: str = "", note: str = "") -> Done:
+    """给存档改标题或加备注。"""
+    if not (title.strip() or note.strip()):
+        raise Refusal("title 和 note 至少要给一个。")
+    receipts = [archive.annotate(id, note)] if note.strip() else []
+    receipts += [archive.retitle(id, title)] if title.strip() else []
+    return Done("\n".join(receipts))
+
+
+def _deletion(archive: Archive, call: Call, ids: list[int], restore: bool) -> str | None:
+    places = "、".join(archive.get(number).place for number in ids)
+    return f"删除 {places}" if call.tainted and ids and not restore else None
+
+
+@tool(changes="delete", approval=_deletion)
+def delete_image(archive: Archive, ids: list[int], restore: bool = False) -> Done:
+    """把存档放进回收站；restore 为真则从回收站恢复。"""
+    return Done(archive.restore(ids) if restore else archive.delete(ids))
+
+
+@tool(changes="move")
+def rename_category(archive: Archive, old: str, new: str) -> Done:
+    """给分类改名；新名字已存在就是合并。"""
+    return Done(archive.rename_category(old, new))
+
+
+def _day(text: str) -> date | None:
+    try:
+        return date.fromisoformat(text.strip()[:10]) if text.strip() else None
+    except ValueError:
+        raise Refusal(f"看不懂日期“{text}”，要写成 YYYY-MM-DD。") from None

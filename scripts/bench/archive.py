@@ -1,0 +1,102 @@
+"""Filing and search with no model, on a folder of labelled screenshots.
+
+The folder's `labels.jsonl` gives each image's `file`, `category` and `queries`.
+"""
+
+import json
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.table import Table
+
+from kairos.archive import Archive, Surroundings
+from kairos.archive.catalog import Catalog
+from kairos.archive.classifiers import Classifiers
+from kairos.archive.contents import Contents
+from kairos.config import Home, Settings
+from kairos.db import Database
+from kairos.db.schema import open_database
+from kairos.owner import Owner
+from kairos.workers import Crew
+
+NO_MODEL = Surroundings(None, None, None, str, lambda *_: True, lambda _: None, lambda *_: None)
+TARGETS = {"accuracy": 0.75, "accuracy_with_corrections": 0.85, "top5": 1.0, "top1": 0.9}
+
+
+@contextmanager
+def scratch_home() -> Iterator[tuple[Home, Database]]:
+    with tempfile.TemporaryDirectory() as folder:
+        home = Home(Path(folder)).create()
+        with closing(open_database(home.database)) as db:
+            yield home, db
+
+
+def run(data: Path | None) -> dict:
+    from scripts.bench import _tall
+
+    if data is None or not (data / "labels.jsonl").is_file():
+        raise SystemExit("give a folder of images with a labels.jsonl")
+    lines = (data / "labels.jsonl").read_text(encoding="utf-8-sig").splitlines()
+    labels = [json.loads(line) for line in lines if line.strip()]
+    with scratch_home() as (home, db), closing(Archive(home, Settings(), db, Owner(db), NO_MODEL)) as archive:
+        started = time.monotonic()
+        numbered = list(zip(_file(archive, [data / each["file"] for each in labels]), labels, strict=True))
+        figures = {"images": len(labels), "seconds": round(time.monotonic() - started, 1)}
+        figures["accuracy"] = _share([archive.get(n).category == each["category"] for n, each in numbered])
+        figures |= _search(archive, numbered)
+        for number, each in numbered:
+            archive.move([number], each["category"])
+        figures["accuracy_with_corrections"] = _leave_one_out(home, db, numbered)
+    figures |= _tall.measure()
+    table = Table("figure", "measured", "target")
+    for name, value in figures.items():
+        table.add_row(name, str(value), str(TARGETS.get(name, "")))
+    Console().print(table)
+    return figures
+
+
+def _file(archive: Archive, paths: list[Path]) -> list[int]:
+    failures: list[BaseException] = []
+    numbers = [
+        archive.take_file(path.read_bytes(), path.name, key=str(path), route=None, received_at=time.time()).id
+        for path in paths
+    ]
+    archive.recover()
+    crew = Crew(archive.workers(), lambda _, error: failures.append(error))
+    crew.start()
+    while not failures and (archive.backlog() or archive.unread()):
+        time.sleep(0.2)
+    crew.stop(5)
+    if failures:
+        raise failures[0]
+    return numbers
+
+
+def _search(archive: Archive, numbered: list[tuple[int, dict]]) -> dict:
+    answers = [
+        (query, number, [hit.item.id for hit in archive.search(query, limit=5)])
+        for number, each in numbered
+        for query in each["queries"]
+    ]
+    return {
+        "queries": len(answers),
+        "top5": _share([number in found for _, number, found in answers]),
+        "top1": _share([found[:1] == [number] for _, number, found in answers]),
+        "missed": [query for query, number, found in answers if number not in found],
+    }
+
+
+def _leave_one_out(home: Home, db: Database, numbered: list[tuple[int, dict]]) -> float:
+    """Every image is a correction by now, and the pool's classifier never counts an item's own."""
+    catalog = Catalog(home, db)
+    classifiers = Classifiers(catalog, Contents(db, catalog), NO_MODEL, Settings().zone)
+    verdicts = [(classifiers.locally(catalog.get(number)), each) for number, each in numbered]
+    return _share([verdict.label.category == each["category"] for verdict, each in verdicts])
+
+
+def _share(outcomes: list[bool]) -> float:
+    return round(sum(outcomes) / max(1, len(outcomes)), 3)

@@ -1,0 +1,129 @@
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from kairos.archive import Scope, search
+from kairos.errors import Refusal
+from tests.archive.samples import label
+from tests.waiting import until
+
+TEXT = '訂單號 20261225001234\n合计 ¥128.50 用Ｃ＋＋写的 Get_User_By_Id 和增值税发\n票 say "NEAR" OR a*b 100%'
+
+
+def at(*moment):
+    return datetime(*moment, tzinfo=ZoneInfo("Asia/Shanghai")).timestamp()
+
+
+def test_any_part_is_found_whatever_its_width_case_or_script(desk):
+    desk.open()
+    desk.filed(TEXT)
+    desk.filed("别的 12850 C get user 1225 2026")
+    queries = [
+        "订单",
+        "單號",
+        "1225001",
+        "128.50",
+        "１２８．５",
+        "c++",
+        "get_user_by_id",
+        "r_B",
+        "发票",
+        "發票",
+    ]
+    queries += ['"NEAR"', "OR a*b", "0%", "税", "“增值税”"]
+    assert {query: desk.found(query) for query in queries} == {query: [1] for query in queries}
+    for query in ["订单 OR 别的", "128_50", "订*", '"', "NOT", "\0", "\ud800"]:
+        assert desk.found(query) == ([1] if query == '"' else [])
+
+
+def test_holding_every_piece_of_a_word_is_not_holding_the_word(desk):
+    desk.open()
+    desk.filed("停车，车费")
+    assert desk.found("停车费") == []
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
+@given(
+    st.text(st.sampled_from("ab1+\"'*^-:ßﬁ…發发㈱ \n") | st.characters(codec="utf-8"), min_size=2), st.data()
+)
+def test_every_substring_of_a_note_finds_it_and_is_marked(desk, note, data):
+    archive = desk.opened[0] if desk.opened else desk.open(work=False)
+    number = desk.send().id
+    archive.caption(number, note)
+    start = data.draw(st.integers(0, len(note) - 2))
+    part = note[start : data.draw(st.integers(start + 2, len(note)))]
+    if any(each.isalnum() for each in part):
+        hits = {hit.item.id: hit for hit in archive.search(part, limit=1000)}
+        assert hits[number].marks
+
+
+def test_a_hit_shows_the_original_words_round_the_match(desk):
+    archive = desk.open()
+    desk.filed("开头\n" + "… ﬁ 填充 " * 300 + "請開增值稅發票給我" + "。" * 100)
+    [hit] = archive.search("发票")
+    assert [hit.snippet[start:end] for start, end in hit.marks] == ["發票"]
+    assert hit.snippet[0] == hit.snippet[-1] == "…"
+
+
+def test_a_match_in_the_title_outranks_any_number_of_newer_ones(desk, model, monkeypatch):
+    monkeypatch.setattr(search, "RANKED", 2)
+    model.script(label("票据账单", "房租发票"))
+    model.answer = lambda request: label("文章资料")
+    archive = desk.open(model=model.section())
+    for text in ("十二月", "提到发票", "也提到发票", "又提到发票"):
+        desk.filed(text)
+    assert [hit.item.id for hit in archive.search("发票", limit=1)] == [1]
+
+
+def test_search_and_browsing_filter_by_category_and_the_owners_days(desk):
+    archive = desk.open(work=False)
+    for moment in (at(2025, 11, 30, 23, 59), at(2025, 12, 1, 0, 1), at(2025, 12, 1, 0, 1), at(2026, 2, 3)):
+        number = desk.send(received_at=moment).id
+        archive.caption(number, "发票")
+        archive.move([number], "报销" if number % 2 else "出行")
+    assert sorted(desk.found("发票", Scope("报销"))) == [1, 3]
+    assert desk.found("发票", Scope("报销", date(2025, 12, 1), date(2025, 12, 1))) == [3]
+    assert [item.id for item in archive.browse(limit=2)] == [4, 3]
+    assert [item.id for item in archive.browse(after=3)] == [2, 1]
+    assert list(archive.months().items()) == [
+        (date(2026, 2, 1), 1),
+        (date(2025, 12, 1), 2),
+        (date(2025, 11, 1), 1),
+    ]
+    with pytest.raises(Refusal, match="没有【旅游】"):
+        archive.search("发票", Scope("旅游"))
+
+
+def test_the_marker_tells_what_changed_since(desk):
+    archive = desk.open(work=False)
+    desk.send()
+    desk.send()
+    marker = archive.marker()
+    assert archive.changed_since(marker) == []
+    archive.delete([1])
+    assert [item.id for item in archive.changed_since(marker)] == [1]
+
+
+def test_meaning_finds_what_words_do_not_and_follows_a_change_of_model(desk, model):
+    model.embed = lambda text: [1, 0] if "打车" in text or "出租" in text else [0, 1]
+    desk.open(embedding=model.section("small"))
+    desk.filed("出租汽车专用")
+    desk.filed("会议纪要")
+    until(lambda: desk.found("打车") == [1])
+    desk.crew.stop(10)
+    model.embed = lambda text: [0, 0, 1] if "打车" in text or "会议" in text else [0, 1, 0]
+    archive = desk.open(embedding=model.section("large"))
+    until(lambda: desk.found("打车") == [2])
+    archive.delete([2])
+    assert desk.found("打车") == []
+
+
+def test_text_past_the_limit_is_filed_and_the_receipt_says_what_cannot_be_found(desk, monkeypatch):
+    monkeypatch.setattr("kairos.archive.contents.LONGEST_TEXT", 10_000)
+    desk.open()
+    desk.filed("开头" + "字" * 10_000 + "结尾")
+    assert (desk.found("开头"), desk.found("结尾")) == ([1], [])
+    assert "前 1 万字" in desk.said()[0]
