@@ -1,0 +1,41 @@
+"""Tools for the memory. A write needs approval while outside text is in the prompt."""
+
+from kairos.memory import Memory
+from kairos.tools.registry import Call, Done, Foreign, tool
+
+
+def _remembering(memory: Memory, call: Call, text: str, replaces: str) -> str | None:
+    return memory.preview_remember(text, replaces, key=call.key) if call.tainted else None
+
+
+def _forgetting(memory: Memory, call: Call, text: str) -> str | None:
+    return memory.preview_forget(text, key=call.key) if call.tainted else None
+
+
+@tool(changes="remember", approval=_remembering)
+def remember(memory: Memory, call: Call, text: str, replaces: str = "") -> Done:
+    """长期记住一条要求或事实，text 要脱离对话也看得懂；改旧的就把旧的原文填进 replaces。"""
+    stored = memory.remember(text, replaces, key=call.key, source="chat", words=call.words)
+    alike = "".join(f"\n- {line}" for line in stored.alike)
+    return Done(
+        stored.receipt, alike and f"这些旧记忆还在。若有被这条取代的，用 forget 删掉；不冲突就留着：{alike}"
+    )
+
+
+@tool(changes="forget", approval=_forgetting)
+def forget(memory: Memory, call: Call, text: str) -> Done:
+    """忘掉一条记忆，text 是它的原文。"""
+    return Done(memory.forget(text, key=call.key, source="chat", words=call.words))
+
+
+@tool()
+def read_memory(memory: Memory, title: str) -> str:
+    """读一个记忆主题的全文。"""
+    return memory.read_topic(title)
+
+
+@tool()
+def recall(memory: Memory, query: str) -> str | Foreign:
+    """搜索以前的聊天和经历，可带“上周三”这样的日期。"""
+    found = memory.recall(query)
+    return Foreign(found.text) if found.foreign else found.text
