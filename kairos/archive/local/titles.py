@@ -1,0 +1,84 @@
+"""A short title and a summary, picked from an item's own lines."""
+
+import re
+from pathlib import PurePath
+
+from kairos.archive.local.kinds import CODE, ERROR, UNSURE
+from kairos.archive.local.wording import evidence_in
+from kairos.archive.reading.reader import Reading
+
+_WIDEST = 44  # a Chinese character is two wide
+_SUMMARY = 100
+_CHINESE = re.compile(r"[一-鿿]")
+_STATUS_BAR = re.compile(
+    r"中国(?:移动|联通|电信)|\b(?:[45]G|LTE|VoLTE|Wi-?Fi|[KM]B?/s)\b|^\S{0,2}\d\d?:\d\d\b"
+)
+_MENU_BAR = re.compile(r"File +Edit|文件.{0,5}编辑|https?://|^Traceback")
+_MACHINE_NAME = re.compile(
+    r"screen ?shot|screen|capture|image|photo|picture|img|pic|dsc|pxl|mmexport|wechat|wx|camera|scan|untitled"
+    r"|snipaste|clipboard|微信|企业|图片|屏幕|截图|截屏|快照|照片|未命名|[0-9a-f]{8,}",
+    re.IGNORECASE,
+)
+_KEY_LINES = {
+    ERROR: re.compile(
+        r"\b[\w.]*(?:Error|Exception|ERROR|error|fatal|panic)\b ?:.{4,}|.*(?:错误|失败|无法).*"
+    ),
+    CODE: re.compile(r"\b(?:def|class|function|func|fn|struct|interface) \w{3,}"),
+}
+
+
+def title_of(reading: Reading, name: str, kind: str) -> str:
+    """A name that a person gave the file, else its most telling line, else what kind of thing it is."""
+    stem = PurePath(name).stem
+    if _says_something(_MACHINE_NAME.sub("", stem)):
+        return _short(stem)
+    lines = _lines(reading.text)
+    if kind in _KEY_LINES:
+        found = [match[0] for line in lines if (match := _KEY_LINES[kind].search(line))]
+        if found:
+            return _short(found[0])
+    candidates = [*_lines("\n".join(reading.signals.get("headings", ()))), *lines[:8]]
+    if not candidates:
+        return "二维码" if reading.codes else stem or ("图片" if kind == UNSURE else kind)
+    if not reading.signals:
+        return _short(candidates[0])
+
+    def merit(position: int) -> float:
+        line = candidates[position]
+        on_topic = kind != UNSURE and bool(evidence_in(line)[kind].words)
+        clean = sum(map(str.isalpha, line)) / len(line)
+        return on_topic + clean + min(_width(line), 14) / 10 - 0.15 * position
+
+    return _short(candidates[max(range(len(candidates)), key=merit)])
+
+
+def summary_of(reading: Reading) -> str:
+    return " ".join(_lines(reading.text))[:_SUMMARY]
+
+
+def _lines(text: str) -> list[str]:
+    lines = [" ".join(line.split()).strip("#*<>《〈〉‹›×…·|-= ") for line in text[:4000].splitlines()]
+    return [
+        line
+        for position, line in enumerate(lines)
+        if _says_something(line)
+        and not _MENU_BAR.search(line)
+        and not (position < 2 and _STATUS_BAR.search(line))
+    ]
+
+
+def _says_something(text: str) -> bool:
+    return len(_CHINESE.findall(text)) >= 2 or bool(re.search(r"[^\W\d_]{4}", text))
+
+
+def _width(text: str) -> int:
+    return len(text) + len(_CHINESE.findall(text))
+
+
+def _short(line: str) -> str:
+    kept = line[:_WIDEST]
+    while _width(kept) > _WIDEST:
+        kept = kept[:-1]
+    if kept != line and (whole := re.match(r"(.{8,})[ ，。；！？,]", kept)):
+        kept = whole[1]
+    return kept.strip(" ，。；：、,:;")

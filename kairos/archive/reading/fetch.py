@@ -1,0 +1,181 @@
+"""A public web page as readable text.
+
+Each hop's name is resolved once, and the connection goes to the very address that was checked, so a name
+that answers differently the second time gains nothing.
+"""
+
+import ipaddress
+import socket
+import threading
+import time
+import zlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from kairos.errors import Refusal
+
+if TYPE_CHECKING:
+    import httpx
+
+MAX_PAGE_BYTES = 10 * 2**20
+MAX_SECONDS = 20.0
+MAX_REDIRECTS = 5
+_CONNECT_SECONDS = 5.0
+_HEADERS = {
+    "User-Agent": "Mozilla/5.0 (compatible; Kairos)",
+    "Accept": "text/html,text/plain;q=0.9,*/*;q=0.1",
+    "Accept-Encoding": "gzip",
+    "Accept-Language": "zh-CN,zh;q=0.9,en;q=0.8",
+}
+_NAT64 = ipaddress.ip_network("64:ff9b::/96")
+_NOT_PUBLIC = "这个链接指向本机或内网，我只打开公网地址。"
+_TOO_SLOW = "网页打开太慢，没等到。可以稍后再试，或者发截图。"
+
+Resolver = Callable[[str], Sequence[str]]
+
+
+@dataclass(frozen=True)
+class Page:
+    url: str
+    """Where the redirects ended."""
+    title: str
+    text: str
+
+
+def _addresses(host: str) -> list[str]:
+    return [str(found[4][0]) for found in socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)]
+
+
+def fetch_page(
+    url: str, *, resolve: Resolver = _addresses, transport: "httpx.BaseTransport | None" = None
+) -> Page:
+    import httpx
+
+    deadline = time.monotonic() + MAX_SECONDS
+    page: Future[Page] = Future()
+
+    def fetch() -> None:
+        try:
+            page.set_result(_follow(httpx.URL(url.strip()), resolve, transport, deadline))
+        except Exception as error:
+            page.set_exception(error)
+
+    # No socket timeout bounds a slow resolver, or headers that come a byte at a time.
+    threading.Thread(target=fetch, name="fetch", daemon=True).start()
+    try:
+        return page.result(MAX_SECONDS)
+    except (TimeoutError, httpx.TimeoutException) as error:
+        raise Refusal(_TOO_SLOW) from error
+    except (httpx.InvalidURL, UnicodeError) as error:
+        raise Refusal("链接的格式不对，请检查一下。") from error
+    except (httpx.HTTPError, OSError, zlib.error) as error:
+        raise Refusal("网页连不上。请检查链接，或者稍后再试。") from error
+
+
+def _follow(
+    url: "httpx.URL", resolve: Resolver, transport: "httpx.BaseTransport | None", deadline: float
+) -> Page:
+    import httpx
+
+    for _ in range(MAX_REDIRECTS + 1):
+        if url.scheme not in ("http", "https") or not url.host:
+            raise Refusal("只能打开 http 或 https 开头的链接。")
+        # A new pool for each hop: two names on one address must each show their own certificate.
+        with transport or httpx.HTTPTransport() as hop:
+            response = _get(hop, url, resolve, deadline)
+            try:
+                if not response.has_redirect_location:
+                    return _page(str(url), response, deadline)
+            finally:
+                response.close()
+        url = url.join(response.headers["Location"])
+    raise Refusal("链接跳转的次数太多，没有打开。")
+
+
+def _get(
+    hop: "httpx.BaseTransport", url: "httpx.URL", resolve: Resolver, deadline: float
+) -> "httpx.Response":
+    import httpx
+
+    name = url.raw_host.decode("ascii")
+    try:
+        addresses = [str(ipaddress.ip_address(name))]
+    except ValueError:
+        addresses = list(dict.fromkeys(resolve(name)))
+    if not all(map(_is_public, addresses)):
+        raise Refusal(_NOT_PUBLIC)
+    failure: Exception = httpx.ConnectError("no address")
+    for address in addresses:
+        left = _seconds_left(deadline)
+        timeout = httpx.Timeout(left, connect=min(left, _CONNECT_SECONDS))
+        request = httpx.Request(
+            "GET",
+            url.copy_with(host=address, userinfo=b""),
+            headers=_HEADERS | {"Host": url.netloc.decode("ascii")},
+            extensions={"sni_hostname": name, "timeout": timeout.as_dict()},
+        )
+        try:
+            return hop.handle_request(request)
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            failure = error
+    raise failure
+
+
+def _is_public(text: str) -> bool:
+    address = ipaddress.ip_address(text)
+    if isinstance(address, ipaddress.IPv6Address):
+        if address in _NAT64:
+            address = ipaddress.IPv4Address(address.packed[-4:])
+        elif address.is_site_local:
+            return False
+        else:
+            address = address.ipv4_mapped or address.sixtofour or address
+    return address.is_global and not (address.is_multicast or address.is_reserved)
+
+
+def _page(url: str, response: "httpx.Response", deadline: float) -> Page:
+    if not response.is_success:
+        raise Refusal(f"网页打不开（HTTP {response.status_code}）。如果要登录才能看，可以发截图。")
+    kind = response.headers.get("Content-Type", "text/html").partition(";")[0].strip().lower()
+    if not (kind.startswith("text/") or kind.endswith(("xml", "json"))):
+        raise Refusal("链接指向的是文件，不是网页。请下载后把文件发给我。")
+    body = _body(response, deadline)
+    title = ""
+    if "html" in kind:
+        title, text = _article(body)
+    else:
+        text = body.decode(response.encoding or "utf-8", "replace").lstrip("\ufeff")
+    if not text.strip():
+        raise Refusal("网页里没有读到正文，可能要登录或运行脚本才显示。可以发截图。")
+    return Page(url, title.strip(), text.strip())
+
+
+def _body(response: "httpx.Response", deadline: float) -> bytes:
+    """Unpacked here, because httpx would inflate a whole chunk before its size could be checked."""
+    is_packed = response.headers.get("Content-Encoding", "").lower() == "gzip"
+    unpacker = zlib.decompressobj(wbits=31)
+    body = bytearray()
+    for chunk in response.iter_raw():
+        _seconds_left(deadline)
+        body += unpacker.decompress(chunk, MAX_PAGE_BYTES + 1 - len(body)) if is_packed else chunk
+        if max(len(body), response.num_bytes_downloaded) > MAX_PAGE_BYTES:
+            raise Refusal(f"网页太大（上限 {MAX_PAGE_BYTES >> 20} MB），没有读。可以发截图。")
+    return bytes(body)
+
+
+def _article(html: bytes) -> tuple[str, str]:
+    import trafilatura
+
+    tree = trafilatura.load_html(html)
+    if tree is None:
+        return "", ""
+    title = trafilatura.extract_metadata(tree, extensive=False).title
+    return title or "", trafilatura.extract(tree, include_comments=False) or ""
+
+
+def _seconds_left(deadline: float) -> float:
+    if (left := deadline - time.monotonic()) <= 0:
+        raise Refusal(_TOO_SLOW)
+    return left

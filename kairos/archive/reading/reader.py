@@ -1,0 +1,152 @@
+"""Reads files. OCR takes hundreds of megabytes, so it runs in a child process that leaves when idle."""
+
+import heapq
+import json
+import os
+import subprocess
+import sys
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from queue import Empty, SimpleQueue
+from typing import Any
+
+from loguru import logger
+
+from kairos.archive.reading.formats import Format
+from kairos.errors import Refusal
+
+IDLE_SECONDS = 30.0
+SILENT_SECONDS = 120.0
+"""With no sign of progress for this long, the child has hung."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    text: str
+    codes: tuple[str, ...]
+    """What its QR codes say."""
+    signals: Mapping[str, Any]
+    """How an image looks, for the local classifier. Any key may be missing."""
+
+
+class Reader:
+    """Safe to share between threads."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()
+        self._tickets = count()
+        self._waiting: list[tuple[bool, int]] = []
+        self._busy = False
+        self._closed = False
+        self._child: _Child | None = None
+
+    def read(self, path: Path, format: Format, urgent: bool) -> Reading:
+        """Each page takes its own turn, so a long scan holds up an urgent image for one page at most."""
+        if format.kind == "other":
+            return Reading("", (), {})
+        if format.kind == "text":
+            return Reading(_text_in(path), (), {})
+        request = {"path": str(path.absolute()), "kind": format.kind}
+        pages = [self._ask(request | {"page": 0}, urgent)]
+        pages += [self._ask(request | {"page": page}, urgent) for page in range(1, pages[0]["pages"])]
+        return Reading(
+            "\n".join(page["text"] for page in pages if page["text"]),
+            tuple(dict.fromkeys(code for page in pages for code in page["codes"])),
+            pages[0]["signals"],
+        )
+
+    def close(self) -> None:
+        """Reads that are waiting or under way end in a `Refusal`."""
+        with self._changed:
+            self._closed = True
+            child = self._child
+        if child:
+            child.stop()
+
+    def _ask(self, request: Mapping[str, Any], urgent: bool) -> dict[str, Any]:
+        with self._turn(urgent):
+            # The second try also covers a child that left, idle, just as the request went out.
+            answer = self._running().ask(request) or self._running().ask(request)
+        if not answer:
+            raise Refusal("识别文字的进程两次中途退出，可能是内存不够，或者文件有问题。")
+        if "trace" in answer:
+            logger.error("Reading failed:\n{}", answer["trace"])
+        if "refusal" in answer:
+            raise Refusal(answer["refusal"])
+        return answer
+
+    @contextmanager
+    def _turn(self, urgent: bool) -> Iterator[None]:
+        with self._changed:
+            ticket = (not urgent, next(self._tickets))
+            heapq.heappush(self._waiting, ticket)
+            self._changed.wait_for(lambda: not self._busy and self._waiting[0] == ticket)
+            heapq.heappop(self._waiting)
+            self._busy = True
+        try:
+            yield
+        finally:
+            with self._changed:
+                self._busy = False
+                self._changed.notify_all()
+
+    def _running(self) -> "_Child":
+        with self._changed:
+            if self._closed:
+                raise Refusal("Kairos 正在退出，还没读完。")
+            if not (self._child and self._child.is_alive()):
+                self._child = _Child()
+            return self._child
+
+
+class _Child:
+    def __init__(self) -> None:
+        # -P: a numpy.py in the current folder is the owner's file, not a library.
+        command = [sys.executable, "-P", "-m", f"{__package__}.child", str(IDLE_SECONDS)]
+        self._process = subprocess.Popen(
+            command,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"},
+            creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
+        )
+        self._lines: SimpleQueue[bytes] = SimpleQueue()
+        threading.Thread(target=self._listen, name="reading-child", daemon=True).start()
+
+    def is_alive(self) -> bool:
+        return self._process.returncode is None
+
+    def ask(self, request: Mapping[str, Any]) -> dict[str, Any] | None:
+        """None if the child died or hung, and then it is gone."""
+        assert self._process.stdin
+        with suppress(OSError, ValueError, Empty):
+            self._process.stdin.write(json.dumps(request).encode() + b"\n")
+            self._process.stdin.flush()
+            while line := self._lines.get(timeout=SILENT_SECONDS):
+                if line.strip():
+                    return dict(json.loads(line))
+        self.stop()
+        return None
+
+    def stop(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def _listen(self) -> None:
+        assert self._process.stdout
+        with suppress(OSError), self._process:  # Leaving it closes the pipes and reaps the process.
+            for line in self._process.stdout:
+                self._lines.put(line)
+        self._lines.put(b"")
+
+
+def _text_in(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig").strip()
+    except UnicodeDecodeError as error:
+        raise Refusal("文本不是 UTF-8 编码。另存为 UTF-8 再发，才能搜到里面的字。") from error
