@@ -1,0 +1,31 @@
+"""What the agenda is given of the parts beside and above it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from kairos.llm.client import Model
+
+
+class Filed(Protocol):
+    @property
+    def id(self) -> int: ...
+    @property
+    def category(self) -> str: ...
+    @property
+    def title(self) -> str: ...
+
+
+@dataclass(frozen=True)
+class Surroundings:
+    brief_model: Model | None
+    todo_model: Model | None
+    run_task: Callable[[str], str] | None
+    """Runs the agent with read-only tools and returns its answer. Slow; may raise `Refusal`."""
+    on_fire: Callable[[str, bool], None]
+    """Given a message and whether it holds outside text. Called in the transaction that queues it."""
+    filed_between: Callable[[float, float], Sequence[Filed]]
+    unsorted: Callable[[], int]
+    has_second_route: bool
+    reply_window: bool
+    """Whether the channel refuses sends once the owner has been silent for long."""

@@ -1,0 +1,1 @@
+"""Commands for reminders, todos and the brief."""

@@ -1,0 +1,1 @@
+"""Tools for reminders and todos."""
