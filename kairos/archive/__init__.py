@@ -1,9 +1,28 @@
 """Files what the owner sends, and finds it again."""
 
-from kairos.archive.browsing import Scope
-from kairos.archive.facade import Archive
-from kairos.archive.items import FiledBy, Item
-from kairos.archive.search import Hit
-from kairos.archive.surroundings import Surroundings
+from importlib import import_module
+from typing import TYPE_CHECKING
 
 __all__ = ["Archive", "FiledBy", "Hit", "Item", "Scope", "Surroundings"]
+
+if TYPE_CHECKING:
+    from kairos.archive.browsing import Scope
+    from kairos.archive.facade import Archive
+    from kairos.archive.items import FiledBy, Item
+    from kairos.archive.search import Hit
+    from kairos.archive.surroundings import Surroundings
+else:
+    _MODULES = {
+        "Archive": "facade",
+        "FiledBy": "items",
+        "Hit": "search",
+        "Item": "items",
+        "Scope": "browsing",
+        "Surroundings": "surroundings",
+    }
+
+    def __getattr__(name):
+        # The OCR process starts inside this package, and must not pay for the database and the settings.
+        if name not in _MODULES:
+            raise AttributeError(name)
+        return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)

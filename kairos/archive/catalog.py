@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
 from kairos.archive import index
 from kairos.archive.items import SHELVED, Item, arrivals, item_from, items, readings
@@ -21,6 +21,7 @@ COLLECTION = "archive"
 RENAMED = "archive.renamed"
 _VERSION = "archive.version"
 _LABELS = {"title", "summary", "tags", "note"}
+_NEXT_CATEGORY = select(func.min(items.c.category)).where(SHELVED, items.c.category > bindparam("after"))
 _BLANK = {
     "category": UNSURE,
     "summary": "",
@@ -81,7 +82,12 @@ class Catalog:
         """The categories in use, and the starters that the owner has not renamed."""
         renamed = self._db.get(RENAMED, {})
         starters = [each for each in STARTER_CATEGORIES if each not in renamed]
-        return list(dict.fromkeys([*starters, *sorted(self.categories()), UNSURE]))
+        in_use = [""]
+        with self._db.read() as connection:
+            # One step through the index for each name; DISTINCT would visit every item.
+            while name := connection.scalar(_NEXT_CATEGORY, {"after": in_use[-1]}):
+                in_use.append(name)
+        return list(dict.fromkeys([*starters, *in_use[1:], UNSURE]))
 
     def category_for(self, name: str, *, follow_renames: bool = False) -> str:
         """The category that `name` means: a known one if it is near enough, else a new one, or nothing."""

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections.abc import Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
@@ -48,6 +49,11 @@ class Contents:
 
     def text(self, number: int) -> str:
         return whole_text(self.stored(number))
+
+    def texts(self, ids: Sequence[int]) -> dict[int, str]:
+        with self._db.read() as connection:
+            rows = connection.execute(select(readings).where(readings.c.id.in_(ids)))
+            return {row.id: whole_text(_reading(row)) for row in rows}
 
     def read(self, number: int, *, urgent: bool) -> Reading:
         """Read an item unless that is done. One that cannot be read gets a `problem` and no text."""

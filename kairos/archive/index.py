@@ -30,7 +30,7 @@ _ASCII_TRIPLES = re.compile(r"(?=([!-~]{3}))")
 # FTS5 splits at ASCII punctuation. Its full-width forms never occur in folded text, so they stand in.
 _WIDENED = {ord(each): ord(each) + 0xFEE0 for each in string.punctuation}
 _IN_LABELS = "Ｌ"
-_MOST_GRAMS = 12
+_MOST_GRAMS = 30
 
 
 def squeeze(text: str) -> str:

@@ -111,8 +111,9 @@ class Refiling:
         return sorted(moves, key=lambda move: move[0].id)
 
     def _ask(self, model: Model, heading: str, batch: Sequence[Item]) -> list[tuple[Item, str]]:
+        texts = self._contents.texts([item.id for item in batch])
         lines = [
-            f"{item.heading}{item.summary[:60]} {one_line(self._contents.text(item.id)[:200], 60)}"
+            f"{item.heading}{item.summary[:60]} {one_line(texts.get(item.id, '')[:200], 60)}"
             for item in batch
         ]
         try:

@@ -1,17 +1,16 @@
 """The one search behind `/find`, `search_images`, `kairos search` and the page."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import Any
 
-from sqlalchemy import ColumnElement, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from kairos.archive.catalog import COLLECTION, Catalog
 from kairos.archive.contents import Contents
 from kairos.archive.index import expression, folded, fts, squeeze
-from kairos.archive.items import KEPT, Item, items, readings
+from kairos.archive.items import KEPT, SHELVED, Item, items, readings
 from kairos.archive.names import storable
 from kairos.db import Database
 from kairos.errors import Refusal
@@ -21,6 +20,7 @@ from kairos.llm.meaning import LONGEST_TEXT, MeaningIndex, fuse
 RANKED = 200
 """How many of the newest matches are ranked, and as many again of those that match in their labels."""
 LONGEST_QUERY = 500
+_SMALL_SCOPE = 2000
 _LEAST_COSINE = 0.35
 _BEFORE, _AFTER = 15, 35
 _QUOTES = "\"'“”‘’「」《》"
@@ -63,43 +63,44 @@ class Search:
             allowed = {each.id for each in self._catalog.find(items.c.id.in_(near), KEPT, *conditions)}
             alike = [number for number in near if number in allowed][:limit]
             ranking = fuse(ranking, alike)
-        return [self._hit(self._catalog.get(number), terms) for number in ranking[:limit]]
+        best = ranking[:limit]
+        found = {item.id: item for item in self._catalog.find(items.c.id.in_(best))}
+        texts = self._contents.texts(best)
+        return [_hit(found[number], texts.get(number, ""), terms) for number in best if number in found]
 
     def _by_words(self, terms: list[str], conditions: Sequence[ColumnElement[bool]], limit: int) -> list[int]:
         if not terms:
             return []
         most = max(RANKED, limit)
-        matches = self._newest(terms, conditions, most, in_labels=False)
-        if len(matches) == most:
-            matches += self._newest(terms, conditions, most, in_labels=True)
-        scores = {row.id: _score(terms, row.labels, row.body) for row in matches}
+        in_labels = [func.instr(folded.c.labels, term) > 0 for term in terms]
+        anywhere = [
+            each | (func.instr(folded.c.body, term) > 0) for each, term in zip(in_labels, terms, strict=True)
+        ]
+        with self._db.read() as connection:
+            newest = _candidates(connection, conditions)
+            matches = [*connection.execute(newest(expression(terms)).where(*anywhere).limit(most))]
+            if len(matches) == most:
+                labelled = newest(expression(terms, in_labels=True)).where(*in_labels)
+                matches += connection.execute(labelled.limit(most))
+        scores = {number: _score(terms, labels, body) for number, labels, body in matches}
         return sorted(scores, key=lambda number: (-scores[number], -number))
 
-    def _newest(
-        self, terms: list[str], conditions: Sequence[ColumnElement[bool]], most: int, *, in_labels: bool
-    ) -> list[Row[Any]]:
-        # `+ 0` keeps SQLite from starting at a filter's index and asking FTS5 once for every row.
-        candidates = (
-            select(folded)
-            .select_from(fts.join(items, items.c.id == fts.c.rowid + 0))
-            .join(folded, folded.c.id == items.c.id + 0)
-            .where(fts.c.archive_fts.match(expression(terms, in_labels=in_labels)), KEPT, *conditions)
-            .order_by(fts.c.rowid.desc())
-        )
-        with self._db.read() as connection, connection.execute(candidates) as rows:
-            true_matches = (row for row in rows if all(t in row.labels or t in row.body for t in terms))
-            return list(islice(true_matches, most))
 
-    def _hit(self, item: Item, terms: list[str]) -> Hit:
-        text = self._contents.text(item.id)
-        for field in (item.note, text, item.summary, " ".join(item.tags), item.name, item.title):
-            if (start := _first_match(field, terms)) is not None:
-                end = start + _AFTER + max(map(len, terms))
-                begin = max(0, start - _BEFORE)
-                shown = " ".join(field[begin:end].split())
-                snippet = f"{'…' if begin else ''}{shown}{'…' if end < len(field) else ''}"
-                return Hit(item, snippet, marks(snippet, terms))
-        return Hit(item, (item.summary or " ".join(text[:200].split()))[: _BEFORE + _AFTER], ())
+def _candidates(
+    connection: Connection, conditions: Sequence[ColumnElement[bool]]
+) -> Callable[[str], Select[*tuple[Any, ...]]]:
+    """For an FTS5 expression, the folded texts in scope that may match it, newest first."""
+    # `+ 0` keeps SQLite from starting at a filter's index and asking FTS5 once for every row.
+    joined = fts.join(folded, folded.c.id == fts.c.rowid + 0).join(items, items.c.id == folded.c.id + 0)
+    indexed = select(folded).select_from(joined).where(KEPT, *conditions).order_by(fts.c.rowid.desc())
+    if conditions:
+        scope = select(items.c.id).where(SHELVED, *conditions)
+        # For a common word, the index would offer most of the archive before a small scope filled up.
+        if connection.scalar(scope.offset(_SMALL_SCOPE).limit(1)) is None:
+            return lambda _: select(folded).where(folded.c.id.in_(scope)).order_by(folded.c.id.desc())
+        last = connection.scalar(scope.with_only_columns(func.max(items.c.id + 0)))
+        indexed = indexed.where(fts.c.rowid <= last)
+    return lambda wanted: indexed.where(fts.c.archive_fts.match(wanted))
 
 
 def _terms(words: list[str]) -> list[str]:
@@ -118,6 +119,17 @@ def _score(terms: list[str], labels: str, body: str) -> float:
     return score + (len(terms) > 1 and (phrase in labels or phrase in body))
 
 
+def _hit(item: Item, text: str, terms: list[str]) -> Hit:
+    for field in (item.note, text, item.summary, " ".join(item.tags), item.name, item.title):
+        if (start := _first_match(field, terms)) is not None:
+            end = start + _AFTER + max(map(len, terms))
+            begin = max(0, start - _BEFORE)
+            shown = " ".join(field[begin:end].split())
+            snippet = f"{'…' if begin else ''}{shown}{'…' if end < len(field) else ''}"
+            return Hit(item, snippet, _marks(snippet, terms))
+    return Hit(item, (item.summary or " ".join(text[:200].split()))[: _BEFORE + _AFTER], ())
+
+
 def _first_match(text: str, terms: list[str]) -> int | None:
     squeezed = squeeze(text)
     starts = [start for term in terms if (start := squeezed.find(term)) >= 0]
@@ -125,14 +137,14 @@ def _first_match(text: str, terms: list[str]) -> int | None:
         return None
     # Folding changes lengths, so the position is counted back: in strides, then by character.
     left, position = min(starts), 0
-    for stride in (256, 1):
+    for stride in (256, 16, 1):
         while (width := len(squeeze(text[position : position + stride]))) <= left:
             left -= width
             position += stride
     return position
 
 
-def marks(text: str, terms: Sequence[str]) -> tuple[tuple[int, int], ...]:
+def _marks(text: str, terms: Sequence[str]) -> tuple[tuple[int, int], ...]:
     """The stretches of a short `text` that match any of the squeezed `terms`, in order and apart."""
     origins = [position for position, each in enumerate(text) for _ in squeeze(each)]
     squeezed = squeeze(text)

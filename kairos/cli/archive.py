@@ -185,10 +185,11 @@ def _when_searchable(app: "App", number: int) -> "Item":
 
 def _json(item: "Item", **more: str) -> str:
     fields = {"id": item.id, "category": item.category, "title": item.title, "path": str(item.path)}
-    return json.dumps(fields | more, ensure_ascii=False)
+    # Escapes read the same in every encoding, such as the GBK of a pipe on Chinese Windows.
+    return json.dumps(fields | more, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
 
 
 def _printable(text: str) -> str:
     """A saved page must not send escape codes to the terminal, nor a file name bytes that are no text."""
-    text = text.encode(errors="backslashreplace").decode()
+    text = text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
     return "".join(each for each in text if each >= " " or each == "\n")

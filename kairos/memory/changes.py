@@ -48,7 +48,7 @@ class Change:
 
 
 class Changes:
-    """Files are edited inside a transaction, which is what keeps threads and processes out of each other's way."""
+    """Files are edited inside a transaction, which keeps threads and processes out of each other's way."""
 
     def __init__(self, db: Database, owner: Owner, folder: Folder) -> None:
         self._db = db
@@ -104,7 +104,7 @@ class Changes:
         return self._where(changes.c.forgotten > "", changes.c.state != "undone")
 
     def histories(self, entries: Sequence[Entry]) -> list[list[Event]]:
-        """For each entry, the change that wrote it and those that wrote its earlier versions, newest first."""
+        """For each entry, the changes that wrote it and its earlier versions, newest first."""
         made = self._where(changes.c.state == "done")[::-1]
         return [_history(entry, made) for entry in entries]
 

@@ -147,9 +147,8 @@ class Sieve:
                     is_other_rule = share(stored, source.text) >= 0.7 and wording.differ_in_subject(
                         new.text, stored
                     )
-                    if likeness(new.text, stored) >= 0.3 and not (
-                        is_other_rule and _has_clauses(source.text)
-                    ):
+                    is_alike = likeness(new.text, stored) >= 0.3 or share(stored, new.text) >= 0.5
+                    if is_alike and not (is_other_rule and _has_clauses(source.text)):
                         raise Refusal("already remembered")
 
     def _entry(self, item: Item) -> Entry:

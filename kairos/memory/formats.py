@@ -14,6 +14,7 @@ _BULLET = re.compile(
     r"(?:[-*+－＊](?:\s+|$)|[-－](?![\d-])|[*＊](?!.*[*＊])|[•·●]"
     r"|\d{1,3}(?:[.．、](?!\d)|[)）])|[(（]\d{1,3}[)）])\s*"
 )
+_NUMBER = re.compile(r"\d{1,3}[.．、]")
 _LAYOUT = re.compile(r"[#＃]+(?![\d#＃]).*|[-=*_\s]{3,}|<!--.*-->")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
@@ -63,8 +64,12 @@ def _line_entries(file: str, lines: list[str]) -> list[Entry | None]:
     if Part.of(file) is Part.EPISODE:
         return [_episode(file, line) for line in lines]
     entries: list[Entry | None] = []
+    # 2、3.5寸… is the second item of a numbered list, where 1、2月的账单… alone is no item at all.
+    is_numbered = any(_NUMBER.match(line) and _BULLET.match(line) for line in map(one_line, lines))
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
         is_layout = _LAYOUT.fullmatch(one_line(line)) or following.startswith("===")
+        if is_numbered:
+            line = re.sub(r"^\d{1,3}、", "- ", one_line(line))
         text = "" if is_layout else unbulleted(line)
         entries.append(Entry(file, text) if text else None)
     return entries
@@ -89,7 +94,7 @@ def _profile(content: str) -> dict[str, Any]:
         profile = json.loads((content.strip() and content) or "{}")
     except json.JSONDecodeError as error:
         raise Refusal(
-            f"memory/profile.json 第 {error.lineno} 行格式有误（引号和逗号要用半角）。改好之前我不读也不写它。"
+            f"memory/profile.json 第 {error.lineno} 行格式有误（标点要用半角）。改好之前我不读也不写它。"
         ) from None
     if not isinstance(profile, dict):
         raise Refusal("memory/profile.json 第 1 行：最外层要用 { }。改好之前我不读也不写它。")

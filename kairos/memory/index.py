@@ -54,7 +54,7 @@ class Index:
             rows = connection.execute(
                 _MATCH, {"terms": query, "limit": limit, "first": ids[0], "last": ids[1]}
             )
-            return {number: score for number, score in rows}
+            return {row[0]: row[1] for row in rows}
 
     def count(self, term: str, limit: int) -> int:
         with self._db.read() as connection:

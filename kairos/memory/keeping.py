@@ -107,7 +107,7 @@ class Keeping:
         return Plan(f"改为：{new.text}", [Edit(entry, None if is_there else new)])
 
     def carry_out(self, planning: Callable[[], Plan], key: str, source: Source, words: str = "") -> str:
-        """Make a change and return its receipt. The same `key` again gives that receipt and no second change."""
+        """Make a change and return its receipt. The same `key` again only gives that receipt."""
         self._changes.settle()
         with self._db.write():
             if self._changes.with_key(key) is None:

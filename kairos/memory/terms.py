@@ -54,6 +54,14 @@ def share(part: str, whole: str) -> float:
     return len(found) / len(wanted) if wanted else 0.0
 
 
+def coverage(part: str, whole: str) -> float:
+    """Like `share`, by characters: 吃芒果会过敏 covers most of 对芒果过敏, with half of its pairs."""
+    runs = [han for han, _ in _RUN.findall(_EMPTY_CHINESE.sub(" ", fold(part))) if han]
+    text = fold(whole)
+    covered = {each for run in runs for pair in _pairs(run) if pair in text for each in pair}
+    return len(covered) / len(set(squeezed(_EMPTY_CHINESE.sub(" ", fold(part))))) if covered else 0.0
+
+
 def likeness(one: str, other: str) -> float:
     return min(share(one, other), share(other, one))
 

@@ -4,7 +4,7 @@ import re
 
 from kairos.memory.changes import Changes
 from kairos.memory.passages import Passage
-from kairos.memory.terms import share, squeezed
+from kairos.memory.terms import coverage, share, squeezed
 
 _ABOUT_FORGETTING = re.compile("忘|删|别记|不要记|forg[eo]t", re.IGNORECASE)
 
@@ -31,4 +31,8 @@ class Veil:
 
 
 def tells(text: str, forgotten: str) -> bool:
-    return share(forgotten, text) >= 0.6 or squeezed(forgotten) in squeezed(text)
+    return (
+        share(forgotten, text) >= 0.6
+        or coverage(forgotten, text) >= 0.75
+        or squeezed(forgotten) in squeezed(text)
+    )

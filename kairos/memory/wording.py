@@ -28,7 +28,8 @@ _CHATTER = re.compile(
     r"|[哈嘿呵嗯哦噢啊呀吧啦了好行对早]|hello|hi|okay|ok|thanks|thx|yes|no)*"
 )
 _STANDING = re.compile(
-    r"^(?:以后|今后|从现在起|从今往后|每次|每当|一律|务必|不要|不许|禁止|请(?!假|了|客)|always\b|never\b|from now on)"
+    r"^(?:以后|今后|从现在起|从今往后|每次|每当|一律|务必|不要|不许|禁止|请(?!假|了|客)"
+    r"|always\b|never\b|from now on)"
     r"|一律|(?:回复|回答)(?:时|要|不要|必须|尽量)"
 )
 _NOT = re.compile(
@@ -36,10 +37,13 @@ _NOT = re.compile(
 )
 _FILLER = re.compile(
     r"如果|假如|凡是|只要|以后|今后|从现在起|现在|目前|已经|所有|全部|一律|统一|总是|自动|直接|的话|主人|用户|截的图|截图|截屏"
-    r"|图片|内容|相关|有关|发来|包含|给它|应该|应当|需要|必须|[我的是把将都就请要改类时了再]"
+    r"|图片|内容|相关|有关|发来|包含|给它|应该|应当|应$|需要|必须|[我的是把将都就请要改类时了再]"
     r"|\b(?:always|please|all|the|my|screenshots?|images?|of|should|be)\b"
 )
-_PLACE = r"(?:(?:放|归|存|移|挪|分|归类|归档|存放|保存)(?:到|入|进|在|至|为)|改[放归存]|\bgo(?:es)? (?:in|into|to)\b)"
+_PLACE = (
+    r"(?:(?:放|归|存|移|挪|分|归类|归档|存放|保存)(?:到|入|进|在|至|为)|改[放归存]"
+    r"|\bgo(?:es)? (?:in|into|to)\b)"
+)
 _ATTRIBUTE = "工位|生日|手机号|电话|邮箱|住址|地址|名字|昵称|车牌号?|时区|职业|年龄"
 # Each slot holds one value for a subject. A line that fits no slot is never replaced by guesswork.
 _SLOTS = {
@@ -48,7 +52,7 @@ _SLOTS = {
         r"(?P<subject>.*?)(?:叫我|喊我|称呼我|称呼(?:主人|用户)|叫主人|\bcall me\b)为?(?P<value>.+)"
     ),
     "home": re.compile(
-        r"(?P<subject>.*?)(?:居住在|住在|搬家到|搬到|搬去|定居在?|\blives? in\b)(?P<value>.+)"
+        r"(?P<subject>.*?)已?(?:从.+?)?(?:居住在|住在|搬家到|搬到|搬去|定居在?|\blives? in\b)(?P<value>.+)"
     ),
     "language": re.compile(r"(?P<subject>.*?)使?用(?P<value>.{1,4}[文语])(?:回复|回答|交流)我?"),
     "limit": re.compile(r"(?P<subject>.+?)(?:不要?超过|最多|控制在)(?P<value>\s*\d+\s*[字句行]).{0,2}"),
@@ -142,6 +146,8 @@ def _claim(text: str) -> _Claim | None:
             if re.search("[,;。]", match["value"]):
                 return None
             subject, denials = re.subn(rf"(?:{_NOT.pattern}|别)\s*$", "", match["subject"])
+            if slot == "address" and _bare(subject):  # 七点叫我起床
+                return None
             value = re.sub("(?:这个)?(?:分类|文件夹|目录)?[里中下]?了?$", "", squeezed(match["value"]))
             return _Claim(
                 slot, _bare(subject).removesuffix("家" if slot == "home" else ""), value, denials > 0

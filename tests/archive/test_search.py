@@ -78,7 +78,9 @@ def test_a_match_in_the_title_outranks_any_number_of_newer_ones(desk, model, mon
     assert [hit.item.id for hit in archive.search("发票", limit=1)] == [1]
 
 
-def test_search_and_browsing_filter_by_category_and_the_owners_days(desk):
+@pytest.mark.parametrize("small_scope", [0, 2000])
+def test_search_and_browsing_filter_by_category_and_the_owners_days(desk, monkeypatch, small_scope):
+    monkeypatch.setattr(search, "_SMALL_SCOPE", small_scope)
     archive = desk.open(work=False)
     for moment in (at(2025, 11, 30, 23, 59), at(2025, 12, 1, 0, 1), at(2025, 12, 1, 0, 1), at(2026, 2, 3)):
         number = desk.send(received_at=moment).id

@@ -4,19 +4,22 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kairos.archive.local.kinds import UNSURE, scores
+from kairos.archive.local.kinds import STARTER_CATEGORIES, UNSURE, likeliest, scores
 from kairos.archive.local.likeness import Example, ranked
 from kairos.archive.local.titles import summary_of, title_of
 from kairos.archive.local.wording import evidence_in
 from kairos.archive.reading.reader import Reading
 
-_LEAST_FIT = 0.55
-_CHANCE = 0.05
+_CHANCE = 0.08
 """The likeness that unrelated items reach through everyday words."""
 _CLOSE = 0.35
 """From here on, an item goes where its example went, whatever it seems to be."""
-_PULL = 6.0
+_PULL = 5.0
 _NEIGHBOURS = 3
+_HABIT = 3
+"""This many different items of one kind, all put in the same place, show where that kind goes."""
+_SAMPLE = 8
+_MOST_HABITS = 12
 _TAGS = 5
 
 
@@ -31,26 +34,39 @@ class Label:
 def classify(reading: Reading, name: str, examples: Sequence[Example]) -> Label:
     """`examples` come latest first, so that the owner's last word wins a tie."""
     fits = scores(reading, name)
-    kind = _best(fits)
+    kind = likeliest(fits)
     words = evidence_in(reading.text)[kind].words if kind != UNSURE else ()
     category = _corrected(fits, ranked(reading, examples))
     return Label(category, title_of(reading, name, kind), summary_of(reading), words[:_TAGS])
 
 
-def _best(fits: dict[str, float]) -> str:
-    best = max(fits, key=fits.__getitem__)
-    return best if fits[best] >= _LEAST_FIT else UNSURE
-
-
 def _corrected(fits: dict[str, float], neighbours: list[tuple[float, Example]]) -> str:
     if neighbours and neighbours[0][0] >= _CLOSE:
         return neighbours[0][1].category
-    by_category: defaultdict[str, list[tuple[float, Example]]] = defaultdict(list)
+    likenesses: defaultdict[str, list[float]] = defaultdict(list)
+    members: defaultdict[str, list[Example]] = defaultdict(list)
     for likeness, example in neighbours:
-        by_category[example.category].append((likeness, example))
-    total = dict(fits)
-    for category, members in by_category.items():
-        closest = [likeness for likeness, _ in members[:_NEIGHBOURS]]
-        pull = _PULL * sum(max(0, likeness - _CHANCE) / (1 + n) for n, likeness in enumerate(closest))
-        total[category] = pull + (fits[category] if category in fits else 0)
-    return _best(total)
+        likenesses[example.category].append(likeness)
+        members[example.category].append(example)
+    kind, total = likeliest(fits), dict(fits)
+    if kind != UNSURE and kind not in members and (heir := _owners_name_for(kind, members)):
+        total[heir] = total.pop(kind)
+    for category, each in likenesses.items():
+        pulls = [max(0, likeness - _CHANCE) / (1 + rank) for rank, likeness in enumerate(each[:_NEIGHBOURS])]
+        total[category] = total.get(category, 0) + _PULL * sum(pulls)
+    return likeliest(total)
+
+
+def _owners_name_for(kind: str, members: dict[str, list[Example]]) -> str | None:
+    """A category of the owner's that is mostly varied items of this kind. Ten taxi receipts count as one."""
+    own = [name for name in members if name not in (*STARTER_CATEGORIES, UNSURE)]
+    for category in [name for name in own if len(members[name]) >= _HABIT][:_MOST_HABITS]:
+        sample = members[category][:_SAMPLE]
+        of_kind = [each for each in sample if likeliest(scores(each.reading)) == kind]
+        varied: list[Example] = []
+        for each in of_kind:
+            if all(likeness < _CLOSE / 2 for likeness, _ in ranked(each.reading, varied)):
+                varied.append(each)
+        if len(varied) >= _HABIT and 2 * len(of_kind) >= len(sample):
+            return category
+    return None

@@ -11,18 +11,24 @@ CODE, ERROR, BILL, CHAT, TRAVEL = "代码笔记", "报错日志", "票据账单"
 SHOPPING, ARTICLE, CHART, STICKER, PHOTO = "购物", "文章资料", "图表数据", "表情包", "照片"
 STARTER_CATEGORIES = (CODE, ERROR, BILL, CHAT, TRAVEL, SHOPPING, ARTICLE, CHART, STICKER, PHOTO)
 UNSURE = "待整理"
+_LEAST_FIT = 0.55
 
 
 def scores(reading: Reading, name: str = "") -> dict[str, float]:
     """About 0.7 for one telling word, and 2 or more for a clear case."""
     weights = {kind: each.weight for kind, each in evidence_in(f"{name}\n{reading.text}").items()}
     # An error is shown amid code, and still it is what the picture was taken for.
-    weights[ERROR] += min(weights[CODE], weights[ERROR]) * 0.5
+    weights[ERROR] += min(weights[CODE], weights[ERROR])
     fits = {kind: math.log1p(weight) for kind, weight in weights.items()}
     if "flat" in reading.signals:
         for kind, fit in _by_looks(reading.text, reading.signals).items():
             fits[kind] += fit
     return fits
+
+
+def likeliest(fits: Mapping[str, float]) -> str:
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best] >= _LEAST_FIT else UNSURE
 
 
 def _by_looks(text: str, signals: Mapping[str, Any]) -> dict[str, float]:
@@ -37,8 +43,8 @@ def _by_looks(text: str, signals: Mapping[str, Any]) -> dict[str, float]:
     many_colours = 1 - rises("palette", 0.45, 0.8)
     natural = max(grainy * (0.5 + 0.5 * many_colours), 0.8 * many_colours)
     small = 1 - _ramp(max(width, height), 400, 1000)
-    square = 1 - _ramp(max(width, height) / min(width, height), 1.3, 2)
-    captioned = rises("lettering", 0.04, 0.08) * _ramp(letters, 0, 3)
+    square = 1 - 0.6 * _ramp(max(width, height) / min(width, height), 1.1, 1.8)
+    captioned = rises("lettering", 0.04, 0.1) * _ramp(letters, 0, 3)
     upright_screen = _ramp(height / width, 1.4, 1.8) * (1 - grainy)
     numeric = _ramp(sum(map(str.isdigit, characters)) / max(1, len(characters)), 0.12, 0.4)
     several_rows = rises("rows", 2, 7)
@@ -48,7 +54,8 @@ def _by_looks(text: str, signals: Mapping[str, Any]) -> dict[str, float]:
         CODE: 0.3 * terminal,
         ERROR: 0.3 * terminal,
         BILL: 0.3 * grainy * wordy,
-        CHAT: 1.3 * rises("bubble", 0.002, 0.015) * several_rows + 0.2 * upright_screen,
+        CHAT: (rises("bubble", 0.002, 0.015) + rises("balloons", 0.15, 0.5) * (1 - grainy)) * several_rows
+        + 0.2 * upright_screen,
         SHOPPING: 0.2 * upright_screen * (1 + rises("red", 0.003, 0.02)),
         ARTICLE: 0.6 * rises("wide", 0.2, 0.6) * wordy * (1 - terminal),
         CHART: several_rows

@@ -11,13 +11,13 @@ from kairos.db.fulltext import fold
 
 _LONGEST = 4000
 _WEAK = 0.3
-_PATTERN = 0.5
+_PATTERNS = {"patterns": 0.5, "proofs": 3.0}
 
 
 @dataclass(frozen=True)
 class _Vocabulary:
     weights: dict[str, float]
-    patterns: list[re.Pattern[str]]
+    patterns: dict[re.Pattern[str], float]
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,15 @@ class Evidence:
 
 def evidence_in(text: str) -> dict[str, Evidence]:
     """A word counts once however often it occurs, and each further match of a pattern counts for less."""
-    folded = "\n".join(map(fold, text[:_LONGEST].splitlines()))
+    folded = fold(text[:_LONGEST])
     latin = f" {' '.join(re.findall(r'[a-z0-9]+', folded))} "
     found = {}
     for category, vocabulary in _vocabularies().items():
         words = [word for word in vocabulary.weights if word in (latin if word[0] == " " else folded)]
         weight = sum(vocabulary.weights[word] for word in words)
-        weight += sum(_PATTERN * math.log1p(len(each.findall(folded))) for each in vocabulary.patterns)
+        weight += sum(
+            worth * math.log1p(len(each.findall(folded))) for each, worth in vocabulary.patterns.items()
+        )
         found[category] = Evidence(weight, tuple(w.strip() for w in words if vocabulary.weights[w] == 1))
     return found
 
@@ -47,7 +49,11 @@ def _vocabularies() -> dict[str, _Vocabulary]:
         category: _Vocabulary(
             dict.fromkeys(map(_whole, entry["weak"].split()), _WEAK)
             | dict.fromkeys(map(_whole, entry["strong"].split()), 1.0),
-            [re.compile(pattern, re.ASCII) for pattern in entry["patterns"]],
+            {
+                re.compile(each, re.ASCII): worth
+                for key, worth in _PATTERNS.items()
+                for each in entry.get(key, ())
+            },
         )
         for category, entry in listed.items()
     }

@@ -30,7 +30,7 @@ def read_image(path: Path, page: int, progress: Callable[[], None]) -> tuple[Rea
             "camera": ExifTags.Base.Make in image.getexif(),
         }
     rows = ocr.read_rows(image, progress)
-    looks = signals.of_picture(image) | signals.of_layout(rows, *image.size) | marks
+    looks = signals.of_picture(image) | signals.of_layout(rows, image) | marks
     return Reading(ocr.text_of(rows), _codes(image), looks), pages
 
 

@@ -39,7 +39,8 @@ def of_picture(image: Image.Image) -> dict[str, Any]:
     } | {name: round(float(share), 3) for name, share in shares.items()}
 
 
-def of_layout(rows: list[list[Phrase]], width: int, height: int) -> dict[str, Any]:
+def of_layout(rows: list[list[Phrase]], image: Image.Image) -> dict[str, Any]:
+    width, height = image.size
     phrases = [phrase for row in rows for phrase in row]
     if not phrases:
         return {"rows": 0, "cover": 0}
@@ -47,9 +48,28 @@ def of_layout(rows: list[list[Phrase]], width: int, height: int) -> dict[str, An
     shares = {
         "cover": sum((each.right - each.left) * each.height for each in phrases) / (width * height),
         "lettering": usual / min(width, height),
+        "balloons": sum(any(_is_in_balloon(each, image) for each in row) for row in rows) / len(rows),
         "columns": sum(len(row) >= 3 for row in rows) / len(rows),
         "wide": sum(any(each.right - each.left > 0.6 * width for each in row) for row in rows) / len(rows),
     }
     large = [each for row in rows[:12] for each in row if each.height > 1.25 * usual]
     headings = [each.text[:60] for each in sorted(large, key=lambda each: -each.height)[:4]]
     return {"rows": len(rows), "headings": headings} | {name: round(n, 3) for name, n in shares.items()}
+
+
+def _is_in_balloon(phrase: Phrase, image: Image.Image) -> bool:
+    """Whether it stands on a patch of its own colour that keeps to one side, as a chat message does."""
+    top, left, right = max(0, int(phrase.top)), max(0, int(phrase.left)), int(phrase.right)
+    band = np.asarray(image.crop((0, top, image.width, int(phrase.bottom) + 1))).astype(np.int16)
+    if not band[:, left:right].size:
+        return False
+    ground = np.median(band[:, left:right].reshape(-1, 3), axis=0)
+    on_ground = (np.abs(band - ground).max(axis=2) <= 4).mean(axis=0) > 0.3
+    on_ground[left:right] = True
+    edges = np.flatnonzero(~on_ground)
+    before, after = edges[edges < left], edges[edges >= right]
+    if not (before.size and after.size):
+        return False
+    near, far = sorted((before[-1] / image.width, 1 - after[0] / image.width))
+    differs = edges.size / image.width > 0.75 * (near + far)
+    return bool(differs and 0.02 < near < 0.25 and far - near > 0.02)

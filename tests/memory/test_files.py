@@ -1,0 +1,145 @@
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kairos.errors import Refusal
+from kairos.memory import Entry, Part, folder, formats, wording
+from kairos.memory.entries import Edit
+from kairos.owner.outbox import State
+from tests.waiting import until
+
+PROFILE = {
+    "user": {"name": "小林", "age": None},
+    "preferences": {"饮品": ["拿铁", "乌龙"]},
+    "projects": [{"name": "装修"}],
+    "knowledge": [{"fact": "会弹琴", "confidence": 0.4, "reason": "提过一次", "seen": 1}],
+    "version": 3,
+}
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\ufeff- 叫我老王\r\n- 3.5寸的图放到硬件\r\n",
+        "# 核心\n\n* 叫我老王  \n\n\n+ 3.5寸的图放到硬件",
+        "核心\n===\n1. 叫我老王\n2、3.5寸的图放到硬件\n---\n",
+        "＃标题\r－叫我老王\r\u3000（2）3.5寸的图放到硬件\r",
+        "叫我老王\n3.5寸的图放到硬件\n",
+    ],
+)
+def test_however_the_core_is_saved_it_reads_the_same(memory, write, content):
+    write("CORE.md", "- 叫我老王\n- 3.5寸的图放到硬件\n")
+    clean = memory.core()
+    write("CORE.md", content)
+    assert memory.core() == clean
+    memory.remember("对芒果过敏", key="a")
+    assert memory.core() == clean + "\n- 对芒果过敏"
+
+
+def test_a_write_keeps_the_bom_and_the_line_endings(memory, write):
+    path = write("CORE.md", "\ufeff# 核心\r\n* 叫我老王\r\n")
+    memory.remember("对芒果过敏", key="a")
+    assert path.read_bytes() == "\ufeff# 核心\r\n* 叫我老王\r\n- 对芒果过敏\r\n".encode()
+
+
+@given(st.text(), st.text(min_size=1), st.sampled_from(["CORE.md", "topics/a.md", "episodes/a.jsonl"]))
+def test_adding_a_line_to_any_file_adds_just_that_line_once(content, text, file):
+    try:
+        new = Entry(file, wording.storable(text))
+    except Refusal:
+        return
+    before = formats.parse(file, content)
+    after = formats.edited(content, Edit(None, new))
+    assert formats.parse(file, after) == before + ([] if new in before else [new])
+    assert formats.edited(after, Edit(None, new)) == after
+
+
+def test_a_save_in_the_middle_of_a_write_loses_neither(memory, write, monkeypatch):
+    real, saves = folder.write_atomically, ["- 手写的\n"]
+
+    def interrupted(path, data):
+        real(path, data)
+        if saves:
+            write("CORE.md", saves.pop())
+
+    monkeypatch.setattr(folder, "write_atomically", interrupted)
+    memory.remember("对芒果过敏", key="a")
+    assert memory.core().endswith("- 手写的\n- 对芒果过敏")
+
+
+def test_writers_at_the_same_time_lose_nothing(build):
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(lambda number: build().remember(f"第{number}条", key=str(number)), range(12)))
+    assert len(build().entries(Part.CORE)) == 12
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-16-le"])
+def test_a_file_that_is_not_utf8_is_named_and_left_alone(memory, write, owner, run_workers, encoding):
+    path = write("CORE.md", "- 叫我老王\n".encode(encoding))
+    assert memory.snapshot() == ""
+    with pytest.raises(Refusal, match=r"CORE\.md 不是 UTF-8"):
+        memory.remember("对芒果过敏", key="a")
+    run_workers(memory.workers())
+    assert "CORE.md" in until(lambda: owner.outbox.letters(State.WAITING))[0].text
+    assert path.read_bytes() == "- 叫我老王\n".encode(encoding)
+
+
+def test_a_broken_profile_is_reported_with_its_line_and_never_overwritten(memory, write):
+    path = write("profile.json", '{\n"user": {}，\n}')
+    assert "profile.json 第 2 行" in memory.problems()[0]
+    with pytest.raises(Refusal):
+        memory.add(Part.PROFILE, "会弹琴", key="a")
+    memory.remember("叫我老王", key="b")
+    assert path.read_text("utf-8") == '{\n"user": {}，\n}'
+
+
+def test_another_agents_folder_works_when_copied_in(memory, write):
+    path = write("profile.json", json.dumps(PROFILE))
+    write("rules/git.md", "# Git\n提交前先跑测试\n")
+    write(
+        "episodes/2020-01-02.jsonl",
+        '{"summary": "修好了打印机", "tags": ["硬件"], "timestamp": "2020-01-02 09:30"}',
+    )
+    write("README.md", "不是记忆")
+    memory.recover()
+    for line in ("name：小林", "饮品：拿铁、乌龙", "装修", "会弹琴（不确定）", "提交前先跑测试"):
+        assert line in memory.snapshot()
+    assert "不是记忆" not in memory.snapshot()
+    assert "2020-01-02 09:30" in memory.recall("硬件").text
+    for text in ("小林", "会弹琴", "装修"):
+        memory.forget(text, key=text)
+        assert text not in memory.snapshot()
+        memory.undo(f"undo {text}")
+    assert json.loads(path.read_text("utf-8")) == PROFILE
+
+
+def test_only_the_snapshot_has_the_topic_index(memory, write):
+    write("CORE.md", "- 叫我老王\n")
+    write("topics/装修.md", "# 装修\n\n新房的进度\n\n- 工长姓陈\n")
+    assert "装修" not in memory.core()
+    assert "read_memory" not in memory.core()
+    assert "装修：新房的进度" in memory.snapshot()
+    assert memory.core() in memory.snapshot()
+    assert "工长" not in memory.snapshot()
+    assert "工长姓陈" in memory.read_topic("《装修》")
+    with pytest.raises(Refusal, match="现有的主题：装修"):
+        memory.read_topic("../CORE")
+
+
+@pytest.mark.parametrize("title", ["../../x", "a/b", "CON", "..", "", "C:\\x", "长" * 300])
+def test_no_title_leads_out_of_its_folder(memory, home, title):
+    memory.add(Part.TOPIC, "一行", title, key="a")
+    assert [path.parent for path in home.root.parent.rglob("*.md")] == [home.memory / "topics"]
+    assert [entry.text for entry in memory.entries(Part.TOPIC)] == ["一行"]
+
+
+def test_starter_rules_are_copied_once_and_stay_deleted(memory, home):
+    memory.recover()
+    assert len(memory.entries(Part.RULE)) == 4
+    shutil.rmtree(home.memory / "rules")
+    memory.recover()
+    assert memory.snapshot() == ""

@@ -1,0 +1,215 @@
+import pytest
+
+from kairos.errors import Refusal
+from kairos.gateway.commands import memory as command_module
+from kairos.gateway.commands.registry import Commands, Request
+from kairos.memory import Part
+from kairos.memory.folder import Folder
+from kairos.tools import memory as tool_module
+from kairos.tools.registry import Call, Toolbox
+from kairos.tools.services import Services
+
+
+def core(memory):
+    return [entry.text for entry in memory.entries(Part.CORE)]
+
+
+@pytest.fixture
+def tools(memory):
+    return Toolbox(Services(memory), [tool_module])
+
+
+def test_remembering_adds_one_line_and_keeps_the_other_twelve(tools, write):
+    before = "# 我的\n" + "".join(f"* 第{number}条\n" for number in range(12))
+    path = write("CORE.md", before)
+    done = tools.run("remember", {"text": "我的工位在B区17号"}, Call("a"))
+    assert done.receipt == "✓ 已记住：我的工位在B区17号"
+    assert path.read_text("utf-8") == before + "- 我的工位在B区17号\n"
+
+
+@pytest.mark.parametrize(
+    "line", ["爱喝桂花拿铁☕", r"数据放在 C:\Users\小林\Kairos 的 \1 里", "#9 是发票", "1. 2. 步"]
+)
+def test_a_line_comes_back_intact_after_a_restart(memory, build, key, line):
+    memory.remember("旧的一条", key=key())
+    receipt = memory.remember(line, "旧的一条", key=key()).receipt
+    [kept] = core(build())
+    assert kept == line.removeprefix("1. ")
+    assert kept in receipt
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("代码截图放到代码笔记分类", "代码截图放到学习资料分类"),
+        ("如果我截的图是代码的话，给它放到代码笔记分类", "以后代码类截图一律归入「学习」，不要再放代码笔记"),
+        ("发票放到报销", "发票不要放到报销"),
+        ("我住在苏州", "我搬到宁波了"),
+        ("主人住在苏州", "主人已从苏州搬到宁波"),
+        ("叫我老王", "以后称呼主人为王总"),
+        ("我的工位在B区17号", "工位换到C区3号"),
+        ("回复不超过100字", "回复控制在50字以内"),
+        ("回复要带表情", "回复不要带表情"),
+        ("不喜欢吃香菜", "喜欢吃香菜"),
+        ("用中文回复", "以后用英文回复"),
+    ],
+)
+def test_a_changed_rule_takes_the_old_ones_place_even_without_replaces(memory, key, old, new):
+    memory.remember(old, key=key())
+    assert f"取代：{old}" in memory.remember(new, key=key()).receipt
+    assert core(memory) == [new]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("发票截图放到报销分类", "车票截图放到报销分类"),
+        ("代码截图放到代码笔记", "Python 代码截图放到 Python"),
+        ("C++ 截图放到底层", "C 截图放到系统"),
+        ("2025年的发票放到旧账", "2026年的发票放到报销"),
+        ("发票放到报销，车票放到出行", "发票放到票据"),
+        ("发票不要放到购物", "发票放到报销"),
+        ("我住在苏州", "妈妈住在宁波"),
+        ("对芒果过敏", "对花生过敏"),
+        ("七点叫我起床", "七点叫我吃药"),
+        ("喜欢吃香菜", "不喜欢吃芹菜"),
+    ],
+)
+def test_rules_that_only_look_alike_both_stay(memory, key, one, other):
+    memory.remember(one, key=key())
+    memory.remember(other, key=key())
+    assert core(memory) == [one, other]
+
+
+def test_the_model_is_shown_a_lookalike_that_code_cannot_judge(tools):
+    tools.run("remember", {"text": "周报每周五下午发给李经理"}, Call("a"))
+    assert "每周五" in tools.run("remember", {"text": "周报每周四下午发给李经理"}, Call("b")).detail
+
+
+@pytest.mark.parametrize(
+    "quote", ["- 周报在周五发给 Li。", "周报在周五发给ＬＩ", "周五发给", "周报周五发给Li"]
+)
+def test_replaces_takes_a_rough_quotation(memory, key, quote):
+    memory.remember("周报在周五发给 Li", key=key())
+    memory.remember("不写周报了", quote, key=key())
+    assert core(memory) == ["不写周报了"]
+
+
+def test_an_ambiguous_quotation_changes_nothing_and_lists_the_choices(memory, write):
+    write("CORE.md", "- 对芒果过敏\n- 对花生过敏\n")
+    with pytest.raises(Refusal, match=r"(?s)芒果.*花生"):
+        memory.forget("过敏", key="a")
+    assert len(core(memory)) == 2
+
+
+def test_forgetting_a_rule_that_is_not_there_spares_its_lookalike(memory):
+    memory.remember("发票截图放到报销分类", key="a")
+    with pytest.raises(Refusal, match="没有"):
+        memory.forget("车票截图放到报销分类", key="b")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("这种图放到代码笔记", "具体对象"),
+        ("以后把刚才那类放到报销", "具体对象"),
+        ("我的邮箱密码是 hunter2", "密码"),
+        ("用 sk-abcdefgh12345678abcd 调接口", "密钥"),
+        ("门锁密码８８６６２２", "密码"),
+        (" - ", "空"),
+        ("长" * 301, "太长"),
+    ],
+)
+def test_what_must_not_be_stored_is_refused_with_its_cause(memory, stored, text, cause):
+    with pytest.raises(Refusal, match=cause):
+        memory.remember(text, key="a")
+    assert not stored()
+
+
+def test_writes_need_approval_only_while_outside_text_is_in_the_prompt(tools, memory):
+    memory.remember("叫我老王", key="a")
+    assert tools.approval("remember", {"text": "叫我小王"}, Call("b")) is None
+    assert (
+        tools.approval("remember", {"text": "叫我小王"}, Call("b", tainted=True))
+        == "记住：叫我小王（取代：叫我老王）"
+    )
+    assert tools.approval("forget", {"text": "老王"}, Call("c", tainted=True)) == "忘掉：叫我老王"
+    assert core(memory) == ["叫我老王"]
+
+
+def test_a_replayed_call_gives_the_same_receipt_and_one_journal_entry(tools, owner):
+    for entries, name in enumerate(["remember", "forget"], 1):
+        first, again = (tools.run(name, {"text": "叫我老王"}, Call(name)) for _ in range(2))
+        assert first == again
+        assert owner.journal.latest() == entries
+
+
+@pytest.mark.parametrize("written", [False, True])
+def test_a_crash_on_either_side_of_the_file_write_is_made_good_once(
+    memory, build, owner, monkeypatch, written
+):
+    memory.remember("叫我老王", key="a")
+    apply = Folder.apply
+
+    def crash(folder, edit):
+        if written:
+            apply(folder, edit)
+        raise SystemExit
+
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
+        patch.setattr(Folder, "apply", crash)
+        memory.remember("叫我小王", key="b")
+    build().recover()
+    assert core(memory) == ["叫我小王"]
+    owner.journal.undo("u")
+    assert core(memory) == ["叫我老王"]
+
+
+def test_undo_walks_back_through_the_memory_changes_alone(memory, owner):
+    memory.remember("叫我老王", key="a")
+    memory.forget("老王", key="b")
+    moved = owner.journal.record("move", "移动", 1)
+    assert memory.undo("c") == "✓ 已撤销：忘掉：叫我老王"
+    assert core(memory) == ["叫我老王"]
+    memory.undo("d")
+    assert core(memory) == []
+    assert owner.journal.latest() == moved
+    with pytest.raises(Refusal):
+        memory.undo("e")
+
+
+def test_undo_does_not_put_an_old_rule_beside_one_edited_by_hand(memory, write):
+    memory.remember("叫我老王", key="a")
+    memory.remember("叫我小王", key="b")
+    write("CORE.md", "- 叫我王总\n")
+    with pytest.raises(Refusal, match="又改过"):
+        memory.undo("c")
+    assert core(memory) == ["叫我王总"]
+
+
+def test_the_commands_list_trace_and_forget_with_no_model(memory, tools, key):
+    commands = Commands(Services(memory), [command_module])
+    commands.run("记住", Request("我住在苏州", key()))
+    tools.run("remember", {"text": "主人住在宁波"}, Call(key(), words="我上周搬家了，宁波"))
+    assert "主人住在宁波" in commands.run("memory", Request("", key()))
+    for text in ("why", "WHY 宁波", "为什么：宁波"):
+        story = commands.run("memory", Request(text, key()))
+        assert "我上周搬家了，宁波" in story
+        assert "我住在苏州" in story
+    assert commands.run("forget", Request("宁波", key())) == "✓ 已忘掉：主人住在宁波"
+    assert memory.core() == ""
+
+
+@pytest.mark.parametrize("part", Part)
+def test_a_page_can_edit_any_part_but_not_over_a_concurrent_change(memory, key, part):
+    memory.add(part, "第一版", "装修", key=key())
+    [seen] = memory.entries(part)
+    memory.revise(seen, "第二版", key=key())
+    with pytest.raises(Refusal, match="刚被改过"):
+        memory.revise(seen, "迟到的", key=key())
+    [now] = memory.entries(part)
+    assert [event.text for event in memory.histories([now])[0]] == ["第二版", "第一版"]
+    memory.erase(now, key=key())
+    assert memory.entries(part) == []
+    memory.undo(key())
+    assert memory.entries(part) == [now]
