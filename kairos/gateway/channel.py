@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 from typing import Literal, Protocol
@@ -21,6 +21,8 @@ class Incoming:
     """For a file: whatever `Channel.download` needs, even after a restart."""
     quoted_id: str = ""
     quoted_text: str = ""
+    sent_at: float | None = field(default=None, compare=False)
+    """When the owner sent it, by the service's clock, if the service says."""
 
 
 class Outcome(StrEnum):

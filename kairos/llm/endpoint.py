@@ -33,10 +33,10 @@ class Endpoint:
             max_retries=0,
         )
 
-    def post(self, role: str, path: str, body: wire.Json) -> wire.Json:
+    def post(self, role: str, path: str, body: wire.Json, timeout: float | None = None) -> wire.Json:
         started_at = time.time()
         try:
-            answer = self._exchange(path, body)
+            answer = self._exchange(path, body, timeout)
         except ModelError as error:
             logger.warning("{} call failed: {} {}", role, error.fault, error.detail[:500])
             self._usage.record(role, self.settings.name, started_at, {}, error.fault)
@@ -44,12 +44,14 @@ class Endpoint:
         self._usage.record(role, self.settings.name, started_at, answer.get("usage") or {}, None)
         return answer
 
-    def _exchange(self, path: str, body: wire.Json) -> wire.Json:
+    def _exchange(self, path: str, body: wire.Json, timeout: float | None) -> wire.Json:
         import openai
 
         try:
             # The SDK's typed methods walk the whole history on each call, and drop vendor fields.
-            text = self.client.post(path, body=body, cast_to=str)
+            text = self.client.post(
+                path, body=body, cast_to=str, options={"timeout": timeout} if timeout else {}
+            )
             answer: Any = wire.joined(_events(text)) if text.startswith(("data:", ":")) else json.loads(text)
         except openai.APIStatusError as error:
             said = json.dumps(error.body, ensure_ascii=False)

@@ -102,6 +102,10 @@ _WORDING = {
 }
 
 
+def describe(fault: Fault) -> str:
+    return _WORDING[fault]
+
+
 class ModelError(Refusal):
     """Only `Fault.OUTAGE` passes by itself; the client never retries it, its caller does."""
 

@@ -9,6 +9,21 @@ from sqlalchemy import Column, Float, Integer, Table, Text, func, insert, select
 
 from kairos.db import Database, metadata
 
+ROLES = {
+    "chat": "聊天",
+    "filing": "归档",
+    "vision": "看图",
+    "extraction": "整理记忆",
+    "consolidation": "精简记忆",
+    "summary": "对话摘要",
+    "planner": "计划",
+    "review": "审查",
+    "errand": "定时任务",
+    "todos": "待办排序",
+    "brief": "简报",
+    "embedding": "语义索引",
+}
+
 calls = Table(
     "model_calls",
     metadata,
@@ -60,6 +75,15 @@ class Usage:
         }
         with self._db.write() as connection:
             connection.execute(_ADD, row)
+
+    def last_failure(self, since: float) -> tuple[float, str] | None:
+        """The time and the fault of the latest call that failed."""
+        failed = select(calls.c.started_at, calls.c.fault).where(
+            calls.c.started_at >= since, calls.c.fault.is_not(None)
+        )
+        with self._db.read() as connection:
+            row = connection.execute(failed.order_by(calls.c.started_at.desc()).limit(1)).first()
+        return (row.started_at, row.fault) if row else None
 
     def totals(self, since: float, until: float = float("inf")) -> list[Total]:
         summed = (calls.c.prompt_tokens, calls.c.cached_tokens, calls.c.completion_tokens, calls.c.seconds)

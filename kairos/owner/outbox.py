@@ -33,6 +33,8 @@ class Route(StrEnum):
     TERMINAL = "terminal"
     OWNER = "owner"
     """Not an answer to anything: WeChat under the daemon, the terminal under a lone `kairos chat`."""
+    PUSH = "push"
+    """The second route, for what WeChat cannot carry."""
 
 
 class Kind(StrEnum):
@@ -71,6 +73,7 @@ outbox = Table(
     Column("about", JSON, nullable=False),
     Column("question", Integer),
     Column("state", Text, nullable=False, index=True),
+    Column("position", Integer, nullable=False, server_default="0"),
     Column("pushed", Boolean, nullable=False),
     Column("created_at", Float, nullable=False),
 )
@@ -91,6 +94,8 @@ class Letter:
     about: tuple[int, ...]
     question: int | None
     state: State
+    position: int
+    """How many characters of a long text have been sent."""
     pushed: bool
     created_at: float
 
@@ -144,6 +149,18 @@ class Outbox:
         with self._db.write() as connection:
             connection.execute(_MARK, {"ids": list(ids), "state": state})
 
+    def mark_up_to(self, number: int, position: int) -> None:
+        """Part of a long text has been sent, and the rest waits."""
+        with self._db.write() as connection:
+            connection.execute(_MARK, {"ids": [number], "state": State.WAITING, "position": position})
+
+    def send_again(self, since: float) -> int:
+        """Queue the unconfirmed messages once more. Returns how many there were."""
+        doubtful = update(outbox).where(outbox.c.state == State.UNCONFIRMED, outbox.c.created_at >= since)
+        with self._db.write() as connection:
+            self._db.after_commit(self.on_send)
+            return connection.execute(doubtful.values(state=State.HELD, position=0)).rowcount
+
     def mark_pushed(self, ids: Iterable[int]) -> None:
         with self._db.write() as connection:
             connection.execute(_MARK, {"ids": list(ids), "pushed": True})
@@ -163,6 +180,7 @@ class Outbox:
             about=tuple(row.about),
             question=row.question,
             state=State(row.state),
+            position=row.position,
             pushed=row.pushed,
             created_at=row.created_at,
         )

@@ -46,11 +46,15 @@ class Questions:
     def __init__(self, db: Database, outbox: Outbox) -> None:
         self._db = db
         self._outbox = outbox
-        self._handlers: dict[str, Callable[[Question], str]] = {}
+        self._handlers: dict[tuple[str, bool], Callable[[Question], str]] = {}
 
     def on_yes(self, kind: str, handler: Callable[[Question], str]) -> None:
         """`handler` does the action and returns its receipt. After a crash it can run a second time."""
-        self._handlers[kind] = handler
+        self._handlers[kind, True] = handler
+        self._handlers.setdefault((kind, False), lambda _: "好，那就不动了。")
+
+    def on_no(self, kind: str, handler: Callable[[Question], str]) -> None:
+        self._handlers[kind, False] = handler
 
     def open(self, kind: str, text: str, action: Any, *, route: Route, lifetime: float = DAY) -> int:
         """Record a question that the caller words itself, with `Outbox.send(question=…)`."""
@@ -73,9 +77,12 @@ class Questions:
     ) -> int:
         with self._db.write():
             number = self.open(kind, text, action, route=route, lifetime=lifetime)
-            wording = f"{text}\n回复 {choices}（或 /yes {number}、/no {number}）"
-            self._outbox.send(wording, route=route, kind=send_as, question=number)
+            self.put(number, text, route=route, send_as=send_as, choices=choices)
         return number
+
+    def put(self, number: int, text: str, *, route: Route, send_as: Kind, choices: str) -> None:
+        wording = f"{text}\n回复 {choices}（或 /yes {number}、/no {number}）"
+        self._outbox.send(wording, route=route, kind=send_as, question=number)
 
     def get(self, number: int) -> Question | None:
         with self._db.read() as connection:
@@ -103,9 +110,8 @@ class Questions:
             question = replace(question, state="yes" if yes else "no", feedback=feedback, answered_by=key)
             answered = update(questions).values(state=question.state, feedback=feedback, answered_by=key)
             connection.execute(answered.where(questions.c.id == number))
-        if question.kind not in self._handlers:
-            return ""
-        return self._handlers[question.kind](question) if yes else "好，那就不动了。"
+        handler = self._handlers.get((question.kind, yes))
+        return handler(question) if handler else ""
 
     def withdraw(self, number: int) -> None:
         still_open = update(questions).where(questions.c.id == number, questions.c.state == "open")

@@ -43,15 +43,19 @@ class Command:
     description: str
     run: Callable[..., str]
     atomic: bool
+    cumulative: bool
 
 
-def command(*names: str, usage: str = "", atomic: bool = False) -> Callable[[Callable[..., str]], Command]:
+def command(
+    *names: str, usage: str = "", atomic: bool = False, cumulative: bool = False
+) -> Callable[[Callable[..., str]], Command]:
     """Make a command of a function that returns its answer or raises `Refusal`.
 
     After a crash it runs again. If that would repeat a change, make it `atomic`: it then commits together
-    with its answer, and must be quick and write only rows.
+    with its answer, and must be quick and write only rows. Such a command, and a `cumulative` one, does
+    more each time it is sent, and so ignores WeChat's own repeats.
     """
-    return lambda run: Command(names, usage, inspect.getdoc(run) or "", run, atomic)
+    return lambda run: Command(names, usage, inspect.getdoc(run) or "", run, atomic, atomic or cumulative)
 
 
 def parse(text: str) -> tuple[str, str] | None:

@@ -20,6 +20,7 @@ def upgrade() -> None:
         Column("about", JSON, nullable=False),
         Column("question", Integer),
         Column("state", Text, nullable=False, index=True),
+        Column("position", Integer, nullable=False, server_default="0"),
         Column("pushed", Boolean, nullable=False),
         Column("created_at", Float, nullable=False),
     )
