@@ -6,15 +6,21 @@ from functools import cache
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-_CHINESE_FONTS = ("NotoSansCJK-Regular.ttc", "Hiragino Sans GB.ttc", "msyh.ttc", "wqy-microhei.ttc")
+# With the number of the simplified face. Noto's first is Japanese, whose 门 is another shape.
+_CHINESE_FONTS = {
+    "NotoSansCJK-Regular.ttc": 2,
+    "Hiragino Sans GB.ttc": 0,
+    "msyh.ttc": 0,
+    "wqy-microhei.ttc": 0,
+}
 
 
 @cache
 def chinese_font(size=32):
     """None on a machine that has none."""
-    for name in _CHINESE_FONTS:
+    for name, face in _CHINESE_FONTS.items():
         try:
-            return ImageFont.truetype(name, size)
+            return ImageFont.truetype(name, size, face)
         except OSError:
             continue
     return None

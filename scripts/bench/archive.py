@@ -25,6 +25,7 @@ from kairos.workers import Crew
 
 NO_MODEL = Surroundings(None, None, None, str, lambda *_: True, lambda _: None, lambda *_: None)
 TARGETS = {"accuracy": 0.75, "accuracy_with_corrections": 0.85, "top5": 1.0, "top1": 0.9}
+TARGETS |= {"tall_recall": 0.98, "tall_doubled": 0, "tall_peak_mb": 1024}
 
 
 @contextmanager
@@ -51,7 +52,7 @@ def run(data: Path | None) -> dict:
         for number, each in numbered:
             archive.move([number], each["category"])
         figures["accuracy_with_corrections"] = _leave_one_out(home, db, numbered)
-    figures |= _tall.measure()
+    figures |= {f"tall_{name}": value for name, value in _tall.measure().items()}
     table = Table("figure", "measured", "target")
     for name, value in figures.items():
         table.add_row(name, str(value), str(TARGETS.get(name, "")))

@@ -171,6 +171,10 @@ def _article(html: bytes) -> tuple[str, str]:
     tree = trafilatura.load_html(html)
     if tree is None:
         return "", ""
+    # WeChat serves an article hidden, for a script to show, and trafilatura drops what is hidden.
+    for article in tree.xpath("//*[@id='js_content']"):
+        article.attrib.clear()
+        article.tag = "article"
     title = trafilatura.extract_metadata(tree, extensive=False).title
     return title or "", trafilatura.extract(tree, include_comments=False) or ""
 

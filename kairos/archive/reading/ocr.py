@@ -17,7 +17,7 @@ from kairos.archive.reading.tiles import cut
 _FINDING_PIXELS = 700_000
 _MOST_ENLARGED = 1.5
 _LEAST_SCORE = 0.5
-_SURE_SCORE = 0.7
+_SURE_SCORE = 0.85
 
 Quad = NDArray[np.float32]
 """Four corners, clockwise from the top left."""

@@ -1,0 +1,26 @@
+from contextlib import closing
+
+import pytest
+
+from kairos.archive.reading.formats import identify
+from kairos.archive.reading.reader import Reader
+
+
+@pytest.fixture(scope="session")
+def shared_reader():
+    with closing(Reader()) as reader:
+        yield reader
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(data, name="文件"):
+        (tmp_path / name).write_bytes(data)
+        return tmp_path / name
+
+    return save
+
+
+@pytest.fixture
+def read(shared_reader, saved):
+    return lambda data, name="文件": shared_reader.read(saved(data), identify(data, name), urgent=True)

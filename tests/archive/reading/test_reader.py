@@ -1,0 +1,125 @@
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+
+import psutil
+import pytest
+import zxingcpp
+from PIL import Image
+
+from kairos.archive.reading import reader as reader_module
+from kairos.archive.reading.formats import Format
+from kairos.archive.reading.reader import Reader
+from kairos.errors import Refusal
+from tests.archive.reading.documents import joined, scanned, typed
+from tests.pictures import draw, encode, screenshot
+from tests.waiting import until
+
+PDF = Format("pdf", ".pdf")
+
+
+def with_code(image, text):
+    code = zxingcpp.create_barcode(text, zxingcpp.BarcodeFormat.QRCode).to_image(scale=4)
+    image.paste(Image.fromarray(code), (400, 20))
+    return image
+
+
+@pytest.mark.parametrize("dark", [False, True])
+def test_chinese_code_and_amounts_are_read_in_order(read, dark):
+    lines = ["增值税发票", "get_user_by_id", "128.50"]
+    assert read(screenshot(lines, dark=dark)).text.splitlines() == lines
+
+
+@pytest.mark.parametrize("angle", [90, 180, 270])
+def test_a_page_photographed_sideways_is_read(read, angle):
+    assert "Invoice number" in read(encode(draw(["Invoice number"]).rotate(angle, expand=True))).text
+
+
+def test_a_qr_code_is_decoded_in_an_image_and_on_a_scanned_page(read):
+    image = with_code(draw(["Ticket"], height=240), "https://example.com/票?id=9")
+    for data in (encode(image, "JPEG"), scanned(image)):
+        assert read(data).codes == ("https://example.com/票?id=9",)
+
+
+def test_every_page_of_a_tiff_is_read(read):
+    data = encode(draw(["first page"]), "TIFF", save_all=True, append_images=[draw(["second page"])])
+    assert read(data).text == "first page\nsecond page"
+
+
+def test_a_pdf_gives_its_typed_and_its_scanned_pages_in_order(read):
+    data = joined(typed("typed first"), scanned(draw(["scanned second"], height=400)), typed("typed third"))
+    assert read(data).text == "typed first\nscanned second\ntyped third"
+
+
+def test_a_text_file_reads_the_same_with_a_bom_and_crlf(read):
+    assert read("\ufeff停车费\r\n发票\r\n".encode()).text == "停车费\n发票"
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "cause"),
+    [(b"%PDF-1.4 cut short", "a.pdf", "PDF 损坏"), ("停车费".encode("gbk"), "a.txt", "不是 UTF-8")],
+)
+def test_a_file_that_cannot_be_read_says_why(read, data, name, cause):
+    with pytest.raises(Refusal, match=cause):
+        read(data, name)
+
+
+@pytest.fixture
+def reader():
+    with closing(Reader()) as reader:
+        yield reader
+
+
+@pytest.fixture
+def children():
+    """The reading processes that this test has started."""
+    others = set(psutil.Process().children())
+    return lambda: list(set(psutil.Process().children()) - others)
+
+
+def test_the_child_leaves_when_idle_and_comes_back_when_needed(reader, saved, children, monkeypatch):
+    monkeypatch.setattr(reader_module, "IDLE_SECONDS", 0.3)
+    for _ in range(2):
+        assert reader.read(saved(typed("hello")), PDF, urgent=True).text == "hello"
+        until(lambda: not children())
+
+
+def test_a_child_that_dies_in_mid_read_is_replaced(reader, saved, children):
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(reader.read, saved(typed("hello")), PDF, True)
+        until(children)[0].kill()
+        assert reading.result().text == "hello"
+
+
+def test_a_child_that_stays_silent_is_ended_and_the_owner_is_told(reader, saved, children, monkeypatch):
+    monkeypatch.setattr(reader_module, "SILENT_SECONDS", 0.001)
+    with pytest.raises(Refusal, match="两次中途退出"):
+        reader.read(saved(typed("hello")), PDF, urgent=True)
+    assert not children()
+
+
+def test_closing_ends_a_read_and_its_child(reader, saved, children):
+    with ThreadPoolExecutor() as pool:
+        reading = pool.submit(reader.read, saved(typed("hello")), PDF, True)
+        until(children)
+        reader.close()
+        with pytest.raises(Refusal, match="正在退出"):
+            reading.result()
+    assert not children()
+
+
+def test_an_urgent_read_goes_ahead_of_those_that_wait(reader, saved, monkeypatch):
+    order, release = [], threading.Event()
+
+    def ask(child, request):
+        order.append(request["path"][-1])
+        release.wait(30)
+        return {"text": "", "codes": [], "signals": {}, "pages": 1}
+
+    monkeypatch.setattr(reader_module._Child, "ask", ask)
+    with ThreadPoolExecutor(3) as pool:
+        for waiting, name in enumerate("abc"):
+            pool.submit(reader.read, saved(b"", name), PDF, name == "c")
+            until(lambda waiting=waiting: order and len(reader._waiting) == waiting)
+        release.set()
+    assert order == ["a", "c", "b"]
