@@ -54,7 +54,8 @@ def _by_looks(text: str, signals: Mapping[str, Any]) -> dict[str, float]:
         CODE: 0.3 * terminal,
         ERROR: 0.3 * terminal,
         BILL: 0.3 * grainy * wordy,
-        CHAT: (rises("bubble", 0.002, 0.015) + rises("balloons", 0.15, 0.5) * (1 - grainy)) * several_rows
+        CHAT: rises("bubble", 0.002, 0.015) * rises("rows", 0, 2)
+        + rises("balloons", 0.15, 0.5) * (1 - grainy) * several_rows
         + 0.2 * upright_screen,
         SHOPPING: 0.2 * upright_screen * (1 + rises("red", 0.003, 0.02)),
         ARTICLE: 0.6 * rises("wide", 0.2, 0.6) * wordy * (1 - terminal),

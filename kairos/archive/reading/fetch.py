@@ -171,12 +171,13 @@ def _article(html: bytes) -> tuple[str, str]:
     tree = trafilatura.load_html(html)
     if tree is None:
         return "", ""
-    # WeChat serves an article hidden, for a script to show, and trafilatura drops what is hidden.
-    for article in tree.xpath("//*[@id='js_content']"):
-        article.attrib.clear()
-        article.tag = "article"
-    title = trafilatura.extract_metadata(tree, extensive=False).title
-    return title or "", trafilatura.extract(tree, include_comments=False) or ""
+    title = trafilatura.extract_metadata(tree, extensive=False).title or ""
+    # WeChat serves its articles hidden and without paragraphs, and trafilatura finds nothing in them.
+    if article := tree.xpath("//*[@id='js_content'][normalize-space()]"):
+        for block in article[0].iter("section", "p", "br", "li", "tr", "h1", "h2", "h3", "h4"):
+            block.tail = f"\n{block.tail or ''}"
+        return title, "\n".join(filter(None, map(str.strip, article[0].text_content().splitlines())))
+    return title, trafilatura.extract(tree, include_comments=False) or ""
 
 
 def _seconds_left(deadline: float) -> float:
