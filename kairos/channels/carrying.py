@@ -11,6 +11,7 @@ from kairos.gateway.channel import Incoming, Listener
 
 LARGEST_FILE = 100 * 2**20
 STORE_AGAIN_AFTER = 2.0
+GONE = "这个文件从微信取不到了，请再发一次。"
 PICTURES = {b"\xff\xd8\xff": ".jpg", b"\x89PNG\r\n\x1a\n": ".png", b"GIF87a": ".gif", b"GIF89a": ".gif"}
 
 

@@ -28,3 +28,6 @@ class Kept(Generic[Record]):
 
     def write(self, record: Record) -> None:
         write_atomically(self._path, record.model_dump_json().encode())
+
+    def delete(self) -> None:
+        self._path.unlink(missing_ok=True)

@@ -1,4 +1,4 @@
-"""`kairos login`."""
+"""`kairos login`, and `kairos wechaty` for the gateway that one of the channels needs."""
 
 from contextlib import closing
 from typing import TYPE_CHECKING, Annotated
@@ -25,6 +25,16 @@ def login(
     """Log in to WeChat with a QR code. A running daemon picks the login up."""
     with closing(_channel(chosen_home(context).create())) as channel:
         typer.echo(channel.log_in(new_owner))
+
+
+@commands.command()
+def wechaty(context: typer.Context) -> None:
+    """Run the bundled Wechaty gateway, installing it on first use. Needs Node.js."""
+    from kairos.channels.wechaty.launcher import run_gateway
+    from kairos.config import load_settings
+
+    home = chosen_home(context).create()
+    run_gateway(home, load_settings(home).wechaty, typer.echo)
 
 
 def _channel(home: "Home") -> "IlinkChannel | WechatyChannel":

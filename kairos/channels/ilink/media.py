@@ -9,7 +9,7 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.padding import PKCS7
 from pydantic import BaseModel
 
-from kairos.channels.carrying import picture_suffix, too_large
+from kairos.channels.carrying import GONE, picture_suffix, too_large
 from kairos.channels.ilink.account import Login
 from kairos.channels.ilink.api import Api, Declined, Json, Unreached
 from kairos.errors import Refusal
@@ -18,7 +18,6 @@ BLOCK = 16
 UPLOAD_ATTEMPTS = 3
 # An upload numbers the kinds differently from a message.
 UPLOAD_IMAGE, UPLOAD_FILE = 1, 3
-GONE = "这个文件从微信取不到了，请再发一次。"
 
 
 class Attachment(BaseModel, frozen=True):
