@@ -38,6 +38,11 @@ class Journal:
             number: int = connection.execute(entry.returning(journal.c.id)).scalar_one()
         return number
 
+    def holds(self, kind: str, data: Any) -> bool:
+        """Whether this very change was recorded, which a replay asks before recording it."""
+        with self._db.read() as connection:
+            return data in connection.scalars(select(journal.c.data).where(journal.c.kind == kind)).all()
+
     def latest(self) -> int | None:
         with self._db.read() as connection:
             newest = select(journal.c.id).where(journal.c.undone_by.is_(None)).order_by(journal.c.id.desc())
