@@ -1,6 +1,14 @@
 """The agenda as the rest of Kairos sees it."""
 
+from kairos.agenda.brief import Brief
+from kairos.agenda.firing import Firing
+from kairos.agenda.offers import Offers
+from kairos.agenda.ordering import Ordering
+from kairos.agenda.reminders import Reminders
+from kairos.agenda.rows import Rows
 from kairos.agenda.surroundings import Surroundings
+from kairos.agenda.todos import Todos
+from kairos.agenda.wording import Wording
 from kairos.config import Settings
 from kairos.db import Database
 from kairos.owner import Owner, Route
@@ -9,13 +17,31 @@ from kairos.workers import Worker
 
 class Agenda:
     def __init__(self, settings: Settings, db: Database, owner: Owner, surroundings: Surroundings) -> None:
-        self._surroundings = surroundings
+        rows = Rows(db, owner.journal)
+        self.wording = Wording(settings.zone)
+        self.reminders = Reminders(rows, self.wording, surroundings)
+        self.todos = Todos(rows, self.wording)
+        self.brief = Brief(self.reminders, self.todos, self.wording, surroundings)
+        self._offers = Offers(self.reminders, owner.questions, self.wording)
+        self._firing = Firing(rows, owner.outbox, self.wording, self.brief, surroundings)
+        self._workers = [
+            Worker("reminders", self._firing.fire_due),
+            Worker("tasks", self._firing.work, threads=2),
+        ]
+        if surroundings.todo_model:
+            self._workers.append(Worker("todos", Ordering(rows, self.wording, surroundings.todo_model).step))
+        rows.on_change = self._wake
 
     def offer_reminder(self, what: str, iso: str, route: Route) -> tuple[str, int] | None:
-        return None
+        """A line for an image's receipt and the number of its question. None for a past or unclear time."""
+        return self._offers.offer(what, iso, route)
 
     def recover(self) -> None:
-        pass
+        self._firing.follow_zone()
 
     def workers(self) -> list[Worker]:
-        return []
+        return self._workers
+
+    def _wake(self) -> None:
+        for worker in self._workers:
+            worker.wake()

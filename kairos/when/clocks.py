@@ -46,7 +46,8 @@ _DAYS = {"天|日|d": 1, "星期|礼拜|周": 7}
 _MONTHS = {"年": 12, "(?<=[个半])月": 1}
 _UNIT = "|".join([*_SECONDS, *_DAYS, *_MONTHS])
 _AMOUNT = rf"([0-9]{{1,4}}\.[0-9]{{1,2}}|{COUNT}|半) ?个?(半?)个?({_UNIT})(?![a-z])(半(?![个小分天]))?"
-LENGTH = rf"(?:{re.sub(r'[(](?![?])', '(?:', _AMOUNT)}[零又 ]?){{1,4}}"
+_UNCAPTURED = re.sub(r"[(](?![?])", "(?:", _AMOUNT)
+LENGTH = f"{_UNCAPTURED}(?:[零又 ]?{_UNCAPTURED}){{0,3}}"
 
 
 @dataclass(frozen=True)

@@ -2,12 +2,12 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import date, datetime, timedelta
+from datetime import datetime, timedelta
 
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.when import grammar
-from kairos.when.clocks import DAY, LENGTH, read_length
+from kairos.when.clocks import CLOCK, DAY, LENGTH, PERIOD, read_length
 from kairos.when.parts import Parts
 from kairos.when.repeats import Cron, Repeat
 from kairos.when.resolving import resolve
@@ -19,21 +19,21 @@ _CRON = re.compile(
     rf"(?:cron[ :]*)?[`\"']?((?:{_FIELD} ){{2}}(?:{_FIELD}|l)"
     "(?: (?:[-0-9*?/,]|[a-z]{3})+){2})[`\"']?(?: |$)"
 )
-_BEFORE = re.compile("(?:从|在|于|到了?|大约|大概|截止到?|推迟到|改到|改成)? ?$")
+_BEFORE = re.compile("(?:(?:^|(?<=[ ,我]))(?:从|在|于|到了?|大约|大概|截止到?|推迟到|改到|改成) ?)?$")
 _AFTER = re.compile(
     "(?: ?(?:左右|前后|的时候|[之以]前|前(?![台面端往任])|准时"
     "|开始(?=$|[ ,提])|起(?=$|[ ,提])|各?一次|截止(?=$|[ ,]))){0,3}"
 )
 # Words beside a phrase that change its meaning in a way that the grammar does not know.
 _QUALIFIED_BEFORE = re.compile(
-    r"(?:每[个逢隔]?|除了|[隔闰第几]|季度的?|[一-鿿]{2}时间|utc|gmt|[上中下]旬的?) ?$"
+    "(?:每[个逢隔]?|除了|[隔闰第几]|季度的?|[上中下]旬的?|utc|gmt"
+    "|(?:[国洲洋]|当地|美[东西]|[北东]京|纽约|伦敦|巴黎|柏林|悉尼|日本|洛杉矶|旧金山)时间) ?$"
 )
 _QUALIFIED_AFTER = re.compile(
-    r"[ ,(]*(?:每[天日周月年隔个小半0-9]|除了|或|还是|直到|持续|连续|共[0-9一两三四五六七八九十]|[上中下]旬|utc|gmt"
-    r"|[^ ]{2,4}除外|[到至~和、-] ?(?:[0-9]|[下本这]个?[周月]|[明后]天|周|星期|月底)"
-    r"|提前[0-9一两三半])"
-    r"|[0-9一二三四五六七八九十]+(?:$|[点:分])|[.:][0-9]|[点:]|[多几](?:$|[ 分点])"
+    "[ ,(]*(?:除了|直到|[^ ]{2,4}除外|[上中下]旬|utc|gmt|(?:持续|连续|共|提前)[0-9一两三四五六七八九十半])"
+    "|[0-9一二三四五六七八九十]+(?:$|[点:分])|[.:][0-9]|点(?![外餐菜名])|[多几](?:$|[ 分点])"
 )
+_JOINING = re.compile(" ?(?:[到至~和、或-]|或者|还是|开始|起)?,? ?")
 _VAGUELY_AFTER = re.compile("[以之过]后|后(?![台端门勤厨])|期间|假期")
 
 
@@ -66,7 +66,7 @@ def read(text: str, now: datetime) -> Reading | None:
     try:
         for reader, match in phrase.steps:
             reader(parts, match)
-        _check_neighbours(folded, phrase, found, parts)
+        _check_neighbours(folded, phrase, found, timed=bool(parts.clocks))
         moment, repeat = resolve(parts, now)
         at = datetime.fromtimestamp(moment, now.tzinfo)
     except (ValueError, OverflowError):
@@ -77,6 +77,19 @@ def read(text: str, now: datetime) -> Reading | None:
     return Reading(at, timed, repeat, text[: before.start()], text[after.end() :])
 
 
+def split(text: str) -> tuple[str, str]:
+    """The time phrase that `text` starts with, which may be empty, and the rest."""
+    text = " ".join(text.split())
+    folded = _folded(text[:LONGEST_TEXT])
+    if cron := _CRON.match(folded):
+        return text[: cron.end()], text[cron.end() :]
+    found = list(grammar.phrases(folded))
+    if not found or not _BEFORE.fullmatch(folded, 0, found[0].start):
+        return "", text
+    _check_neighbours(folded, found[0], found, timed=True)
+    return text[found[0].start : found[0].end], text[found[0].end :]
+
+
 def length_of(text: str) -> timedelta | None:
     """For a text that is nothing but a length of time, such as 一个半小时."""
     if len(text) > LONGEST_TEXT or not re.fullmatch(LENGTH, folded := _folded(text.strip())):
@@ -85,9 +98,9 @@ def length_of(text: str) -> timedelta | None:
     return timedelta(seconds=(length.months * 30 + length.days) * DAY + length.seconds)
 
 
-def day_name(day: date, today: date) -> str:
-    year = f"{day.year}年" if day.year != today.year else ""
-    return f"{year}{day.month}月{day.day}日 周{'一二三四五六日'[day.weekday()]}"
+def is_time_of_day(text: str) -> bool:
+    """Whether `text` starts with a time that names no day, such as 下午3点."""
+    return bool(re.match(f"(?:{PERIOD})|[早晚]? ?{CLOCK}", _folded(text[:LONGEST_TEXT].strip())))
 
 
 def _folded(text: str) -> str:
@@ -107,23 +120,24 @@ def _read_cron(expression: str, now: datetime) -> Reading:
     return Reading(datetime.fromtimestamp(moment, now.tzinfo), True, cron, "", "")
 
 
-def _check_neighbours(text: str, phrase: grammar.Phrase, found: list[grammar.Phrase], parts: Parts) -> None:
+def _check_neighbours(text: str, phrase: grammar.Phrase, found: list[grammar.Phrase], timed: bool) -> None:
     """Half of a time must not pass for the whole."""
-    words = f" {text} "
-    apart = any(
-        each is not phrase
-        and words[each.start] in " ,"
-        and words[each.end + 1] in " ,"
-        and each.end < len(text)
-        for each in found
-    )
-    repeats = any(each is not phrase and text[each.start] == "每" and each.end == len(text) for each in found)
     if (
-        apart
-        or repeats
+        any(_belongs_to(phrase, each, text) for each in found if each != phrase)
         or _QUALIFIED_BEFORE.search(text, 0, phrase.start)
         or _QUALIFIED_AFTER.match(text, phrase.end)
-        or (not parts.clocks and _VAGUELY_AFTER.match(text, phrase.end))
+        or (not timed and _VAGUELY_AFTER.match(text, phrase.end))
     ):
         understood = text[phrase.start : phrase.end]
         raise Refusal(f"只看懂了“{understood}”，拿不准整个时间。请把它连在一起说，例如：每周五下午3点。")
+
+
+def _belongs_to(phrase: grammar.Phrase, other: grammar.Phrase, text: str) -> bool:
+    """As in 周五或周六 and 下午3点 明天 开会, but not in 明天9点 订周五的票 or 周一9点 每周例会."""
+    gap = text[min(phrase.end, other.end) : max(phrase.start, other.start)]
+    following = text[other.end : other.end + 1]
+    if text[other.start] == "每" and (not following or is_time_of_day(text[phrase.start :])):
+        return True
+    if gap != " " and following != "的" and _JOINING.fullmatch(gap):
+        return True
+    return f" {text}"[other.start] in " ," and following in (" ", ",")

@@ -60,7 +60,7 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
         f"|隔(?={_WEEK})|每(?:逢|个|到)?(?={_WEEK}|工作日|休息日|节假日|[早晚]))",
         p.every,
     ),
-    (Grain.AHEAD, Grain.AHEAD, f"(?P<length>{LENGTH})[以之过]?后|再?过(?P<after>{LENGTH})", p.ahead),
+    (Grain.AHEAD, Grain.AHEAD, f"(?P<length>{LENGTH}) ?[以之过]?后|再?过(?P<after>{LENGTH})", p.ahead),
     (Grain.AHEAD, Grain.DAY, f"(?:(?P<count>{COUNT})个工作日[以之]?后|下一?个工作日)", p.workdays_ahead),
     (Grain.YEAR, Grain.YEAR, "(?P<year>[0-9]{4}|[2-9][0-9]|二[零〇][零〇一二三四五六七八九]{2}) ?年", p.year),
     (Grain.YEAR, Grain.YEAR, f"(?P<word>{'|'.join(p.NAMED_YEARS)})", p.named_year),
@@ -97,7 +97,7 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (
         Grain.MONTH,
         Grain.DAY,
-        f"(?:三八|五一|五四|六一|七一|八一|十一)?(?:国际)?(?P<name>{_FESTIVAL})(?![点时:月号])(?:佳?节)?(?:当天|那天)?",
+        f"(?:三八|五一|五四|六一|七一|八一|十一)?(?:国际|世界)?(?P<name>{_FESTIVAL})(?![点时:月号])(?:佳?节)?(?:当天|那天)?",
         p.festival,
     ),
     (Grain.MONTH, Grain.DAY, f"(?P<name>{TERMS})节?(?:当天|那天)?", p.term),
@@ -127,7 +127,7 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (
         Grain.LEAD,
         Grain.CLOCK,
-        f"(?:[、和及与]|,? ?(?={PERIOD}))(?P<period>{PERIOD}|[早晚])?{CLOCK}",
+        f"(?:[、和及与]|,? ?(?={PERIOD}))(?P<period>{PERIOD}|[早晚])?(?>{CLOCK})(?!的)",
         p.another_clock,
     ),
     (Grain.LEAD, Grain.CLOCK, f"[到至~-](?:{PERIOD})?{CLOCK}", p.nothing),

@@ -1,0 +1,63 @@
+"""The brief: today's reminders, the open todos, what was filed and what waits to be sorted."""
+
+from collections.abc import Sequence
+
+from kairos.agenda.reminders import Reminders
+from kairos.agenda.rows import Receipt
+from kairos.agenda.surroundings import Surroundings
+from kairos.agenda.todos import Todos
+from kairos.agenda.wording import Wording
+from kairos.files import prompt
+from kairos.llm.providers import ModelError
+from kairos.when.clocks import DAY
+
+MOST_LINES = 10
+
+
+class Brief:
+    def __init__(
+        self, reminders: Reminders, todos: Todos, wording: Wording, surroundings: Surroundings
+    ) -> None:
+        self._reminders = reminders
+        self._todos = todos
+        self._wording = wording
+        self._surroundings = surroundings
+
+    def plain(self) -> Receipt:
+        """From a template."""
+        now, local = self._wording.now(), self._wording.local
+        today = [
+            (local(each.next_at), each)
+            for each in self._reminders.pending()
+            if each.kind != "brief" and each.next_at and local(each.next_at).date() <= now.date()
+        ]
+        todos = self._todos.pending()
+        filed = self._surroundings.filed_between(now.timestamp() - DAY, now.timestamp())
+        unsorted = self._surroundings.unsorted()
+        lines = [
+            *_section("今天的提醒", [f"{at:%H:%M} #{each.id} {each.text}" for at, each in today]),
+            *_section("待办", [self._wording.todo(each).removeprefix("待办 ") for each in todos]),
+            *_section("这一天存档的", [f"#{each.id}【{each.category}】{each.title}" for each in filed]),
+            *([f"【待整理】里还有 {unsorted} 项。"] if unsorted else []),
+        ]
+        foreign = bool(filed) or any(each.foreign for _, each in today) or any(each.foreign for each in todos)
+        return Receipt(
+            "\n".join([self._wording.day(now), *(lines or ["今天没有提醒，也没有待办。"])]), foreign
+        )
+
+    def worded(self) -> Receipt:
+        """By the model if there is one and it answers."""
+        plain, model = self.plain(), self._surroundings.brief_model
+        if model is None:
+            return plain
+        try:
+            return Receipt(
+                model.ask(prompt("kairos.agenda", "brief"), plain.text) or plain.text, plain.foreign
+            )
+        except ModelError as error:
+            return Receipt(f"{plain.text}\n（这份没有经过模型整理：{error}）", plain.foreign)
+
+
+def _section(title: str, lines: Sequence[str]) -> list[str]:
+    more = [f"…还有 {len(lines) - MOST_LINES} 项"] if len(lines) > MOST_LINES else []
+    return [f"{title}：", *lines[:MOST_LINES], *more] if lines else []

@@ -1,0 +1,153 @@
+"""Brings what is due to the owner, once. A row advances in the transaction that queues its message."""
+
+import threading
+import time
+
+from loguru import logger
+from sqlalchemy import ColumnElement, func, select
+
+from kairos.agenda.brief import Brief
+from kairos.agenda.rows import Receipt, Reminder, Rows, reminders
+from kairos.agenda.surroundings import Surroundings
+from kairos.agenda.wording import NAMES, Wording
+from kairos.errors import Refusal, explain
+from kairos.llm.providers import Fault, ModelError
+from kairos.owner import Kind, Outbox
+from kairos.when.clocks import DAY
+
+LATE_AFTER = 120.0
+RETRY_EVERY = 60.0
+RETRY_FOR = 600.0
+"""How long a task outlasts an outage of its model."""
+_CLOCK_SLIP = 2 * DAY
+_OPEN = reminders.c.state == "open"
+_NEXT = func.min(
+    func.coalesce(reminders.c.due_at, reminders.c.again_at),
+    func.coalesce(reminders.c.again_at, reminders.c.due_at),
+)
+_LAST_FIRED = func.max(reminders.c.fired_at).filter(reminders.c.due_at.is_not(None))
+_LOOK = select(func.min(_NEXT), _LAST_FIRED).where(_OPEN)
+
+
+class Firing:
+    def __init__(
+        self, rows: Rows, outbox: Outbox, wording: Wording, brief: Brief, surroundings: Surroundings
+    ) -> None:
+        self._rows = rows
+        self._db = rows.db
+        self._outbox = outbox
+        self._wording = wording
+        self._brief = brief
+        self._surroundings = surroundings
+        self._choosing = threading.Lock()
+        self._in_hand: set[int] = set()
+
+    def follow_zone(self) -> None:
+        """Move the repeats to the owner's time zone, if that has changed since the last start."""
+        zone = str(self._wording.zone)
+        with self._db.write():
+            if self._db.get("agenda.zone", zone) != zone:
+                self._reschedule(reminders.c.due_at > time.time())
+            self._db.set("agenda.zone", zone)
+
+    def fire_due(self) -> float | None:
+        now = time.time()
+        with self._db.read() as connection:
+            soonest, last_fired = connection.execute(_LOOK).one()
+        if (last_fired or 0) > now + _CLOCK_SLIP:
+            # The clock ran far ahead and was put right. Repeats would be silent until it got there again.
+            with self._db.write():
+                for each in self._reschedule(reminders.c.fired_at > now + _CLOCK_SLIP):
+                    self._rows.set(reminders, each.id, fired_at=now)
+        if soonest is None or soonest > now:
+            return None if soonest is None else float(soonest - now)
+        with self._db.write():
+            due = self._rows.reminders(_OPEN, now >= _NEXT)
+            for reminder in sorted(due, key=lambda each: each.next_at or 0):
+                self._fire(reminder, now)
+        return 0
+
+    def work(self) -> float | None:
+        """Write one message that is owed for a task or the brief. After a crash it is still owed."""
+        with self._choosing:
+            owed = self._rows.reminders(_OPEN, reminders.c.run_at.is_not(None))
+            if not (free := [each for each in owed if each.id not in self._in_hand]):
+                return None
+            reminder = min(free, key=lambda each: each.run_at or 0)
+            if (wait := (reminder.run_at or 0) - time.time()) > 0:
+                return wait
+            self._in_hand.add(reminder.id)
+        try:
+            self._deliver(reminder, self._compose(reminder))
+        finally:
+            with self._choosing:
+                self._in_hand.remove(reminder.id)
+        return 0
+
+    def _fire(self, reminder: Reminder, now: float) -> None:
+        planned = reminder.next_at
+        assert planned
+        due_at, heading = reminder.due_at, f"⏰ {NAMES[reminder.kind]} #{reminder.id}"
+        if reminder.text:
+            heading += f"：{reminder.text}"
+        if now - planned > LATE_AFTER:
+            second = reminder.repeat and reminder.repeat.after(planned, self._wording.zone)
+            several = "，其后错过的不再补发" if second and second <= now else ""
+            heading += f"\n（迟到了，原定 {self._wording.time(planned)}{several}）"
+        if due_at and due_at <= now:
+            due_at = reminder.repeat.after(now, self._wording.zone) if reminder.repeat else None
+        self._rows.set(
+            reminders,
+            reminder.id,
+            due_at=due_at,
+            again_at=reminder.again_at if (reminder.again_at or 0) > now else None,
+            firings=reminder.firings + 1,
+            fired_at=now,
+            fired_for=planned,
+            unanswered=True,
+        )
+        if reminder.kind == "remind":
+            self._send(reminder.id, reminder.firings + 1, Receipt(heading, reminder.foreign))
+        elif reminder.heading is None:
+            self._rows.set(reminders, reminder.id, heading=heading, run_at=0)
+
+    def _reschedule(self, condition: ColumnElement[bool]) -> list[Reminder]:
+        found = self._rows.reminders(_OPEN, condition)
+        for reminder in found:
+            if reminder.repeat:
+                since = max(time.time(), reminder.fired_for or 0)
+                self._rows.set(
+                    reminders, reminder.id, due_at=reminder.repeat.after(since, self._wording.zone)
+                )
+        return found
+
+    def _compose(self, reminder: Reminder) -> Receipt | None:
+        """None if it is worth another try."""
+        try:
+            if reminder.kind == "brief":
+                return self._brief.worded()
+            if self._surroundings.run_task is None:
+                raise Refusal("定时任务需要模型，运行 kairos init 可以加一个。")
+            return Receipt(self._surroundings.run_task(reminder.text), foreign=True)
+        except Exception as error:
+            is_outage = isinstance(error, ModelError) and error.fault is Fault.OUTAGE
+            if is_outage and time.time() - (reminder.fired_at or 0) < RETRY_FOR:
+                return None
+            logger.opt(exception=error).warning("scheduled task {} failed", reminder.id)
+            return Receipt(f"这次没做成：{explain(error)}", reminder.foreign)
+
+    def _deliver(self, reminder: Reminder, body: Receipt | None) -> None:
+        with self._db.write():
+            (current,) = self._rows.reminders(reminders.c.id == reminder.id)
+            if body is None:
+                self._rows.set(reminders, reminder.id, run_at=time.time() + RETRY_EVERY)
+                return
+            self._rows.set(reminders, reminder.id, heading=None, run_at=None)
+            if current.state == "open":
+                self._send(
+                    current.id, current.firings, Receipt(f"{current.heading}\n{body.text}", body.foreign)
+                )
+
+    def _send(self, number: int, firing: int, message: Receipt) -> None:
+        self._outbox.send(message.text, kind=Kind.REMINDER, key=f"agenda:{number}:{firing}")
+        self._surroundings.on_fire(message.text, message.foreign)
