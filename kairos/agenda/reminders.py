@@ -11,7 +11,7 @@ from kairos.agenda.wording import NAMES, Wording
 from kairos.errors import Refusal
 from kairos.when.calendars import workdays_known
 from kairos.when.clocks import HOUR
-from kairos.when.future import Reading, is_time_of_day, length_of, read, split
+from kairos.when.future import Reading, is_time_of_day, lacks_time_of_day, length_of, read, split
 from kairos.when.repeats import OnDays
 
 SHORTEST_REPLY_WINDOW = 11 * HOUR
@@ -145,7 +145,7 @@ class Reminders:
             return self._add("", reading, "brief", False)
 
     def _retimed(self, reminder: Reminder, when: str) -> dict[str, Any]:
-        """A new time of day alone keeps the day, or a repeat's days."""
+        """A new time of day alone keeps the day or a repeat's days, and a new day alone keeps the time."""
         now = self._wording.now()
         if reminder.next_at and is_time_of_day(when):
             if isinstance(reminder.repeat, OnDays):
@@ -158,6 +158,8 @@ class Reminders:
                     "again_at": None,
                 }
             when = f"{self._wording.local(reminder.next_at):%Y-%m-%d} {when}"
+        elif reminder.due_at and lacks_time_of_day(when) and (day := read(when, now)) and not day.timed:
+            when = f"{when} {self._wording.local(reminder.due_at):%H:%M}"
         reading = self.read_time(when)
         if reminder.repeat and not reading.repeat:
             raise Refusal(f"#{reminder.id} 是重复的。只挪这一次请用推迟；要改规则请说全，例如：每周五9点。")

@@ -24,7 +24,7 @@ _PERIODS = {
 _BY_NAME = {name: hours for names, hours in _PERIODS.items() for name in names.split("|")}
 PERIOD = "|".join(name for name in _BY_NAME if len(name) > 1 and not name.isascii())
 
-_MINUTES = rf"半|[一两二三123]刻钟?|过?{SMALL}分钟?(?:{SMALL}秒)?"
+_MINUTES = rf"半|[一两二三123]刻钟?|过?{SMALL} ?分钟?(?:{SMALL}秒)?"
 # With no 分, a number that counts something (8点两片药, 3点20人) is not the minutes.
 _BARE_MINUTES = (
     "(?:[0-9]{2}|[二三四五]?十[一二三四五六七八九]?+|零[一二三四五六七八九])(?![0-9个人位件号楼片块元次])"

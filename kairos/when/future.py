@@ -8,7 +8,8 @@ from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.when import grammar
 from kairos.when.clocks import CLOCK, DAY, LENGTH, PERIOD, read_length
-from kairos.when.parts import Parts
+from kairos.when.numerals import NUMERAL
+from kairos.when.parts import Parts, festival, term
 from kairos.when.repeats import Cron, Repeat
 from kairos.when.resolving import resolve
 
@@ -24,17 +25,20 @@ _AFTER = re.compile(
     "(?: ?(?:左右|前后|的时候|[之以]前|前(?![台面端往任])|准时"
     "|开始(?=$|[ ,提])|起(?=$|[ ,提])|各?一次|截止(?=$|[ ,]))){0,3}"
 )
+_ENGLISH_DAY = "(?:tomorrow|tonight|[a-z]+day|(?:next|every) [a-z]+)"
 # Words beside a phrase that change its meaning in a way that the grammar does not know.
 _QUALIFIED_BEFORE = re.compile(
-    "(?:每[个逢隔]?|除了|[隔闰第几]|季度的?|[上中下]旬的?|utc|gmt"
+    "(?:每[个逢隔]?|除了|[隔闰第几]|季度的?|[上中下]旬的?|[节假][前后]的?|utc|gmt"
+    f"|{_ENGLISH_DAY}(?: at)?"
     "|(?:[国洲洋]|当地|美[东西]|[北东]京|纽约|伦敦|巴黎|柏林|悉尼|日本|洛杉矶|旧金山)时间) ?$"
 )
 _QUALIFIED_AFTER = re.compile(
     "[ ,(]*(?:除了|直到|[^ ]{2,4}除外|[上中下]旬|utc|gmt|(?:持续|连续|共|提前)[0-9一两三四五六七八九十半])"
     "|[0-9一二三四五六七八九十]+(?:$|[点:分])|[.:][0-9]|点(?![外餐菜名])|[多几](?:$|[ 分点])"
+    f"| (?:on )?{_ENGLISH_DAY}"
 )
-_JOINING = re.compile(" ?(?:[到至~和、或-]|或者|还是|开始|起)?,? ?")
-_VAGUELY_AFTER = re.compile("[以之过]后|后(?![台端门勤厨])|期间|假期")
+_JOINING = re.compile(" ?(?:[到至~和、或-]|或者|还是|开始|起|[以之]?[前后]的?)?,? ?")
+_VAGUELY_AFTER = re.compile(f"[以之过]后|后(?![台端门勤厨])|期间|假期|[ 早晚]*(?:{NUMERAL}|[.])+(?:$|[ ,提])")
 
 
 @dataclass(frozen=True)
@@ -62,7 +66,7 @@ def read(text: str, now: datetime) -> Reading | None:
     phrase = max(found, key=lambda each: (each.start == 0 and len(each.steps) > 1, each.end - each.start))
     if found[0].start == 0 and folded[found[0].end : found[0].end + 1] in " ,提叫":
         phrase = found[0]
-    parts = Parts(now.date())
+    parts = Parts(now)
     try:
         for reader, match in phrase.steps:
             reader(parts, match)
@@ -84,7 +88,7 @@ def split(text: str) -> tuple[str, str]:
     if cron := _CRON.match(folded):
         return text[: cron.end()], text[cron.end() :]
     found = list(grammar.phrases(folded))
-    if not found or not _BEFORE.fullmatch(folded, 0, found[0].start):
+    if not found or not _BEFORE.fullmatch(folded, 0, found[0].start) or folded.startswith("的", found[0].end):
         return "", text
     _check_neighbours(folded, found[0], found, timed=True)
     return text[found[0].start : found[0].end], text[found[0].end :]
@@ -101,6 +105,10 @@ def length_of(text: str) -> timedelta | None:
 def is_time_of_day(text: str) -> bool:
     """Whether `text` starts with a time that names no day, such as 下午3点."""
     return bool(re.match(f"(?:{PERIOD})|[早晚]? ?{CLOCK}", _folded(text[:LONGEST_TEXT].strip())))
+
+
+def lacks_time_of_day(text: str) -> bool:
+    return not re.search(f"{PERIOD}|[早晚夜时]|{CLOCK}", _folded(text[:LONGEST_TEXT]))
 
 
 def _folded(text: str) -> str:
@@ -140,4 +148,5 @@ def _belongs_to(phrase: grammar.Phrase, other: grammar.Phrase, text: str) -> boo
         return True
     if gap != " " and following != "的" and _JOINING.fullmatch(gap):
         return True
-    return f" {text}"[other.start] in " ," and following in (" ", ",")
+    is_occasion = phrase.start == 0 and all(reader in (festival, term) for reader, _ in other.steps)
+    return f" {text}"[other.start] in " ," and following in ("", " ", ",") and not is_occasion

@@ -38,7 +38,8 @@ _ASCENDING = "".join(
 )
 _WEEKDAYS = (
     f"{_WEEK}{_WEEKDAY}{_ASCENDING}(?:(?<=六)日)?"
-    f"(?:(?:[、,和及与跟到至~-] ?每?{_WEEK}|[、和及至到~-]{_NO_HOUR}|{_WEEK}){_WEEKDAY}){{0,6}}"
+    f"(?:(?:[、,和及与跟到至~-] ?每?{_WEEK}|[、和及至到~-]{_NO_HOUR}|,(?=.(?:$|[ ,早上中下晚]))|{_WEEK})"
+    f"{_WEEKDAY}){{0,6}}"
 )
 _WHICH = "(?<![一早晚马])(下{1,3}|上{1,3}|这|本)一?个?"
 _AND = "[、,和及与] ?"
@@ -60,7 +61,12 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
         f"|隔(?={_WEEK})|每(?:逢|个|到)?(?={_WEEK}|工作日|休息日|节假日|[早晚]))",
         p.every,
     ),
-    (Grain.AHEAD, Grain.AHEAD, f"(?P<length>{LENGTH}) ?[以之过]?后|再?过(?P<after>{LENGTH})", p.ahead),
+    (
+        Grain.AHEAD,
+        Grain.AHEAD,
+        f"(?P<length>{LENGTH}) ?[以之过]?(?:后|内(?![容部存]))|再?过(?P<after>{LENGTH})",
+        p.ahead,
+    ),
     (Grain.AHEAD, Grain.DAY, f"(?:(?P<count>{COUNT})个工作日[以之]?后|下一?个工作日)", p.workdays_ahead),
     (Grain.YEAR, Grain.YEAR, "(?P<year>[0-9]{4}|[2-9][0-9]|二[零〇][零〇一二三四五六七八九]{2}) ?年", p.year),
     (Grain.YEAR, Grain.YEAR, f"(?P<word>{'|'.join(p.NAMED_YEARS)})", p.named_year),
@@ -123,6 +129,8 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
         p.period,
     ),
     (Grain.CLOCK, Grain.CLOCK, f"(?<![早晚快慢多少好有这那买吃喝带])(?=一点){CLOCK}", p.clock),
+    (Grain.PERIOD, Grain.PERIOD, "(?<=[天日号一二三四五六末])[早晚](?=$|[ ,]|提醒)", p.period),
+    (Grain.PERIOD, Grain.CLOCK, "这个?时[候间]|这个点儿?|此时", p.same_clock),
     (Grain.CLOCK, Grain.CLOCK, f"(?!一点){CLOCK}", p.clock),
     (
         Grain.LEAD,
@@ -139,7 +147,7 @@ _GLUE = re.compile(r" ?[的,]? ?(?:(?:提醒|叫)我(?=.{0,5}[点:]))?")
 _MID_NUMBER = re.compile(
     rf"(?<={NUMERAL}){NUMERAL}|(?<=[a-z#第])[0-9]|(?<=[0-9][-/.:])[0-9]|(?<=[0-9]){NUMERAL}"
 )
-_NEVER_FIRST = {p.bare_day, p.shift, p.lead, p.another_clock, p.nothing}
+_NEVER_FIRST = {p.bare_day, p.shift, p.lead, p.same_clock, p.another_clock, p.nothing}
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,7 @@ NAMED_DAYS = {
 
 @dataclass
 class Parts:
-    today: date
+    now: datetime
     days: Days = field(default_factory=Days)
     year: int = 0
     within: tuple[date, date] | None = None
@@ -54,6 +54,10 @@ class Parts:
 
     def fix(self, day: date) -> None:
         self.within = (day, day)
+
+    @property
+    def today(self) -> date:
+        return self.now.date()
 
     @property
     def is_fixed(self) -> bool:
@@ -252,6 +256,10 @@ def period(parts: Parts, match: Match) -> None:
 
 def clock(parts: Parts, match: Match) -> None:
     parts.clocks.append(read_clock(match, parts.period))
+
+
+def same_clock(parts: Parts, match: Match) -> None:
+    parts.clocks.append(Clock(parts.now.hour * HOUR + parts.now.minute * 60))
 
 
 def another_clock(parts: Parts, match: Match) -> None:

@@ -115,11 +115,13 @@ def test_a_repeat_goes_on_after_a_snooze_and_after_it_is_finished(desk):
     assert len(desk.at("2027-01-07 15:00")) == 1
 
 
-def test_a_new_time_of_day_keeps_the_day(desk):
+def test_a_change_keeps_what_it_does_not_name(desk):
     desk.type("/remind 周五9点 交水费")
     desk.type("/remind 每周一9点 例会")
     assert desk.type("/change 1 下午4点") == "✓ 已修改提醒 #1：1月8日 周五 16:00 交水费"
     assert desk.type("/change 1 交电费") == "✓ 已修改提醒 #1：1月8日 周五 16:00 交电费"
+    assert desk.type("/change 1 周六") == "✓ 已修改提醒 #1：1月9日 周六 16:00 交电费"
+    assert desk.type("/change 1 周日的票") == "✓ 已修改提醒 #1：1月9日 周六 16:00 周日的票"
     assert desk.type("/改提醒 2 改到10点半 周会").endswith("每周一 10:30（下次 1月11日 周一 10:30） 周会")
     with pytest.raises(Refusal, match="是重复的"):
         desk.type("/change 2 明天9点")
