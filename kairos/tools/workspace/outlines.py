@@ -11,7 +11,7 @@ from kairos.errors import Refusal
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-MOST_CHARACTERS = 1_000_000
+MOST_CHARACTERS = 500_000
 MOST_PARTS = 150
 _DEEPEST = 3
 _LONGEST_LABEL = 120

@@ -8,11 +8,12 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice, pairwise, takewhile
 from pathlib import Path
 
 from kairos.errors import Refusal
 from kairos.tools.workspace.destructive import harm_of_code, harm_of_command, harm_of_writing, program
+from kairos.tools.workspace.embedded import in_makefile, in_package, in_program
 from kairos.tools.workspace.places import Places, real
 from kairos.tools.workspace.syntax import Command, parse
 from kairos.tools.workspace.texts import plain
@@ -21,7 +22,6 @@ LARGEST_SCRIPT = 2**19
 _DEEPEST = 8
 _MOST_FOLDERS = 16
 _MOST_MATCHES = 200
-_WRAPPER_REACH = 12  # words between a wrapper and the command that it runs
 
 _WRAPPERS = re.compile(
     "env|command|builtin|exec|nohup|time|timeout|nice|ionice|stdbuf|setsid|flock|xargs|parallel|busybox|"
@@ -30,9 +30,10 @@ _WRAPPERS = re.compile(
 _EVALUATORS = re.compile("eval|trap|watch|cmd|powershell|pwsh")
 _SHELLS = re.compile(r"(ba|da|z|k|a|fi)?sh|source|\.")
 _INTERPRETERS = re.compile(r"python[\d.]*|py|node|deno|bun|perl|ruby|php")
+_SWITCH = re.compile(r"-|\d[\d.]*[smhd]?$|\w+=|(run|exec)$")
+_SUBSTITUTION = re.compile(r"[$<]\(|`")
 _CODE_FILE = re.compile(r".*\.(py|[cm]?js|ts|pl|rb|php)", re.IGNORECASE)
-_SPAWNS = re.compile(r"\b(system|popen|subprocess|child_process|exec\w*|spawn\w*)\b")
-_LITERAL = re.compile(r'''"""(.*?)"""|\'\'\'(.*?)\'\'\'|"([^"\n]*)"|'([^'\n]*)'|`([^`]*)`''', re.DOTALL)
+_UNSEEN_SCRIPT = "从管道或别的命令得来的脚本没法事先检查，没有运行。先把它存成文件，再运行那个文件。"
 
 
 def screen(text: str, places: Places) -> None:
@@ -45,7 +46,7 @@ class _Screening:
         self._folders = [places.workspace]
         """Every folder that the command may be in by now."""
         self._written: set[str] = set()
-        self._seen: set[Path] = set()
+        self._seen: set[tuple[Path, tuple[str, ...]]] = set()
 
     def shell(self, text: str, depth: int, *, guessed: bool = False) -> None:
         """`guessed` text is a string in a program, which may be no command at all."""
@@ -70,43 +71,54 @@ class _Screening:
     def _follow(self, command: Command, reads: Sequence[str], depth: int, guessed: bool) -> None:
         first, *arguments = command.words
         name = program(first)
-        operands = [each for each in arguments if not each.startswith(("-", "+"))]
+        operands = _operands(arguments)
         if name in ("cd", "pushd") and operands:
             entered = [path for path in self._paths(operands[0]) if os.path.isdir(path)]  # noqa: PTH112
             self._folders = list(dict.fromkeys([*entered, *self._folders]))[:_MOST_FOLDERS]
         elif _EVALUATORS.fullmatch(name):
-            start = next((i for i, each in enumerate(arguments) if not re.match(r"[-/]|[\d.]+$", each)), 0)
-            self.shell(" ".join(arguments[start:]), depth, guessed=guessed)
-        elif name == "make":
-            for recipe in (*operands, "Makefile", "makefile", "GNUmakefile"):
-                for text in self._scripts(recipe):
-                    lines = re.findall(r"(?m)^\t[@+-]*(.*)", text.replace("$(RM)", "rm"))
-                    self.shell("\n".join(lines), depth, guessed=True)
-        elif (is_shell := bool(_SHELLS.fullmatch(name))) or _INTERPRETERS.fullmatch(name):
-            check = self.shell if is_shell else self._code
-            inline = r"-\w*c\w*" if is_shell else r"-[a-zA-Z]*[ceEpr]|--eval"
-            if not guessed and command.piped and not operands and not command.fed:
-                raise Refusal("从管道读来的脚本没法事先检查，没有运行。先把它存成文件，再运行那个文件。")
-            if any(re.fullmatch(inline, each) for each in arguments):
-                for operand in operands:
-                    check(operand, depth)
-            modules = [f"{each.replace('.', '/')}.py" for each in operands[:1] if "-m" in arguments]
-            files = self._script_among([*modules, *operands, *reads])
-            for text in filter(None, (command.fed, *files)):
-                check(text, depth)
+            line = " ".join(dropwhile(re.compile(r"-|/\w$|[\d.]+$").match, arguments))
+            if not guessed and _SUBSTITUTION.match(line):
+                raise Refusal(_UNSEEN_SCRIPT)
+            self.shell(line, depth, guessed=guessed)
+        elif name in ("make", "npm", "pnpm", "yarn"):
+            for recipe in self._recipes(name, arguments):
+                self.shell(recipe, depth, guessed=True)
+        elif _SHELLS.fullmatch(name) or _INTERPRETERS.fullmatch(name):
+            from_pipe = command.piped and not command.fed and (not operands or {"-s", "-"} & {*arguments[:1]})
+            if not guessed and (from_pipe or (operands and _SUBSTITUTION.match(operands[0]))):
+                raise Refusal(_UNSEEN_SCRIPT)
+            self._interpreted(command, reads, depth)
         elif "/" in first or _CODE_FILE.fullmatch(first) or name.endswith((".bat", ".cmd")):
             for text in self._scripts(first):
                 is_code = _INTERPRETERS.search(text.partition("\n")[0]) and text.startswith("#!")
                 (self._code if is_code or _CODE_FILE.fullmatch(first) else self.shell)(text, depth)
 
+    def _interpreted(self, command: Command, reads: Sequence[str], depth: int) -> None:
+        is_shell, arguments = _SHELLS.fullmatch(program(command.words[0])), command.words[1:]
+        check = self.shell if is_shell else self._code
+        operands = _operands(arguments)
+        inline = r"-\w*c\w*" if is_shell else r"-[a-zA-Z]*[ceEpr]|--eval"
+        texts = [after for flag, after in pairwise(arguments) if re.fullmatch(inline, flag)]
+        texts += operands[:1] if texts else []
+        modules = [f"{each.replace('.', '/')}.py" for each in operands[:1]]
+        files = self._script_among(modules if "-m" in arguments[:2] else [*operands, *reads])
+        for text in filter(None, dict.fromkeys((*texts, command.fed, *files))):
+            check(text, depth)
+
+    def _recipes(self, name: str, arguments: Sequence[str]) -> Iterator[str]:
+        """A recipe may call its own tool again, so each goal is followed once."""
+        given = {after for flag, after in pairwise(arguments) if flag in ("-f", "-j")}
+        goals = tuple(each for each in _operands(arguments) if each not in given)
+        files = (*given, "GNUmakefile", "makefile", "Makefile") if name == "make" else ("package.json",)
+        for file in files:
+            for text in self._scripts(file, goals):
+                yield from (in_makefile if name == "make" else in_package)(text, goals)
+
     def _code(self, code: str, depth: int) -> None:
         code = re.sub(r"(?m)^[ \t]*(#|//).*", "", code)
         _refuse(harm_of_code(code), depth)
-        if _SPAWNS.search(code):
-            lists = re.findall(r"""(?:["'][^"'\n]*["']\s*,[\s\[]*)+["'][^"'\n]*["']""", code)
-            candidates = [*_literals(code), *(" ".join(_literals(each)) for each in lists)]
-            for candidate in dict.fromkeys(candidates):
-                self.shell(candidate, depth, guessed=True)
+        for candidate in in_program(code):
+            self.shell(candidate, depth, guessed=True)
 
     def _script_among(self, words: Sequence[str]) -> list[str]:
         """The first word that names a file is the script, and the rest are its data."""
@@ -118,13 +130,13 @@ class _Screening:
     def _is_written(self, word: str) -> bool:
         return any(Path(each).name == Path(word).name for each in self._written)
 
-    def _scripts(self, word: str) -> Iterator[str]:
+    def _scripts(self, word: str, goals: tuple[str, ...] = ()) -> Iterator[str]:
         if self._is_written(word):
             raise Refusal("这条命令一边写脚本一边运行它，没法事先检查。请先写好，再单独运行。")
         for path in self._paths(word):
-            if path in self._seen or not os.path.isfile(path) or not os.access(path, os.R_OK):  # noqa: PTH113
+            if (path, goals) in self._seen or not (os.access(path, os.R_OK) and path.is_file()):
                 continue
-            self._seen.add(path)
+            self._seen.add((path, goals))
             with path.open("rb") as file:
                 data = file.read(LARGEST_SCRIPT + 1)
             if b"\0" in data.partition(b"\n")[0][:80]:
@@ -160,18 +172,23 @@ def _expanded(word: str) -> str:
 
 def _unwrapped(words: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """The command, and whichever of its tails a wrapper such as `env` or `find -exec` might run."""
-    reach = 0
+    if words[:2] in (("command", "-v"), ("command", "-V")):
+        return
+    expected = True
     for index, word in enumerate(words):
-        if index <= reach and word:
-            yield words[index:]
-            if _WRAPPERS.fullmatch(program(word)):
-                reach = index + _WRAPPER_REACH
-        if word in ("-exec", "-execdir", "-ok", "-okdir"):
-            reach = max(reach, index + 1)
+        before = words[index - 1] if index else ""
+        if before in ("-exec", "-execdir", "-ok", "-okdir"):
+            expected = True
+        if expected and word and not _SWITCH.match(word):
+            tail = words[index + 1 :]
+            yield word, *(takewhile(lambda each: each not in (";", "+"), tail) if index else tail)
+            # After an option, this word may have been only its value.
+            may_be_value = bool(re.fullmatch(r"-\w|--\w[\w-]*|flock", before))
+            expected = may_be_value or bool(_WRAPPERS.fullmatch(program(word)))
 
 
-def _literals(code: str) -> list[str]:
-    return ["".join(groups) for groups in _LITERAL.findall(code)]
+def _operands(arguments: Sequence[str]) -> list[str]:
+    return [each for each in arguments if not each.startswith(("-", "+"))]
 
 
 def _refuse(harm: str | None, depth: int) -> None:

@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from string import Template
 from typing import TYPE_CHECKING
 
@@ -17,8 +18,9 @@ _PLAIN = {
     *("file_redirect", "file_descriptor", '"', ";", "&&", "||", "|", "<", ">", ">>", ">&", "&>"),
 }
 # The grammar takes these for spaces between words, and bash does not.
-_MISREAD = re.compile(r"[\0-\x08\x0b-\x1f]|\\\n|(?:^|\s)\\\s")
+_MISREAD = re.compile(r"[\0-\x08\x0b-\x1f]|[^\S \t\n]|[\ufeff\u2060\u200b]|\\[\t\n]|(?<![\w.)-])\\ ")
 _QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\$`]|\$(?="))*\"""", re.DOTALL)
+_CONTINUATION = re.compile(r"((?:^|\s)#.*|\\\\)|\\\n")
 _LONGEST_VALUE = 4096
 
 
@@ -44,11 +46,7 @@ class Script:
 
 
 def parse(text: str) -> Script:
-    import tree_sitter_bash
-    from tree_sitter import Language, Parser
-
-    source = text.replace("\r\n", "\n").replace("\\\n", "").encode(errors="replace")
-    root = Parser(Language(tree_sitter_bash.language())).parse(source).root_node
+    root = _tree(text)
     plain, forks_itself = not (root.has_error or _MISREAD.search(text)), False
     commands, variables = [], dict[str, str]()
     reads, writes = list[str](), list[str]()
@@ -69,6 +67,33 @@ def parse(text: str) -> Script:
     return Script(tuple(commands), tuple(reads), tuple(writes), plain, forks_itself)
 
 
+def _tree(text: str) -> "Node":
+    import tree_sitter_bash
+    from tree_sitter import Language, Parser
+
+    parser = Parser(Language(tree_sitter_bash.language()))
+    source = _CONTINUATION.sub(r"\1", text.replace("\r\n", "\n")).encode(errors="replace")
+    while True:
+        root = parser.parse(source).root_node
+        gaps = sorted(gap for node in _descend(root) for gap in _missed_line_ends(node, source))
+        if not gaps:
+            return root
+        mended = bytearray(source)
+        for start, end in reversed(gaps):
+            mended[start:end] = b"; "
+        source = bytes(mended)
+
+
+def _missed_line_ends(node: "Node", source: bytes) -> Iterator[tuple[int, int]]:
+    """After a long pipeline, or before a backslash, the grammar reads the next line as more arguments."""
+    if node.type in ("command", "file_redirect", "redirected_statement"):
+        for left, right in pairwise(each for each in node.children if each.type != "comment"):
+            opening = source[right.start_byte : right.end_byte]
+            start = right.end_byte - len(opening.lstrip())
+            if b"\n" in source[left.end_byte : start]:
+                yield left.end_byte, start
+
+
 def _descend(root: "Node") -> Iterator["Node"]:
     pending = [root]
     while pending:
@@ -79,6 +104,9 @@ def _descend(root: "Node") -> Iterator["Node"]:
 def _is_plain(node: "Node") -> bool:
     if node.type == "file_redirect":
         return len(node.children_by_field_name("destination")) == 1
+    if node.type == "command":
+        # The grammar may split one word in two, as at the backslash of `'a'\b`.
+        return all(a.end_byte < b.start_byte or b.type == "file_redirect" for a, b in pairwise(node.children))
     if node.type in ("word", "string", "concatenation"):
         bare = _QUOTED.sub("", _text(node)).replace("{}", "")
         return not re.search(r"""[$`{}"'\s\\]""", bare, re.ASCII)
@@ -106,8 +134,10 @@ def _command(node: "Node", variables: dict[str, str]) -> Command:
             fed.append(_value(redirect.children[-1], variables))
         fed += [_text(each) for each in redirect.children if each.type == "heredoc_body"]
     words: list[str] = []
+    end = -1
     for part in parts:
-        value = _value(part, variables)
+        value = (words.pop() if words and part.start_byte == end else "") + _value(part, variables)
+        end = part.end_byte
         words += value.split() if re.match(r"\$[\w{]", _text(part)) else [value]
     return Command(tuple(words), "\n".join(fed), piped)
 
