@@ -86,6 +86,7 @@ def test_only_a_far_reminder_with_no_second_route_warns_of_the_reply_window(desk
         ("/推迟 一小时", "14:05"),
         ("/snooze 20 分钟", "13:25"),
         ("/snooze 1 10分钟后再提醒", "13:15"),
+        ("/snooze 1 周三晚上", "20:00"),
         ("/推迟 到晚上8点", "20:00"),
     ],
 )

@@ -45,10 +45,10 @@ def snooze(agenda: Agenda, request: Request) -> str:
 @command("change", "改提醒", "改期", usage="编号 时间或内容", atomic=True)
 def change(agenda: Agenda, request: Request) -> str:
     """改提醒的时间或内容"""
-    number, sentence = _number_and_text(request)
-    if number is None or not sentence:
+    numbers, sentence = request.numbers(1)
+    if not numbers or not sentence:
         raise Refusal("改哪一个，改成什么？例如：/change 3 后天上午10点")
-    return agenda.reminders.change_sentence(number, sentence).text
+    return agenda.reminders.change_sentence(numbers[0], sentence).text
 
 
 @command("done", "完成", usage="[编号…]", atomic=True)
@@ -104,7 +104,7 @@ def _finish(agenda: Agenda, number: int) -> Receipt:
 def _number_and_text(request: Request) -> tuple[int | None, str]:
     """In `10 分钟` the number is part of the time, and 5号 is a date."""
     numbers, rest = request.numbers(1)
-    is_time = re.match(r"\d+(?:号| *(?:个|分|小时|天|周|秒|点|min|h\b))", fold(request.text).strip())
+    is_time = re.match(r"\d+(?:号| *(?:个|分|小时|天|周(?:$|后)|秒|点|min|h\b))", fold(request.text).strip())
     return (numbers[0], rest) if numbers and not is_time else (None, request.text.strip())
 
 
