@@ -95,8 +95,7 @@ kill -9 -1
 git -C a reset --hard
 git push -f
 RD /S /Q data
-python3 -c "import re
-import shutil; shutil.rmtree('a')"
+python3 -c "import shutil; shutil.rmtree('a')"
 python3 -c "import os; os.system('rm -rf a')"
 node -e "fs.rmSync('a', {recursive: true})"
 """.strip().split("\n")
@@ -166,7 +165,7 @@ def test_any_jumble_is_judged_without_a_crash(nowhere, pieces):
     assert not is_read_only(f"touch x\n{text}")
 
 
-NAMING = """PATH=/nonexistent; exec 3>&1; command_not_found_handle() { echo "<${1//$'\\n'/}>" >&3; }\n"""
+NAMING = """PATH=/nonexistent; exec 3>&1; command_not_found_handle() { echo "@${1//$'\\n'/}@" >&3; }\n"""
 PIECES = [
     "a ",
     "b ",
@@ -198,7 +197,7 @@ def test_plain_text_runs_in_bash_no_command_that_the_parser_missed(nowhere, text
         line = [shutil.which("bash"), "-c", NAMING + text]
         ran = subprocess.run(line, cwd=nowhere.workspace, capture_output=True, stdin=subprocess.DEVNULL)
         found = {each.words[0].replace("\n", "") for each in script.commands}
-        assert set(re.findall("<(.*?)>", ran.stdout.decode())) <= found
+        assert set(re.findall("@(.*?)@", ran.stdout.decode())) <= found
 
 
 @pytest.mark.parametrize(
@@ -213,8 +212,7 @@ def test_plain_text_runs_in_bash_no_command_that_the_parser_missed(nowhere, text
         ("python3 -u a.py", "a.py", "from shutil import rmtree\nrmtree('data')"),
         ("uv run a.py", "a.py", "import subprocess\nsubprocess.run([\n 'rm',\n '-rf', target])"),
         ("python -m pkg.a", "pkg/a.py", "import os\nline = f'rm -rf {x}'\nos.system(line)"),
-        ("./a", "a", "#!/usr/bin/env python3\nimport re
-import shutil\nshutil.rmtree('data')"),
+        ("./a", "a", "#!/usr/bin/env python3\nimport shutil\nshutil.rmtree('data')"),
         ("node a.js", "a.js", "require('child_process').execSync(`rm -rf data`)"),
         ("make", "Makefile", ".PHONY: all\nall: tidy\n\tcc a.c\ntidy:\n\t$(RM) -r data\n"),
         ("make clean", "Makefile", "clean:\n\t@rm -rf data\n"),
