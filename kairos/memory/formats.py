@@ -94,7 +94,8 @@ def _profile(content: str) -> dict[str, Any]:
         profile = json.loads((content.strip() and content) or "{}")
     except json.JSONDecodeError as error:
         raise Refusal(
-            f"memory/profile.json 第 {error.lineno} 行格式有误（标点要用半角）。改好之前我不读也不写它。"
+            f"memory/profile.json 第 {error.lineno} 行格式有误："
+            "标点要用半角，最后一项后面不加逗号，也不能有注释。改好之前我不读也不写它。"
         ) from None
     if not isinstance(profile, dict):
         raise Refusal("memory/profile.json 第 1 行：最外层要用 { }。改好之前我不读也不写它。")
@@ -108,7 +109,7 @@ def _profile_entries(file: str, profile: dict[str, Any]) -> Iterator[tuple[Entry
         places: Any = held.items() if isinstance(held, dict) else enumerate(_listed(held))
         for place, value in places:
             if text := _said(value):
-                name = place if isinstance(place, str) else None
+                name = place if isinstance(place, str) and place != text else None
                 detail = {"section": section, "name": name, "value": value}
                 if isinstance(value, dict):
                     detail |= {key: value[key] for key in ("confidence", "reason") if key in value}
@@ -155,6 +156,6 @@ def _add_to_profile(profile: dict[str, Any], entry: Entry) -> None:
         value = text if name and not grounds else {"fact": text, **grounds}
     held = profile.get(section) or ({} if name else [])
     if isinstance(held, dict):
-        profile[section] = {**held, name or str(len(held) + 1): value}
+        profile[section] = {**held, name or text: value}
     else:
         profile[section] = [*_listed(held), value]

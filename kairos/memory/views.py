@@ -83,7 +83,10 @@ def story(entry: Entry, events: list[Event], zone: ZoneInfo) -> str:
 
 def _belief(entry: Entry) -> str:
     confidence = entry.detail.get("confidence")
-    is_unsure = confidence < 0.6 if isinstance(confidence, int | float) else confidence == "low"
+    try:
+        is_unsure = float(str(confidence)) < 0.6
+    except ValueError:
+        is_unsure = fold(str(confidence)) in ("low", "低")
     return f"{entry.text}（不确定）" if is_unsure else entry.text
 
 

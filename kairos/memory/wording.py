@@ -11,16 +11,17 @@ from kairos.memory.terms import squeezed
 LONGEST_LINE = 300
 
 _SECRET = re.compile(
-    r"(?:密码|口令|密钥|秘钥|私钥|验证码|令牌|(?<![a-z])(?:pass(?:word|wd|code|phrase)|pwd|pin|cvv|secret|token"
-    r"|api[ _-]?key)(?![a-z]))"
+    r"(?:密码|口令)\s*[是为:]\s*(?!什么|多少|啥|不是|否)\S{2}"
+    r"|(?:密码(?!管理)|口令|密钥|秘钥|私钥|验证码|令牌|(?<![a-z])(?:pass(?:word|wd|code|phrase)|pwd|pin|cvv|secret"
+    r"|token(?!\s*(?:上限|数|用量|预算|limit))|api[ _-]?key)(?![a-z]))"
     r"(?:[^\n,。;]{0,8}?(?:是|为|成|[:=]|\bis\b)\s*[\"“'「]?[!-~]{4,}|码?\s*[\"“'「]?(?=[!-~]*\d)[!-~]{4,})"
     r"|(?<![a-z])(?:sk|ghp|gho|github_pat|glpat|xox[abp])[-_][a-z0-9_-]{12,}|akia[a-z0-9]{16}|aiza[\w-]{30,}"
     r"|eyj[\w-]{10,}\.[\w-]{10,}|-----begin [a-z ]*private key|://[^\s/:]+:[^\s/@]+@"
 )
 _POINTING = re.compile(
     r"^(?:以后|今后|之后|下次|请|把|像|凡是|所有|遇到|如果是|类似|按照?|照|就|[, ])*"
-    r"(?:[这那](?:种|类|样|个|些|张|条|么)|此类|该类|刚才|刚刚|上面|上述|前面|同上|它"
-    r"|(?:this|that|these|those|it|the above|same as)\b)"
+    r"(?:[这那](?:种|类|样|个|些|张|条|么)|此类|该类|刚才|刚刚|上面(?![有写带印])|上述|前面|同上|它"
+    r"|(?:this|that|these|those|it (?:is|goes|should)|the above|same as)\b)"
     r"|(?:刚才|刚刚|上面)(?:说的|那|的那|发的)"
 )
 _CHATTER = re.compile(
@@ -36,7 +37,7 @@ _NOT = re.compile(
     r"不要再|不再|不要|不用|不能|不许|别再|禁止|不|没有|别(?=[放用叫带加发])|\b(?:don't|do not|not|never)\b"
 )
 _FILLER = re.compile(
-    r"如果|假如|凡是|只要|以后|今后|从现在起|现在|目前|已经|所有|全部|一律|统一|总是|自动|直接|的话|主人|用户|截的图|截图|截屏"
+    r"如果|假如|凡是|只要|以后|今后|从现在起|现在|目前|已经|平时|所有|全部|一律|统一|总是|自动|直接|的话|主人|用户|截的图|截图|截屏"
     r"|图片|内容|相关|有关|发来|包含|给它|应该|应当|应$|需要|必须|[我的是把将都就请要改类时了再]"
     r"|\b(?:always|please|all|the|my|screenshots?|images?|of|should|be)\b"
 )

@@ -5,6 +5,7 @@ Kairos's time includes decoding, QR codes, picture statistics and the pipe to it
 """
 
 import json
+import re
 import sys
 import time
 from pathlib import Path
@@ -14,6 +15,8 @@ import psutil
 from kairos.archive.reading.formats import identify
 from kairos.archive.reading.reader import Reader
 from kairos.db.fulltext import fold
+
+WORDS = re.compile(r"[一-鿿]{3,4}|[A-Za-z_]{5,}|\d{6,}")
 
 
 def run(data: Path | None) -> dict:
@@ -29,16 +32,21 @@ def run(data: Path | None) -> dict:
         "defaults": lambda path: " ".join(getattr(defaults(path), "txts", None) or ()),
     }
     figures = {name: {"seconds": 0.0, "cpu_seconds": 0.0, "queries_read": 0} for name in engines}
+    shared: list[bool] = []
     try:
         for read in engines.values():
             read(data / labels[0]["file"])
         for label in labels:
+            texts = {}
             for name, read in engines.items():
                 started, cpu = time.monotonic(), _cpu_seconds()
-                text = _bare(read(data / label["file"]))
+                texts[name] = read(data / label["file"])
+                text = _bare(texts[name])
                 figures[name]["seconds"] += time.monotonic() - started
                 figures[name]["cpu_seconds"] += _cpu_seconds() - cpu
                 figures[name]["queries_read"] += sum(_bare(query) in text for query in label["queries"])
+            ours = _bare(texts["kairos"])
+            shared += [_bare(word) in ours for word in WORDS.findall(texts["defaults"])]
     finally:
         reader.close()
     queries = sum(len(label["queries"]) for label in labels)
@@ -48,7 +56,15 @@ def run(data: Path | None) -> dict:
         read = f"{each['queries_read']} of {queries}"
         print(f"{name:10}{each['seconds']:10.1f}{each['cpu_seconds']:10.1f}{read:>16}")
     print(f"{speed_up} times as fast, on {len(labels)} images")
-    return {"images": len(labels), "queries": queries, "speed_up": speed_up, **figures}
+    agreement = round(sum(shared) / max(1, len(shared)), 3)
+    print(f"{agreement:.1%} of the {len(shared)} words that the defaults read are in Kairos's text too")
+    return {
+        "images": len(labels),
+        "queries": queries,
+        "speed_up": speed_up,
+        "agreement": agreement,
+        **figures,
+    }
 
 
 def _bare(text: str) -> str:

@@ -58,6 +58,39 @@ def test_adding_a_line_to_any_file_adds_just_that_line_once(content, text, file)
     assert formats.edited(after, Edit(None, new)) == after
 
 
+_JSON = st.recursive(
+    st.none() | st.integers() | st.text(max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["fact", "1", "2"]), inner),
+    max_leaves=8,
+)
+
+
+@given(st.dictionaries(st.sampled_from([*formats.SECTIONS, "other"]), _JSON))
+def test_any_profile_takes_a_new_entry_and_gives_it_up_with_the_rest_untouched(profile):
+    content = json.dumps(profile)
+    before = formats.parse("profile.json", content)
+    added = formats.edited(content, Edit(None, new := Entry("profile.json", "主人喜欢桂花拿铁")))
+    assert formats.parse("profile.json", added) == [*before, new]
+    assert formats.edited(added, Edit(None, new)) == added
+    assert formats.parse("profile.json", formats.edited(added, Edit(new, None))) == before
+    assert json.loads(added).get("other") == profile.get("other")
+
+
+@given(st.text(), st.sampled_from(["CORE.md", "episodes/a.jsonl"]), st.data())
+def test_removing_a_line_from_any_file_leaves_the_others(content, file, data):
+    content += '\n{"summary": "一行"}\n'
+    before = formats.parse(file, content)
+    gone = data.draw(st.sampled_from(before))
+    after = formats.parse(file, formats.edited(content, Edit(gone, None)))
+    assert after == [each for each in before if each != gone]
+
+
+@pytest.mark.parametrize("confidence", [0.4, "0.4", "Low", "低"])
+def test_a_low_confidence_shows_however_it_is_written(memory, write, confidence):
+    write("profile.json", json.dumps({"knowledge": [{"fact": "会弹琴", "confidence": confidence}]}))
+    assert "会弹琴（不确定）" in memory.snapshot()
+
+
 def test_a_save_in_the_middle_of_a_write_loses_neither(memory, write, monkeypatch):
     real, saves = folder.write_atomically, ["- 手写的\n"]
 

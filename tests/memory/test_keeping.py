@@ -116,6 +116,7 @@ def test_forgetting_a_rule_that_is_not_there_spares_its_lookalike(memory):
         ("我的邮箱密码是 hunter2", "密码"),
         ("用 sk-abcdefgh12345678abcd 调接口", "密钥"),
         ("门锁密码８８６６２２", "密码"),
+        ("保险箱口令是芝麻开门", "密码"),
         (" - ", "空"),
         ("长" * 301, "太长"),
     ],
@@ -124,6 +125,15 @@ def test_what_must_not_be_stored_is_refused_with_its_cause(memory, stored, text,
     with pytest.raises(Refusal, match=cause):
         memory.remember(text, key="a")
     assert not stored()
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["密码管理器用的是 1Password", "token 上限是 4096", "IT tickets go to Work", "上面有二维码的图放到票据"],
+)
+def test_what_only_resembles_a_secret_or_a_pointer_is_stored(memory, text):
+    memory.remember(text, key="a")
+    assert core(memory) == [text]
 
 
 def test_writes_need_approval_only_while_outside_text_is_in_the_prompt(tools, memory):

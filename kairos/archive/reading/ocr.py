@@ -12,9 +12,11 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from kairos.archive.reading.decoding import scaled
-from kairos.archive.reading.tiles import cut
+from kairos.archive.reading.tiles import Tile, cut
 
 _FINDING_PIXELS = 700_000
+_CLOSER_PIXELS = 2_800_000
+_SMALL_PRINT = 15  # pixels of line height in the reduced copy
 _MOST_ENLARGED = 1.5
 _LEAST_SCORE = 0.5
 _SURE_SCORE = 0.85
@@ -82,7 +84,36 @@ def _engine() -> Any:
 
 
 def _find(tile: Image.Image) -> list[Quad]:
-    small = scaled(tile, min(_MOST_ENLARGED, math.sqrt(_FINDING_PIXELS / (tile.width * tile.height))))
+    """Where many lines were barely large enough to find, smaller ones were missed: it looks again, closer."""
+    pixels = tile.width * tile.height
+    scale = min(_MOST_ENLARGED, math.sqrt(_FINDING_PIXELS / pixels))
+    quads = _find_at(tile, scale)
+    small = sum(scale * np.ptp(quad, axis=0).min() < _SMALL_PRINT for quad in quads)
+    # Reduced to under a third, small print leaves no trace at all.
+    if scale >= 0.75 or (scale >= 1 / 3 and small <= len(quads) / 5):
+        return quads
+    tallest = 2 * _SMALL_PRINT / scale
+    large = [quad for quad in quads if np.ptp(quad[:, 1]) > tallest]
+    closer = _find_in_bands(tile, min(1, math.sqrt(_CLOSER_PIXELS / pixels)), math.ceil(tallest / 2))
+    return large + [quad for quad in closer if not any(_is_mostly_in(quad, other) for other in large)]
+
+
+def _find_in_bands(tile: Image.Image, scale: float, margin: int) -> list[Quad]:
+    """All at once would take a gigabyte. A line belongs to the band that holds its middle."""
+    step = max(margin, int(_FINDING_PIXELS / (tile.width * scale**2)) - 2 * margin)
+    step = math.ceil(tile.height / math.ceil(tile.height / step))
+    quads: list[Quad] = []
+    for start in range(0, tile.height, step):
+        band = Tile(max(0, start - margin), min(tile.height, start + step + margin))
+        found = [quad + np.array([0, band.top], np.float32) for quad in _find_at(band.of(tile), scale)]
+        # Two bands may place one line a pixel apart, so each also takes what lies just past its end.
+        own = [quad for quad in found if start <= quad[:, 1].mean() < start + step + margin / 4]
+        quads += [quad for quad in own if not any(_is_mostly_in(quad, other) for other in quads)]
+    return quads
+
+
+def _find_at(tile: Image.Image, scale: float) -> list[Quad]:
+    small = scaled(tile, scale)
     # The detector would stretch any other size to a multiple of 32.
     margins = ((0, -small.height % 32), (0, -small.width % 32), (0, 0))
     pixels = np.pad(_bgr(small), margins, mode="edge")

@@ -30,6 +30,13 @@ def test_chinese_code_and_amounts_are_read_in_order(read, dark):
     assert read(screenshot(lines, dark=dark)).text.splitlines() == lines
 
 
+def test_small_print_on_a_large_screen_is_read_once_beside_a_large_heading(read):
+    lines = [f"invoice{7000 + row}" for row in range(19)]
+    image = draw(lines, width=3840, height=2160, size=14, pitch=108)
+    image.paste(draw(["Heading"], width=1000, size=150), (2000, 200))
+    assert sorted(read(encode(image)).text.split()) == ["Heading", *lines]
+
+
 @pytest.mark.parametrize("angle", [90, 180, 270])
 def test_a_page_photographed_sideways_is_read(read, angle):
     assert "Invoice number" in read(encode(draw(["Invoice number"]).rotate(angle, expand=True))).text
