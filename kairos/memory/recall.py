@@ -24,6 +24,10 @@ ANSWER_SHARE = 0.6
 LEADS = 2
 RARE = 6
 LEAD_SHARE = 0.4
+SITTING_HITS = 20
+SITTING_REACH = 15
+SITTING_SHARE = 0.3
+QUESTION_WORTH = 0.65
 
 _LOOKING_BACK = re.compile(
     "上一?次|上回|之前|以前|先前|继续|接着|那天|那次|前几天|前阵子|记得|说过|聊过|提过|提到过|讲过"
@@ -107,7 +111,13 @@ class Recall:
         for lead in hits[:LEADS]:
             for number, weight in self._linked(lead, wanted).items():
                 totals[number] = totals.get(number, 0) + LEAD_SHARE * direct[lead.id] * weight
-        return sorted(totals, key=lambda number: (-totals[number], -number))
+        known |= self._load([number for number in totals if number not in known])
+        scores = {
+            number: _worth(known[number], total, hits[:SITTING_HITS], direct)
+            for number, total in totals.items()
+            if number in known
+        }
+        return sorted(scores, key=lambda number: (-scores[number], -number))
 
     def _linked(self, lead: Passage, wanted: Sequence[str]) -> dict[int, float]:
         """Passages that share a rare term, such as a name, with a good hit; weighted up to 1."""
@@ -145,6 +155,17 @@ class Recall:
 def _subject(query: str) -> list[str]:
     """The terms that are left of a query without its date and its words for talking and looking back."""
     return terms.sought(_TALK.sub(" ", _LOOKING_BACK.sub(" ", past.without_date(fold(query)))))
+
+
+def _worth(passage: Passage, total: float, best: Sequence[Passage], direct: dict[int, float]) -> float:
+    """A sitting keeps to its subject for a while, and a question tells less than a statement."""
+    nearby = (
+        direct[hit.id]
+        for hit in best
+        if hit is passage or (abs(hit.id - passage.id) <= SITTING_REACH and _in_one_exchange(hit, passage))
+    )
+    total += SITTING_SHARE * max(nearby, default=0)
+    return total * QUESTION_WORTH if passage.text.rstrip().endswith(("?", "？")) else total
 
 
 def _in_one_exchange(one: Passage, other: Passage) -> bool:

@@ -29,6 +29,12 @@ def test_an_answer_is_found_by_the_words_of_its_question(memory, say):
     assert "降临" in memory.recall("科幻电影").text
 
 
+def test_a_statement_ranks_above_a_later_question_about_it(memory, say):
+    say("我的车位号是 B217", at=time.time() - 9999)
+    say("车位号多少？")
+    assert memory.search("车位号", 1) == ["我的车位号是 B217"]
+
+
 def test_a_date_chooses_the_day(memory, say):
     say("午饭吃了拉面", at=on(12, 30, 2026))
     say("午饭吃了饺子", at=on(1, 5))
