@@ -23,6 +23,11 @@ def typed(*pages):
     return joined(f"%PDF-1.4\n{body}trailer\n<</Root 1 0 R>>\n%%EOF".encode())
 
 
+def locked():
+    lock = f"/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<{'01' * 32}>/U<{'02' * 32}>>>"
+    return typed("secret").replace(b"/Root", f"{lock}/Root".encode())
+
+
 def scanned(image):
     return encode(image, "PDF")
 

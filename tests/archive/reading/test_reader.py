@@ -11,7 +11,7 @@ from kairos.archive.reading import reader as reader_module
 from kairos.archive.reading.formats import Format
 from kairos.archive.reading.reader import Reader
 from kairos.errors import Refusal
-from tests.archive.reading.documents import joined, scanned, typed
+from tests.archive.reading.documents import joined, locked, scanned, typed
 from tests.pictures import draw, encode, screenshot
 from tests.waiting import until
 
@@ -48,6 +48,13 @@ def test_a_qr_code_is_decoded_in_an_image_and_on_a_scanned_page(read):
         assert read(data).codes == ("https://example.com/票?id=9",)
 
 
+def test_a_scan_is_filed_and_found_by_its_words_and_its_qr_code(desk):
+    desk.open()
+    item = desk.filed(scanned(with_code(draw(["Boarding pass"], height=240), "order-4417")), "scan.pdf")
+    assert item.category == "出行"
+    assert desk.found("boarding") == desk.found("order-4417") == [item.id]
+
+
 def test_every_page_of_a_tiff_is_read(read):
     data = encode(draw(["first page"]), "TIFF", save_all=True, append_images=[draw(["second page"])])
     assert read(data).text == "first page\nsecond page"
@@ -64,7 +71,12 @@ def test_a_text_file_reads_the_same_with_a_bom_and_crlf(read):
 
 @pytest.mark.parametrize(
     ("data", "name", "cause"),
-    [(b"%PDF-1.4 cut short", "a.pdf", "PDF 损坏"), ("停车费".encode("gbk"), "a.txt", "不是 UTF-8")],
+    [
+        (b"%PDF-1.4 cut short", "a.pdf", "PDF 损坏"),
+        (locked(), "a.pdf", "有密码"),
+        ("停车费".encode("gbk"), "a.txt", "不是 UTF-8"),
+    ],
+    ids=["cut", "locked", "gbk"],
 )
 def test_a_file_that_cannot_be_read_says_why(read, data, name, cause):
     with pytest.raises(Refusal, match=cause):
