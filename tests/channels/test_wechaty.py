@@ -36,8 +36,14 @@ def test_what_nobody_wrote_passes_in_silence(rig, wechaty):
     for kind in (0, RECALLED, 99):
         wechaty.send(kind, text="你撤回了一条消息")
     wechaty.say("已存档 #1", sender=wechaty.account)
+    assert rig.settle() == rig.notices == []
+
+
+def test_the_gateway_outlives_its_puppets_errors_and_prints_only_their_cause(rig, wechaty):
     wechaty.raise_error()
     assert rig.settle() == rig.notices == []
+    until(lambda: len(wechaty.output) >= 2)
+    assert [line.split("：")[1] for line in wechaty.output] == ["emitted at /sync\n", "rejected at /sync\n"]
 
 
 def test_a_voice_note_is_unsupported(rig, wechaty):

@@ -14,6 +14,8 @@ exports.default = class Phone extends PuppetMock {
     this.messages = new Map()
     this.sending = 'ok'
     this.sent = 0
+    // Wechaty's watchdog resets a puppet that is silent for a minute.
+    setInterval(() => this.emit('heartbeat', { data: 'mock' }), 10000)
     readline.createInterface({ input: process.stdin })
       .on('close', () => process.exit(0))
       .on('line', async (line) => {
@@ -26,7 +28,11 @@ exports.default = class Phone extends PuppetMock {
   on_scan ({ code }) { this.mocker.scan(code, 2) }
   on_logout () { return this.logout() }
   on_sending ({ mode }) { this.sending = mode }
-  on_error () { this.emit('error', { data: 'trouble' }) }
+
+  on_error () {
+    this.emit('error', new Error('emitted at /sync?ticket=secret'))
+    Promise.reject(new Error('rejected at /sync?ticket=secret'))
+  }
 
   async on_login ({ account }) {
     this.login(account)

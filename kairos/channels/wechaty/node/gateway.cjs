@@ -8,6 +8,7 @@
 
 // Every chattier level can print the token or a login QR code.
 process.env.WECHATY_LOG = 'error'
+process.noDeprecation = true
 process.umask(0o077)
 
 const { MemoryCard } = require('memory-card')
@@ -23,6 +24,12 @@ const {
 
 const firstLine = (error) => String(error?.message ?? error).split('\n')[0]
 
+// Only the cause: a whole error can hold the request that failed, with its cookies.
+function report (error) {
+  try { error = JSON.parse(error.gerror) } catch {}
+  console.error(`puppet 出错了：${firstLine(error).replace(/\?\S+/g, '')}`)
+}
+
 async function serve () {
   if (!token) throw new Error('GATEWAY_TOKEN 没有设置')
   const Puppet = require(name).default
@@ -30,8 +37,9 @@ async function serve () {
   // This puppet's messageImage takes a buffer for a stream, and fails. Its messageFile has the same bytes.
   if (name === WECHAT4U) puppet.messageImage = (id) => puppet.messageFile(id)
   puppet.setMemory(new MemoryCard(login))
-  // With no listener, an error while Kairos is away would end the process. Its details may hold cookies.
-  puppet.on('error', () => console.error('puppet 报告了一个错误。'))
+  // Unheard, either of these would end the process, and one bad message would cost a gap.
+  puppet.on('error', report)
+  process.on('unhandledRejection', report)
   await new PuppetServer({ endpoint, token, puppet, tls: { disable: true } }).start()
   console.log(`Wechaty 网关已在 ${endpoint} 上运行。`)
 }
