@@ -12,6 +12,7 @@ from kairos.llm.providers import Fault, ModelError
 
 BATCH = 10  # the most that DashScope takes
 LONGEST_TEXT = 1500
+QUERY_SECONDS = 3.0
 IDLE_SECONDS = 2.0
 SECONDS_AFTER_FAILURE = 60.0
 
@@ -63,7 +64,7 @@ class MeaningIndex:
         import numpy as np
 
         try:
-            wanted = self._embed([query])[0]
+            wanted = self._embed([query], QUERY_SECONDS)[0]
         except ModelError:
             return []
         scored: list[tuple[int, float]] = []
@@ -91,19 +92,19 @@ class MeaningIndex:
                 raise
         return [self._embed_what_passes([text])[0] for text in texts] if len(texts) > 1 else [b""]
 
-    def _embed(self, texts: Sequence[str]) -> list[bytes]:
+    def _embed(self, texts: Sequence[str], timeout: float | None = None) -> list[bytes]:
         import numpy as np
 
         return [
             (np.array(each) / (np.linalg.norm(each) or 1)).astype("<f4").tobytes()
-            for each in embed(self._endpoint, texts)
+            for each in embed(self._endpoint, texts, timeout)
         ]
 
 
-def embed(endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
+def embed(endpoint: Endpoint, texts: Sequence[str], timeout: float | None = None) -> list[list[float]]:
     shortened = [text[:LONGEST_TEXT].strip() or "-" for text in texts]
     body = {"model": endpoint.settings.name, "input": shortened, "encoding_format": "float"}
-    data = endpoint.post("embedding", "/embeddings", body).get("data") or []
+    data = endpoint.post("embedding", "/embeddings", body, timeout).get("data") or []
     if len(data) != len(texts):
         raise ModelError(Fault.BAD_ANSWER, "a wrong number of vectors")
     return [each["embedding"] for each in sorted(data, key=lambda each: each.get("index") or 0)]

@@ -20,6 +20,7 @@ ROLES = {
     "review": "审查",
     "errand": "定时任务",
     "todos": "待办排序",
+    "trial": "试连",
     "brief": "简报",
     "embedding": "语义索引",
 }

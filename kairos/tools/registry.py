@@ -16,7 +16,9 @@ from kairos.llm.messages import ToolSpec
 from kairos.owner import Route
 from kairos.tools.services import Services, is_service, parameters
 
-Change = Literal["remember", "forget", "move", "label", "delete", "send", "reminder", "todo", "file", "run"]
+Change = Literal[
+    "remember", "forget", "move", "label", "delete", "send", "reminder", "todo", "file", "run", "plan"
+]
 """The kinds of receipt. A reply may claim a change only with a receipt of its kind."""
 
 Replay = Literal["safe", "atomic", "never"]

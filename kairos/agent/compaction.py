@@ -1,0 +1,88 @@
+"""Replaces the old part of a long conversation with a summary, in the background."""
+
+import time
+from collections.abc import Sequence
+
+from loguru import logger
+
+from kairos.agent.transcript import Entry, Transcript, Trust, Window
+from kairos.agent.turns import Turns
+from kairos.config import ChatSettings
+from kairos.files import prompt
+from kairos.llm.client import Model
+from kairos.llm.providers import ModelError
+from kairos.memory import Memory
+
+IDLE_SECONDS = 6 * 3600
+CONTEXT_SHARE = 0.8
+TOOL_TOKENS = 3500
+"""Roughly what the system prompt and the tools take."""
+KEPT_SHARE = 0.25
+RETRY_SECONDS = 30.0
+
+
+class Compaction:
+    def __init__(
+        self, settings: ChatSettings, model: Model, memory: Memory, turns: Turns, transcript: Transcript
+    ) -> None:
+        self._settings = settings
+        self._model = model
+        self._memory = memory
+        self._turns = turns
+        self._transcript = transcript
+        self._retry_at = 0.0
+
+    def step(self) -> float | None:
+        if (wait := self._retry_at - time.monotonic()) > 0:
+            return wait
+        window = self._transcript.window()
+        if not (position := self._where_to_cut(window)):
+            return None
+        old = window.entries[:position]
+        try:
+            if not self._memory.catch_up(old[-1].created_at, 60) and self._fullness(window.entries) < 2:
+                return self._later("extraction has not seen these turns")
+            summary = self._model.ask(prompt("kairos.agent", "summary"), _material(window.summary, old))
+        except ModelError as error:
+            if self._fullness(window.entries) < 2:
+                return self._later(error.fault)
+            summary = window.summary  # far over the limit: the turns themselves stay searchable
+        self._transcript.cut(window, position, summary[:2000])
+        return 0
+
+    def _later(self, reason: str) -> float:
+        logger.warning("compaction will be tried again: {}", reason)
+        self._retry_at = time.monotonic() + RETRY_SECONDS
+        return RETRY_SECONDS
+
+    def _where_to_cut(self, window: Window) -> int:
+        entries = window.entries
+        is_idle = entries and time.time() - entries[-1].created_at > IDLE_SECONDS
+        if is_idle and not (self._turns.open() or self._turns.in_state("shelved")):
+            return len(entries)
+        if self._fullness(entries) < 1 or not (starts := window.turn_starts()):
+            return 0
+        # One large cut, seldom: each cut costs the provider's prefix cache.
+        return next((at for at in starts if self._fullness(entries[at:]) <= KEPT_SHARE), starts[-1])
+
+    def _fullness(self, entries: Sequence[Entry]) -> float:
+        characters = sum(entry.message.size for entry in entries)
+        # Three bytes a token fits Chinese, and errs on the safe side for English.
+        wide = sum(len(entry.message.content.encode()) - len(entry.message.content) for entry in entries)
+        room = max(CONTEXT_SHARE * self._model.settings.context_tokens - TOOL_TOKENS, 500)
+        return max(
+            sum(entry.source != "note" for entry in entries) / self._settings.max_messages,
+            characters / self._settings.max_characters,
+            (characters + wide) / 3 / room,
+        )
+
+
+def _material(summary: str, entries: Sequence[Entry]) -> str:
+    """No tool result and nothing written in sight of outside text: a summary is trusted."""
+    speakers = {"owner": "主人：", "model": "助理：", "note": ""}
+    lines = [
+        speakers[entry.source] + entry.message.text[:2000]
+        for entry in entries
+        if entry.source in speakers and entry.trust is Trust.OWN and entry.message.text
+    ]
+    return "\n".join([f"更早的摘要：{summary}", *lines] if summary else lines)

@@ -1,0 +1,173 @@
+"""The conversation as the rest of Kairos sees it. It works through the database, so from any process."""
+
+from collections.abc import Sequence
+
+from kairos.agent.actions import Actions
+from kairos.agent.compaction import Compaction
+from kairos.agent.hearing import Hearing
+from kairos.agent.loop import Loop
+from kairos.agent.patience import Patience
+from kairos.agent.performer import Performer
+from kairos.agent.planner import Planner
+from kairos.agent.review import Reviewer
+from kairos.agent.setbacks import Setbacks
+from kairos.agent.transcript import Transcript
+from kairos.agent.turns import Turns
+from kairos.agent.voice import Voice
+from kairos.config import Settings
+from kairos.db import Database
+from kairos.errors import Refusal
+from kairos.llm.client import Models
+from kairos.memory import Memory
+from kairos.owner import Kind, Owner, Question, Route
+from kairos.tools.registry import Toolbox
+from kairos.workers import Worker
+
+
+class Conversation:
+    def __init__(
+        self, settings: Settings, db: Database, owner: Owner, models: Models, memory: Memory, toolbox: Toolbox
+    ) -> None:
+        self._db = db
+        self._owner = owner
+        self._turns = turns = Turns(db)
+        self._transcript = transcript = Transcript(db)
+        self._hearing = hearing = Hearing(db, turns, transcript, memory, settings.zone)
+        actions, patience = Actions(db, transcript), Patience(turns)
+        self._voice = voice = Voice(db, owner, memory, turns, transcript, actions)
+        self.planner = Planner(db, models.client("planner", memory.core), turns, transcript, voice, patience)
+        self._loop = Loop(
+            db=db,
+            model=models.client("chat", memory.snapshot),
+            toolbox=toolbox,
+            questions=owner.questions,
+            turns=turns,
+            transcript=transcript,
+            actions=actions,
+            hearing=hearing,
+            voice=voice,
+            patience=patience,
+            performer=Performer(db, toolbox, owner.questions, transcript, actions, hearing, voice, patience),
+            planner=self.planner,
+            reviewer=Reviewer(models.client("review", memory.core, "review"), transcript),
+            setbacks=Setbacks(db, memory, transcript, voice),
+        )
+        self._workers = [Worker("conversation", self._loop.step)]
+        if summariser := models.client("summary", memory.core):
+            compaction = Compaction(settings.chat, summariser, memory, turns, transcript)
+            self._workers.append(Worker("compaction", compaction.step))
+        owner.questions.on_yes("resume", self._carry_on)
+        owner.questions.on_no("resume", self._abandon)
+
+    def workers(self) -> list[Worker]:
+        return self._workers
+
+    def wake(self) -> None:
+        self._db.after_commit(self._workers[0].wake)
+
+    def recover(self) -> None:
+        """An ordinary turn carries on by itself. A plan that was under way waits for the owner's word."""
+        turn = self._turns.open()
+        if turn and turn.running_plan and not turn.question and not turn.halt:
+            self._voice.shelve(turn, "上次的任务被打断了")
+
+    def close(self) -> None:
+        self._loop.performer.stopped.set()
+
+    def hear(self, text: str, route: Route, at: float, *, about: Sequence[int] = (), quote: str = "") -> None:
+        with self._db.write():
+            if about:
+                self._hearing.add("note", "主人引用了图片 " + "、".join(f"#{number}" for number in about))
+            elif quote:
+                self._hearing.add("quote", quote[:1000])
+            self._hearing.add("words", text, route, at)
+            self.wake()
+
+    def note(self, text: str, *, foreign: bool = False) -> None:
+        """Tell the model, with the owner's next words, what happened outside the conversation."""
+        self._hearing.add("foreign" if foreign else "note", text)
+
+    def plan(self, goal: str, route: Route) -> None:
+        if (turn := self._turns.open()) and turn.plan:
+            raise Refusal("手头还有一个计划。先答复它，或者发 /stop。")
+        self._hearing.add("plan", goal, route)
+        self.wake()
+
+    def stop(self) -> str:
+        """Returns what to tell the owner; nothing when the loop will report for itself."""
+        with self._db.write():
+            had_words = self._hearing.call_off()
+            if turn := self._turns.open():
+                self._turns.change(turn, halt="stop")
+                self.wake()
+                return ""
+            shelved = self._turns.in_state("shelved") + self._turns.in_state("resumed")
+            for turn in shelved:
+                self._turns.change(turn, state="stopped")
+                self._owner.questions.withdraw(turn.question or 0)
+        return "已停下，没有再做任何事。" if had_words or shelved else "现在没有在做的事。"
+
+    def pause(self) -> bool:
+        """Shelve the work in hand, if there is any."""
+        with self._db.write():
+            if (turn := self._turns.open()) and not turn.question:
+                self._turns.change(turn, halt="pause")
+                self.wake()
+                return True
+        return False
+
+    def start_afresh(self) -> None:
+        with self._db.write():
+            if self._turns.open():
+                raise Refusal("手头还有事没做完。等它结束，或者先发 /stop。")
+            window = self._transcript.window()
+            self._transcript.cut(window, len(window.entries), "")
+            self._hearing.drop_notes()
+
+    def repeat_question(self, route: Route, *, shelved_too: bool) -> bool:
+        """Put the question that the work waits on to the owner again. Returns whether there is one."""
+        shelved = self._turns.in_state("shelved") if shelved_too else []
+        waiting = [turn for turn in (*shelved, self._turns.open()) if turn and turn.question]
+        question = self._owner.questions.get(waiting[-1].question or 0) if waiting else None
+        if question is None or question.state != "open":
+            return False
+        choices = "继续 / 放弃" if question.kind == "resume" else "好 / 不"
+        self._owner.questions.put(
+            question.id, question.text, route=route, send_as=Kind.REPLY, choices=choices
+        )
+        return True
+
+    def working_for(self) -> Route | None:
+        """The route that is owed an answer which is being worked on now."""
+        turn = self._turns.open()
+        return (
+            turn.route
+            if turn and not turn.question and not self._loop.setbacks.is_waiting_out(turn)
+            else None
+        )
+
+    def is_settled(self, before: float = float("inf")) -> bool:
+        """Whether the turns for all that the owner said before then have ended or paused."""
+        # Read in the order in which words travel, so that they cannot slip between the two reads.
+        if any(each.at < before for each in self._hearing.words()) or self._turns.in_state("resumed"):
+            return False
+        turn = self._turns.open()
+        if turn is None or turn.heard_at >= before:
+            return True
+        question = self._owner.questions.get(turn.question) if turn.question and not turn.halt else None
+        return question is not None and question.state == "open"
+
+    def is_in_outage(self) -> bool:
+        return bool((turn := self._turns.open()) and self._loop.setbacks.is_waiting_out(turn))
+
+    def _carry_on(self, question: Question) -> str:
+        if (turn := self._turns.get(question.action)) and turn.state == "shelved":
+            self._turns.change(turn, state="resumed")
+            self.wake()
+        return ""
+
+    def _abandon(self, question: Question) -> str:
+        if (turn := self._turns.get(question.action)) and turn.state == "shelved":
+            self._turns.end(turn, "stopped")
+            self.note("主人放弃了被打断的那件事")
+        return "好，放弃了。已经做完的步骤保持原样。"

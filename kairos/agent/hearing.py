@@ -1,0 +1,124 @@
+"""Words and notes wait here until the loop is between two steps, and then enter the transcript in order."""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from typing import Literal
+
+from sqlalchemy import Column, Float, Integer, Table, Text, bindparam, delete, insert, select, update
+
+from kairos.agent.transcript import Transcript, Trust
+from kairos.agent.turns import Plan, Turn, Turns
+from kairos.db import Database, metadata
+from kairos.llm.messages import Message
+from kairos.memory import Memory
+from kairos.owner import Route
+
+MOST_NOTES = 60
+
+HeardKind = Literal["words", "plan", "note", "foreign", "quote"]
+_SPOKEN = ("words", "plan")
+
+heard = Table(
+    "heard",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False, index=True),
+    Column("text", Text, nullable=False),
+    Column("route", Text, nullable=False),
+    Column("at", Float, nullable=False),
+)
+_ADD = insert(heard)
+_ALL = select(heard).order_by(heard.c.id)
+_WORDS = _ALL.where((heard.c.kind == "words") | (heard.c.kind == "plan"))
+_DROP = delete(heard).where(heard.c.id <= bindparam("last"))
+
+
+@dataclass(frozen=True)
+class Heard:
+    id: int
+    kind: HeardKind
+    text: str
+    route: str
+    at: float
+
+
+class Hearing:
+    def __init__(
+        self, db: Database, turns: Turns, transcript: Transcript, memory: Memory, zone: tzinfo
+    ) -> None:
+        self._db = db
+        self._turns = turns
+        self._transcript = transcript
+        self._memory = memory
+        self._zone = zone
+        self.last_admitted_at = 0.0
+
+    def add(self, kind: HeardKind, text: str, route: Route = Route.OWNER, at: float | None = None) -> None:
+        with self._db.write() as connection:
+            connection.execute(_ADD, {"kind": kind, "text": text, "route": route, "at": at or time.time()})
+
+    def words(self) -> list[Heard]:
+        with self._db.read() as connection:
+            return [Heard(*row) for row in connection.execute(_WORDS)]
+
+    def call_off(self) -> bool:
+        """Keep the waiting words as context, but start no work on them."""
+        called_off = update(heard).where(heard.c.kind.in_(_SPOKEN))
+        with self._db.write() as connection:
+            changed = connection.execute(
+                called_off.values(kind="note", text="主人说了又叫停：" + heard.c.text)
+            )
+            return bool(changed.rowcount)
+
+    def drop_notes(self) -> None:
+        with self._db.write() as connection:
+            connection.execute(delete(heard).where(heard.c.kind.not_in(_SPOKEN)))
+
+    def admit(self, turn: Turn | None) -> Turn | None:
+        """Move the waiting words into `turn`, or into a new one. Notes alone start nothing."""
+        words = self.words()
+        if not words:
+            return turn
+        recalled = self._memory.notes_for("\n".join(each.text for each in words))
+        with self._db.write() as connection:
+            waiting = [Heard(*row) for row in connection.execute(_ALL)]
+            words = [each for each in waiting if each.kind in _SPOKEN]
+            if not words:
+                return turn
+            turn = turn or self._turns.begin(Route(words[0].route), words[0].at)
+            for position, each in enumerate(waiting):
+                if each.kind in _SPOKEN:
+                    turn = self._enter_words(turn, each)
+                elif position >= len(waiting) - MOST_NOTES:
+                    self._enter_note(turn, each)
+            # The clock and recalled notes ride here, so that all before them is an unchanged prefix.
+            if recalled:
+                self._transcript.note(turn.id, f"想起的往事：\n{recalled}")
+            self._transcript.note(turn.id, clock(words[-1].at, self._zone))
+            connection.execute(_DROP, {"last": waiting[-1].id})
+        self.last_admitted_at = words[-1].at
+        return turn
+
+    def _enter_words(self, turn: Turn, words: Heard) -> Turn:
+        self._transcript.add(turn.id, "owner", Message("user", words.text))
+        self._memory.hear("owner", words.text, words.at, turn=turn.id)
+        if words.route != turn.route:
+            others = [route for route in turn.routes if route != words.route]
+            turn = self._turns.change(turn, routes=(*others, Route(words.route)))
+        return self._turns.change(turn, plan=Plan(words.text, shown=True)) if words.kind == "plan" else turn
+
+    def _enter_note(self, turn: Turn, note: Heard) -> None:
+        text, foreign = note.text, note.kind == "foreign"
+        if note.kind == "quote":
+            # What is quoted may repeat outside text that has long left the prompt.
+            lines = [line for line in text.splitlines() if not line.startswith("✓")]
+            in_view = "\n".join(entry.message.content for entry in self._transcript.window().entries)
+            text, foreign = f"主人引用了：{text}", not all(line in in_view for line in lines)
+        self._transcript.note(turn.id, text, Trust.FOREIGN if foreign else Trust.OWN)
+
+
+def clock(at: float, zone: tzinfo) -> str:
+    now = datetime.fromtimestamp(at, zone)
+    offset = now.isoformat()[-6:]
+    return f"现在 {now:%Y-%m-%d} 周{'一二三四五六日'[now.weekday()]} {now:%H:%M} {offset}"

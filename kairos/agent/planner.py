@@ -1,0 +1,109 @@
+"""Plans: drafted by a separate call with no chat history, then handed to the loop one step at a time."""
+
+from dataclasses import replace
+from typing import Annotated
+
+from pydantic import BaseModel, BeforeValidator, Field
+
+from kairos.agent.patience import Patience
+from kairos.agent.transcript import Transcript, Trust
+from kairos.agent.turns import Plan, Turn, Turns
+from kairos.agent.voice import Voice
+from kairos.db import Database
+from kairos.errors import Refusal
+from kairos.files import prompt
+from kairos.llm.client import Model
+from kairos.llm.messages import Message
+from kairos.owner import Kind
+from kairos.tools.registry import tool
+
+GIVING_UP = "[无法继续]"
+
+
+class Step(BaseModel):
+    title: str = Field(min_length=1)
+    kind: str = "write"  # a step that does not say is shown to the owner
+
+
+class Draft(BaseModel):
+    steps: list[Annotated[Step, BeforeValidator(lambda s: {"title": s} if isinstance(s, str) else s)]] = (
+        Field(min_length=1, max_length=20)
+    )
+
+
+class Planner:
+    def __init__(
+        self,
+        db: Database,
+        model: Model | None,
+        turns: Turns,
+        transcript: Transcript,
+        voice: Voice,
+        patience: Patience,
+    ) -> None:
+        self._db = db
+        self._model = model
+        self._turns = turns
+        self._transcript = transcript
+        self._voice = voice
+        self._patience = patience
+
+    def want(self, goal: str) -> None:
+        turn = self._turns.open()
+        if turn is None or turn.plan:
+            raise Refusal("已经有计划了，照着当前这一步做。")
+        self._turns.change(turn, plan=Plan(goal))
+
+    def draft(self, turn: Turn, plan: Plan) -> None:
+        model, task = self._model, prompt("kairos.agent", "planner")
+        assert model is not None
+        material = f"目标：{plan.goal}"
+        if plan.feedback:
+            material += f"\n上一版计划：\n{plan.listing()}\n修改意见：{plan.feedback}"
+        steps = self._patience.wait_for(lambda: model.ask_json(task, material, Draft)).steps
+        shown = plan.shown or any(step.kind != "read" for step in steps)
+        drafted = replace(plan, steps=tuple(step.title for step in steps), shown=shown, stage="proposed")
+        with self._db.write():
+            record = Message("user", f"{material}\n→\n{drafted.listing()}")
+            self._transcript.add(
+                turn.id, "planner", record, hidden=True, system_prompt=model.system_prompt(task)
+            )
+            if len(steps) == 1 and not plan.shown:
+                self._turns.change(turn, plan=None)
+                self._transcript.note(turn.id, "这件事只有一步，不用计划，直接做")
+            elif shown:
+                self._turns.change(turn, plan=drafted)
+                choices = "好 / 不，或者说说要怎么改"
+                self._voice.ask(turn, "plan", f"计划：\n{drafted.listing()}", drafted.steps, choices)
+            else:
+                self.start(turn, drafted)
+
+    def start(self, turn: Turn, plan: Plan) -> None:
+        """Put the plan into the conversation, at its present step."""
+        self._note(turn, f"计划：{plan.goal}\n{plan.listing()}")
+        self._hand_over(turn, replace(plan, stage="running"))
+
+    def revise(self, turn: Turn, plan: Plan, feedback: str) -> None:
+        self._turns.change(turn, plan=replace(plan, stage="wanted", feedback=feedback))
+
+    def advance(self, turn: Turn, plan: Plan, report: str) -> None:
+        progress = f"（{plan.at + 1}/{len(plan.steps)}）{report[:300]}"
+        self._voice.say(turn, progress, kind=Kind.PROGRESS)
+        self._hand_over(turn, replace(plan, at=plan.at + 1))
+
+    def _hand_over(self, turn: Turn, plan: Plan) -> None:
+        self._turns.change(turn, plan=plan, corrections=0)
+        is_last = plan.at + 1 == len(plan.steps)
+        ending = "做完后向主人汇报整件事的结果" if is_last else "只做这一步，做完用一句话汇报"
+        step = f"第 {plan.at + 1}/{len(plan.steps)} 步：{plan.steps[plan.at]}"
+        self._note(turn, f"{step}。{ending}；做不下去就以 {GIVING_UP} 开头说明原因")
+
+    def _note(self, turn: Turn, text: str) -> None:
+        self._transcript.note(turn.id, text, min(self._transcript.window().trust, Trust.ECHO))
+
+
+@tool(changes="plan", replay="atomic")
+def plan_task(planner: Planner, goal: str) -> str:
+    """要好几步才能做完的任务，先用它做计划。goal 要写全，做计划的人看不到对话。"""
+    planner.want(goal)
+    return "已交给计划员。"

@@ -1,0 +1,39 @@
+"""One turn as it really ran, for `kairos trace`."""
+
+from collections.abc import Iterator
+from datetime import datetime, tzinfo
+
+from kairos.agent.actions import Action, Actions
+from kairos.agent.transcript import Transcript, Trust
+from kairos.agent.turns import Turns
+from kairos.db import Database
+from kairos.errors import Refusal
+from kairos.owner import Questions
+
+
+def trace(db: Database, questions: Questions, zone: tzinfo, number: int | None) -> Iterator[str]:
+    turn = Turns(db).get(number)
+    if turn is None:
+        raise Refusal("还没有对话。" if number is None else f"没有第 {number} 轮对话。")
+    transcript = Transcript(db)
+    actions = iter(Actions(db, transcript).of(turn.id))
+    began = datetime.fromtimestamp(turn.heard_at, zone)
+    yield f"turn {turn.id}  {began:%Y-%m-%d %H:%M:%S}  {turn.route}  {turn.state}"
+    seen = set()
+    for entry in transcript.whole(turn.id):
+        if entry.prompt and entry.prompt not in seen:
+            seen.add(entry.prompt)
+            yield f"\n--- system prompt\n{transcript.system_prompt(entry.prompt)}"
+        outside = "  (outside text)" if entry.trust is Trust.FOREIGN else ""
+        yield f"\n--- +{entry.created_at - turn.heard_at:.2f} s  {entry.source}{outside}"
+        if entry.message.content:
+            yield entry.message.content
+        for _ in entry.message.calls:
+            yield from _call(next(actions), questions)
+
+
+def _call(action: Action, questions: Questions) -> Iterator[str]:
+    took = f", {action.ended_at - action.started_at:.2f} s" if action.started_at and action.ended_at else ""
+    yield f"call {action.describe(2000)}: {action.state}{took}"
+    if action.question and (question := questions.get(action.question)):
+        yield f"approval {question.id}: {question.state} {question.feedback}".strip()

@@ -1,0 +1,190 @@
+"""Every message of the conversation. The model sees its window: a summary, then what came after."""
+
+import time
+import zlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from enum import IntEnum
+from typing import Any, Literal
+
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    Integer,
+    Table,
+    Text,
+    bindparam,
+    insert,
+    select,
+    update,
+)
+
+from kairos.db import Database, metadata
+from kairos.llm.messages import Message, ToolCall
+
+LARGE_RESULT = 600
+
+Source = Literal["owner", "note", "model", "tool", "planner", "review"]
+
+
+class Trust(IntEnum):
+    OWN = 0
+    ECHO = 1
+    """Written by the model with outside text in view, which it may repeat."""
+    FOREIGN = 2
+    """Text from an image, a page, a file or a command."""
+
+
+messages = Table(
+    "messages",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("turn", Integer, nullable=False, index=True),
+    Column("source", Text, nullable=False),
+    Column("content", Text, nullable=False),
+    Column("shortened", Text),
+    Column("details", JSON),
+    Column("trust", Integer, nullable=False),
+    Column("hidden", Boolean, nullable=False),
+    Column("prompt", Integer),
+    Column("created_at", Float, nullable=False),
+)
+prompts = Table(
+    "prompts", metadata, Column("id", Integer, primary_key=True), Column("text", Text, nullable=False)
+)
+_ADD = insert(messages)
+_ADD_PROMPT = insert(prompts).prefix_with("OR IGNORE")
+_AFTER = (
+    select(messages).where(messages.c.id > bindparam("after"), ~messages.c.hidden).order_by(messages.c.id)
+)
+_START = "agent.window"
+
+
+@dataclass(frozen=True)
+class Entry:
+    id: int
+    turn: int
+    source: Source
+    message: Message
+    trust: Trust
+    prompt: int | None
+    created_at: float
+
+
+@dataclass(frozen=True)
+class Window:
+    after: int
+    summary: str
+    entries: Sequence[Entry]
+
+    @property
+    def trust(self) -> Trust:
+        return max((entry.trust for entry in self.entries), default=Trust.OWN)
+
+    def messages(self) -> list[Message]:
+        opening = [Message("user", f"[之前对话的摘要]\n{self.summary}")] if self.summary else []
+        return opening + [entry.message for entry in self.entries]
+
+    def words(self, turn: int | None = None) -> str:
+        """What the owner wrote, in one turn or in all."""
+        said = [each for each in self.entries if each.source == "owner" and turn in (None, each.turn)]
+        return "\n".join(each.message.content for each in said)
+
+    def turn_starts(self) -> list[int]:
+        """The only positions at which the window may be cut: a call never parts from its result."""
+        turns = [entry.turn for entry in self.entries]
+        return [at for at in range(1, len(turns)) if turns[at] != turns[at - 1]]
+
+
+class Transcript:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(
+        self,
+        turn: int,
+        source: Source,
+        message: Message,
+        trust: Trust = Trust.OWN,
+        *,
+        hidden: bool = False,
+        system_prompt: str = "",
+    ) -> None:
+        """A hidden message is for `kairos trace` alone."""
+        details = {
+            "calls": [asdict(call) for call in message.calls],
+            "call_id": message.call_id,
+            "extra": message.extra,
+            "endpoint": message.endpoint,
+        }
+        row = {
+            "turn": turn,
+            "source": source,
+            "content": message.content,
+            "details": None if message.role == "user" else details,
+            "trust": trust,
+            "hidden": hidden,
+            "prompt": _digest(system_prompt) if system_prompt else None,
+            "created_at": time.time(),
+        }
+        with self._db.write() as connection:
+            connection.execute(_ADD, row)
+            if system_prompt:
+                connection.execute(_ADD_PROMPT, {"id": row["prompt"], "text": system_prompt})
+
+    def note(self, turn: int, text: str, trust: Trust = Trust.OWN) -> None:
+        self.add(turn, "note", Message("user", f"[{text}]"), trust)
+
+    def window(self) -> Window:
+        with self._db.read() as connection:
+            after, summary = self._db.get(_START, (0, ""))
+            rows = connection.execute(_AFTER, {"after": after})
+            return Window(after, summary, [_entry(row, row.shortened or row.content) for row in rows])
+
+    def cut(self, window: Window, position: int, summary: str) -> None:
+        """Put `summary` in place of the entries before `position`, unless the window has moved meanwhile."""
+        with self._db.write():
+            if self._db.get(_START, (0, ""))[0] == window.after:
+                self._db.set(_START, (window.entries[position - 1].id if position else window.after, summary))
+
+    def hide(self, turn: int) -> None:
+        with self._db.write() as connection:
+            connection.execute(update(messages).where(messages.c.turn == turn).values(hidden=True))
+
+    def shorten(self, turn: int, mark: str) -> bool:
+        """Cut the turn's large tool results down in the prompt. Returns whether there were any."""
+        large = [
+            entry
+            for entry in self.window().entries
+            if entry.turn == turn and entry.source == "tool" and len(entry.message.content) > LARGE_RESULT
+        ]
+        with self._db.write() as connection:
+            for entry in large:
+                short = f"{entry.message.content[: LARGE_RESULT // 2]}…\n{mark}"
+                connection.execute(update(messages).where(messages.c.id == entry.id).values(shortened=short))
+        return bool(large)
+
+    def whole(self, turn: int) -> list[Entry]:
+        with self._db.read() as connection:
+            rows = connection.execute(select(messages).where(messages.c.turn == turn).order_by(messages.c.id))
+            return [_entry(row, row.content) for row in rows]
+
+    def system_prompt(self, digest: int) -> str:
+        with self._db.read() as connection:
+            return str(connection.scalar(select(prompts.c.text).where(prompts.c.id == digest)))
+
+
+def _digest(text: str) -> int:
+    return len(text) << 32 | zlib.crc32(text.encode())
+
+
+def _entry(row: Sequence[Any], content: str) -> Entry:
+    number, turn, source, _, _, details, trust, _, prompt, created_at = row
+    if details:
+        calls = tuple(ToolCall(**call) for call in details["calls"])
+        message = Message("tool" if source == "tool" else "assistant", content, **details | {"calls": calls})
+    else:
+        message = Message("user", content)
+    return Entry(number, turn, source, message, Trust(trust), prompt, created_at)
