@@ -66,7 +66,12 @@ class Home:
 
     @property
     def lock(self) -> Path:
+        """Held by the one process that runs the workers."""
         return self.root / "kairos.lock"
+
+    @property
+    def daemon_lock(self) -> Path:
+        return self.spool / "daemon.lock"
 
     @property
     def archive(self) -> Path:

@@ -23,6 +23,20 @@ class Worker:
         self.step = step
         self.signals = [threading.Event() for _ in range(threads)]
 
+    @classmethod
+    def every(cls, seconds: float, name: str, job: Callable[[], object]) -> "Worker":
+        """Does `job` at the start and then at that interval, however often it is woken."""
+        due_at = 0.0
+
+        def step() -> float:
+            nonlocal due_at
+            if time.monotonic() >= due_at:
+                due_at = time.monotonic() + seconds
+                job()
+            return due_at - time.monotonic()
+
+        return cls(name, step)
+
     def wake(self) -> None:
         for signal in self.signals:
             signal.set()
@@ -49,10 +63,14 @@ class Crew:
         for worker in self._workers:
             worker.wake()
 
-    def stop(self, patience: float) -> None:
-        """Wait for the steps in hand. One that outlasts `patience` is left to the next start's recovery."""
+    def dismiss(self) -> None:
+        """Begin no further step."""
         self._stopping.set()
         self.wake()
+
+    def stop(self, patience: float) -> None:
+        """Wait for the steps in hand. One that outlasts `patience` is left to the next start's recovery."""
+        self.dismiss()
         deadline = time.monotonic() + patience
         for thread in self._threads:
             if thread.is_alive():

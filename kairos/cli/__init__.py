@@ -1,1 +1,53 @@
-"""The kairos command."""
+"""The `kairos` command. Its modules import the rest of Kairos only when a command runs."""
+
+import io
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kairos import __version__
+from kairos.cli import archive, chat, init, login, memory, run
+from kairos.errors import Refusal, explain
+
+program = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for module in (run, init, login, chat, archive, memory):
+    program.add_typer(module.commands)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"kairos {__version__}")
+        raise typer.Exit
+
+
+@program.callback()
+def kairos(
+    home: Annotated[Path | None, typer.Option(help="The folder that holds all that Kairos stores.")] = None,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """A personal assistant in your WeChat."""
+
+
+def main() -> None:
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")
+    try:
+        program(_home_first(sys.argv[1:]), prog_name="kairos")
+    except (Refusal, OSError) as error:
+        sys.exit(explain(error))
+
+
+def _home_first(arguments: list[str]) -> list[str]:
+    """People put `--home` after the command as often as before it."""
+    for at, argument in enumerate(arguments):
+        if argument == "--":
+            break
+        if argument.partition("=")[0] == "--home":
+            end = at + (1 if "=" in argument else 2)
+            return arguments[at:end] + arguments[:at] + arguments[end:]
+    return arguments

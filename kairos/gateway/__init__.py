@@ -1,1 +1,1 @@
-"""Between the channels and the rest: inbox, router, commands and delivery."""
+"""Between the channels and the rest: the inbox, the router, commands and delivery."""

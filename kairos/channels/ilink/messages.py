@@ -97,10 +97,12 @@ def read(raw: Json) -> list[Incoming]:
         return [unsupported(_derived_key(raw), "这种消息")]
     items = message.item_list or [_QuotingItem()]
     key = message.message_id or items[0].msg_id or _derived_key(raw)
-    return [
+    sent_at = created / 1000 if isinstance(created := raw.get("create_time_ms"), int) else None
+    parts = [
         _with_quote(_incoming(f"{key}#{position}" if position else key, item), item.ref_msg)
         for position, item in enumerate(items)
     ]
+    return [replace(part, sent_at=sent_at) for part in parts]
 
 
 def _derived_key(raw: Json) -> str:

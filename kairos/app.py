@@ -1,0 +1,248 @@
+"""Builds and wires the parts: the one file that knows them all. Each loads when it is first used."""
+
+import threading
+import time
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from filelock import FileLock, Timeout
+from loguru import logger
+
+from kairos.config import Home, load_settings
+from kairos.db.schema import open_database
+from kairos.db.watch import Watch
+from kairos.errors import Refusal
+from kairos.llm.client import Models
+from kairos.owner import Owner, Route
+from kairos.workers import Crew, Worker
+
+if TYPE_CHECKING:
+    from kairos.agenda import Agenda
+    from kairos.agent import Conversation
+    from kairos.archive import Archive
+    from kairos.gateway.channel import Channel
+    from kairos.gateway.connection import Connection
+    from kairos.gateway.facade import Gateway
+    from kairos.gateway.status import Gauges
+    from kairos.memory import Memory
+    from kairos.tools.mcp import McpServers
+    from kairos.tools.registry import Toolbox
+    from kairos.tools.services import Services
+    from kairos.tools.workspace import Workspace
+
+TOOLS = ("memory", "archive", "agenda", "calculate", "files", "shell", "fetch")
+COMMANDS = ("archive", "memory", "agenda", "conversation", "general")
+STOP_PATIENCE = 0.7
+
+
+class App:
+    def __init__(self, home: Home) -> None:
+        self.home = home.create()
+        logger.remove()
+        # `diagnose` would write variables, and so keys, into the log.
+        logger.add(
+            home.logs / "kairos.log", level="INFO", rotation="5 MB", retention=5, diagnose=False, delay=True
+        )
+        self.settings = load_settings(home)
+        self.db = open_database(home.database)
+        self.owner = Owner(self.db)
+        self.models = Models(self.settings, self.db)
+        self.is_working = False
+        self._crews: list[Crew] = []
+        self._closing, self._locks = ExitStack(), ExitStack()
+
+    # The parts
+
+    @cached_property
+    def memory(self) -> "Memory":
+        from kairos.memory import Memory
+
+        return Memory(self.home, self.settings, self.db, self.owner, self.models)
+
+    @cached_property
+    def archive(self) -> "Archive":
+        from kairos.archive import Archive, Surroundings
+
+        def core() -> str:
+            return self.memory.core()
+
+        surroundings = Surroundings(
+            text_model=self.models.client("filing", core),
+            vision_model=self.models.client("vision", core, "vision"),
+            embedding=self.models.endpoint("embedding"),
+            core=core,
+            wait_for_memory=self._wait_for_memory,
+            on_filed=lambda item: self.conversation.note(f"已存档 {item.place}"),
+            offer_reminder=lambda what, when, route: self.agenda.offer_reminder(what, when, route),
+        )
+        archive = Archive(self.home, self.settings, self.db, self.owner, surroundings)
+        self._closing.callback(archive.close)
+        return archive
+
+    @cached_property
+    def agenda(self) -> "Agenda":
+        from kairos.agenda import Agenda, Surroundings
+        from kairos.agent import Errands
+        from kairos.archive.local import UNSURE
+
+        model = self.models.client("errand", self.memory.snapshot)
+        surroundings = Surroundings(
+            brief_model=self.models.client("brief", self.memory.core),
+            todo_model=self.models.client("todos", self.memory.core),
+            run_task=Errands(model, self.toolbox, self.settings.zone).run if model else None,
+            on_fire=lambda text, foreign: self.conversation.note(text, foreign=foreign),
+            filed_between=self.archive.filed_between,
+            unsorted=lambda: self.archive.categories().get(UNSURE, 0),
+            has_second_route=bool(self.settings.push.url),
+            reply_window=self.settings.channel == "ilink",
+        )
+        return Agenda(self.settings, self.db, self.owner, surroundings)
+
+    @cached_property
+    def workspace(self) -> "Workspace":
+        from kairos.tools.workspace import Workspace
+
+        return Workspace(self.home, self.settings, self.db, self.owner)
+
+    @cached_property
+    def toolbox(self) -> "Toolbox":
+        from kairos.agent import planner
+        from kairos.tools.registry import Toolbox
+
+        return Toolbox(self._services, [*(import_module(f"kairos.tools.{name}") for name in TOOLS), planner])
+
+    @cached_property
+    def conversation(self) -> "Conversation":
+        from kairos.agent import Conversation
+
+        return Conversation(self.settings, self.db, self.owner, self.models, self.memory, self.toolbox)
+
+    @cached_property
+    def gateway(self) -> "Gateway":
+        """Building it builds all that a command, a tool or an undo may need."""
+        from kairos.channels.push import Push
+        from kairos.gateway.commands.registry import Commands
+        from kairos.gateway.facade import Gateway
+
+        commands = Commands(self._services, [import_module(f"kairos.gateway.commands.{n}") for n in COMMANDS])
+        self._services.add(self.home, self.settings, self.owner, self.models.usage, commands)
+        self._services.add(self.memory, self.archive, self.agenda, self.workspace)
+        self._services.add(self.conversation, self.conversation.planner)
+        push = Push(url).send if (url := self.settings.push.url.get_secret_value().strip()) else None
+        parts = (self.owner, self.archive, self.conversation, commands)
+        return Gateway(self.home, self.settings, self.db, *parts, push)
+
+    @cached_property
+    def gauges(self) -> "Gauges":
+        from kairos.gateway.status import Gauges
+
+        gateway = self.gateway
+        return Gauges(self.db, gateway.inbox, self.owner, self.archive, self.models.usage, gateway.link)
+
+    @cached_property
+    def mcp(self) -> "McpServers":
+        from kairos.tools.mcp import McpServers
+
+        return McpServers(self.settings.mcp, self.toolbox, self.owner)
+
+    @cached_property
+    def _services(self) -> "Services":
+        from kairos.tools.services import Services
+
+        return Services()
+
+    # Running them
+
+    def work(self) -> bool:
+        """Run the recovery and the workers, unless another process does. Call again to take over from it."""
+        if not self.is_working and self._lock(self.home.lock, 0):
+            self.is_working = True
+            self._services.add(self.gauges)
+            if endpoint := self.models.endpoint("model"):
+                threading.Thread(target=lambda: endpoint.client, name="warming", daemon=True).start()
+            if self.settings.mcp:
+                self.mcp.start()
+                self._closing.callback(self.mcp.close)
+            parts = (self.memory, self.archive, self.agenda, self.conversation, self.gateway)
+            for part in parts:
+                part.recover()
+            self._start(worker for part in parts for worker in part.workers())
+            self._closing.callback(self.conversation.close)
+        return self.is_working
+
+    def connect_wechat(self) -> "Connection":
+        if not self._lock(self.home.daemon_lock, 1):
+            raise Refusal(f"已经有一个 kairos run 在用 {self.home.root}，不能再开一个。")
+        return self._connect(Route.WECHAT, self._wechat_channel(), lambda: True)
+
+    def connect_terminal(self) -> "Connection":
+        from kairos.channels.terminal import TerminalChannel
+
+        if not self._lock(self.home.spool / "chat.lock", 0):
+            raise Refusal(f"已经有一个 kairos chat 在用 {self.home.root}，先退出那一个。")
+        return self._connect(Route.TERMINAL, TerminalChannel(), lambda: self.is_working)
+
+    def close(self) -> None:
+        for crew in self._crews:
+            crew.dismiss()
+        self._closing.close()
+        self.db.close()
+        self._locks.close()
+
+    def _wechat_channel(self) -> "Channel":
+        from kairos.channels import qr
+
+        if self.settings.channel == "wechaty":
+            from kairos.channels.wechaty import WechatyChannel
+
+            return WechatyChannel(self.home, self.settings.wechaty, qr.show)
+        from kairos.channels.ilink import IlinkChannel
+
+        return IlinkChannel(self.home, self.settings.ilink, qr.show)
+
+    def _connect(self, route: Route, channel: "Channel", is_main: Callable[[], bool]) -> "Connection":
+        """The main channel also carries what answers nothing, such as reminders."""
+        connection = self.gateway.connect(
+            route, channel, lambda: (route, Route.OWNER) if is_main() else (route,)
+        )
+        self.work()
+        self._closing.callback(connection.close)
+        self._start(connection.workers())
+        self._closing.callback(connection.stop_listening)
+        return connection
+
+    def _start(self, workers: Iterable[Worker]) -> None:
+        watching = []
+        if not self._crews:
+            watch = Watch(self.home.database, self._wake)
+            self._closing.callback(watch.close)
+            watching = [Worker("watching", watch.step)]
+        crew = Crew([*workers, *watching], self.gateway.alarms.worker_failed)
+        self._crews.append(crew)
+        self._closing.callback(crew.stop, STOP_PATIENCE)
+        crew.start()
+
+    def _wake(self) -> None:
+        for crew in self._crews:
+            crew.wake()
+
+    def _lock(self, path: Path, timeout: float) -> bool:
+        lock = FileLock(path, thread_local=False)
+        try:
+            lock.acquire(timeout)
+        except Timeout:
+            return False
+        self._locks.callback(lock.release)
+        return True
+
+    def _wait_for_memory(self, before: float, timeout: float) -> bool:
+        deadline = time.monotonic() + timeout
+        while not self.gateway.is_settled(before):
+            if time.monotonic() >= deadline:
+                return False
+            time.sleep(0.02)
+        return self.memory.catch_up(before, max(0.0, deadline - time.monotonic()))

@@ -1,0 +1,55 @@
+"""`kairos run`, and the commands that look into what it did."""
+
+import signal
+import time
+from typing import Annotated
+from uuid import uuid4
+
+import typer
+
+from kairos.cli.shell import open_app
+
+commands = typer.Typer()
+
+LAST_EXTRACTION_SECONDS = 1.5
+
+
+@commands.command()
+def run(context: typer.Context) -> None:
+    """Run the daemon. It shows a WeChat QR code first if it must log in."""
+    stopping: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: stopping.append(number))
+    app = open_app(context)
+    app.connect_wechat()
+    typer.echo(f"Kairos 已启动，主目录 {app.home.root}。按 Ctrl+C 停止。")
+    if not app.models.endpoint("model"):
+        typer.echo("还没有配置模型：存图、搜索和提醒照常，聊天要先运行 kairos init。")
+    while not stopping:
+        app.work()  # takes over when a lone `add` or `chat` ends
+        time.sleep(0.1)
+    app.memory.catch_up(time.time(), LAST_EXTRACTION_SECONDS)
+
+
+@commands.command()
+def undo(context: typer.Context) -> None:
+    """Take back the latest change, as `/undo` does."""
+    app = open_app(context)
+    _ = app.gateway  # every part must be there to undo its own
+    typer.echo(app.owner.journal.undo(uuid4().hex))
+
+
+@commands.command()
+def trace(
+    context: typer.Context,
+    turn: Annotated[
+        int | None, typer.Argument(help="The turn's number; by default, the latest.", max=2**53)
+    ] = None,
+) -> None:
+    """Show one turn as it ran: prompts, tool calls, approvals and times."""
+    from kairos.agent.trace import trace as lines
+    from kairos.channels.terminal import printable
+
+    app = open_app(context)
+    for line in lines(app.db, app.owner.questions, app.settings.zone, turn):
+        typer.echo(printable(line))

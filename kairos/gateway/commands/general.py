@@ -1,0 +1,71 @@
+"""Commands about Kairos itself."""
+
+import time
+from datetime import datetime, timedelta
+
+from kairos.config import Settings
+from kairos.gateway.commands.registry import Commands, Request, command
+from kairos.gateway.status import RECENT, Gauges
+from kairos.llm.usage import ROLES, Total, Usage
+from kairos.owner import Owner
+
+_LINKS = {"online": "已连接", "offline": "没连上", "login": "需要登录"}
+
+
+@command("help", "帮助", "?")
+def help_(commands: Commands) -> str:
+    """列出命令"""
+    lines = [f"/{each.names[0]} {each.usage}".strip() + f"：{each.description}" for each in commands.all]
+    return "\n".join(["直接说话就是聊天；发图片、文件或链接就会存档。命令不用模型：", *lines])
+
+
+@command("undo", "撤销", cumulative=True)
+def undo(owner: Owner, request: Request) -> str:
+    """撤销上一次改动"""
+    return owner.journal.undo(request.key)
+
+
+@command("status", "状态")
+def status(gauges: Gauges, settings: Settings) -> str:
+    """队列、没发出的消息和最近的错误"""
+    now = gauges.read()
+    lines = [f"微信：{_LINKS[now.link.state]}"] if now.link else []
+    lines += [
+        f"存档：待下载 {now.fetching}，待归档 {now.filing}，待识字 {now.reading}",
+        f"消息：待发 {len(now.waiting)}，暂存 {len(now.held)}，未确认送达 {len(now.unconfirmed)}",
+        *(f"- 暂存：{each.text[:30]}" for each in now.held[-3:]),
+        *(f"- 未确认：{each.text[:30]}" for each in now.unconfirmed[-3:]),
+    ]
+    if now.unconfirmed:
+        lines.append("没收到就发 /resend。")
+    lines += [f"等你答复（/yes {each.id}）：{each.text[:30]}" for each in now.questions[-3:]]
+    if not now.last_error:
+        return "\n".join([*lines, "最近没有出错。"])
+    at = datetime.fromtimestamp(now.last_error[0], settings.zone)
+    return "\n".join([*lines, f"最近的错误（{at.month}月{at.day}日 {at:%H:%M}）：{now.last_error[1]}"])
+
+
+@command("resend", "重发", atomic=True)
+def resend(owner: Owner) -> str:
+    """重发微信没有确认送达的消息"""
+    return "" if owner.outbox.send_again(time.time() - RECENT) else "最近一周没有未确认的消息。"
+
+
+@command("usage", "用量")
+def usage(recorded: Usage, settings: Settings) -> str:
+    """模型的调用次数、token 和耗时"""
+    today = datetime.now(settings.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    lines = []
+    for title, since in (("今天", today), ("近 30 天", today - timedelta(days=29))):
+        totals = recorded.totals(since.timestamp())
+        lines += [f"{title}：" + ("" if totals else "没有调用模型"), *map(_usage_line, totals)]
+    return "\n".join(lines)
+
+
+def _usage_line(total: Total) -> str:
+    failed = f"（失败 {total.failures}）" if total.failures else ""
+    return (
+        f"- {ROLES.get(total.role, total.role)} {total.calls} 次{failed}，"
+        f"输入 {total.prompt_tokens}（缓存 {total.cached_tokens}），输出 {total.completion_tokens}，"
+        f"平均 {total.seconds / total.calls:.1f} 秒"
+    )

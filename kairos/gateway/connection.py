@@ -1,0 +1,86 @@
+"""One channel, joined to the inbox and the outbox."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from kairos.db import Database
+from kairos.gateway.alarms import Alarms
+from kairos.gateway.channel import Incoming
+from kairos.gateway.delivery import Delivery
+from kairos.gateway.inbox import Inbox
+from kairos.gateway.intake import Intake
+from kairos.owner import Route
+from kairos.workers import Worker
+
+TYPING_SECONDS = 5.0
+GLANCE = 0.2
+
+
+class Connection:
+    """It is its channel's `Listener`."""
+
+    def __init__(
+        self,
+        db: Database,
+        inbox: Inbox,
+        alarms: Alarms,
+        intake: Intake,
+        delivery: Delivery,
+        working_for: Callable[[], Route | None],
+    ) -> None:
+        self._db = db
+        self._inbox = inbox
+        self._alarms = alarms
+        self._outbox = delivery.outbox
+        self._route = delivery.route
+        self._working_for = working_for
+        self._typed_at: float | None = None
+        self._stopping = threading.Event()
+        self.channel = delivery.channel
+        self.has_letters = delivery.has_letters
+        self.delivery = Worker("delivery", delivery.step)
+        self.intake = Worker("intake", intake.step)
+
+    def workers(self) -> list[Worker]:
+        return [Worker("listening", self._listen), self.intake, self.delivery, Worker("typing", self._type)]
+
+    def stop_listening(self) -> None:
+        self._stopping.set()
+
+    def close(self) -> None:
+        if self._typed_at:
+            self.channel.typing(False)
+        self.channel.close()
+
+    def cursor(self) -> str:
+        return str(self._db.get(f"gateway.cursor.{self._route}", ""))
+
+    def receive(self, batch: Sequence[Incoming], cursor: str | None = None) -> None:
+        with self._db.write():
+            self._inbox.add(self._route, batch, self.channel.limits.echo_seconds)
+            if cursor is not None:
+                self._db.set(f"gateway.cursor.{self._route}", cursor)
+        if any(each.kind == "file" for each in batch):
+            self.intake.wake()
+        self.delivery.wake()
+
+    def notice(self, text: str) -> None:
+        self._outbox.send(text, route=self._route)
+
+    def alarm(self, text: str) -> None:
+        self._alarms.sound(text)
+
+    def _listen(self) -> None:
+        self.channel.listen(self, self._stopping)
+
+    def _type(self) -> float | None:
+        if self._working_for() is not self._route:
+            if self._typed_at:
+                self._typed_at = None
+                self.channel.typing(False)
+            return None
+        if self._typed_at is None or time.monotonic() - self._typed_at >= TYPING_SECONDS:
+            self._typed_at = time.monotonic()
+            self.channel.typing(True)
+        return GLANCE

@@ -1,0 +1,89 @@
+"""The gateway's parts, put together."""
+
+import shutil
+import time
+from collections.abc import Callable, Collection
+
+from kairos.agent import Conversation
+from kairos.archive import Archive
+from kairos.config import Home, Settings
+from kairos.db import Database
+from kairos.gateway.alarms import Alarms
+from kairos.gateway.channel import Channel, Link
+from kairos.gateway.commands.registry import Commands
+from kairos.gateway.connection import Connection
+from kairos.gateway.delivery import Delivery
+from kairos.gateway.inbox import Inbox
+from kairos.gateway.intake import Intake
+from kairos.gateway.router import Router
+from kairos.gateway.sends import Sends
+from kairos.gateway.status import RECENT
+from kairos.owner import Owner, Route
+from kairos.owner.outbox import State
+from kairos.workers import Worker
+
+
+class Gateway:
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        db: Database,
+        owner: Owner,
+        archive: Archive,
+        conversation: Conversation,
+        commands: Commands,
+        push: Callable[[str], bool] | None,
+    ) -> None:
+        self._home = home
+        self._settings = settings
+        self._db = db
+        self._outbox = owner.outbox
+        self._archive = archive
+        self._conversation = conversation
+        self._sends = Sends(db)
+        self._wechat: Channel | None = None
+        self.inbox = Inbox(db, self._sends)
+        self.alarms = Alarms(db, owner.outbox, push)
+        router = Router(db, self.inbox, self._sends, owner, commands, archive, conversation)
+        self._routing = Worker("routing", router.step)
+        self.inbox.on_change = self._routing.wake
+
+    def connect(self, route: Route, channel: Channel, routes: Callable[[], Collection[Route]]) -> Connection:
+        """Join `channel` as `route`. It carries the letters of `routes`."""
+        db, inbox, outbox, alarms = self._db, self.inbox, self._outbox, self.alarms
+        refused = self._home.spool / "refused"
+        intake = Intake(route, channel, db, inbox, outbox, self._archive, self._conversation, refused)
+        zone = self._settings.zone
+        delivery = Delivery(route, routes, channel, db, outbox, self._sends, alarms, self.is_filing, zone)
+        connection = Connection(db, inbox, alarms, intake, delivery, self._conversation.working_for)
+        outbox.on_send = connection.delivery.wake
+        if route is Route.WECHAT:
+            self._wechat = channel
+            alarms.last_resort = lambda text: channel.send_text(text, f"kairos-alarm-{time.time_ns()}")
+        return connection
+
+    def link(self) -> Link | None:
+        return self._wechat.link() if self._wechat else None
+
+    def is_filing(self) -> bool:
+        return any(each.kind == "file" for each in self.inbox.waiting()) or self._archive.backlog() > 0
+
+    def is_settled(self, before: float = float("inf")) -> bool:
+        """Whether all that the owner wrote before then has been answered, or waits on the owner."""
+        unrouted = any(each.kind != "file" and each.received_at < before for each in self.inbox.waiting())
+        return not unrouted and self._conversation.is_settled(before)
+
+    def recover(self) -> None:
+        self.alarms.recover(self._sends)
+
+    def workers(self) -> list[Worker]:
+        return [self._routing, self.alarms.worker, Worker.every(3600, "sweeping", self._sweep)]
+
+    def _sweep(self) -> None:
+        """Copies made for sending stay for as long as `/resend` may want them."""
+        owed = self._outbox.letters(State.WAITING, State.HELD, State.SENDING)
+        in_use = {letter.file.parent for letter in owed if letter.file}
+        for folder in (self._home.spool / "out").glob("*"):
+            if folder not in in_use and folder.stat().st_mtime < time.time() - RECENT:
+                shutil.rmtree(folder, ignore_errors=True)

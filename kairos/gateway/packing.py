@@ -1,0 +1,103 @@
+"""Decides what the next send holds. Sends are scarce in WeChat, so waiting letters share one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+
+from kairos.gateway.splitting import length, next_piece
+from kairos.owner import Kind
+from kairos.owner.outbox import Letter, State
+
+KEPT_FOR_REMINDERS = 2
+KEPT_FROM_PROGRESS = 5
+LATE_AFTER = 300.0
+LAST_SEND = "（微信限制连续发送，再有消息要等你回一句才能发。）"
+_RANKS = {Kind.REPLY: 1, Kind.REMINDER: 2, Kind.ASIDE: 4}
+
+
+@dataclass(frozen=True)
+class Part:
+    letter: int
+    up_to: int | None = None
+    """Where the text was cut, if the rest is still to come."""
+
+
+@dataclass(frozen=True)
+class Parcel:
+    text: str
+    parts: tuple[Part, ...]
+    about: tuple[int, ...]
+    question: int | None
+    """What a bare yes to this send would answer."""
+
+
+@dataclass(frozen=True)
+class Packing:
+    characters: int
+    sends_left: int | None
+    frugal: bool
+    """Whether sends are rationed or spaced out. In a terminal, each letter goes by itself."""
+    now: float
+    zone: tzinfo
+
+    def is_pointless(self, letter: Letter, letters: Sequence[Letter]) -> bool:
+        if letter.kind is not Kind.PROGRESS:
+            return not (letter.file or letter.text[letter.position :].strip())
+        is_scarce = self.sends_left is not None and self.sends_left <= KEPT_FROM_PROGRESS
+        is_outdated = any(each.id > letter.id and each.kind is not Kind.ASIDE for each in letters)
+        return self._is_late(letter) or (self.frugal and (is_scarce or is_outdated))
+
+    def may_go(self, letter: Letter) -> bool:
+        kept = 0 if letter.kind is Kind.REMINDER else KEPT_FOR_REMINDERS
+        return self.sends_left is None or self.sends_left > kept
+
+    def pack(self, letters: Sequence[Letter]) -> Parcel | None:
+        first, *others = sorted(letters, key=self._rank)
+        if first.kind is Kind.ASIDE or not self.may_go(first):
+            return None
+        if first.file:
+            return Parcel(first.text, (Part(first.id),), first.about, None)
+        ending = f"\n{LAST_SEND}" if self.sends_left == KEPT_FOR_REMINDERS + 1 else ""
+        room, mark = self.characters - length(ending), self._mark(first)
+        piece, end = next_piece(first.text, first.position, room - length(mark))
+        if end < len(first.text):
+            return Parcel(mark + piece + ending, (Part(first.id, end),), first.about, None)
+        text, packed = mark + piece, [first]
+        for letter in others if self.frugal else [each for each in others if each.kind is Kind.ASIDE]:
+            longer = text + self._joint(packed[-1], letter) + letter.text
+            if length(longer) > room or not _may_join(packed, letter):
+                break
+            text = longer
+            packed.append(letter)
+        asked = {each.question for each in packed if each.question}
+        about = tuple(dict.fromkeys(number for each in packed for number in each.about))
+        parts = tuple(Part(each.id) for each in packed)
+        return Parcel(text + ending, parts, about, asked.pop() if len(asked) == 1 else None)
+
+    def _rank(self, letter: Letter) -> tuple[bool, int, int]:
+        """What was held goes first and in order, but never takes the last send from a reply."""
+        is_last_send = self.sends_left == KEPT_FOR_REMINDERS + 1
+        overdue = (letter.position or letter.state is State.HELD) and letter.kind is not Kind.ASIDE
+        rank = 0 if overdue and not is_last_send else _RANKS.get(letter.kind, 3)
+        return not self.may_go(letter), rank, letter.id
+
+    def _is_late(self, letter: Letter) -> bool:
+        return letter.state is State.HELD or self.now - letter.created_at > LATE_AFTER
+
+    def _mark(self, letter: Letter) -> str:
+        if letter.kind is Kind.ASIDE or not self._is_late(letter):
+            return ""
+        due, now = (datetime.fromtimestamp(at, self.zone) for at in (letter.created_at, self.now))
+        day = "" if due.date() == now.date() else f"{due.month}月{due.day}日 "
+        return f"（迟到补发，原在 {day}{due:%H:%M}）\n"
+
+    def _joint(self, previous: Letter, letter: Letter) -> str:
+        mark = self._mark(letter) if self._mark(letter) != self._mark(previous) else ""
+        return ("\n" if previous.kind is letter.kind is Kind.RECEIPT else "\n\n") + mark
+
+
+def _may_join(packed: Sequence[Letter], letter: Letter) -> bool:
+    """A question that work waits on shares its send with no other, so that one word can answer it."""
+    asking = [each for each in (*packed, letter) if each.question]
+    is_muddled = len(asking) > 1 and any(each.kind is Kind.REPLY for each in asking)
+    return not (letter.file or letter.position or is_muddled)

@@ -1,0 +1,29 @@
+"""Cuts a long text where a reader would."""
+
+import re
+
+FENCE = "```"
+_FENCES = re.compile(r"^ *```", re.MULTILINE)
+_BREAKS = ("\n\n", "\n", "。", "！", "？", ". ", "；", "，", " ")
+
+
+def length(text: str) -> int:
+    """In UTF-16 units, as WeChat counts."""
+    return len(text.encode("utf-16-le")) // 2
+
+
+def next_piece(text: str, start: int, room: int) -> tuple[str, int]:
+    """The piece from `start` that fits in `room`, and where it ends. A code block is fenced in each piece."""
+    opening = f"{FENCE}\n" if _inside_code(text[:start]) else ""
+    if length(whole := opening + text[start : start + room + 1]) <= room:
+        return whole, len(text)
+    room -= length(opening) + len(FENCE) + 1
+    fitting = text[start : start + room].encode("utf-16-le")[: 2 * room].decode("utf-16-le", "ignore")
+    cuts = (at + len(mark) for mark in _BREAKS if (at := fitting.rfind(mark)) > len(fitting) // 2)
+    end = start + next(cuts, len(fitting))
+    closing = f"\n{FENCE}" if _inside_code(text[:end]) else ""
+    return opening + text[start:end].rstrip("\n") + closing, end
+
+
+def _inside_code(text: str) -> bool:
+    return len(_FENCES.findall(text)) % 2 == 1

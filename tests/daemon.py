@@ -1,0 +1,61 @@
+"""Runs the real `kairos` command on a home, between the loopback servers."""
+
+import os
+import signal
+import subprocess
+import sys
+
+import tomlkit
+
+from tests.waiting import until
+
+
+def configure(home, **sections):
+    home.settings.write_text(tomlkit.dumps({"timezone": "Asia/Shanghai"} | sections), encoding="utf-8")
+
+
+def command_line(home, *arguments):
+    return [sys.executable, "-m", "kairos", "--home", str(home.root), *map(str, arguments)]
+
+
+def kairos(home, *arguments, typed=""):
+    """Run one command to its end."""
+    line = command_line(home, *arguments)
+    return subprocess.run(line, input=typed, capture_output=True, encoding="utf-8", timeout=150)
+
+
+class Daemon:
+    """`kairos run`, with the page on any free port. What it prints is in `output`."""
+
+    def __init__(self, home, env=None):
+        self.home = home
+        self.process = None
+        self._env = os.environ | {"KAIROS_WEB__PORT": "0"} | (env or {})
+        self._printed = home.root.parent / f"{home.root.name}.out"
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
+
+    @property
+    def output(self):
+        return self._printed.read_text("utf-8")
+
+    def start(self, wait=True):
+        with self._printed.open("wb") as printed:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": printed, "stderr": printed}
+            self.process = subprocess.Popen(command_line(self.home, "run"), env=self._env, **streams)
+        if wait:
+            until(lambda: "已启动" in self.output or self.process.poll() is not None, 60)
+            assert self.process.poll() is None, self.output
+        return self
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def stop(self):
+        self.process.send_signal(signal.SIGTERM)
+        return self.process.wait(30)
