@@ -8,6 +8,8 @@ from kairos.config import Home
 from kairos.db.schema import open_database
 from kairos.owner import Owner
 from kairos.workers import Crew
+from tests.assistant import Assistant
+from tests.servers.ilink import IlinkServer
 from tests.servers.model import ModelServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
@@ -51,6 +53,20 @@ def model():
     with ModelServer() as server:
         yield server
     assert not server.objections
+
+
+@pytest.fixture
+def wechat():
+    with IlinkServer() as server:
+        yield server
+    assert not server.violations
+
+
+@pytest.fixture
+def assistant(home, wechat, model):
+    assistant = Assistant(home, wechat, model)
+    yield assistant
+    assistant.close()
 
 
 @pytest.fixture
