@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 from filelock import FileLock, Timeout
 from loguru import logger
 
-from kairos.config import Home, load_settings
+from kairos.config import Home, Settings, load_settings
 from kairos.db.schema import open_database
 from kairos.db.watch import Watch
 from kairos.errors import Refusal
@@ -40,14 +40,14 @@ STOP_PATIENCE = 0.7
 
 
 class App:
-    def __init__(self, home: Home) -> None:
+    def __init__(self, home: Home, settings: Settings | None = None) -> None:
         self.home = home.create()
         logger.remove()
         # `diagnose` would write variables, and so keys, into the log.
         logger.add(
             home.logs / "kairos.log", level="INFO", rotation="5 MB", retention=5, diagnose=False, delay=True
         )
-        self.settings = load_settings(home)
+        self.settings = settings or load_settings(home)
         self.db = open_database(home.database)
         self.owner = Owner(self.db)
         self.models = Models(self.settings, self.db)
