@@ -36,7 +36,7 @@ class Home:
     root: Path
 
     @classmethod
-    def find(cls, given: Path | None = None) -> Self:
+    def find(cls, given: Path | str | None = None) -> Self:
         here = Path.cwd()
         is_home = (here / "memory").is_dir() and (here / "archive").is_dir()
         chosen = given or os.environ.get("KAIROS_HOME") or (here if is_home else "~/Kairos")
