@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from kairos.tools.registry import Toolbox
     from kairos.tools.services import Services
     from kairos.tools.workspace import Workspace
+    from kairos.upkeep.findings import Check
 
 TOOLS = ("memory", "archive", "agenda", "calculate", "files", "shell", "fetch")
 COMMANDS = ("archive", "memory", "agenda", "conversation", "general")
@@ -48,7 +49,7 @@ class App:
             home.logs / "kairos.log", level="INFO", rotation="5 MB", retention=5, diagnose=False, delay=True
         )
         self.settings = settings or load_settings(home)
-        self.db = open_database(home.database)
+        self.db = open_database(home.database, self._before_migrating)
         self.owner = Owner(self.db)
         self.models = Models(self.settings, self.db)
         self.is_working = False
@@ -155,6 +156,12 @@ class App:
 
         return Services()
 
+    def checks(self) -> list["Check"]:
+        from kairos.upkeep.checks import Examination
+
+        parts = (self.models, self.archive, self.memory, self.workspace)
+        return Examination(self.home, self.settings, self.db, *parts, self._has_login).checks()
+
     # Running them
 
     def work(self) -> bool:
@@ -177,7 +184,9 @@ class App:
     def connect_wechat(self) -> "Connection":
         if not self._lock(self.home.daemon_lock, 1):
             raise Refusal(f"已经有一个 kairos run 在用 {self.home.root}，不能再开一个。")
-        return self._connect(Route.WECHAT, self._wechat_channel(), lambda: True)
+        connection = self._connect(Route.WECHAT, self._wechat_channel(), lambda: True)
+        self._start(self._upkeep(connection.channel))
+        return connection
 
     def connect_terminal(self) -> "Connection":
         from kairos.channels.terminal import TerminalChannel
@@ -186,12 +195,46 @@ class App:
             raise Refusal(f"已经有一个 kairos chat 在用 {self.home.root}，先退出那一个。")
         return self._connect(Route.TERMINAL, TerminalChannel(), lambda: self.is_working)
 
+    def open_page(self) -> str:
+        """Start listening for the owner's page, and return the link that logs in."""
+        from kairos.web import Page, Parts
+
+        parts = Parts(
+            self.db, self.owner, self.archive, self.memory, self.agenda, self.gauges, self.models.usage
+        )
+        page = Page(self.home, self.settings.web, parts)
+        self._closing.callback(page.close)
+        return page.link
+
     def close(self) -> None:
         for crew in self._crews:
             crew.dismiss()
         self._closing.close()
         self.db.close()
         self._locks.close()
+
+    def _upkeep(self, channel: "Channel") -> list[Worker]:
+        from kairos.upkeep import pulse
+        from kairos.upkeep.rounds import Rounds
+
+        return [
+            Worker("pulse", lambda: pulse.beat(self.home, channel.link().state)),
+            Worker("upkeep", Rounds(self.home, self.db, self.owner.outbox, self.checks).step),
+        ]
+
+    def _before_migrating(self) -> None:
+        from kairos.upkeep import snapshots
+
+        snapshots.take(self.home, "upgrade")
+
+    def _has_login(self) -> bool:
+        if self.settings.channel == "wechaty":
+            from kairos.channels.wechaty.ownership import Ownership
+
+            return bool(Ownership(self.home, self.settings.wechaty.owner).owner())
+        from kairos.channels.ilink.account import Account
+
+        return Account(self.home).login.read() is not None
 
     def _wechat_channel(self) -> "Channel":
         from kairos.channels import qr

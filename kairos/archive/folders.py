@@ -42,11 +42,11 @@ class Folders:
             if self._db.get(_INDEXED):
                 return
             folders = [self._home.archive / name for name in self._categories()]
-            files = [Path(path) for folder in (*folders, self._shelf.trash) for path in _walk(folder)[0]]
+            files = [Path(path) for folder in (*folders, self._shelf.trash) for path in walk(folder)[0]]
             # Numbered files go first, so that no other is given one of their numbers.
             for path in sorted(files, key=lambda path: (read_stem(path.stem)[0] is None, path)):
                 self._take_in(path, rebuilding=True)
-            for path in map(Path, _walk(self._shelf.incoming)[0]):
+            for path in map(Path, walk(self._shelf.incoming)[0]):
                 self._take_in(path, rebuilding=True)
             self._db.set(_INDEXED, True)
 
@@ -61,7 +61,7 @@ class Folders:
         stamps = {}
         outside = len(str(self._home.archive)) - len(self._home.archive.name)
         for name in changed:
-            files, stamps[name] = _walk(self._home.archive / name)
+            files, stamps[name] = walk(self._home.archive / name)
             found.update(each[outside:].replace(os.sep, "/") for each in files)
             expected |= self._expected_in(name)
         strays = sorted(self._home.root / each for each in found - expected.keys())
@@ -165,7 +165,7 @@ class Folders:
                 self._shelf.settle(number)
 
 
-def _walk(folder: Path) -> tuple[list[str], dict[Path, int | None]]:
+def walk(folder: Path) -> tuple[list[str], dict[Path, int | None]]:
     """The files under a folder, and each folder's stamp from before it was listed.
 
     The files are strings, since making 100,000 `Path` objects takes seconds.
@@ -177,7 +177,7 @@ def _walk(folder: Path) -> tuple[list[str], dict[Path, int | None]]:
             if not _is_plain(entry.name):
                 continue
             if entry.is_dir(follow_symlinks=False):
-                inner_files, inner_stamps = _walk(Path(entry))
+                inner_files, inner_stamps = walk(Path(entry))
                 files += inner_files
                 stamps |= inner_stamps
             elif entry.is_file(follow_symlinks=False) and not entry.name.lower().endswith(_LITTER):

@@ -1,0 +1,113 @@
+"""Health, backups and exports from the terminal."""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from kairos.cli.shell import chosen_home, open_app
+
+commands = typer.Typer()
+
+_MARKS = {"fine": "✓", "advice": "·", "problem": "✗"}
+_MOST_REMARKS = 20
+
+
+@commands.command()
+def doctor(
+    context: typer.Context,
+    fix: Annotated[bool, typer.Option("--fix", help="Make the repairs that lose nothing.")] = False,
+) -> None:
+    """Check everything, trying each model, and say what to do. Exits 1 if there is a problem."""
+    from loguru import logger
+
+    from kairos.upkeep.doctor import examine
+
+    home = chosen_home(context).create()
+    logger.remove()
+    logger.add(home.logs / "kairos.log", level="INFO", diagnose=False, delay=True)
+    problems = 0
+    for name, finding in examine(home, lambda: open_app(context).checks(), fix=fix):
+        _say(f"{_MARKS[finding.level]} {name}：{finding.text}")
+        problems += finding.level == "problem"
+    _say(f"\n发现 {problems} 个问题。" if problems else "\n没有发现问题。")
+    raise typer.Exit(1 if problems else 0)
+
+
+@commands.command()
+def health(context: typer.Context) -> None:
+    """Exit 0 if the daemon is alive, even while WeChat is away. Quick, for a container or a monitor."""
+    from kairos.upkeep import pulse
+
+    state = pulse.feel(chosen_home(context))
+    _say(pulse.WORDING[state])
+    raise typer.Exit(1 if state in ("stopped", "stuck") else 0)
+
+
+@commands.command()
+def backup(
+    context: typer.Context,
+    path: Annotated[
+        Path | None, typer.Argument(help="A new .zip file, or a folder. By default, backups/ in the home.")
+    ] = None,
+    with_keys: Annotated[bool, typer.Option("--with-keys", help="Include API keys and logins.")] = False,
+) -> None:
+    """Write the whole home into one file. The daemon may keep running."""
+    from kairos.upkeep.backup import back_up
+    from kairos.upkeep.findings import amount
+
+    made = back_up(chosen_home(context), path, with_keys=with_keys)
+    for remark in made.remarks[:_MOST_REMARKS]:
+        _say(f"⚠ {remark}")
+    if len(made.remarks) > _MOST_REMARKS:
+        _say(f"⚠ 还有 {len(made.remarks) - _MOST_REMARKS} 个文件没有放进去。")
+    keys = "含密钥和登录，请妥善保管" if with_keys else "不含密钥和登录"
+    _say(f"✓ 已备份 {made.items} 项存档，{amount(made.path.stat().st_size)}，{keys}：\n{made.path}")
+
+
+@commands.command()
+def restore(
+    context: typer.Context,
+    file: Annotated[Path, typer.Argument(help="A backup, or a snapshot from backups/snapshots.")],
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace what the home holds, keeping that in backups/.")
+    ] = False,
+) -> None:
+    """Verify a backup and put it back. Stop the daemon first."""
+    from kairos.upkeep.restore import restore as put_back
+
+    home = chosen_home(context)
+    done = put_back(home, file.expanduser(), force=force)
+    made_at = time.strftime("%Y-%m-%d %H:%M", time.localtime(done.manifest.made_at))
+    what = "数据库和记忆" if done.manifest.scope == "snapshot" else "备份"
+    _say(f"✓ 已把 {made_at} 的{what}恢复到 {home.root}，{len(done.manifest.files)} 个文件校验无误。")
+    if done.aside:
+        _say(f"原来的内容留在 {done.aside}")
+    if done.manifest.scope == "snapshot":
+        _say("接着运行 kairos doctor --fix，让索引跟上快照之后的文件。")
+    elif done.manifest.scope == "home":
+        _say("备份里没有密钥和登录。运行 kairos doctor 看看还缺什么。")
+
+
+@commands.command()
+def export(
+    context: typer.Context,
+    file: Annotated[
+        Path | None, typer.Argument(help="A new .csv file, or a folder. By default, here.")
+    ] = None,
+) -> None:
+    """Write the archive's index as CSV for Excel."""
+    from kairos.upkeep.export import export as write
+
+    path = (file or Path()).expanduser().resolve()
+    if path.is_dir():
+        path /= f"kairos-{time.strftime('%Y%m%d-%H%M%S')}.csv"
+    app = open_app(context)
+    _ = app.archive  # rebuilds a lost index
+    _say(f"✓ 已导出 {write(app.db, app.settings.zone, path)} 项：\n{path}")
+
+
+def _say(text: str) -> None:
+    """A file's name must not send escape codes to the terminal."""
+    typer.echo("".join(each for each in text if each.isprintable() or each in "\n\u3000"))

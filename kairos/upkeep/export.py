@@ -1,0 +1,51 @@
+"""The archive's index as a CSV file for Excel."""
+
+import csv
+import re
+import unicodedata
+from datetime import datetime, tzinfo
+from pathlib import Path
+
+from sqlalchemy import select
+
+from kairos.archive.items import KEPT, items, readings
+from kairos.db import Database
+from kairos.errors import Refusal
+
+HEADINGS = ("编号", "收到时间", "分类", "标题", "摘要", "标签", "备注", "原名或网址", "文件", "文字")
+LONGEST_CELL = 32_000  # Excel holds 32,767 UTF-16 units, and spills the rest into new rows.
+
+_MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
+_FORMULA = re.compile(r"\s*[=+\-@]")
+_VALUE = re.compile(rf"true|false|#[\w/]+[!?]?|(?=.*\d)(?:{_MONTH}|[ap]m?|[\d\We年月日时分秒上下午])++", re.I)
+
+
+def export(db: Database, zone: tzinfo, destination: Path) -> int:
+    """Returns the number of items. Those in the trash are left out."""
+    rows = select(items, readings.c.text).outerjoin(readings, readings.c.id == items.c.id).where(KEPT)
+    try:
+        # Without the byte order mark, Excel reads the file in the system's code page.
+        file = destination.open("x", encoding="utf-8-sig", newline="")
+    except FileExistsError:
+        raise Refusal(f"{destination} 已经存在，没有覆盖。请换一个名字。") from None
+    except OSError as error:
+        raise Refusal(f"写不了 {destination}（{error.strerror}）。请换一个位置。") from None
+    count = 0
+    with file, db.read() as connection:
+        sheet = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        sheet.writerow(HEADINGS)
+        for row in connection.execute(rows.order_by(items.c.id)):
+            received = f"{datetime.fromtimestamp(row.received_at, zone):%Y-%m-%d %H:%M:%S}"
+            labels = (row.category, row.title, row.summary, "、".join(row.tags), row.note, row.name)
+            sheet.writerow([row.id, received, *map(as_text, (*labels, row.path, row.text or ""))])
+            count += 1
+    return count
+
+
+def as_text(text: str) -> str:
+    """An apostrophe goes before what Excel would run as a formula, or turn into a number or a date."""
+    text = text.replace("\0", "")
+    if len(units := text.encode("utf-16-le")) > 2 * LONGEST_CELL:
+        text = units[: 2 * LONGEST_CELL].decode("utf-16-le", "ignore") + "…"
+    plain = unicodedata.normalize("NFKC", text)
+    return f"'{text}" if _FORMULA.match(plain) or _VALUE.fullmatch(plain.strip()) else text

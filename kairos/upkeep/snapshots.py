@@ -1,0 +1,84 @@
+"""The database and the memory as they were at one instant, kept daily and before each migration."""
+
+import shutil
+import sqlite3
+import time
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Literal
+
+from kairos.config import Home
+from kairos.upkeep.bundle import DATABASE, DRAFT, Bundle, names_under, writing
+
+Occasion = Literal["daily", "upgrade"]
+KEPT: dict[Occasion, int] = {"daily": 7, "upgrade": 3}
+_ABANDONED_SECONDS = 24 * 3600
+
+
+def freeze(home: Home, bundle: Bundle) -> Path:
+    """Put the memory in the bundle, and return a copy of the database from the same instant."""
+    copy = bundle.scratch / DATABASE
+    with closing(_connect(home.database)) as reader, closing(_connect(copy)) as written:
+        # Kairos edits memory only inside a transaction. Writers wait for these few files, not for the copy.
+        with closing(_connect(home.database)) as writer:
+            writer.execute("BEGIN IMMEDIATE")
+            reader.execute("BEGIN")
+            reader.execute("SELECT count(*) FROM sqlite_master").fetchone()
+            for name in names_under(home, "memory", follow_links=True):
+                if "/." not in name and is_text(name):
+                    with suppress(FileNotFoundError):
+                        bundle.add_file(name, home.root / name)
+        reader.backup(written)
+    return copy
+
+
+def take(home: Home, occasion: Occasion) -> None:
+    # In UTC, so that the names sort by age wherever the machine travels.
+    name = f"{time.strftime('%Y%m%d-%H%M%SZ', time.gmtime())}-{occasion}.zip"
+    with writing(folder(home) / name, "snapshot") as bundle:
+        bundle.add_file(DATABASE, freeze(home, bundle))
+    prune(home)
+
+
+def folder(home: Home) -> Path:
+    return home.backups / "snapshots"
+
+
+def newest(home: Home) -> Path | None:
+    return max(folder(home).glob("[0-9]*.zip"), default=None)
+
+
+def surplus(home: Home) -> list[Path]:
+    """Snapshots past their number, and what a killed backup or restore left."""
+    old = [
+        path for each, kept in KEPT.items() for path in sorted(folder(home).glob(f"*Z-{each}.zip"))[:-kept]
+    ]
+    drafts = [*home.backups.glob(f"{DRAFT}*"), *folder(home).glob(f"{DRAFT}*")]
+    return old + [each for each in drafts if each.stat().st_mtime < time.time() - _ABANDONED_SECONDS]
+
+
+def prune(home: Home) -> None:
+    for path in surplus(home):
+        if path.is_dir():
+            shutil.rmtree(path)
+        else:
+            path.unlink(missing_ok=True)
+
+
+def damage(database: Path) -> str:
+    """SQLite's first complaint about the file, or nothing."""
+    try:
+        with closing(_connect(database)) as connection:
+            verdict: str = connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        return str(error)
+    return "" if verdict == "ok" else verdict.splitlines()[-1]
+
+
+def is_text(name: str) -> bool:
+    """A file name on Linux may be any bytes, which a ZIP cannot hold."""
+    return name.encode(errors="replace").decode() == name
+
+
+def _connect(path: Path) -> sqlite3.Connection:
+    return sqlite3.connect(path, timeout=30, isolation_level=None)
