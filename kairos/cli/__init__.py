@@ -8,11 +8,11 @@ from typing import Annotated
 import typer
 
 from kairos import __version__
-from kairos.cli import archive, chat, init, login, memory, run, upkeep
+from kairos.cli import archive, chat, eval, init, login, memory, run, upkeep
 from kairos.errors import Refusal, explain
 
 program = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for module in (run, init, login, chat, archive, memory, upkeep):
+for module in (run, init, login, chat, archive, memory, upkeep, eval):
     program.add_typer(module.commands)
 
 
