@@ -15,6 +15,7 @@ from kairos.llm.messages import Message, ToolCall
 from kairos.tools.registry import Change, Done, Foreign, Output
 
 LONGEST_RESULT = 30_000
+RECEIPTS_RECALLED = 200
 
 Outcome = Literal["done", "refused", "denied", "skipped", "unknown"]
 
@@ -105,15 +106,20 @@ class Actions:
         warning = f"⚠ {action.describe()} 中途被打断，结果未知"
         self.finish(action, "unknown", Done(warning, "先检查它做到了哪里，不要直接重跑。"))
 
-    def close(self, turn: Turn, reason: str) -> list[Action]:
-        """Answer the calls that have no result yet. Returns those that never ran."""
-        unfinished = [each for each in self.of(turn.id) if not each.finished]
-        for action in unfinished:
+    def close(self, turn: Turn, reason: str = "这一轮提前结束了") -> None:
+        """Answer the calls that have no result yet."""
+        for action in self.of(turn.id):
             if action.state == "started":
                 self.lose(action)
-            else:
+            elif action.state == "new":
                 self.finish(action, "skipped", f"没有执行：{reason}")
-        return [each for each in unfinished if each.state == "new"]
+
+    def latest_receipts(self) -> list[str]:
+        """Those of calls and of commands, even after they have left the prompt."""
+        latest = select(actions.c.receipt).where(actions.c.change.is_not(None)).order_by(actions.c.id.desc())
+        with self._db.read() as connection:
+            of_calls = connection.scalars(latest.limit(RECEIPTS_RECALLED)).all()
+        return [*of_calls, *self._transcript.noted_receipts(RECEIPTS_RECALLED)]
 
     def take_receipts(self, turn: Turn) -> list[str]:
         """The receipts that the owner has not been sent; the caller sends them in the same transaction."""

@@ -1,12 +1,12 @@
 """Replaces the old part of a long conversation with a summary, in the background."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from loguru import logger
 
 from kairos.agent.transcript import Entry, Transcript, Trust, Window
-from kairos.agent.turns import Turns
 from kairos.config import ChatSettings
 from kairos.files import prompt
 from kairos.llm.client import Model
@@ -18,19 +18,19 @@ CONTEXT_SHARE = 0.8
 TOOL_TOKENS = 3500
 """Roughly what the system prompt and the tools take."""
 KEPT_SHARE = 0.25
-RETRY_SECONDS = 30.0
+FIRST_PAUSE = 1.0
+LONGEST_PAUSE = 600.0
 
 
+@dataclass
 class Compaction:
-    def __init__(
-        self, settings: ChatSettings, model: Model, memory: Memory, turns: Turns, transcript: Transcript
-    ) -> None:
-        self._settings = settings
-        self._model = model
-        self._memory = memory
-        self._turns = turns
-        self._transcript = transcript
-        self._retry_at = 0.0
+    _settings: ChatSettings
+    _model: Model
+    _memory: Memory
+    _transcript: Transcript
+    _has_open_task: Callable[[], bool]
+    _failures: int = 0
+    _retry_at: float = 0.0
 
     def step(self) -> float | None:
         if (wait := self._retry_at - time.monotonic()) > 0:
@@ -48,17 +48,19 @@ class Compaction:
                 return self._later(error.fault)
             summary = window.summary  # far over the limit: the turns themselves stay searchable
         self._transcript.cut(window, position, summary[:2000])
+        self._failures = 0
         return 0
 
     def _later(self, reason: str) -> float:
         logger.warning("compaction will be tried again: {}", reason)
-        self._retry_at = time.monotonic() + RETRY_SECONDS
-        return RETRY_SECONDS
+        pause = min(LONGEST_PAUSE, FIRST_PAUSE * (1 << min(self._failures, 10)))
+        self._failures, self._retry_at = self._failures + 1, time.monotonic() + pause
+        return pause
 
     def _where_to_cut(self, window: Window) -> int:
         entries = window.entries
         is_idle = entries and time.time() - entries[-1].created_at > IDLE_SECONDS
-        if is_idle and not (self._turns.open() or self._turns.in_state("shelved")):
+        if is_idle and not self._has_open_task():
             return len(entries)
         if self._fullness(entries) < 1 or not (starts := window.turn_starts()):
             return 0

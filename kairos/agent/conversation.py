@@ -12,7 +12,7 @@ from kairos.agent.planner import Planner
 from kairos.agent.review import Reviewer
 from kairos.agent.setbacks import Setbacks
 from kairos.agent.transcript import Transcript
-from kairos.agent.turns import Turns
+from kairos.agent.turns import Turn, Turns
 from kairos.agent.voice import Voice
 from kairos.config import Settings
 from kairos.db import Database
@@ -54,7 +54,7 @@ class Conversation:
         )
         self._workers = [Worker("conversation", self._loop.step)]
         if summariser := models.client("summary", memory.core):
-            compaction = Compaction(settings.chat, summariser, memory, turns, transcript)
+            compaction = Compaction(settings.chat, summariser, memory, transcript, self._has_open_task)
             self._workers.append(Worker("compaction", compaction.step))
         owner.questions.on_yes("resume", self._carry_on)
         owner.questions.on_no("resume", self._abandon)
@@ -67,12 +67,13 @@ class Conversation:
 
     def recover(self) -> None:
         """An ordinary turn carries on by itself. A plan that was under way waits for the owner's word."""
+        self._loop.setbacks.clear()
         turn = self._turns.open()
         if turn and turn.running_plan and not turn.question and not turn.halt:
             self._voice.shelve(turn, "上次的任务被打断了")
 
     def close(self) -> None:
-        self._loop.performer.stopped.set()
+        self._loop.patience.is_closing = True
 
     def hear(self, text: str, route: Route, at: float, *, about: Sequence[int] = (), quote: str = "") -> None:
         with self._db.write():
@@ -101,17 +102,17 @@ class Conversation:
                 self._turns.change(turn, halt="stop")
                 self.wake()
                 return ""
-            shelved = self._turns.in_state("shelved") + self._turns.in_state("resumed")
+            shelved = self._on_offer() + self._turns.in_state("resumed")
             for turn in shelved:
                 self._turns.change(turn, state="stopped")
                 self._owner.questions.withdraw(turn.question or 0)
         return "已停下，没有再做任何事。" if had_words or shelved else "现在没有在做的事。"
 
-    def pause(self) -> bool:
-        """Shelve the work in hand, if there is any."""
+    def pause(self, route: Route) -> bool:
+        """Shelve the work in hand, if it was asked for over this route."""
         with self._db.write():
-            if (turn := self._turns.open()) and not turn.question:
-                self._turns.change(turn, halt="pause")
+            if (turn := self._turns.open()) and route in turn.routes and not turn.question:
+                self._turns.change(turn, halt=turn.halt or "pause")
                 self.wake()
                 return True
         return False
@@ -126,7 +127,7 @@ class Conversation:
 
     def repeat_question(self, route: Route, *, shelved_too: bool) -> bool:
         """Put the question that the work waits on to the owner again. Returns whether there is one."""
-        shelved = self._turns.in_state("shelved") if shelved_too else []
+        shelved = self._on_offer() if shelved_too else []
         waiting = [turn for turn in (*shelved, self._turns.open()) if turn and turn.question]
         question = self._owner.questions.get(waiting[-1].question or 0) if waiting else None
         if question is None or question.state != "open":
@@ -159,6 +160,14 @@ class Conversation:
 
     def is_in_outage(self) -> bool:
         return bool((turn := self._turns.open()) and self._loop.setbacks.is_waiting_out(turn))
+
+    def _on_offer(self) -> list[Turn]:
+        """The shelved turns that the owner can still carry on with."""
+        pending = {question.id for question in self._owner.questions.pending()}
+        return [turn for turn in self._turns.in_state("shelved") if turn.question in pending]
+
+    def _has_open_task(self) -> bool:
+        return bool(self._turns.open() or self._on_offer() or self._turns.in_state("resumed"))
 
     def _carry_on(self, question: Question) -> str:
         if (turn := self._turns.get(question.action)) and turn.state == "shelved":

@@ -33,7 +33,7 @@ class Errands:
                 if len(made) > MOST_CALLS or made[-MOST_REPEATS:] == [made[-1]] * MOST_REPEATS:
                     raise Refusal("模型反复调用工具却没有结果，我把它停下了。")
                 history.append(Message("tool", self._perform(call, task), call_id=call.id))
-        false_claims = claims.unbacked(answer.text, (), (), task)
+        false_claims = claims.unbacked(answer.text, (), list, task)
         return f"{answer.text}\n（定时任务只能查看，没有改动任何东西）" if false_claims else answer.text
 
     def _perform(self, request: ToolCall, task: str) -> str:

@@ -95,10 +95,13 @@ class Hearing:
             # The clock and recalled notes ride here, so that all before them is an unchanged prefix.
             if recalled:
                 self._transcript.note(turn.id, f"想起的往事：\n{recalled}")
-            self._transcript.note(turn.id, clock(words[-1].at, self._zone))
+            self.tell_time(turn, words[-1].at)
             connection.execute(_DROP, {"last": waiting[-1].id})
         self.last_admitted_at = words[-1].at
         return turn
+
+    def tell_time(self, turn: Turn, at: float) -> None:
+        self._transcript.note(turn.id, clock(at, self._zone))
 
     def _enter_words(self, turn: Turn, words: Heard) -> Turn:
         self._transcript.add(turn.id, "owner", Message("user", words.text))

@@ -1,6 +1,6 @@
 """The agent loop. Each step reads the turn from the database and does one thing, so it can stop anywhere."""
 
-import re
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -14,7 +14,7 @@ from kairos.agent.performer import Performer
 from kairos.agent.planner import GIVING_UP, Planner
 from kairos.agent.review import Reviewer, Verdict
 from kairos.agent.setbacks import Setbacks
-from kairos.agent.transcript import Transcript, Trust, Window
+from kairos.agent.transcript import Transcript, Window
 from kairos.agent.turns import Turn, Turns
 from kairos.agent.voice import Voice
 from kairos.db import Database
@@ -29,7 +29,6 @@ from kairos.tools.registry import Toolbox
 QUICK_SUCCESSION = 5.0
 NO_MODEL = "还没有配置模型，不能聊天。在电脑上运行 kairos init 就能加一个。存图和命令照常能用，见 /help。"
 UNBACKED = "你说做了，但没有对应的工具回执。要做就现在调用工具，否则照实说没做"
-_RECEIPT = re.compile(r"(?:✓|已存档) [^\n\]]+")
 
 
 @dataclass
@@ -88,17 +87,15 @@ class Loop:
         return 0
 
     def _think(self, turn: Turn, model: Model, actions: Sequence[Action]) -> None:
-        if turn.plan and turn.plan.stage == "wanted":
+        if turn.plan and not turn.running_plan:
             self.planner.draft(turn, turn.plan)
             return
         window = self.transcript.window()
         specs = [tool.spec for tool in self.toolbox.tools()]
         answer = self.patience.wait_for(lambda: model.chat(_task(), window.messages(), specs))
+        changes = [each.change for each in actions if each.change]
         false_claims = claims.unbacked(
-            answer.text,
-            [each.change for each in actions if each.change],
-            _earlier_receipts(window),
-            window.words(turn.id),
+            answer.text, changes, self.actions.latest_receipts, window.words(turn.id)
         )
         if answer.calls:
             self._queue_calls(turn, window, answer, may_speak=not false_claims)
@@ -106,6 +103,8 @@ class Loop:
             pass
         elif false_claims and not turn.corrections:
             self._send_back(turn, window, answer, UNBACKED, corrections=1)
+        elif false_claims and turn.running_plan:
+            self.voice.stop(turn, "模型说这一步做了，其实没有做")
         elif false_claims:
             self._conclude(turn, window, Message("assistant", claims.admission(false_claims)), Verdict())
         else:
@@ -154,11 +153,11 @@ class Loop:
             if counts:
                 self.turns.change(turn, **counts)
             self._record(turn, window, answer)
-            self.transcript.note(turn.id, reason, _echo(window))
+            self.transcript.note(turn.id, reason, window.echo)
 
     def _record(self, turn: Turn, window: Window, answer: Message) -> None:
         shown = self.model.system_prompt(_task()) if self.model else ""
-        self.transcript.add(turn.id, "model", answer, _echo(window), system_prompt=shown)
+        self.transcript.add(turn.id, "model", answer, window.echo, system_prompt=shown)
 
     def _take_answer(self, turn: Turn, number: int) -> float | None:
         """Any other words from the owner are a no, with those words as the reason."""
@@ -189,11 +188,12 @@ class Loop:
         for turn in self.turns.in_state("resumed"):
             with self.db.write():
                 self.turns.change(turn, state="open", question=None)
-                self.transcript.shorten(turn.id, "[此步骤已成功完成]")
-                asked = [
-                    each.message.content for each in self.transcript.whole(turn.id) if each.source == "owner"
-                ]
-                self.transcript.note(turn.id, f"主人让你接着做被打断的事，做完的不要重做：{asked[0][:500]}")
+                self.transcript.shorten(turn.id, _outcome)
+                asked = next(
+                    each.message for each in self.transcript.whole(turn.id) if each.source == "owner"
+                )
+                self.hearing.tell_time(turn, time.time())
+                self.transcript.note(turn.id, f"主人让你接着做被打断的事，做完的不要重做：{asked.text[:500]}")
                 if turn.running_plan:
                     self.planner.start(turn, turn.running_plan)
             return self.turns.open()
@@ -204,20 +204,13 @@ def _task() -> str:
     return prompt("kairos.agent", "chat")
 
 
-def _echo(window: Window) -> Trust:
-    return Trust.ECHO if window.trust is Trust.FOREIGN else Trust.OWN
-
-
-def _earlier_receipts(window: Window) -> list[str]:
-    written_by_code = [each for each in window.entries if each.source in ("tool", "note")]
-    return [found for each in written_by_code for found in _RECEIPT.findall(each.message.content[:300])]
+def _outcome(result: Message) -> str:
+    return "[此步骤没有成功]" if result.content.startswith(("⚠", "没有做成")) else "[此步骤已成功完成]"
 
 
 def _was_interrupted(turn: Turn, window: Window) -> bool:
     """Whether the owner has just spoken in the middle of the work, and so waits for a word."""
-    sources = [each.source for each in window.entries if each.turn == turn.id and each.source != "note"]
-    return (
-        "model" in sources
-        and sources[-1] == "owner"
-        and not (turn.plan and turn.plan.feedback and not turn.plan.at)
-    )
+    since = turn.plan.began_after if turn.plan else 0
+    own = [each for each in window.entries if each.turn == turn.id and each.source != "note"]
+    is_under_way = turn.running_plan is not None or any(each.source == "model" for each in own)
+    return is_under_way and bool(own) and own[-1].source == "owner" and own[-1].id > since

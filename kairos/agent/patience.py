@@ -11,12 +11,13 @@ Result = TypeVar("Result")
 
 
 class Halted(Exception):
-    """The owner stopped or paused the turn, and the work was left behind."""
+    """The owner stopped or paused the turn, or Kairos is closing, and the work was left behind."""
 
 
 class Patience:
     def __init__(self, turns: Turns) -> None:
         self._turns = turns
+        self.is_closing = False
 
     def wait_for(
         self, work: Callable[[], Result], *, stopped: threading.Event | None = None, to_the_end: bool = False
@@ -26,7 +27,7 @@ class Patience:
         # Not an executor: its threads would hold up the process's exit.
         threading.Thread(target=_fulfil, args=(future, work), name="turn", daemon=True).start()
         while not wait([future], timeout=0.1).done:
-            halt = turn.halt if (turn := self._turns.open()) else "stop"
+            halt = turn.halt if not self.is_closing and (turn := self._turns.open()) else "stop"
             if stopped and (halt == "stop" or (halt and not to_the_end)):
                 stopped.set()
             if halt and not to_the_end:

@@ -1,8 +1,8 @@
 """Runs one tool call: may it run, must we ask, and what happened."""
 
-import threading
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from loguru import logger
 
@@ -18,27 +18,16 @@ from kairos.owner import Questions
 from kairos.tools.registry import Call, Output, Tool, Toolbox
 
 
+@dataclass
 class Performer:
-    def __init__(
-        self,
-        db: Database,
-        toolbox: Toolbox,
-        questions: Questions,
-        transcript: Transcript,
-        actions: Actions,
-        hearing: Hearing,
-        voice: Voice,
-        patience: Patience,
-    ) -> None:
-        self._db = db
-        self._toolbox = toolbox
-        self._questions = questions
-        self._transcript = transcript
-        self._actions = actions
-        self._hearing = hearing
-        self._voice = voice
-        self._patience = patience
-        self.stopped = threading.Event()
+    _db: Database
+    _toolbox: Toolbox
+    _questions: Questions
+    _transcript: Transcript
+    _actions: Actions
+    _hearing: Hearing
+    _voice: Voice
+    _patience: Patience
 
     def perform(self, turn: Turn, action: Action, earlier: Sequence[Action]) -> None:
         try:
@@ -96,7 +85,6 @@ class Performer:
 
     def _call(self, turn: Turn, action: Action) -> Call:
         window = self._transcript.window()
-        self.stopped = threading.Event()
         return Call(
             key=f"call:{action.id}",
             route=turn.route,
@@ -104,5 +92,4 @@ class Performer:
             all_words=window.words(),
             tainted=window.trust > Trust.OWN,
             approved=action.question is not None,
-            stopped=self.stopped,
         )

@@ -1,6 +1,6 @@
 """Plans: drafted by a separate call with no chat history, then handed to the loop one step at a time."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field
@@ -31,22 +31,14 @@ class Draft(BaseModel):
     )
 
 
+@dataclass
 class Planner:
-    def __init__(
-        self,
-        db: Database,
-        model: Model | None,
-        turns: Turns,
-        transcript: Transcript,
-        voice: Voice,
-        patience: Patience,
-    ) -> None:
-        self._db = db
-        self._model = model
-        self._turns = turns
-        self._transcript = transcript
-        self._voice = voice
-        self._patience = patience
+    _db: Database
+    _model: Model | None
+    _turns: Turns
+    _transcript: Transcript
+    _voice: Voice
+    _patience: Patience
 
     def want(self, goal: str) -> None:
         turn = self._turns.open()
@@ -62,7 +54,8 @@ class Planner:
             material += f"\n上一版计划：\n{plan.listing()}\n修改意见：{plan.feedback}"
         steps = self._patience.wait_for(lambda: model.ask_json(task, material, Draft)).steps
         shown = plan.shown or any(step.kind != "read" for step in steps)
-        drafted = replace(plan, steps=tuple(step.title for step in steps), shown=shown, stage="proposed")
+        titles = tuple(" ".join(step.title.split()) for step in steps)
+        drafted = replace(plan, steps=titles, shown=shown, stage="proposed")
         with self._db.write():
             record = Message("user", f"{material}\n→\n{drafted.listing()}")
             self._transcript.add(
@@ -80,8 +73,9 @@ class Planner:
 
     def start(self, turn: Turn, plan: Plan) -> None:
         """Put the plan into the conversation, at its present step."""
+        last = self._transcript.whole(turn.id)[-1].id
         self._note(turn, f"计划：{plan.goal}\n{plan.listing()}")
-        self._hand_over(turn, replace(plan, stage="running"))
+        self._hand_over(turn, replace(plan, stage="running", began_after=last))
 
     def revise(self, turn: Turn, plan: Plan, feedback: str) -> None:
         self._turns.change(turn, plan=replace(plan, stage="wanted", feedback=feedback))
@@ -99,7 +93,9 @@ class Planner:
         self._note(turn, f"{step}。{ending}；做不下去就以 {GIVING_UP} 开头说明原因")
 
     def _note(self, turn: Turn, text: str) -> None:
-        self._transcript.note(turn.id, text, min(self._transcript.window().trust, Trust.ECHO))
+        # The turn's own entries count too: the outside text that shaped the goal may have left the window.
+        trust = max(entry.trust for entry in self._transcript.whole(turn.id))
+        self._transcript.note(turn.id, text, min(trust, Trust.ECHO))
 
 
 @tool(changes="plan", replay="atomic")

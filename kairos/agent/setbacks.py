@@ -10,6 +10,7 @@ from kairos.llm.providers import Fault, ModelError
 from kairos.memory import Memory
 
 LONGEST_PAUSE = 60.0
+_OUTAGE = "agent.outage"
 _REFUSED = "agent.refused_turn"
 
 
@@ -28,6 +29,8 @@ class Setbacks:
 
     def clear(self) -> None:
         self._outages, self._retry_at = 0, 0.0
+        if self._db.get(_OUTAGE):
+            self._db.set(_OUTAGE, None)
 
     def meet(self, turn: Turn, error: ModelError) -> None:
         if error.fault is Fault.OUTAGE:
@@ -42,21 +45,21 @@ class Setbacks:
     def _back_off(self, turn: Turn) -> None:
         self._retry_at = time.monotonic() + min(LONGEST_PAUSE, 0.5 * 2 ** min(self._outages, 10))
         self._outages += 1
-        if self._outages == 3:  # a blip that two quick tries get past is not worth a message
+        if self._outages >= 3:  # a blip that two quick tries get past is not worth a message
             self._voice.say(
                 turn, "模型服务暂时连不上。你的消息我留着，恢复后就回答。", key=f"outage:{turn.id}"
             )
-            self._db.set("agent.outage", turn.id)
+            self._db.set(_OUTAGE, turn.id)
 
     def is_waiting_out(self, turn: Turn) -> bool:
-        return bool(self._db.get("agent.outage") == turn.id)
+        return bool(self._db.get(_OUTAGE) == turn.id)
 
     def _shrink(self, turn: Turn, error: ModelError) -> None:
         """The dropped turns stay searchable through `recall`."""
         window = self._transcript.window()
         if starts := window.turn_starts():
             self._transcript.cut(window, starts[len(starts) // 2], window.summary)
-        elif not self._transcript.shorten(turn.id, "[太长，已截短]"):
+        elif not self._transcript.shorten(turn.id, lambda _: "[太长，已截短]"):
             self.leave_out(turn, f"{error}请分成几段再发。")
 
     def _quarantine(self, turn: Turn, error: ModelError) -> None:

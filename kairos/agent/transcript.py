@@ -2,7 +2,7 @@
 
 import time
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass
 from enum import IntEnum
 from typing import Any, Literal
@@ -83,6 +83,11 @@ class Window:
     def trust(self) -> Trust:
         return max((entry.trust for entry in self.entries), default=Trust.OWN)
 
+    @property
+    def echo(self) -> Trust:
+        """The trust of what a model writes with this in view."""
+        return Trust.ECHO if self.trust is Trust.FOREIGN else Trust.OWN
+
     def messages(self) -> list[Message]:
         opening = [Message("user", f"[之前对话的摘要]\n{self.summary}")] if self.summary else []
         return opening + [entry.message for entry in self.entries]
@@ -153,7 +158,7 @@ class Transcript:
         with self._db.write() as connection:
             connection.execute(update(messages).where(messages.c.turn == turn).values(hidden=True))
 
-    def shorten(self, turn: int, mark: str) -> bool:
+    def shorten(self, turn: int, mark: Callable[[Message], str]) -> bool:
         """Cut the turn's large tool results down in the prompt. Returns whether there were any."""
         large = [
             entry
@@ -162,7 +167,7 @@ class Transcript:
         ]
         with self._db.write() as connection:
             for entry in large:
-                short = f"{entry.message.content[: LARGE_RESULT // 2]}…\n{mark}"
+                short = f"{entry.message.content[: LARGE_RESULT // 2]}…\n{mark(entry.message)}"
                 connection.execute(update(messages).where(messages.c.id == entry.id).values(shortened=short))
         return bool(large)
 
@@ -170,6 +175,14 @@ class Transcript:
         with self._db.read() as connection:
             rows = connection.execute(select(messages).where(messages.c.turn == turn).order_by(messages.c.id))
             return [_entry(row, row.content) for row in rows]
+
+    def noted_receipts(self, most: int) -> list[str]:
+        is_receipt = messages.c.content.startswith("[✓") | messages.c.content.startswith("[已存档")
+        noted = select(messages.c.content).where(messages.c.source == "note", is_receipt)
+        with self._db.read() as connection:
+            return [
+                each[1:-1] for each in connection.scalars(noted.order_by(messages.c.id.desc()).limit(most))
+            ]
 
     def system_prompt(self, digest: int) -> str:
         with self._db.read() as connection:

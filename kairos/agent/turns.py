@@ -40,6 +40,8 @@ class Plan:
     shown: bool = False
     """Whether the owner must see it first. Once it runs, that means it was confirmed."""
     feedback: str = ""
+    began_after: int = 0
+    """The last entry of the transcript before it began. Later words interrupt it."""
 
     def listing(self, start: int = 0) -> str:
         return "\n".join(f"{n}. {step}" for n, step in enumerate(self.steps, 1) if n > start)

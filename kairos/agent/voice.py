@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from kairos.agent.actions import Action, Actions
+from kairos.agent.actions import Actions
 from kairos.agent.transcript import Transcript, Trust
 from kairos.agent.turns import Turn, Turns
 from kairos.db import Database
@@ -14,24 +15,17 @@ from kairos.owner import Kind, Owner
 
 APPROVAL_LIFETIME = 6 * 3600.0
 RESUME_LIFETIME = 7 * 24 * 3600.0
+MOST_LISTED = 6
 
 
+@dataclass
 class Voice:
-    def __init__(
-        self,
-        db: Database,
-        owner: Owner,
-        memory: Memory,
-        turns: Turns,
-        transcript: Transcript,
-        actions: Actions,
-    ) -> None:
-        self._db = db
-        self._owner = owner
-        self._memory = memory
-        self._turns = turns
-        self._transcript = transcript
-        self._actions = actions
+    _db: Database
+    _owner: Owner
+    _memory: Memory
+    _turns: Turns
+    _transcript: Transcript
+    _actions: Actions
 
     def say(self, turn: Turn, text: str, *, kind: Kind = Kind.REPLY, key: str | None = None) -> None:
         for route in turn.routes:
@@ -41,8 +35,9 @@ class Voice:
         """End the turn with the model's words."""
         with self._db.write():
             receipts = self._actions.take_receipts(turn)
-            lines = [line for line in text.split("\n") if line.strip() not in receipts]
-            self.say(turn, _joined([*lines, *receipts, verdict]))
+            repeated = {line for each in receipts for line in each.splitlines()}
+            lines = [line for line in text.split("\n") if line.strip() not in repeated]
+            self.say(turn, _joined([_joined(lines), *receipts, verdict]))
             self._memory.hear("kairos", text, time.time(), turn=turn.id, foreign=trust > Trust.OWN)
             self._turns.end(turn, "done")
             self._memory.end_turn(turn.id, mine=True)
@@ -59,17 +54,24 @@ class Voice:
     def stop(self, turn: Turn, reason: str) -> None:
         """End the turn early, and say what was done and what was not."""
         with self._db.write():
-            left = [action.describe() for action in self._close(turn, reason)]
-            done = [
-                each.receipt or each.describe(30)
-                for each in self._actions.of(turn.id)
-                if each.state == "done"
-            ]
-            warnings = [each for each in self._actions.take_receipts(turn) if each not in done]
-            if plan := turn.running_plan:
+            self._close(turn, reason)
+            self._actions.take_receipts(turn)
+            actions, plan = self._actions.of(turn.id), turn.running_plan
+            receipts = [each.receipt for each in actions if each.receipt]
+            done = [each for each in receipts if each.startswith("✓")]
+            tried = [each.describe(30) for each in actions if each.state == "done" and not each.receipt]
+            left = [each.describe() for each in actions if each.state in ("refused", "denied", "skipped")]
+            if plan:
+                done[:0] = plan.listing().splitlines()[: plan.at]
                 left.append(plan.listing(plan.at))
-            report = [f"已停下：{reason}。", _section("已完成", done) or "没有做任何改动。", *warnings]
-            self.say(turn, _joined([*report, _section("没做", left)]))
+            report = [
+                f"已停下：{reason}。",
+                _section("已完成", done) or "没有已完成的改动。",
+                *(each for each in receipts if each not in done),
+                _section("调用过", tried[-MOST_LISTED:]),
+                _section("没做", left[-MOST_LISTED:]),
+            ]
+            self.say(turn, "\n".join(filter(None, report)))
             self._turns.end(turn, "stopped")
             self._memory.end_turn(turn.id, mine=False)
 
@@ -111,12 +113,13 @@ class Voice:
             self._turns.change(turn, state="shelved", halt=None, question=number)
             self._memory.end_turn(turn.id, mine=False)
 
-    def _close(self, turn: Turn, reason: str) -> list[Action]:
+    def _close(self, turn: Turn, reason: str) -> None:
         if turn.question:
             self._owner.questions.withdraw(turn.question)
-        never_ran = self._actions.close(turn, reason)
-        self._transcript.add(turn.id, "note", Message("assistant", f"（没有做完：{reason}）"))
-        return never_ran
+        self._actions.close(turn)
+        # The reason may be the model's own words.
+        ending = Message("assistant", f"（没有做完：{reason}）")
+        self._transcript.add(turn.id, "note", ending, self._transcript.window().echo)
 
     def _tell_receipts(self, turn: Turn) -> None:
         if receipts := self._actions.take_receipts(turn):

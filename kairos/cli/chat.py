@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -26,6 +26,20 @@ def chat(context: typer.Context) -> None:
         session.converse()
     else:
         session.read_piped()
+
+
+@commands.command()
+def trace(
+    context: typer.Context,
+    turn: Annotated[int | None, typer.Argument(min=1, max=2**62, help="By default, the latest.")] = None,
+) -> None:
+    """Show one turn of the conversation: its prompts, calls, approvals and times."""
+    from kairos.agent.trace import trace as lines_of
+    from kairos.channels.terminal import printable
+
+    app = open_app(context)
+    for line in lines_of(app.db, app.owner.questions, app.settings.zone, turn):
+        typer.echo(printable(line))
 
 
 class Chat:
@@ -72,9 +86,22 @@ class Chat:
                     if was_interrupted:
                         return
                     was_interrupted = True
-                    kept = "，进度会保留" if self._app.conversation.pause() else ""
+                    kept = "，进度会保留" if self._pause() else ""
                     print(f"再按一次 Ctrl+C 或输入 quit 就退出{kept}。")
+        self._wait(lambda: not (self._app.is_working and self._has_work_to_pause()))
         self._leave()
+
+    def _pause(self) -> bool:
+        from kairos.owner import Route
+
+        return self._app.conversation.pause(Route.TERMINAL)
+
+    def _has_work_to_pause(self) -> bool:
+        """Words that have yet to start their turn are waited for, and then paused with it."""
+        conversation = self._app.conversation
+        return self._pause() or not (
+            self._app.gateway.is_settled() or conversation.working_for() or conversation.is_in_outage()
+        )
 
     def _take_over(self, _: object) -> None:
         """Should the daemon stop, this process does the work."""
@@ -96,7 +123,9 @@ class Chat:
         return is_over and not self._connection.has_letters()
 
     def _leave(self) -> None:
-        self._app.memory.catch_up(time.time(), EXTRACTION_SECONDS)
+        """A turn that is still open is not mined, so extraction would be waited for in vain."""
+        if self._app.gateway.is_settled():
+            self._app.memory.catch_up(time.time(), EXTRACTION_SECONDS)
         self._wait(lambda: not self._connection.has_letters())
 
     def _wait(self, condition: Callable[[], bool]) -> None:
