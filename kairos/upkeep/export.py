@@ -17,7 +17,9 @@ LONGEST_CELL = 32_000  # Excel holds 32,767 UTF-16 units, and spills the rest in
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _FORMULA = re.compile(r"\s*[=+\-@]")
-_VALUE = re.compile(rf"true|false|#[\w/]+[!?]?|(?=.*\d)(?:{_MONTH}|[ap]m?|[\d\We年月日时分秒上下午])++", re.I)
+_VALUE = re.compile(
+    rf"true|false|#[\w/]+[!?]?|(?=.*\d)(?:{_MONTH}|[ap]m|(?<=[\d ])[ap]$|[\d\We年月日时分秒上下午])++", re.I
+)
 
 
 def export(db: Database, zone: tzinfo, destination: Path) -> int:

@@ -1,0 +1,22 @@
+import time
+from contextlib import closing
+
+import pytest
+
+from kairos.app import App
+from tests.daemon import configure
+
+
+@pytest.fixture
+def app(home):
+    """A home with three filed notes and a rule, and no worker running."""
+    configure(home)
+    with closing(App(home)) as app:
+        for number in (1, 2, 3):
+            note = f"第 {number} 张便条".encode()
+            app.archive.take_file(
+                note, f"便条{number}.txt", key=str(number), route=None, received_at=time.time()
+            )
+        app.archive.move([1, 2, 3], "票据账单")
+        app.memory.remember("叫我小林", key="name")
+        yield app

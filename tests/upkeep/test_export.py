@@ -1,0 +1,49 @@
+import csv
+import io
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kairos.upkeep.export import as_text
+from tests.daemon import kairos
+
+
+def test_the_index_is_written_for_excel_and_overwrites_nothing(app, tmp_path):
+    app.archive.retitle(1, "=1+1")
+    app.archive.annotate(1, '他说"好",\n第二行☕')
+    app.archive.delete([2])
+    path = tmp_path / "索引.csv"
+    assert "2 项" in kairos(app.home, "export", path).stdout
+    data = path.read_bytes()
+    assert data.startswith(b"\xef\xbb\xbf") and data.endswith(b"\r\n")
+    first, last = csv.DictReader(io.StringIO(data.decode("utf-8-sig"), newline=""))
+    assert (first["标题"], first["备注"], last["编号"]) == ("'=1+1", '他说"好",\n第二行☕', "3")
+    assert (app.home.root / last["文件"]).is_file()
+    assert "已经存在" in kairos(app.home, "export", path).stderr
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("=A1", "+86 138", "-x", "@SUM(1)", "\t=1", "＝1", "007", "310101199001011234", "3-5", "1E5"),
+        *("12:30 PM", "2027年1月6日", "Mar 5", "¥12.50", "(5)", "50%", "TRUE", "#N/A", "１２３"),
+    ],
+)
+def test_what_excel_would_run_or_convert_is_marked_as_text(text):
+    assert as_text(text) == f"'{text}"
+
+
+@pytest.mark.parametrize("text", ["", "发票", "2026年报", "Python 3", "a=1", "Mary", "日"])
+def test_plain_words_are_left_as_they_are(text):
+    assert as_text(text) == text
+
+
+def test_a_long_text_fits_one_cell():
+    assert 30_000 < len(as_text("a" + "😀" * 40_000).encode("utf-16-le")) // 2 <= 32_767
+
+
+@given(st.text("=+-@ \t\r\n\0'1a＝"))
+def test_no_cell_starts_a_formula_and_none_loses_its_words(text):
+    cell = as_text(text)
+    assert not cell.lstrip().startswith(tuple("=+-@＝")) and cell.endswith(text.replace("\0", ""))
