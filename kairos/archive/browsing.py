@@ -77,8 +77,13 @@ class Browsing:
     def filed_between(self, start: float, end: float) -> list[Item]:
         return self._catalog.find(KEPT, items.c.filed_at >= start, items.c.filed_at < end)
 
-    def trash(self, limit: int = 60) -> list[Item]:
-        return self._catalog.find(TRASHED, order=[items.c.deleted_at.desc()], limit=limit)
+    def trash(self, limit: int = 60, *, after: int | None = None) -> list[Item]:
+        """A page, latest deleted first."""
+        conditions: list[ColumnElement[bool]] = [TRASHED]
+        if after and (last := self._catalog.get(after)).deleted_at:
+            conditions.append(tuple_(items.c.deleted_at, items.c.id) < (last.deleted_at, last.id))
+        order = (items.c.deleted_at.desc(), items.c.id.desc())
+        return self._catalog.find(*conditions, order=order, limit=limit)
 
     def changed_since(self, marker: int, limit: int = 200) -> list[Item]:
         """Items added, changed or deleted since `Archive.marker` was `marker`, latest first."""

@@ -54,6 +54,7 @@ class Archive:
         self.get = catalog.get
         self.text = contents.text
         self.categories = catalog.categories
+        self.choices = catalog.choices
         self.marker = catalog.version
         self.browse = browsing.browse
         self.months = browsing.months

@@ -49,6 +49,7 @@ def run(data: Path | None) -> dict:
             shared += [_bare(word) in ours for word in WORDS.findall(texts["defaults"])]
     finally:
         reader.close()
+    figures = {name: {key: round(value, 1) for key, value in each.items()} for name, each in figures.items()}
     queries = sum(len(label["queries"]) for label in labels)
     speed_up = round(figures["defaults"]["seconds"] / figures["kairos"]["seconds"], 2)
     print(f"{'':10}{'seconds':>10}{'CPU':>10}{'queries read':>16}")

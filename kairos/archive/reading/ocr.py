@@ -2,10 +2,12 @@
 
 import math
 import os
+import sys
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
-from typing import Any
+from functools import cache, partial
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,6 +22,8 @@ _SMALL_PRINT = 15  # pixels of line height in the reduced copy
 _MOST_ENLARGED = 1.5
 _LEAST_SCORE = 0.5
 _SURE_SCORE = 0.85
+# The process runs at low priority, so the chat still gets a core when it wants one.
+_CORES = min(4, len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1)
 
 Quad = NDArray[np.float32]
 """Four corners, clockwise from the top left."""
@@ -51,10 +55,12 @@ def read_rows(image: Image.Image, progress: Callable[[], None]) -> list[list[Phr
             if (quad[:, 1].min() < tile.bottom - tile.shared_below * 0.75)
             and not (tile.shared_above and any(_is_mostly_in(quad, other) for other in above))
         ]
-        for quad in quads:
-            if text := _recognise(image, quad):
-                phrases.append(Phrase(text, *quad.min(axis=0).tolist(), *quad.max(axis=0).tolist()))
-            progress()
+        with ThreadPoolExecutor(_CORES) as pool:
+            texts = pool.map(partial(_recognise, _engine("rec"), image), quads)
+            for quad, text in zip(quads, texts, strict=True):
+                if text:
+                    phrases.append(Phrase(text, *quad.min(axis=0).tolist(), *quad.max(axis=0).tolist()))
+                progress()
         above = quads
         progress()
     return _in_rows(phrases)
@@ -65,7 +71,8 @@ def text_of(rows: list[list[Phrase]]) -> str:
 
 
 @cache
-def _engine() -> Any:
+def _engine(step: Literal["det", "rec"]) -> Any:
+    """One that finds lines, on every core, or one that reads them: a line is too small to share out."""
     from rapidocr import RapidOCR
 
     return RapidOCR(
@@ -73,8 +80,10 @@ def _engine() -> Any:
             "Global.log_level": "error",
             "Global.use_preprocess_img": False,
             "Global.use_vertical_padding": False,
-            # One core stays free for the chat.
-            "EngineConfig.onnxruntime.intra_op_num_threads": max(1, min(4, (os.cpu_count() or 1) - 1)),
+            "Global.use_det": step == "det",
+            "Global.use_cls": False,
+            "Global.use_rec": step == "rec",
+            "EngineConfig.onnxruntime.intra_op_num_threads": _CORES if step == "det" else 1,
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
             "Det.limit_side_len": 32,
             # The default pads every short phrase to 320 pixels, and spends most of its time on the padding.
@@ -117,25 +126,25 @@ def _find_at(tile: Image.Image, scale: float) -> list[Quad]:
     # The detector would stretch any other size to a multiple of 32.
     margins = ((0, -small.height % 32), (0, -small.width % 32), (0, 0))
     pixels = np.pad(_bgr(small), margins, mode="edge")
-    boxes = getattr(_engine()(pixels, use_det=True, use_cls=False, use_rec=False), "boxes", None)
+    boxes = getattr(_engine("det")(pixels), "boxes", None)
     back = np.array([tile.width / small.width, tile.height / small.height])
     return [] if boxes is None else [(box * back).astype(np.float32) for box in boxes]
 
 
-def _recognise(image: Image.Image, quad: Quad) -> str:
+def _recognise(engine: Any, image: Image.Image, quad: Quad) -> str:
     size = (max(1, round(math.dist(quad[0], quad[1]))), max(1, round(math.dist(quad[0], quad[3]))))
     corners = quad[[0, 3, 2, 1]].ravel().tolist()
     strip = image.transform(size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
     if strip.height >= 1.5 * strip.width:
         strip = strip.rotate(90, expand=True)
-    score, text = _spell(strip)
+    score, text = _spell(engine, strip)
     if score < _SURE_SCORE and strip.width > 2 * strip.height:
-        score, text = max((score, text), _spell(strip.rotate(180)))
+        score, text = max((score, text), _spell(engine, strip.rotate(180)))
     return text if score >= _LEAST_SCORE else ""
 
 
-def _spell(strip: Image.Image) -> tuple[float, str]:
-    result = _engine()(_bgr(strip), use_det=False, use_cls=False, use_rec=True)
+def _spell(engine: Any, strip: Image.Image) -> tuple[float, str]:
+    result = engine(_bgr(strip))
     return (float(result.scores[0]), result.txts[0].strip()) if result.txts else (0.0, "")
 
 

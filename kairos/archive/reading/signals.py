@@ -64,7 +64,8 @@ def _is_in_balloon(phrase: Phrase, image: Image.Image) -> bool:
     if not band[:, left:right].size:
         return False
     ground = np.median(band[:, left:right].reshape(-1, 3), axis=0)
-    on_ground = (np.abs(band - ground).max(axis=2) <= 4).mean(axis=0) > 0.3
+    red, green, blue = np.moveaxis(np.abs(band - ground.round().astype(np.int16)) <= 4, 2, 0)
+    on_ground = (red & green & blue).mean(axis=0) > 0.3
     on_ground[left:right] = True
     edges = np.flatnonzero(~on_ground)
     before, after = edges[edges < left], edges[edges >= right]
