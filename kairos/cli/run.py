@@ -8,6 +8,7 @@ from uuid import uuid4
 import typer
 
 from kairos.cli.shell import open_app
+from kairos.errors import Refusal
 
 commands = typer.Typer()
 
@@ -22,7 +23,11 @@ def run(context: typer.Context) -> None:
         signal.signal(number, lambda number, _: stopping.append(number))
     app = open_app(context)
     app.connect_wechat()
-    typer.echo(f"Kairos 已启动，主目录 {app.home.root}。按 Ctrl+C 停止。")
+    try:
+        page = f"网页（链接就是钥匙，别给别人）：{app.open_page()}"
+    except Refusal as refusal:
+        page = str(refusal)
+    typer.echo(f"Kairos 已启动，主目录 {app.home.root}。按 Ctrl+C 停止。\n{page}")
     if not app.models.endpoint("model"):
         typer.echo("还没有配置模型：存图、搜索和提醒照常，聊天要先运行 kairos init。")
     while not stopping:

@@ -108,6 +108,11 @@ class Changes:
         made = self._where(changes.c.state == "done")[::-1]
         return [_history(entry, made) for entry in entries]
 
+    def undo_number(self, key: str) -> int | None:
+        with self._db.read() as connection:
+            number: int | None = connection.scalar(select(changes.c.undo).where(changes.c.key == key))
+        return number
+
     def undo_latest(self, key: str) -> str:
         standing = select(changes.c.undo).join(journal, journal.c.id == changes.c.undo)
         with self._db.read() as connection:

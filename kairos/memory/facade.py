@@ -146,6 +146,10 @@ class Memory:
         """Take back the newest change to the memory, whatever else was done since."""
         return self._changes.undo_latest(key)
 
+    def undo_number(self, key: str) -> int | None:
+        """The entry in the undo journal of the change that was made with `key`, if it changed anything."""
+        return self._changes.undo_number(key)
+
     # Looking at it
 
     def entries(self, part: Part) -> list[Entry]:

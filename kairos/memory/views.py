@@ -17,7 +17,7 @@ PART_NAMES = {
     Part.RULE: "做事习惯",
     Part.EPISODE: "经历",
 }
-_SOURCES = {
+SOURCES = {
     "chat": "聊天时记下",
     "command": "你用命令记下",
     "page": "你在网页上写下",
@@ -69,7 +69,7 @@ def listing(folder: Folder) -> str:
 def story(entry: Entry, events: list[Event], zone: ZoneInfo) -> str:
     lines = [f"【{PART_NAMES[entry.part]}】{entry.text}"]
     for event in events:
-        line = f"{datetime.fromtimestamp(event.at, zone):%Y-%m-%d %H:%M} {_SOURCES[event.source]}"
+        line = f"{datetime.fromtimestamp(event.at, zone):%Y-%m-%d %H:%M} {SOURCES[event.source]}"
         line += f"“{event.text}”" if event.text != entry.text else ""
         lines.append(line + (f"，你的原话：“{event.words[:200]}”" if event.words else ""))
     if not events:

@@ -1,0 +1,78 @@
+"""The memory, one part at a time, with each line's history."""
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from uuid import uuid4
+
+from starlette.responses import Response
+
+from kairos.errors import Refusal
+from kairos.memory import Entry, Event, Part
+from kairos.memory.views import PART_NAMES, SOURCES
+from kairos.web.parts import Parts
+from kairos.web.rendering import page
+from kairos.web.routing import Done, Fields
+
+
+@dataclass(frozen=True)
+class Line:
+    entry: Entry
+    digest: str
+    events: list[Event]
+
+
+def show(parts: Parts, fields: Fields) -> Response:
+    memory, part = parts.memory, _part(fields)
+    entries = memory.entries(part)[:: -1 if part is Part.EPISODE else 1]
+    files = defaultdict(list)
+    for entry, events in zip(entries, memory.histories(entries), strict=True):
+        files[entry.title].append(Line(entry, _digest(entry), events))
+    return page(
+        parts,
+        "memory",
+        part=part,
+        files=files,
+        counts={each: len(memory.entries(each)) for each in Part},
+        names=PART_NAMES,
+        sources=SOURCES,
+        size=memory.size(),
+        problems=memory.problems(),
+    )
+
+
+def add(parts: Parts, fields: Fields) -> Done:
+    key = uuid4().hex
+    receipt = parts.memory.add(_part(fields), fields["text"], fields["title"], key=key)
+    return Done(receipt, parts.memory.undo_number(key))
+
+
+def revise(parts: Parts, fields: Fields) -> Done:
+    key = uuid4().hex
+    receipt = parts.memory.revise(_entry(parts, fields), fields["text"], key=key)
+    return Done(receipt, parts.memory.undo_number(key))
+
+
+def erase(parts: Parts, fields: Fields) -> Done:
+    key = uuid4().hex
+    receipt = parts.memory.erase(_entry(parts, fields), key=key)
+    return Done(receipt, parts.memory.undo_number(key))
+
+
+def _part(fields: Fields) -> Part:
+    try:
+        return Part(fields["part"] or Part.CORE)
+    except ValueError:
+        raise Refusal(f"记忆里没有“{fields['part'][:20]}”这一部分。") from None
+
+
+def _digest(entry: Entry) -> str:
+    """Names a line by what it says, so that an edit made elsewhere meanwhile is never overwritten."""
+    return hashlib.sha256(ascii((entry.file, entry.text)).encode()).hexdigest()[:16]
+
+
+def _entry(parts: Parts, fields: Fields) -> Entry:
+    for entry in parts.memory.entries(_part(fields)):
+        if _digest(entry) == fields["line"]:
+            return entry
+    raise Refusal("这一条刚被改过或删掉了，没有改动。请刷新后再试。")

@@ -1,0 +1,53 @@
+"""Templates, which escape every value, and the style sheets and scripts that they name."""
+
+import hashlib
+from importlib import resources
+from pathlib import PurePath
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from starlette.responses import HTMLResponse, PlainTextResponse, Response
+
+from kairos import __version__
+from kairos.archive.local import STARTER_CATEGORIES
+from kairos.web.gate import YEAR
+from kairos.web.parts import Parts
+from kairos.web.routing import Fields
+
+UNCHANGING = {"Cache-Control": f"private, max-age={YEAR}, immutable"}
+"""For an address that holds a digest of its content."""
+
+# Not `mimetypes`: on Windows it reads the registry, where .js is often text/plain.
+_TYPES = {".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+_STATIC = {
+    file.name: file.read_bytes()
+    for file in (resources.files("kairos.web") / "static").iterdir()
+    if PurePath(file.name).suffix in _TYPES
+}
+_HUES = {name: position for position, name in enumerate(STARTER_CATEGORIES)}
+_templates = Environment(
+    loader=PackageLoader("kairos.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+    auto_reload=False,
+)
+_templates.filters |= {"grouped": "{:,}".format, "hue": lambda name: _HUES.get(name, sum(name.encode())) % 10}
+_templates.globals |= {
+    "static": f"/static/{hashlib.sha256(b''.join(_STATIC.values())).hexdigest()[:8]}",
+    "version": __version__,
+}
+
+
+def fragment(parts: Parts, template: str, **values: object) -> str:
+    return _templates.get_template(f"{template}.html").render(values, wording=parts.agenda.wording)
+
+
+def page(parts: Parts, template: str, **values: object) -> Response:
+    return HTMLResponse(fragment(parts, template, tab=template, link=parts.gauges.link(), **values))
+
+
+def static(parts: Parts, fields: Fields) -> Response:
+    if (name := fields["name"]) not in _STATIC:
+        return PlainTextResponse("没有这个文件。", 404)
+    return Response(_STATIC[name], headers=UNCHANGING, media_type=_TYPES[PurePath(name).suffix])

@@ -1,0 +1,101 @@
+"""A view is a plain function of the parts and the request's fields. It runs off the event loop."""
+
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+
+from anyio import CapacityLimiter, to_thread
+from loguru import logger
+from starlette.datastructures import QueryParams
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from kairos.errors import Refusal, explain
+from kairos.web.parts import Parts
+
+LONGEST_FORM = 2**20
+MOST_AT_ONCE = 2000
+
+
+class Fields(dict[str, str]):
+    """From the path, the query and the form. One that is missing is empty."""
+
+    upload = b""
+
+    def __missing__(self, name: str) -> str:
+        return ""
+
+    def number(self, name: str) -> int:
+        return _number(self[name])
+
+    def numbers(self, name: str) -> list[int]:
+        if len(given := self[name].split()) > MOST_AT_ONCE:
+            raise Refusal(f"一次最多处理 {MOST_AT_ONCE} 项，没有改动。")
+        return list(map(_number, given))
+
+
+@dataclass(frozen=True)
+class Done:
+    receipt: str
+    undo: int | None = None
+    """The change's entry in the undo journal."""
+
+
+View = Callable[[Parts, Fields], Response]
+Change = Callable[[Parts, Fields], Done]
+
+
+def showing(path: str, view: View, *, at_once: int = 8) -> Route:
+    return _route("GET", path, view, CapacityLimiter(at_once))
+
+
+def changing(path: str, change: Change, *, upload: int = 0) -> Route:
+    """With `upload`, the body is a file of at most that many bytes, and not a form."""
+
+    def view(parts: Parts, fields: Fields) -> Response:
+        return JSONResponse(asdict(change(parts, fields)))
+
+    return _route("POST", path, view, CapacityLimiter(2), upload)
+
+
+def undoable(parts: Parts, act: Callable[[], str]) -> Done:
+    """One transaction, so that the newest entry in the journal cannot be another thread's."""
+    with parts.db.write():
+        before = parts.owner.journal.latest()
+        receipt = act()
+        after = parts.owner.journal.latest()
+    return Done(receipt, after if after != before else None)
+
+
+def _route(method: str, path: str, view: View, limiter: CapacityLimiter, upload: int = 0) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            fields = await _fields(request, upload)
+            return await to_thread.run_sync(view, request.app.state.parts, fields, limiter=limiter)
+        except Refusal as refusal:
+            return PlainTextResponse(str(refusal), 400)
+        except ClientDisconnect:
+            return Response(status_code=400)
+        except Exception as error:
+            logger.exception("the page failed at {}", path)
+            return PlainTextResponse(explain(error), 500)
+
+    return Route(path, endpoint, methods=[method])
+
+
+async def _fields(request: Request, upload: int) -> Fields:
+    body, limit = bytearray(), upload or LONGEST_FORM
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > limit:
+            raise Refusal(f"{'文件' if upload else '内容'}太大（上限 {limit >> 20} MB），没有保存。")
+    form = QueryParams("" if upload else body.decode(errors="replace"))
+    fields = Fields({**request.query_params, **form, **request.path_params})
+    fields.upload = bytes(body) if upload else b""
+    return fields
+
+
+def _number(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 18):
+        raise Refusal(f"“{text[:20]}”不是编号。请刷新后再试。")
+    return int(text)

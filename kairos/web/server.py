@@ -1,0 +1,103 @@
+"""The page's socket and token. The web libraries load only when the first connection arrives."""
+
+import errno
+import secrets
+import selectors
+import socket
+import threading
+from typing import TYPE_CHECKING
+
+from loguru import logger
+
+from kairos.config import Home, WebSettings
+from kairos.errors import Refusal
+from kairos.files import write_atomically
+from kairos.web.parts import Parts
+
+if TYPE_CHECKING:
+    from uvicorn import Server
+
+STOP_PATIENCE = 0.3
+_SHORTEST_TOKEN = 32
+
+
+class Page:
+    """Listens from the moment it is built. Raises `Refusal` if it cannot."""
+
+    def __init__(self, home: Home, settings: WebSettings, parts: Parts) -> None:
+        self._parts = parts
+        self._token = _token(home)
+        host = settings.host.strip("[]") or "127.0.0.1"
+        self._socket = _listen(host, settings.port)
+        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+        host = f"[{host}]" if ":" in host else host
+        self._names = [host, *settings.names]
+        self.link = f"http://{host}:{self._socket.getsockname()[1]}/?token={self._token}"
+        self._server: Server | None = None
+        self._closed = False
+        self._bell, self._ringer = socket.socketpair()
+        self._thread = threading.Thread(target=self._serve, name="page", daemon=True)
+        self._thread.start()
+
+    def close(self) -> None:
+        self._closed = True
+        self._ringer.close()
+        if self._server:
+            self._server.should_exit = self._server.force_exit = True
+        self._thread.join(STOP_PATIENCE)
+
+    @logger.catch(message="the page stopped")
+    def _serve(self) -> None:
+        with self._socket:
+            with self._bell, selectors.DefaultSelector() as selector:
+                selector.register(self._socket, selectors.EVENT_READ)
+                selector.register(self._bell, selectors.EVENT_READ)
+                selector.select()
+            if not self._closed:
+                self._server = self._build()
+            if self._server and not self._closed:
+                self._server.run([self._socket])
+
+    def _build(self) -> "Server":
+        from uvicorn import Config, Server
+
+        from kairos.web.gate import Gate
+        from kairos.web.site import site
+
+        # No log of uvicorn's own: the login link holds the token.
+        config = Config(
+            Gate(site(self._parts), self._token, self._names),
+            log_config=None,
+            log_level="critical",
+            access_log=False,
+            lifespan="off",
+            ws="none",
+            server_header=False,
+        )
+        return Server(config)
+
+
+def _token(home: Home) -> str:
+    path = home.secrets / "page-token"
+    token = path.read_text("utf-8-sig", "replace").strip() if path.exists() else ""
+    if len(token) < _SHORTEST_TOKEN or not (token.isascii() and token.isalnum()):
+        token = secrets.token_hex(_SHORTEST_TOKEN // 2)
+        write_atomically(path, token.encode())
+    return token
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        family, *_, address = socket.getaddrinfo(
+            host, port, socket.AF_INET6 if ":" in host else socket.AF_INET
+        )[0]
+        listening = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = {
+            errno.EADDRINUSE: f"端口 {port} 被别的程序占用了，请把 web.port 换一个（0 表示任选）",
+            errno.EACCES: f"没有权限使用端口 {port}，请把 web.port 换一个（0 表示任选）",
+        }.get(getattr(error, "errno", 0), f"“{host}”不是这台机器的地址，请检查 web.host")
+        raise Refusal(f"网页没有启动：{cause}。其余功能照常。") from error
+    # Connections inherit it. Without it, each answer on a kept connection waits 40 ms for an acknowledgement.
+    listening.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listening

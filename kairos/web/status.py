@@ -1,0 +1,60 @@
+"""The WeChat link, the queues, and token use."""
+
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import segno
+from markupsafe import Markup
+from starlette.responses import Response
+
+from kairos.llm.usage import ROLES
+from kairos.web.parts import Parts
+from kairos.web.rendering import page
+from kairos.web.routing import Fields
+
+DAYS = 30
+
+
+@dataclass(frozen=True)
+class Bar:
+    day: date
+    cached: int
+    fresh: int
+    written: int
+
+    @property
+    def total(self) -> int:
+        return self.cached + self.fresh + self.written
+
+
+def show(parts: Parts, fields: Fields) -> Response:
+    status = parts.gauges.read()
+    today = parts.agenda.wording.now().replace(hour=0, minute=0, second=0, microsecond=0)
+    midnights = [today - timedelta(days=back) for back in reversed(range(DAYS))]
+    bars = []
+    for midnight in midnights:
+        totals = parts.usage.totals(midnight.timestamp(), (midnight + timedelta(days=1)).timestamp())
+        cached = sum(each.cached_tokens for each in totals)
+        fresh = max(0, sum(each.prompt_tokens for each in totals) - cached)
+        bars.append(Bar(midnight.date(), cached, fresh, sum(each.completion_tokens for each in totals)))
+    return page(
+        parts,
+        "status",
+        status=status,
+        code=_drawn(status.link.qr) if status.link and status.link.qr else "",
+        bars=bars,
+        tallest=_rounded_up(max(bar.total for bar in bars)),
+        totals=sorted(parts.usage.totals(midnights[0].timestamp()), key=lambda each: -each.prompt_tokens),
+        roles=ROLES,
+    )
+
+
+def _rounded_up(count: int) -> int:
+    """The top of the chart's scale: round, and round when halved."""
+    step = int(2 * 10 ** max(0, len(str(count // 4)) - 1))
+    return -(-count // step) * step
+
+
+def _drawn(content: str) -> Markup:
+    """The drawing holds squares only, and none of the content's text."""
+    return Markup(segno.make_qr(content, error="l").svg_inline(omitsize=True, light="#fff", border=3))
