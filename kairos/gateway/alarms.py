@@ -41,11 +41,11 @@ class Alarms:
         except Exception as error:
             if not is_disk_full(error):
                 raise
-            self._shout(text)
+            self.shout(explain(error))
 
     def worker_failed(self, name: str, error: BaseException) -> None:
         if is_disk_full(error):
-            self._shout(explain(error))
+            self.shout(explain(error))
         else:
             text = f"后台任务 {name} 出错了，我会接着试。{explain(error)}"
             self.sound(text)
@@ -79,7 +79,8 @@ class Alarms:
             self._outbox.send(text, route=Route.PUSH, key=f"push:{key}")
             self._db.after_commit(self.worker.wake)
 
-    def _shout(self, text: str) -> None:
+    def shout(self, text: str) -> None:
+        """Tell the owner by every way that needs no disk, at most once an hour."""
         if time.time() - self._shouted.get(text, 0) > QUIET_SECONDS:
             self._shouted[text] = time.time()
             with suppress(OSError):

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Sequence
 
 from kairos.db import Database
+from kairos.errors import explain, is_disk_full
 from kairos.gateway.alarms import Alarms
 from kairos.gateway.channel import Incoming
 from kairos.gateway.delivery import Delivery
@@ -57,10 +58,15 @@ class Connection:
         return str(self._db.get(f"gateway.cursor.{self._route}", ""))
 
     def receive(self, batch: Sequence[Incoming], cursor: str | None = None) -> None:
-        with self._db.write():
-            self._inbox.add(self._route, batch, self.channel.limits.echo_seconds)
-            if cursor is not None:
-                self._db.set(f"gateway.cursor.{self._route}", cursor)
+        try:
+            with self._db.write():
+                self._inbox.add(self._route, batch, self.channel.limits.echo_seconds)
+                if cursor is not None:
+                    self._db.set(f"gateway.cursor.{self._route}", cursor)
+        except Exception as error:
+            if is_disk_full(error):
+                self._alarms.shout(explain(error))
+            raise
         if any(each.kind == "file" for each in batch):
             self.intake.wake()
         self.delivery.wake()

@@ -64,11 +64,11 @@ class Inbox:
         self.on_change: Callable[[], object] = lambda: None
 
     def add(self, route: Route, batch: Sequence[Incoming], echo_seconds: float) -> None:
-        """Store what is new in the batch. Each real message lets the channel send again."""
+        """Store what is new in the batch. Each message lets the channel send again."""
         with self._db.write() as connection:
             for incoming in batch:
                 row = self._row(route, incoming, echo_seconds)
-                if connection.execute(_ADD, row).rowcount and row["kind"] != "echo":
+                if connection.execute(_ADD, row).rowcount:
                     self._sends.reopen(route, row["received_at"])
             self._db.after_commit(self.on_change)
 

@@ -125,6 +125,7 @@ class ModelServer(ThreadingHTTPServer):
         self.embed = embed_characters
         self.requests = []
         self.objections = []
+        self.is_strict = True
         self._scripted = deque()
 
     def __enter__(self):
@@ -148,7 +149,7 @@ class ModelServer(ThreadingHTTPServer):
     def complete(self, body):
         request = Request(body)
         self.requests.append(request)
-        if problem := objection(request):
+        if self.is_strict and (problem := objection(request)):
             self.objections.append(problem)
             return Failure.saying(400, problem)
         answer = self._scripted.popleft() if self._scripted else self.answer

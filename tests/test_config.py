@@ -1,0 +1,50 @@
+import pytest
+
+from kairos.config import Home, load_settings
+from kairos.errors import Refusal
+
+CLEAN = 'timezone = "Asia/Shanghai"\n[model]\nprovider = "deepseek"\n'
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [CLEAN, "\ufeff" + CLEAN, CLEAN.replace("\n", "\r\n"), "# 我的设置\n\n" + CLEAN.replace("deep", " Deep")],
+)
+def test_settings_read_the_same_however_they_were_saved(home, saved):
+    home.settings.write_bytes(saved.encode())
+    settings = load_settings(home)
+    assert (settings.zone.key, settings.model.provider) == ("Asia/Shanghai", "deepseek")
+
+
+@pytest.mark.parametrize(
+    ("saved", "named"),
+    [
+        (b"[archive]\nworkers = 0", "archive.workers"),
+        (b"[model]\napikey = 'x'", "model.apikey"),
+        ("timezone = '北京'".encode(), "时区"),
+        ("timezone ＝ “UTC”".encode(), "半角"),
+        ("[model]\napi_key = 'ｓｋ'".encode(), "全角"),
+        ("# 设置".encode("gbk"), "UTF-8"),
+    ],
+)
+def test_a_bad_setting_is_named(home, saved, named):
+    home.settings.write_bytes(saved)
+    with pytest.raises(Refusal, match=named):
+        load_settings(home)
+
+
+def test_the_environment_beats_the_env_file_which_beats_the_settings(home, monkeypatch):
+    home.settings.write_text("[model]\nname = 'a'\napi_key = 'a'\nprovider = 'kimi'", "utf-8")
+    home.env.write_bytes("\ufeffKAIROS_MODEL__NAME=b\r\nKAIROS_MODEL__API_KEY=b\r\nOTHER=1\r\n".encode())
+    monkeypatch.setenv("KAIROS_MODEL__NAME", "c")
+    model = load_settings(home).model
+    assert (model.provider, model.api_key.get_secret_value(), model.name) == ("kimi", "b", "c")
+
+
+def test_the_home_is_the_flag_then_the_variable_then_a_folder_that_looks_like_one(
+    home, monkeypatch, tmp_path
+):
+    monkeypatch.chdir(home.root)
+    assert Home.find() == home
+    monkeypatch.setenv("KAIROS_HOME", str(tmp_path / "variable"))
+    assert (Home.find().root.name, Home.find(tmp_path / "flag").root.name) == ("variable", "flag")
