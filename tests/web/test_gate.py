@@ -1,0 +1,136 @@
+"""Who gets in, and how the page starts and stops."""
+
+import re
+import socket
+import stat
+import sys
+
+import httpx
+import pytest
+
+from kairos.errors import Refusal
+from kairos.web.site import site as routes_of
+from tests.daemon import Daemon, configure
+from tests.pictures import screenshot
+from tests.waiting import until
+
+VALUES = {"number": "1", "verb": "add", "digest": "0", "name": "frame.css"}
+
+
+def every_route():
+    routes = routes_of(None).routes
+    return [(method, route.path.format(**VALUES)) for route in routes for method in sorted(route.methods)]
+
+
+def get(url, **options):
+    return httpx.get(url, trust_env=False, timeout=30, **options)
+
+
+def test_every_route_gives_nothing_without_the_token(site):
+    site.file(screenshot("secret"))
+    [cookie] = site.client.cookies.keys()
+    before = site.app.archive.marker(), site.app.owner.journal.latest()
+    refusal = get(site.url).text
+    form = {
+        "ids": "1",
+        "category": "照片",
+        "text": "明天九点 开会",
+        "title": "改",
+        "note": "改",
+        "entry": "1",
+    }
+    wrong = [{}, {cookie: ""}, {cookie: site.token[:-1]}, {cookie: site.token + "0"}]
+    with httpx.Client(base_url=site.url, trust_env=False, params={"token": "钥匙"}) as stranger:
+        for method, path in [*every_route(), ("GET", "/no/such/route"), ("GET", "/memory/")]:
+            for cookies in wrong:
+                headers = {"Origin": site.url, "Cookie": "".join(f"{k}={v}" for k, v in cookies.items())}
+                answer = stranger.request(
+                    method, path, headers=headers, data=form if method == "POST" else None
+                )
+                assert answer.status_code == 401, (method, path)
+                assert answer.text == ("" if method == "HEAD" else refusal)
+                assert "set-cookie" not in answer.headers
+    assert site.app.owner.journal.latest() == before[1]
+    for method, path in every_route():
+        if method == "GET":
+            assert site.client.get(path, params={"marker": before[0]}).status_code == 200, path
+
+
+def test_the_link_trades_the_token_for_a_cookie_that_scripts_cannot_read(site):
+    answer = get(site.link)
+    assert (answer.status_code, answer.headers["location"]) == (303, "/")
+    assert "HttpOnly" in answer.headers["set-cookie"] and "SameSite=lax" in answer.headers["set-cookie"]
+    headers = site.client.get("/").headers
+    assert "default-src 'none'" in headers["content-security-policy"]
+    assert "unsafe" not in headers["content-security-policy"]
+    assert headers["cross-origin-resource-policy"] == "same-origin"
+
+
+def test_no_change_is_taken_from_another_origin_not_even_another_port(site):
+    number = site.file("正文")
+    del site.client.headers["Origin"]
+    for origin in (None, "null", "http://127.0.0.1:1", f"{site.url}0", "https://elsewhere.example"):
+        for method, path in every_route():
+            if method == "POST":
+                headers = {"Origin": origin} if origin else {}
+                assert site.client.post(path, data={"ids": number}, headers=headers).status_code == 403
+    assert not site.app.archive.get(number).deleted_at
+
+
+def test_only_loopback_and_the_names_in_the_settings_are_answered(site):
+    for host in ("localhost:8642", "[::1]:8642", "127.0.0.1", "nas.example:8642", "NAS.example"):
+        assert get(site.link, headers={"Host": host}).status_code == 303, host
+    for host in ("elsewhere.example", "localhost.elsewhere.example", "127.0.0.1.example:80", "[", ""):
+        assert get(site.link, headers={"Host": host}).status_code in (400, 421), host
+    assert "web.names" in get(site.link, headers={"Host": "elsewhere.example"}).text
+
+
+def test_the_token_is_private_outlives_a_restart_and_is_replaced_when_emptied(site, home):
+    path = home.secrets / "page-token"
+    assert sys.platform == "win32" or stat.S_IMODE(path.stat().st_mode) == 0o600
+    assert site.assistant.restart().app.open_page().endswith(f"={site.token}")
+    path.write_text("\n", encoding="utf-8")
+    link = site.assistant.restart().app.open_page()
+    assert get(link).status_code == 303
+    assert get(link.partition("=")[0] + f"={site.token}").status_code == 401
+
+
+def test_closing_frees_the_port_whether_or_not_the_page_was_opened(site):
+    def is_free(link):
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", httpx.URL(link).port)) != 0
+
+    links = [site.link, site.app.open_page()]
+    site.assistant.close()
+    until(lambda: all(map(is_free, links)))
+
+
+def test_a_host_that_is_not_this_machines_is_named(assistant):
+    with pytest.raises(Refusal, match=r"web\.host"):
+        assistant.start(web={"host": "not..a..host", "port": 0}).app.open_page()
+
+
+def test_run_prints_the_link_and_loads_the_web_libraries_only_when_it_is_followed(home, wechat):
+    wechat.log_in(home)
+    configure(home, ilink=wechat.section())
+    with Daemon(home, {"PYTHONPROFILEIMPORTTIME": "1"}) as daemon:
+        link = until(lambda: re.search(r"http://127\.0\.0\.1:\d+/\?token=(\w+)", daemon.output))
+        libraries = re.compile(r"\| +(starlette|uvicorn|jinja2)\b")
+        assert not libraries.search(daemon.output)
+        with httpx.Client(trust_env=False, follow_redirects=True, timeout=30) as client:
+            assert "Kairos" in client.get(link[0]).text
+        assert set(libraries.findall(daemon.output)) == {"starlette", "uvicorn", "jinja2"}
+        assert daemon.stop() == 0 or sys.platform == "win32"
+        assert daemon.output.count(link[1]) == 1
+    assert not any(link[1] in log.read_text("utf-8") for log in home.logs.iterdir())
+
+
+def test_a_taken_port_is_named_and_the_daemon_carries_on(home, wechat):
+    wechat.log_in(home)
+    configure(home, ilink=wechat.section())
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        with Daemon(home, {"KAIROS_WEB__PORT": str(port)}) as daemon:
+            assert f"端口 {port} 被别的程序占用" in daemon.output
+            wechat.say("/status")
+            until(lambda: any("已连接" in text for text in wechat.texts))
