@@ -1,5 +1,6 @@
 """The archive's files against its index, while files come and move."""
 
+import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
@@ -78,11 +79,12 @@ def orphans(home: Home, db: Database, rescan: Callable[[], object]) -> Iterator[
 def _unlisted(home: Home, db: Database) -> Iterator[str]:
     arriving = home.archive / ".incoming"
     outside = len(str(home.archive)) - len(home.archive.name)
+    with db.read() as connection:
+        known = {*connection.scalars(select(items.c.path)), *CHECKOUT}
     for found in (*walk(home.archive)[0], *walk(arriving)[0]):
-        path = Path(found)
-        name = Path(found[outside:]).as_posix()
-        if name in CHECKOUT or _is_listed(db, name):
+        if (name := found[outside:].replace(os.sep, "/")) in known:
             continue
+        path = Path(found)
         # It may have moved just then. While this transaction is open, it cannot.
         with db.write():
             if _is_listed(db, name) or not path.exists():
