@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from kairos.agent import Conversation
     from kairos.archive import Archive
     from kairos.gateway.channel import Channel
+    from kairos.gateway.commands.registry import Commands
     from kairos.gateway.connection import Connection
     from kairos.gateway.facade import Gateway
     from kairos.gateway.status import Gauges
@@ -123,18 +124,22 @@ class App:
         return Conversation(self.settings, self.db, self.owner, self.models, self.memory, self.toolbox)
 
     @cached_property
+    def commands(self) -> "Commands":
+        from kairos.gateway.commands.registry import Commands
+
+        return Commands(self._services, [import_module(f"kairos.gateway.commands.{n}") for n in COMMANDS])
+
+    @cached_property
     def gateway(self) -> "Gateway":
         """Building it builds all that a command, a tool or an undo may need."""
         from kairos.channels.push import Push
-        from kairos.gateway.commands.registry import Commands
         from kairos.gateway.facade import Gateway
 
-        commands = Commands(self._services, [import_module(f"kairos.gateway.commands.{n}") for n in COMMANDS])
-        self._services.add(self.home, self.settings, self.owner, self.models.usage, commands)
+        self._services.add(self.home, self.settings, self.owner, self.models.usage, self.commands)
         self._services.add(self.memory, self.archive, self.agenda, self.workspace)
         self._services.add(self.conversation, self.conversation.planner)
         push = Push(url).send if (url := self.settings.push.url.get_secret_value().strip()) else None
-        parts = (self.owner, self.archive, self.conversation, commands)
+        parts = (self.owner, self.archive, self.conversation, self.commands)
         return Gateway(self.home, self.settings, self.db, *parts, push)
 
     @cached_property
@@ -174,17 +179,18 @@ class App:
             if self.settings.mcp:
                 self.mcp.start()
                 self._closing.callback(self.mcp.close)
-            parts = (self.memory, self.archive, self.agenda, self.conversation, self.gateway)
-            for part in parts:
+            for part in (self.memory, self.archive, self.agenda, self.conversation, self.gateway):
                 part.recover()
-            self._start(worker for part in parts for worker in part.workers())
+            self._start(self._jobs())
             self._closing.callback(self.conversation.close)
         return self.is_working
 
     def connect_wechat(self) -> "Connection":
+        from kairos.channels import open_channel
+
         if not self._lock(self.home.daemon_lock, 1):
             raise Refusal(f"已经有一个 kairos run 在用 {self.home.root}，不能再开一个。")
-        connection = self._connect(Route.WECHAT, self._wechat_channel(), lambda: True)
+        connection = self._connect(Route.WECHAT, open_channel(self.home, self.settings), lambda: True)
         self._start(self._upkeep(connection.channel))
         return connection
 
@@ -213,6 +219,15 @@ class App:
         self.db.close()
         self._locks.close()
 
+    def _jobs(self) -> list[Worker]:
+        return [
+            *self.memory.workers(),
+            *self.archive.workers(),
+            *self.agenda.workers(),
+            *self.conversation.workers(),
+            *self.gateway.workers(),
+        ]
+
     def _upkeep(self, channel: "Channel") -> list[Worker]:
         from kairos.upkeep import pulse
         from kairos.upkeep.rounds import Rounds
@@ -235,17 +250,6 @@ class App:
         from kairos.channels.ilink.account import Account
 
         return Account(self.home).login.read() is not None
-
-    def _wechat_channel(self) -> "Channel":
-        from kairos.channels import qr
-
-        if self.settings.channel == "wechaty":
-            from kairos.channels.wechaty import WechatyChannel
-
-            return WechatyChannel(self.home, self.settings.wechaty, qr.show)
-        from kairos.channels.ilink import IlinkChannel
-
-        return IlinkChannel(self.home, self.settings.ilink, qr.show)
 
     def _connect(self, route: Route, channel: "Channel", is_main: Callable[[], bool]) -> "Connection":
         """The main channel also carries what answers nothing, such as reminders."""

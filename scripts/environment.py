@@ -29,6 +29,7 @@ def install(extra: str = "") -> None:
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--disable-pip-version-check"]
     target = f".[{extra}]" if extra else "."
     _run([*pip, "-c", "constraints.txt", "-e", target], "依赖没有装上。检查网络后再运行一次。")
+    subprocess.call([str(PYTHON), "-m", "compileall", "-q", "kairos"], cwd=ROOT, stdout=sys.stderr)
     stamp.write_text(" ".join([*installed, "kairos", extra]), "ascii")
 
 

@@ -1,5 +1,6 @@
 """The `kairos` command. Its modules import the rest of Kairos only when a command runs."""
 
+import gc
 import io
 import sys
 from pathlib import Path
@@ -33,6 +34,7 @@ def kairos(
 
 
 def main() -> None:
+    gc.set_threshold(30_000)  # at the default, a fifth of start-up goes to collecting while importing
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")

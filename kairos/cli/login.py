@@ -1,16 +1,11 @@
 """`kairos login`, and `kairos wechaty` for the gateway that one of the channels needs."""
 
 from contextlib import closing
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from kairos.cli.shell import chosen_home
-
-if TYPE_CHECKING:
-    from kairos.channels.ilink import IlinkChannel
-    from kairos.channels.wechaty import WechatyChannel
-    from kairos.config import Home
 
 commands = typer.Typer()
 
@@ -23,7 +18,11 @@ def login(
     ] = False,
 ) -> None:
     """Log in to WeChat with a QR code. A running daemon picks the login up."""
-    with closing(_channel(chosen_home(context).create())) as channel:
+    from kairos.channels import open_channel
+    from kairos.config import load_settings
+
+    home = chosen_home(context).create()
+    with closing(open_channel(home, load_settings(home))) as channel:
         typer.echo(channel.log_in(new_owner))
 
 
@@ -35,17 +34,3 @@ def wechaty(context: typer.Context) -> None:
 
     home = chosen_home(context).create()
     run_gateway(home, load_settings(home).wechaty, typer.echo)
-
-
-def _channel(home: "Home") -> "IlinkChannel | WechatyChannel":
-    from kairos.channels import qr
-    from kairos.config import load_settings
-
-    settings = load_settings(home)
-    if settings.channel == "wechaty":
-        from kairos.channels.wechaty import WechatyChannel
-
-        return WechatyChannel(home, settings.wechaty, qr.show)
-    from kairos.channels.ilink import IlinkChannel
-
-    return IlinkChannel(home, settings.ilink, qr.show)

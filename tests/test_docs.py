@@ -1,0 +1,59 @@
+import re
+import shutil
+from pathlib import Path
+
+import kairos
+from scripts import reference
+from tests.daemon import Daemon
+from tests.servers.model import call
+from tests.waiting import until
+
+ROOT = Path(__file__).parent.parent
+DOCS = ROOT / "docs"
+
+
+def test_the_reference_pages_are_what_the_code_generates():
+    for name, text in reference.pages().items():
+        assert (reference.FOLDER / name).read_text("utf-8") == text, "run python -m scripts.reference"
+
+
+def test_every_link_leads_somewhere_and_both_readmes_list_every_page():
+    readmes = list(ROOT.glob("README*.md"))
+    for page in (*readmes, *DOCS.rglob("*.md")):
+        targets = re.findall(r"(?:\]\(|src=\")(?!https?:)([^)#\"]+)", page.read_text("utf-8"))
+        linked = {(page.parent / target).resolve() for target in targets}
+        assert not [each for each in linked if not each.exists()], page
+        assert page not in readmes or not set(DOCS.rglob("*.md")) - linked
+
+
+def extend(folder):
+    """Apply every example of the manual to a copy of the package."""
+    shutil.copytree(Path(kairos.__file__).parent, folder / "kairos")
+    manual, file = (DOCS / "extending.md").read_text("utf-8"), None
+    for name, language, code in re.findall(r"^`(kairos/\S+?)`|^```(\w+)\n(.*?)^```", manual, re.M | re.S):
+        if name:
+            file = folder / name
+        elif language == "python":
+            file.write_text(code, "utf-8")
+        else:
+            old, new = ("\n".join(row[1:] for row in code.splitlines() if row[0] == sign) for sign in "-+")
+            assert old in file.read_text("utf-8")
+            file.write_text(file.read_text("utf-8").replace(old, new, 1), "utf-8")
+
+
+def test_the_examples_of_a_tool_a_job_and_a_channel_run(assistant, home, model, tmp_path, monkeypatch):
+    extend(tmp_path / "extended")
+    monkeypatch.chdir(tmp_path / "extended")
+    (home.memory / "CORE.md").write_text("- 叫我小林\n", "utf-8")
+    (home.root / "in").mkdir()
+    (home.root / "in" / "1.txt").write_text("报销里有几张", "utf-8")
+    assistant.script(call("count_images", category="报销"), lambda request: f"有 {request.last} 张。")
+    assistant.roles["other"] = lambda request: "小林加油！" if "叫我小林" in request.system else "加油！"
+    assistant.configure(channel="folder")
+    with Daemon(home):
+        until(
+            lambda: (
+                {each.read_text("utf-8") for each in home.root.glob("out/*.txt")}
+                >= {"有 0 张。", "小林加油！"}
+            )
+        )
