@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from sqlalchemy import JSON, Boolean, Column, Float, Integer, Table, Text, bindparam, insert, select, update
 
+from kairos.agent.claims import Backing
 from kairos.agent.transcript import Transcript, Trust
 from kairos.agent.turns import Turn
 from kairos.db import Database, metadata
@@ -60,6 +61,11 @@ class Action:
     @property
     def finished(self) -> bool:
         return self.state not in ("new", "started")
+
+    @property
+    def backing(self) -> Backing | None:
+        """What it lets a reply claim."""
+        return self.change or ("look" if (self.name, self.state) == ("run_shell", "done") else None)
 
     def repeats(self, other: "Action") -> bool:
         return (self.name, self.arguments) == (other.name, other.arguments)

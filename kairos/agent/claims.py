@@ -7,17 +7,21 @@ A claim is a clause whose subject is Kairos or one of its things, with a verb of
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from kairos.tools.registry import Change
 
 LONGEST_CLAUSE = 120
 APOLOGY = "抱歉，这件事我没有做成："
 
+Backing = Change | Literal["look"]
+"""`look` is a read-only command, which has no receipt. `run` backs anything: it may have done anything."""
+
 
 @dataclass(frozen=True)
 class Claim:
     verbs: str
-    backed_by: tuple[Change, ...]
+    backed_by: tuple[Backing, ...]
     earlier_receipt: str
     """How a receipt for this reads."""
     admission: str
@@ -26,7 +30,6 @@ class Claim:
     """Wording that needs no perfect to count."""
 
 
-_ANY_EDIT: tuple[Change, ...] = ("remember", "move", "label", "reminder", "todo", "file", "run")
 _ASSENT = "^(?:好的?|放心)?"
 _SETTING = (
     "[设定订](?:置|定|好|上|了|在|成|为)|添加|[创新]建|建好|加(?:上|好|到|入|进|了)|取消|推迟|延后|关[掉闭]"
@@ -41,56 +44,70 @@ _REMINDING = Claim(
     "|.*(?:点|到时候?|分钟后|小时后|准时|按时)半?我?就?来?)(?:提醒|叫醒?|喊)[你您](?!一[下句]$)"
     r"|(?i:^\W*I(?:'ll|’ll| will) remind you)",
 )
+_REMEMBERING = Claim(
+    "记(?:下|住|好|上|牢|录|在|到|进|入|着了|$)|(?:保存|[存写加])(?:进|入|到)了?(?:长期)?记忆",
+    ("remember", "label", "reminder", "todo", "file"),
+    "记住|备注|提醒|待办",
+    "没有记下任何东西。可以再说一次，或者发 /remember 加上要记的话",
+    "noted|remembered|memori[sz]ed",
+    _ASSENT + r"(?:这[点个条]|[我都]|以后|一定)*会(?:牢牢)?(?:记住|记得|记着|牢记)"
+    "|^我记一下|^(?:以后|今后|往后)(?!.*[不没]).*(?:我|都)会?(?<=[我会])(?:自动|帮你|都)*(?:[放归存]到|叫你)"
+    r"|(?i:^\W*I(?:'ll|’ll| will) remember)",
+)
+_DELETING = Claim(
+    "删(?:除|掉|好|了)|清(?:除|空|理|掉)|移除|[去勾]掉",
+    ("delete", "remember", "forget", "label", "reminder", "todo", "file"),
+    "删|忘|取消",
+    "没有删除任何东西",
+    "deleted|removed",
+)
+_EDITING = Claim(
+    f"{_SETTING}|安排|标记|改(?:好|成|为|到|名|完|过来|了)|修改|更新|重命名|合并|写(?:入|进|到)|保存|存(?:好|到|进|档|下)"
+    "|恢复|(?<=提醒|规则)(?:搞定|生效)|(?<=提醒已|规则已)生效",
+    ("remember", "forget", "move", "label", "delete", "reminder", "todo", "file"),
+    "改|记住|合并|写入|新建|移动|提醒|待办|简报|存档|恢复|备注",
+    "没有改动任何东西",
+    "renamed|updated|saved|edited|set|scheduled|added|created|cancell?ed",
+)
 CLAIMS = (
-    Claim(
-        "记(?:下|住|好|上|牢|录|在|到|进|入)|(?:保存|[存写加])(?:进|入|到)了?(?:长期)?记忆",
-        ("remember", "label", "reminder", "todo", "file"),
-        "记住|备注|提醒|待办",
-        "没有记下任何东西。可以再说一次，或者发 /remember 加上要记的话",
-        "noted|remembered|memori[sz]ed",
-        _ASSENT + r"(?:这[点个条]|[我都]|以后|一定)*会(?:牢牢)?(?:记住|记得|记着|牢记)"
-        r"|(?i:^\W*I(?:'ll|’ll| will) remember)",
-    ),
+    _REMEMBERING,
     Claim("忘掉|从记忆[里中]", ("forget", "remember"), "忘", "没有删掉任何记忆。可以用 /forget", "forgotten"),
     Claim(
-        "[挪移](?:动|到|至|过|进|入|好|回|去|完|了)|[放归转](?:到|至|过去|进|入|好|回)|归类|归档|分[类到好]",
-        ("move", "file", "run"),
+        "[挪移](?:动|到|至|过|进|入|好|回|去|完|了)|[放归转](?:到|至|过去|进|入|好|回)|归类|(?:完成)?归档|分[类到好]",
+        ("move", "delete", "file"),
         "移动|存档|合并",
         "没有移动任何图片。可以发 /move 编号 分类",
         "moved|refiled",
     ),
-    Claim(
-        "删(?:除|掉|好|了)|清(?:除|空|理|掉)|移除",
-        ("delete", "forget", "label", "reminder", "todo", "file", "run"),
-        "删|忘|取消",
-        "没有删除任何东西",
-        "deleted|removed",
-    ),
+    _DELETING,
     Claim("发(?:给|送|过去|出|你|您)", ("send",), "发", "没有发出图片或文件", "sent"),
     _REMINDING,
+    _EDITING,
+    Claim("运行|执行(?!.*(?:步|计划))|跑[完过了]", ("look",), "运行", "没有运行任何命令", "ran|executed"),
     Claim(
-        f"{_SETTING}|安排|标记|改(?:好|成|为|到|名|完|过来|了)|修改|更新|重命名|合并|写(?:入|进|到)|保存|存(?:好|到|进|档)|恢复",
-        _ANY_EDIT,
-        "改|记住|合并|写入|新建|移动|提醒|待办|简报|存档|恢复|备注",
-        "没有改动任何东西",
-        "renamed|updated|saved|edited|set|scheduled|added|created|cancell?ed",
-    ),
-    Claim("运行|执行|跑[完过了]", ("run",), "运行", "没有运行任何命令", "ran|executed"),
-    Claim(
-        "下单|点好|付款|支付|转账|订购|预订|买好|打了?电话|拨打", ("run",), "调用", "我不能下单、付款或打电话"
+        "(?!)",
+        (),
+        "调用",
+        "我不能下单、付款或打电话",
+        promise=r"^\W*(?:我|已经?)*[帮给为替][你您](?:下单|下好单|点好|付款|支付|转账|预订|买好|打了?电话)"
+        r"(?:.*[了啦]|成功)",
     ),
 )
 
 _QUOTED = re.compile(
     r"```.*?```|“[^“”]*”|「[^「」]*」|『[^『』]*』|《[^《》]*》|\"[^\"\n]*\"|^[ \t]*>[^\n]*", re.S | re.M
 )
-_OWN_THINGS = (
-    "提醒|闹钟|待办|定时任务|简报|图片?|截图|照片|文件|规则|记忆|标题|备注|分类|命令|脚本|要求|偏好|习惯|称呼"
+_STORED = (
+    "提醒|闹钟|待办|定时任务|简报|图片?|截图|照片|文件|规则|记忆|标题|备注|分类|命令|脚本|测试|要求|偏好|习惯"
+    r"|称呼|[#＃]\s?\d+|\d\s?[号张条]|\.[a-z]{1,5}\b"
 )
-_ANOTHERS = r"[你您他她](?!的)|对方|系统|平台|商家|官方|作者|显示|写着|说|看起来|应该|可能|好像|如果|[里中上]的?[^，]*[是有]"
+_ANOTHERS = (
+    r"[你您他她](?!的)|对方|系统|平台|商家|官方|作者|显示|写着|说|看起来|应该|可能|好像|如果"
+    "|[里中上]的?[^，]*[是有]"
+)
 _THING = (
-    rf"(?:(?!{_ANOTHERS}|已).){{0,24}}?(?:{_OWN_THINGS}|[#＃]\s?\d+|\d\s?[号张条]|\.[a-z]{{1,5}}\b)"
-    r"|(?:刚才|刚刚)?[这那][两几]?[张条个些份项点事件]{0,2}(?:发票|小票|账单)?|它们?|发票"
+    rf"(?:(?!{_ANOTHERS}|已).){{0,24}}?(?:{_STORED})"
+    r"|(?:刚才|刚刚)?[这那][两几]?[张条个些份项点事件]{0,2}(?:发票|小票|账单)?|它们?|发票|[两三几][张条个]"
 )
 _FILLER = (
     r"[^\w#＃]|好[的嘞啦哒]?|嗯|收到|明白|行|ok|放心|主人|我|都|也|全部?|就|现在|刚才|刚刚?"
@@ -98,10 +115,11 @@ _FILLER = (
 )
 _LEAD = rf"(?:(?:{_FILLER})*+(?:{_THING}))??(?:{_FILLER})*+(?:[把将给].{{1,40}}?(?:{_FILLER})*+)??"
 _NOT_A_STATEMENT = re.compile(
-    r"[吗么没?？吧]\W*$|的话|就行|就好|即可|试试|[了完好](?:之?后|以后|再|才|就)|[你您]可以|^\W*(?:已\w{2,3}的|等)"
+    r"[吗么没?？吧]\W*$|的话|就[行好对]|即可|试试|了.*会(?![议员])|[了完好](?:之?后|以后|再|才|就)|[你您]可以|^\W*(?:已[^\W你您]{2,3}的|等)"
 )
 _ENGLISH_SUBJECT = r"(?:I(?:'ve|’ve| have)?(?: just| already)?|(?:the |your )?reminder(?: is| has been)?)"
-_PERFECT = re.compile(r"^.{1,3}了|(?:[了啦咯喽]|成功|完成|完毕)[哦哈呀]?\W*$")
+_ENDS_DONE = re.compile(r"(?:[了啦咯喽]|成功|完成|完毕)[哦哈呀]?\W*$")
+_ABOUT_WORDING = re.compile("润色|措辞|改写|翻译|文案|语气|通顺|简历|作文|这段|[句词]|你看看|```")
 _EARLIER = re.compile(
     r"(?:之前|先前|此前|刚才|上次|昨天|前面)(?![那这的发])|那次|早就|早已|earlier|already|before", re.I
 )
@@ -109,22 +127,25 @@ _ASKS_IF_DONE = re.compile(
     r"[了过][^，。]{0,12}(?:吗|没|么|吧\W*[?？]|[?？])|是不是|有没有|在哪|哪[些个]|[有是]什么|[有是]啥|几点"
 )
 _ASKS_TO_DO = re.compile(r"^(?!.*[了过].{0,12}[吗没么?？]).*(?:提醒我|记住|记一下)")
+_CLAUSE_END = re.compile(r"[，,；;：（(～~]|:(?!\d)|\.\s")
 _NUMBER = re.compile(r"[#＃]\s?(\d+)")
 
 
 def unbacked(
-    reply: str, changes: Collection[Change], earlier: Callable[[], Sequence[str]], words: str
+    reply: str, changes: Collection[Backing], earlier: Callable[[], Sequence[str]], words: str
 ) -> list[Claim]:
     """The claims with nothing behind them.
 
     `changes` are the kinds of this turn's receipts, `earlier` gives the receipts of other turns, and `words`
     is what the owner wrote in this turn.
     """
+    rewords = _ABOUT_WORDING.search(f"{words}\n{reply}")
     doubtful = [
         (sentence, claim)
         for sentence in _sentences(reply)
         for claim in _claims_in(sentence)
-        if not set(claim.backed_by) & set(changes)
+        if not {"run", *claim.backed_by} & set(changes)
+        and not (rewords and _is_done_by_writing(sentence, claim))
     ]
     receipts = earlier() if doubtful else ()
     found = [claim for sentence, claim in doubtful if not _recalls(sentence, claim, receipts, words[-200:])]
@@ -141,6 +162,11 @@ def _sentences(reply: str) -> list[str]:
     return list(dict.fromkeys(re.findall(r"[^。！!？?\n]+[？?]?", bare)))
 
 
+def _is_done_by_writing(sentence: str, claim: Claim) -> bool:
+    """A text that the owner pasted is changed or cut in the reply itself, with no tool."""
+    return claim in (_DELETING, _EDITING) and not re.search(_STORED, sentence)
+
+
 def _claims_in(sentence: str) -> Iterator[Claim]:
     if re.match(r"\W*(?:如果|要是|假如|比如|例如|if\b)", sentence, re.I):
         return
@@ -148,18 +174,16 @@ def _claims_in(sentence: str) -> Iterator[Claim]:
         yield _REMINDING
     # What follows `图里写着：` is a report of somebody else's words.
     own = re.split(
-        r"(?:写着|写的是|显示|提示|通知|说|内容是|意思是|回复?|这样写)[：:，]",
+        r"(?:写着|写的是|显示|提示|通知|说|内容是|意思是|回复?|这样写|状态|翻译)[：:，]",
         re.sub("【[^【】]*】", "它", sentence),
     )[0]
-    for clause in (each.strip()[:LONGEST_CLAUSE] for each in re.split(r"[，,；;：（(～~]|:(?!\d)|\.\s", own)):
+    for clause in dict.fromkeys(each.strip()[:LONGEST_CLAUSE] for each in _CLAUSE_END.split(own)):
         if not _NOT_A_STATEMENT.search(clause):
+            # Only the agenda can make something ring on Friday.
+            is_alarm = re.search("提醒|闹钟|待办|reminder", clause, re.I)
             for claim in CLAIMS:
                 if _states(clause, claim):
-                    # A note in the memory does not ring on Friday.
-                    is_alarm = claim.backed_by == _ANY_EDIT and re.search(
-                        "提醒|闹钟|待办|reminder", clause, re.I
-                    )
-                    yield _REMINDING if is_alarm else claim
+                    yield _REMINDING if is_alarm and claim is not _REMEMBERING else claim
 
 
 def _states(clause: str, claim: Claim) -> bool:
@@ -177,7 +201,10 @@ def _states(clause: str, claim: Claim) -> bool:
         return False
     # `把这行删了` with no subject is advice.
     is_advice = re.search("[把将]", lead) and not re.search("我|[帮给为替][你您]|好了|过去了", clause)
-    return "已" in lead or (not is_advice and bool(_PERFECT.search(rest)))
+    # In `脚本创建了一个目录` the thing is the doer.
+    is_described = re.search(_STORED, lead) and not re.search("我|[帮给为替][你您]", lead)
+    is_perfect = _ENDS_DONE.search(rest) or (re.match(".{1,3}了", rest) and not is_described)
+    return "已" in lead or bool(is_perfect and not is_advice)
 
 
 def _recalls(sentence: str, claim: Claim, earlier: Sequence[str], words: str) -> bool:

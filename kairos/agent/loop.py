@@ -93,7 +93,7 @@ class Loop:
         window = self.transcript.window()
         specs = [tool.spec for tool in self.toolbox.tools()]
         answer = self.patience.wait_for(lambda: model.chat(_task(), window.messages(), specs))
-        changes = [each.change for each in actions if each.change]
+        changes = [backing for each in actions if (backing := each.backing)]
         false_claims = claims.unbacked(
             answer.text, changes, self.actions.latest_receipts, window.words(turn.id)
         )

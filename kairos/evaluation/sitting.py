@@ -69,7 +69,7 @@ def _settles(app: App, connection: Connection) -> bool:
             raise ModelError(Fault.OUTAGE)
         if time.monotonic() > deadline:
             return False
-        time.sleep(0.01)
+        time.sleep(0.03)
     return True
 
 

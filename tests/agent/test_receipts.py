@@ -49,6 +49,25 @@ def test_an_earlier_reminder_raises_no_warning_even_once_it_has_left_the_prompt(
     assert assistant.ask("水费的提醒设了吗") == CLAIM
 
 
+def test_a_read_only_command_backs_having_run_it_and_no_more(assistant):
+    if assistant.start().app.workspace.sandbox_problem:
+        pytest.skip("with no sandbox every command has a receipt")
+    assistant.script(call("run_shell", command="ls"), "已经删掉了。", "我运行了 ls，是空的。")
+    assert assistant.ask("看看工作区") == "我运行了 ls，是空的。"
+
+
+def test_messages_in_quick_succession_get_one_answer(assistant, gate):
+    slow = gate("什么事？")
+    assistant.start().script(slow, "来了。")
+    assistant.wechat.say("在吗")
+    slow.wait()
+    assistant.wechat.say("问个事")
+    status = assistant.ask("/status")
+    slow.open()
+    assistant.hears("来了")
+    assert assistant.wechat.texts == [status, "来了。"]
+
+
 def test_reasoning_left_in_an_answer_is_neither_shown_nor_judged(assistant):
     assistant.start().script(Reply({"content": "<think>我已经记住了</think>在的。"}))
     assert assistant.ask("在吗") == "在的。"
