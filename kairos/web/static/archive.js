@@ -10,6 +10,7 @@ const [grid, words, found, nothing, end] = ["grid", "words", "found", "nothing",
 );
 const cardsIn = (root) => [...root.querySelectorAll(".card")];
 const isAhead = (a, b) => (a.dataset.at - b.dataset.at || a.dataset.id - b.dataset.id) > 0;
+// HTML as it last came, so that what has not changed is left alone.
 const sent = new Map();
 let filter, marker, next, typing;
 // An answer counts only if no newer listing was asked for meanwhile.
@@ -27,9 +28,9 @@ async function load({ known = "" } = {}) {
   try {
     const answer = await get("/archive/cards", { known });
     if (turn !== listing) return;
-    const ticked = new Set(cardsIn(grid).filter(isTicked).map((card) => card.dataset.id));
-    grid.replaceChildren(parse(answer.cards));
-    for (const card of cardsIn(grid)) card.querySelector("input").checked = ticked.has(card.dataset.id);
+    // A search is asked again whenever anything changes, and mostly finds the same.
+    if (!filter.q || answer.cards !== sent.get("found")) replaceCards(answer.cards);
+    sent.set("found", filter.q && answer.cards);
     ({ marker, next } = answer);
     const count = cardsIn(grid).length;
     found.textContent = answer.cut ? `只列出最相关的 ${count} 项，多写一个词可以缩小范围` : `找到 ${count} 项`;
@@ -38,6 +39,12 @@ async function load({ known = "" } = {}) {
   } finally {
     if (turn === listing) isLoading = false;
   }
+}
+
+function replaceCards(html) {
+  const ticked = new Set(cardsIn(grid).filter(isTicked).map((card) => card.dataset.id));
+  grid.replaceChildren(parse(html));
+  for (const card of cardsIn(grid)) card.querySelector("input").checked = ticked.has(card.dataset.id);
 }
 
 async function loadMore() {
