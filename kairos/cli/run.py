@@ -1,8 +1,7 @@
-"""`kairos run`, and the commands that look into what it did."""
+"""`kairos run`, and `kairos undo`."""
 
 import signal
 import time
-from typing import Annotated
 from uuid import uuid4
 
 import typer
@@ -42,19 +41,3 @@ def undo(context: typer.Context) -> None:
     app = open_app(context)
     _ = app.gateway  # every part must be there to undo its own
     typer.echo(app.owner.journal.undo(uuid4().hex))
-
-
-@commands.command()
-def trace(
-    context: typer.Context,
-    turn: Annotated[
-        int | None, typer.Argument(help="The turn's number; by default, the latest.", max=2**53)
-    ] = None,
-) -> None:
-    """Show one turn as it ran: prompts, tool calls, approvals and times."""
-    from kairos.agent.trace import trace as lines
-    from kairos.channels.terminal import printable
-
-    app = open_app(context)
-    for line in lines(app.db, app.owner.questions, app.settings.zone, turn):
-        typer.echo(printable(line))
