@@ -14,7 +14,8 @@ from kairos.errors import Refusal, explain
 from kairos.web.parts import Parts
 
 LONGEST_FORM = 2**20
-MOST_AT_ONCE = 2000
+MOST_AT_ONCE = 500
+"""A change to many items is one transaction, which every other writer waits for."""
 
 
 class Fields(dict[str, str]):
