@@ -1,16 +1,18 @@
 """When a turn must stop, whatever the model wants."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from kairos.agent.actions import Action
 from kairos.agent.turns import Turn
 
 MOST_CALLS = 20
+CALLS_PER_MESSAGE = 3
+"""Messages that piled up during an outage share one turn, and must not run out of calls."""
 MOST_REPEATS = 3
 MOST_DENIALS = 3
 
 
-def reason_to_stop(turn: Turn, actions: Sequence[Action]) -> str | None:
+def reason_to_stop(turn: Turn, actions: Sequence[Action], messages: Callable[[], int]) -> str | None:
     """Judged before each step, on the turn's calls so far."""
     answered = [each for each in actions if each.question and each.finished and each.state != "skipped"]
     if [each.state for each in answered[-MOST_DENIALS:]] == ["denied"] * MOST_DENIALS:
@@ -21,8 +23,8 @@ def reason_to_stop(turn: Turn, actions: Sequence[Action]) -> str | None:
         return None
     plan = turn.running_plan
     counted = [each for each in finished if each.step == upcoming.step] if plan and plan.shown else finished
-    if len(counted) >= MOST_CALLS:
-        return f"工具调用到了 {MOST_CALLS} 次的上限"
+    if len(counted) >= MOST_CALLS and len(counted) >= CALLS_PER_MESSAGE * messages():
+        return f"工具调用到了 {len(counted)} 次的上限"
     latest = [each for each in finished if each.state != "skipped"][1 - MOST_REPEATS :]
     if len(latest) == MOST_REPEATS - 1 and all(upcoming.repeats(each) for each in latest):
         return f"同一个调用连续出现了 {MOST_REPEATS} 次"

@@ -75,7 +75,7 @@ class Loop:
             self.setbacks.leave_out(turn, NO_MODEL)
         elif turn.question:
             return self._take_answer(turn, turn.question)
-        elif reason := guards.reason_to_stop(turn, actions):
+        elif reason := guards.reason_to_stop(turn, actions, lambda: self.transcript.count_said(turn.id)):
             self.voice.stop(turn, reason)
         elif action := next((each for each in actions if not each.finished), None):
             self.performer.perform(turn, action, actions)

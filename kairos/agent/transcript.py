@@ -171,6 +171,9 @@ class Transcript:
                 connection.execute(update(messages).where(messages.c.id == entry.id).values(shortened=short))
         return bool(large)
 
+    def count_said(self, turn: int) -> int:
+        return sum(entry.source == "owner" for entry in self.whole(turn))
+
     def whole(self, turn: int) -> list[Entry]:
         with self._db.read() as connection:
             rows = connection.execute(select(messages).where(messages.c.turn == turn).order_by(messages.c.id))

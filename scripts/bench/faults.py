@@ -150,6 +150,7 @@ def drive(kills: int, seed: int) -> dict[str, object]:
             "messages": len(storm.tokens),
             "images": len(storm.images),
             **storm.harm(),
+            "turns_stopped": storm.query("SELECT count(*) FROM turns WHERE state = 'stopped'")[0][0],
             "integrity": storm.query("PRAGMA integrity_check")[0][0],
             "sends_repeated_under_one_id": sum(each.result == "repeat" for each in wechat.attempts),
             "faults_met": dict(storm.met),
