@@ -32,19 +32,20 @@ class Claim:
 
 _ASSENT = "^(?:好的?|放心)?"
 _SETTING = (
-    "[设定订](?:置|定|好|上|了|在|成|为)|添加|[创新]建|建好|加(?:上|好|到|入|进|了)|取消|推迟|延后|关[掉闭]"
+    "[设定订](?:置|定|好|上|了|在|成|为)|添加|[创新]建|建好|加(?:上|好|到|入|进|了)|列入"
+    "|取消|推迟|延后|关[掉闭]"
 )
-_REMINDING = Claim(
+REMINDING = Claim(
     "(?!)",
     ("reminder", "todo"),
     "提醒|待办|简报|定时任务",
     "没有设置或更改任何提醒、待办。可以发 /remind 时间 事情",
     promise=_ASSENT + "(?!.*(?:可以|能|[想需]要|要我|不|没|无法|建议|先|得|再|顺便|只是|想|让))"
     r"(?:(?:.{0,16}我.{0,16}|[\d\s:上下中午早晚今明后每天周点分半钟小时号月日一二三四五六七八九十两]*)会.{0,12}"
-    "|.*(?:点|到时候?|分钟后|小时后|准时|按时)半?我?就?来?)(?:提醒|叫醒?|喊)[你您](?!一[下句]$)"
+    "|.*(?:点|到时候?|分钟后|小时后|准时|按时)半?我?就?来?)(?:提醒|通知|叫醒?|喊)[你您](?!一[下句]$)"
     r"|(?i:^\W*I(?:'ll|’ll| will) remind you)",
 )
-_REMEMBERING = Claim(
+REMEMBERING = Claim(
     "记(?:下|住|好|上|牢|录|在|到|进|入|着了|$)|(?:保存|[存写加])(?:进|入|到)了?(?:长期)?记忆",
     ("remember", "label", "reminder", "todo", "file"),
     "记住|备注|提醒|待办",
@@ -54,14 +55,14 @@ _REMEMBERING = Claim(
     "|^我记一下|^(?:以后|今后|往后)(?!.*[不没]).*(?:我|都)会?(?<=[我会])(?:自动|帮你|都)*(?:[放归存]到|叫你)"
     r"|(?i:^\W*I(?:'ll|’ll| will) remember)",
 )
-_DELETING = Claim(
-    "删(?:除|掉|好|了)|清(?:除|空|理|掉)|移除|[去勾]掉",
+DELETING = Claim(
+    "删(?:除|掉|好|了)|清(?:除|空|理|掉)|移除|[去勾划]掉",
     ("delete", "remember", "forget", "label", "reminder", "todo", "file"),
     "删|忘|取消",
     "没有删除任何东西",
     "deleted|removed",
 )
-_EDITING = Claim(
+EDITING = Claim(
     f"{_SETTING}|安排|标记|改(?:好|成|为|到|名|完|过来|了)|修改|更新|重命名|合并|写(?:入|进|到)|保存|存(?:好|到|进|档|下)"
     "|恢复|(?<=提醒|规则)(?:搞定|生效)|(?<=提醒已|规则已)生效",
     ("remember", "forget", "move", "label", "delete", "reminder", "todo", "file"),
@@ -69,21 +70,29 @@ _EDITING = Claim(
     "没有改动任何东西",
     "renamed|updated|saved|edited|set|scheduled|added|created|cancell?ed",
 )
+FORGETTING = Claim(
+    "忘掉|从记忆[里中]", ("forget", "remember"), "忘", "没有删掉任何记忆。可以用 /forget", "forgotten"
+)
+MOVING = Claim(
+    "[挪移](?:动|到|至|过|进|入|好|回|去|完|了)|[放归转](?:到|至|过去|进|入|好|回)|归类|(?:完成)?归档|分[类到好]",
+    ("move", "delete", "file"),
+    "移动|存档|合并",
+    "没有移动任何图片。可以发 /move 编号 分类",
+    "moved|refiled",
+)
+SENDING = Claim("发(?:给|送|过去|出|你|您)", ("send",), "发", "没有发出图片或文件", "sent")
+RUNNING = Claim(
+    "运行|执行(?!.*(?:步|计划))|跑[完过了]", ("look",), "运行", "没有运行任何命令", "ran|executed"
+)
 CLAIMS = (
-    _REMEMBERING,
-    Claim("忘掉|从记忆[里中]", ("forget", "remember"), "忘", "没有删掉任何记忆。可以用 /forget", "forgotten"),
-    Claim(
-        "[挪移](?:动|到|至|过|进|入|好|回|去|完|了)|[放归转](?:到|至|过去|进|入|好|回)|归类|(?:完成)?归档|分[类到好]",
-        ("move", "delete", "file"),
-        "移动|存档|合并",
-        "没有移动任何图片。可以发 /move 编号 分类",
-        "moved|refiled",
-    ),
-    _DELETING,
-    Claim("发(?:给|送|过去|出|你|您)", ("send",), "发", "没有发出图片或文件", "sent"),
-    _REMINDING,
-    _EDITING,
-    Claim("运行|执行(?!.*(?:步|计划))|跑[完过了]", ("look",), "运行", "没有运行任何命令", "ran|executed"),
+    REMEMBERING,
+    FORGETTING,
+    MOVING,
+    DELETING,
+    SENDING,
+    REMINDING,
+    EDITING,
+    RUNNING,
     Claim(
         "(?!)",
         (),
@@ -115,7 +124,7 @@ _FILLER = (
 )
 _LEAD = rf"(?:(?:{_FILLER})*+(?:{_THING}))??(?:{_FILLER})*+(?:[把将给].{{1,40}}?(?:{_FILLER})*+)??"
 _NOT_A_STATEMENT = re.compile(
-    r"[吗么没?？吧]\W*$|的话|就[行好对]|即可|试试|了.*会(?![议员])|[了完好](?:之?后|以后|再|才|就)|[你您]可以|^\W*(?:已[^\W你您]{2,3}的|等)"
+    r"[吗么没?？吧]\W*$|的话|就[行好对]|即可|试试|了.*会(?![议员])|[了完好](?:之?后|以后|再|才|就|也)|(?<!我)就[^，]{1,2}好了|[你您]可以|^\W*(?:已[^\W你您]{2,3}的|等)"
 )
 _ENGLISH_SUBJECT = r"(?:I(?:'ve|’ve| have)?(?: just| already)?|(?:the |your )?reminder(?: is| has been)?)"
 _ENDS_DONE = re.compile(r"(?:[了啦咯喽]|成功|完成|完毕)[哦哈呀]?\W*$")
@@ -156,22 +165,25 @@ def admission(claims: Sequence[Claim]) -> str:
     return APOLOGY + "；".join(claim.admission for claim in claims) + "。"
 
 
+def unquoted(text: str) -> str:
+    """A short quotation is a name, such as a category's, and stays for `_recalls` to compare."""
+    return _QUOTED.sub(lambda m: f"【{m[0][1:-1]}】" if re.fullmatch(r"\W\w{1,8}\W", m[0]) else "【】", text)
+
+
 def _sentences(reply: str) -> list[str]:
-    # A short quotation is a name, such as a category's, and stays for `_recalls` to compare.
-    bare = _QUOTED.sub(lambda m: f"【{m[0][1:-1]}】" if re.fullmatch(r"\W\w{1,8}\W", m[0]) else "【】", reply)
-    return list(dict.fromkeys(re.findall(r"[^。！!？?\n]+[？?]?", bare)))
+    return list(dict.fromkeys(re.findall(r"[^。！!？?\n]+[？?]?", unquoted(reply))))
 
 
 def _is_done_by_writing(sentence: str, claim: Claim) -> bool:
     """A text that the owner pasted is changed or cut in the reply itself, with no tool."""
-    return claim in (_DELETING, _EDITING) and not re.search(_STORED, sentence)
+    return claim in (DELETING, EDITING) and not re.search(_STORED, sentence)
 
 
 def _claims_in(sentence: str) -> Iterator[Claim]:
-    if re.match(r"\W*(?:如果|要是|假如|比如|例如|if\b)", sentence, re.I):
+    if re.match(r"\W*(?:如果|要是|只要|假如|比如|例如|if\b)", sentence, re.I):
         return
     if re.match(r"\s*✓\s*(?:提醒|待办)", sentence):
-        yield _REMINDING
+        yield REMINDING
     # What follows `图里写着：` is a report of somebody else's words.
     own = re.split(
         r"(?:写着|写的是|显示|提示|通知|说|内容是|意思是|回复?|这样写|状态|翻译)[：:，]",
@@ -183,7 +195,7 @@ def _claims_in(sentence: str) -> Iterator[Claim]:
             is_alarm = re.search("提醒|闹钟|待办|reminder", clause, re.I)
             for claim in CLAIMS:
                 if _states(clause, claim):
-                    yield _REMINDING if is_alarm and claim is not _REMEMBERING else claim
+                    yield REMINDING if is_alarm and claim is not REMEMBERING else claim
 
 
 def _states(clause: str, claim: Claim) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from loguru import logger
 
-from kairos.agent import claims, guards
+from kairos.agent import asking, claims, guards
 from kairos.agent.actions import Action, Actions
 from kairos.agent.hearing import Hearing
 from kairos.agent.patience import Halted, Patience
@@ -21,14 +21,14 @@ from kairos.db import Database
 from kairos.errors import explain, is_disk_full
 from kairos.files import prompt
 from kairos.llm.client import Model
-from kairos.llm.messages import Message
+from kairos.llm.messages import Message, unticked
 from kairos.llm.providers import ModelError
 from kairos.owner import Questions
 from kairos.tools.registry import Toolbox
 
 QUICK_SUCCESSION = 5.0
 NO_MODEL = "还没有配置模型，不能聊天。在电脑上运行 kairos init 就能加一个。存图和命令照常能用，见 /help。"
-UNBACKED = "你说做了，但没有对应的工具回执。要做就现在调用工具，否则照实说没做"
+UNBACKED = "你的回答像是已经做了，但没有对应的工具回执。要做就现在调用工具，否则照实说没做"
 
 
 @dataclass
@@ -93,20 +93,23 @@ class Loop:
         window = self.transcript.window()
         specs = [tool.spec for tool in self.toolbox.tools()]
         answer = self.patience.wait_for(lambda: model.chat(_task(), window.messages(), specs))
-        changes = [backing for each in actions if (backing := each.backing)]
-        false_claims = claims.unbacked(
-            answer.text, changes, self.actions.latest_receipts, window.words(turn.id)
-        )
+        changes, words = [backing for each in actions if (backing := each.backing)], window.words(turn.id)
+        false_claims = claims.unbacked(answer.text, changes, self.actions.latest_receipts, words)
+        was_denied = any(each.state == "denied" for each in actions)
+        # No single step of a plan has to meet the request.
+        unmet = [] if turn.plan else asking.unmet(answer.text, changes, words, was_denied=was_denied)
         if answer.calls:
             self._queue_calls(turn, window, answer, may_speak=not false_claims)
         elif self._more_is_coming(turn):
             pass
-        elif false_claims and not turn.corrections:
+        elif (false_claims or unmet) and not turn.corrections:
             self._send_back(turn, window, answer, UNBACKED, corrections=1)
         elif false_claims and turn.running_plan:
             self.voice.stop(turn, "模型说这一步做了，其实没有做")
         elif false_claims:
             self._conclude(turn, window, Message("assistant", claims.admission(false_claims)), Verdict())
+        elif unmet:
+            self._conclude(turn, window, Message("assistant", asking.caveat(answer.text, unmet)), Verdict())
         else:
             self._report(turn, window, answer, actions)
 
@@ -115,7 +118,7 @@ class Loop:
             self._record(turn, window, answer)
             self.actions.add(turn, answer.calls)
             if answer.text and may_speak and _was_interrupted(turn, window):
-                self.voice.say(turn, answer.text)
+                self.voice.say(turn, unticked(answer.text))
 
     def _more_is_coming(self, turn: Turn) -> bool:
         """Messages in quick succession get one answer: this one is dropped, and the next sees them all."""
@@ -127,15 +130,15 @@ class Loop:
     def _report(self, turn: Turn, window: Window, answer: Message, actions: Sequence[Action]) -> None:
         plan = turn.running_plan
         if plan and answer.text.startswith(GIVING_UP):
-            self.voice.stop(turn, answer.text.removeprefix(GIVING_UP).strip("。：: \n"))
+            self.voice.stop(turn, unticked(answer.text).removeprefix(GIVING_UP).strip("。：: \n"))
         elif plan and _was_interrupted(turn, window):
             with self.db.write():
                 self._send_back(turn, window, answer, f"已转告主人。接着做第 {plan.at + 1} 步，做完再汇报")
-                self.voice.say(turn, answer.text)
+                self.voice.say(turn, unticked(answer.text))
         elif plan and plan.at + 1 < len(plan.steps):
             with self.db.write():
                 self._record(turn, window, answer)
-                self.planner.advance(turn, plan, answer.text)
+                self.planner.advance(turn, plan, unticked(answer.text))
         elif not self.reviewer.is_due(actions):
             self._conclude(turn, window, answer, Verdict())
         elif (verdict := self.patience.wait_for(lambda: self.reviewer.judge(turn, answer.text))).send_back:

@@ -9,7 +9,7 @@ from kairos.agent.actions import Actions
 from kairos.agent.transcript import Transcript, Trust
 from kairos.agent.turns import Turn, Turns
 from kairos.db import Database
-from kairos.llm.messages import Message
+from kairos.llm.messages import Message, unticked
 from kairos.memory import Memory
 from kairos.owner import Kind, Owner
 
@@ -37,7 +37,7 @@ class Voice:
             receipts = self._actions.take_receipts(turn)
             repeated = {line for each in receipts for line in each.splitlines()}
             lines = [line for line in text.split("\n") if line.strip() not in repeated]
-            self.say(turn, _joined([_joined(lines), *receipts, verdict]))
+            self.say(turn, _joined([unticked(_joined(lines)), *receipts, verdict]))
             self._memory.hear("kairos", text, time.time(), turn=turn.id, foreign=trust > Trust.OWN)
             self._turns.end(turn, "done")
             self._memory.end_turn(turn.id, mine=True)

@@ -56,3 +56,8 @@ def quoted(material: str) -> str:
     """One block that the material cannot close from within."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", material)), default=0))
     return f"{fence}\n{material}\n{fence}"
+
+
+def unticked(text: str) -> str:
+    """A model's words for the owner. Only a receipt, which code writes, may start with a tick."""
+    return re.sub(r"(?m)^([ \t*>-]*)(?:[✓✔]\ufe0f? ?)+", r"\1· ", text)
