@@ -37,7 +37,7 @@ CLOCK = (
 )
 
 _SECONDS = {
-    "小时|钟头|hours?|hrs?|h": HOUR,
+    "小时|钟头|(?<=[个半])钟|hours?|hrs?|h": HOUR,
     "刻钟": 900,
     "分钟|分|minutes?|mins?|m": 60,
     "秒钟|秒|s": 1,
@@ -114,4 +114,4 @@ def read_length(text: str) -> Length:
 
 
 def _size(unit: str, sizes: dict[str, int]) -> int:
-    return next((size for names, size in sizes.items() if re.fullmatch(names, unit)), 0)
+    return next((size for names, size in sizes.items() if re.fullmatch(f"个?(?:{names})", f"个{unit}")), 0)

@@ -128,8 +128,14 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
         f"{PERIOD}|(?<=[今明昨当后每])[早晚夜]|[早晚夜](?!一点)(?={SMALL}[点时:])",
         p.period,
     ),
-    (Grain.CLOCK, Grain.CLOCK, f"(?<![早晚快慢多少好有这那买吃喝带])(?=一点){CLOCK}", p.clock),
+    (
+        Grain.CLOCK,
+        Grain.CLOCK,
+        f"(?:(?<![早晚快慢多少好有这那买吃喝带])|(?<=[今明每]晚))(?=一点){CLOCK}",
+        p.clock,
+    ),
     (Grain.PERIOD, Grain.PERIOD, "(?<=[天日号一二三四五六末])[早晚](?=$|[ ,]|提醒)", p.period),
+    (Grain.PERIOD, Grain.CLOCK, f"(?<=[天日])早晚各?{CLOCK}", p.morning_and_evening),
     (Grain.PERIOD, Grain.CLOCK, "这个?时[候间]|这个点儿?|此时", p.same_clock),
     (Grain.CLOCK, Grain.CLOCK, f"(?!一点){CLOCK}", p.clock),
     (

@@ -258,6 +258,10 @@ def clock(parts: Parts, match: Match) -> None:
     parts.clocks.append(read_clock(match, parts.period))
 
 
+def morning_and_evening(parts: Parts, match: Match) -> None:
+    parts.clocks += [read_clock(match, "早"), read_clock(match, "晚")]
+
+
 def same_clock(parts: Parts, match: Match) -> None:
     parts.clocks.append(Clock(parts.now.hour * HOUR + parts.now.minute * 60))
 

@@ -32,6 +32,9 @@ ONCE = """
 大后天中午一点一刻 | 01-09 13:15
 今晚12点 | 01-07 00:00
 今晚1点 | 01-07 01:00
+今晚一点 | 01-07 01:00
+一个钟之后 | 01-06 13:00
+半个钟后 | 01-06 12:30
 明天凌晨12点半 | 01-07 00:30
 明天24点 | 01-08 00:00
 3点 | 01-06 15:00
@@ -335,3 +338,7 @@ def test_the_next_occurrence_is_the_same_from_anywhere_before_it(now, text, shar
     reading = read(text, now)
     for earlier, later in pairwise(each.timestamp() for each in occurrences(reading, 3)):
         assert reading.repeat.after(earlier + share * (later - earlier), ZONE) == later
+
+
+def test_morning_and_evening_share_one_hour():
+    assert read("每天早晚八点 吃药", NOW).repeat.clocks == (8 * 3600, 20 * 3600)
