@@ -22,7 +22,7 @@ class Agenda:
         self.reminders = Reminders(rows, self.wording, surroundings)
         self.todos = Todos(rows, self.wording)
         self.brief = Brief(self.reminders, self.todos, self.wording, surroundings)
-        self._offers = Offers(self.reminders, owner.questions, self.wording)
+        self._offers = Offers(self.reminders, owner.questions, self.wording, surroundings.on_fire)
         self._firing = Firing(rows, owner.outbox, self.wording, self.brief, surroundings)
         self._workers = [
             Worker("reminders", self._firing.fire_due),

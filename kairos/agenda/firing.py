@@ -11,6 +11,7 @@ from kairos.agenda.rows import Receipt, Reminder, Rows, reminders
 from kairos.agenda.surroundings import Surroundings
 from kairos.agenda.wording import NAMES, Wording
 from kairos.errors import Refusal, explain
+from kairos.llm.messages import unticked
 from kairos.llm.providers import Fault, ModelError
 from kairos.owner import Kind, Outbox
 from kairos.when.clocks import DAY
@@ -144,9 +145,8 @@ class Firing:
                 return
             self._rows.set(reminders, reminder.id, heading=None, run_at=None)
             if current.state == "open":
-                self._send(
-                    current.id, current.firings, Receipt(f"{current.heading}\n{body.text}", body.foreign)
-                )
+                text = f"{current.heading}\n{unticked(body.text)}"
+                self._send(current.id, current.firings, Receipt(text, body.foreign))
 
     def _send(self, number: int, firing: int, message: Receipt) -> None:
         self._outbox.send(message.text, kind=Kind.REMINDER, key=f"agenda:{number}:{firing}")

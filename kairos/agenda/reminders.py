@@ -13,11 +13,19 @@ from kairos.when.calendars import workdays_known
 from kairos.when.clocks import HOUR
 from kairos.when.future import Reading, is_time_of_day, lacks_time_of_day, length_of, read, split
 from kairos.when.repeats import OnDays
+from kairos.when.resolving import USUAL_CLOCK
 
 SHORTEST_REPLY_WINDOW = 11 * HOUR
 _FRESH = 24 * HOUR
 """For this long after it fires, a reminder is what 好了 or 推迟 means."""
 _PUNCTUATION = " ,，.。:：;；、!！"
+_PLAIN_REQUEST = re.compile(
+    "(?P<when>[^\n]+?)[ ，,]*(?:记得)?提醒我(?!.*(?:提前|连续|[每天次周]))(?P<what>[^，,。；;\n]+)。?"
+)
+_ROUTINE = re.compile(
+    " ?(?:[上下]班|放学|下课|起床|睡觉?|[早午晚]?饭|吃完?[早午晚]?饭|出门|[到回]家)"
+    "(?:[以之]?[前后]|时|的时候|路上|(?=$|记得|提醒|叫我))"
+)
 _OPEN = reminders.c.state == "open"
 
 
@@ -57,6 +65,21 @@ class Reminders:
             raise Refusal(f"看不懂时间“{when[:40]}”。可以写成：明天下午3点、每周五9点，或 ISO 8601。")
         return _coming(reading)
 
+    def as_said(self, when: str, words: str) -> str:
+        """`when`, unless a model has worked it out from a plain 某时提醒我某事 and got the wrong day."""
+        now = self._wording.now()
+        if not (said := _PLAIN_REQUEST.fullmatch(words.strip())) or when in words:
+            return when
+        try:
+            own, given = read(said["when"], now), read(when, now)
+            if not own or not given or _subject(own) or own.repeat or given.repeat or read(said["what"], now):
+                return when
+        except Refusal:
+            return when
+        if is_time_of_day(said["when"]) or own.at.date() == given.at.date():
+            return when
+        return said["when"] if own.timed else f"{own.at:%Y-%m-%d} {given.at:%H:%M}"
+
     def add(self, text: str, when: str, kind: Purpose = "remind", *, foreign: bool = False) -> Receipt:
         if kind == "brief":
             return self._set_brief(when)
@@ -66,6 +89,9 @@ class Reminders:
         """For a time and a subject in one, such as 明天下午三点 交房租."""
         if (reading := read(sentence, self._wording.now())) is None:
             raise Refusal("没看出是什么时候。例如：/remind 明天下午三点 交房租")
+        is_defaulted = not reading.timed and reading.at.hour * HOUR == USUAL_CLOCK.seconds
+        if is_defaulted and (routine := _ROUTINE.match(reading.after)):
+            raise Refusal(f"“{routine[0].strip()}”是几点？请带上再说一次。")
         return self._add(_subject(reading), _coming(reading), kind, False)
 
     def change(self, number: int | None, *, when: str = "", text: str = "", foreign: bool = False) -> Receipt:
@@ -132,6 +158,10 @@ class Reminders:
         if kind == "task" and self._surroundings.run_task is None:
             raise Refusal("定时任务需要模型，运行 kairos init 可以加一个。")
         with self._rows.db.write():
+            wanted = (kind, text, reading.at.timestamp(), reading.repeat)
+            for each in self.pending():
+                if (each.kind, each.text, each.due_at, each.repeat) == wanted:
+                    return Receipt(f"✓ 已有{self._wording.reminder(each)}", each.foreign)
             values = {"kind": kind, "text": text, "foreign": foreign, **_timing(reading)}
             return self._receipt("", self.get(self._rows.add(reminders, f"新建{NAMES[kind]}", **values)))
 

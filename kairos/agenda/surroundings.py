@@ -23,7 +23,7 @@ class Surroundings:
     run_task: Callable[[str], str] | None
     """Runs the agent with read-only tools and returns its answer. Slow; may raise `Refusal`."""
     on_fire: Callable[[str, bool], None]
-    """Given a message and whether it holds outside text. Called in the transaction that queues it."""
+    """Given what the owner is told, and whether it holds outside text. Called as that is queued."""
     filed_between: Callable[[float, float], Sequence[Filed]]
     unsorted: Callable[[], int]
     has_second_route: bool

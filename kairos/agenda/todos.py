@@ -74,6 +74,9 @@ class Todos:
         if not (text := storable(text)):
             raise Refusal("要做什么事？例如：/todo 周五 交报告")
         with self._rows.db.write():
+            for each in self.pending():
+                if (each.text, each.due_at) == (text, _deadline(due)["due_at"]):
+                    return self._receipt("已有", each.id)
             return self._receipt(
                 "", self._rows.add(todos, "新建待办", text=text, foreign=foreign, **_deadline(due))
             )

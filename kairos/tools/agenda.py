@@ -22,6 +22,7 @@ def _scheduling(agenda: Agenda, call: Call, text: str, when: str, kind: Purpose)
 @tool(changes="reminder", approval=_scheduling, replay="atomic")
 def set_reminder(agenda: Agenda, call: Call, text: str, when: When, kind: Kind = "remind") -> Done:
     """设提醒，可重复。"""
+    when = agenda.reminders.as_said(when, call.words) if kind == "remind" else when
     return _done(agenda.reminders.add(text, when, kind, foreign=_is_foreign(text, call)))
 
 

@@ -187,7 +187,7 @@ def test_one_yes_sets_the_reminder_that_a_screenshot_offered(desk):
     for _replay in range(2):
         assert desk.owner.questions.answer(number, True, key="yes").startswith("✓ 提醒 #1")
     desk.at("2027-01-08 05:30")
-    assert desk.transcript == [("⏰ 提醒 #1：G7 去上海（06:30）", True)]
+    assert desk.transcript[1:] == [("⏰ 提醒 #1：G7 去上海（06:30）", True)]
 
 
 @pytest.mark.parametrize(
@@ -196,3 +196,29 @@ def test_one_yes_sets_the_reminder_that_a_screenshot_offered(desk):
 def test_no_reminder_is_offered_for_a_past_or_unreadable_time(desk, when):
     assert desk.agenda.offer_reminder("还款", when, Route.WECHAT) is None
     assert desk.owner.questions.pending() == []
+
+
+@pytest.mark.parametrize(
+    ("words", "given", "stored"),
+    [
+        ("下周三下午两点提醒我体检", "2027-01-14T14:00", "1月13日 周三 14:00"),
+        ("下周三提醒我吃午饭", "2027-01-14T12:00", "1月13日 周三 12:00"),
+        ("明天8点提醒我看球赛", "2027-01-07T20:00", "1月7日 周四 20:00"),
+        ("下周三下午两点体检，提前一天提醒我", "2027-01-12T14:00", "1月12日 周二 14:00"),
+        ("明天9点提醒我吃药，连续三天", "2027-01-08T09:00", "1月8日 周五 09:00"),
+        ("8点提醒我带伞", "2027-01-07T08:00", "1月7日 周四 08:00"),
+    ],
+)
+def test_the_day_that_the_owner_plainly_named_beats_the_models_arithmetic(desk, words, given, stored):
+    assert (
+        stored
+        in desk.tools.run("set_reminder", {"text": "事", "when": given}, Call("k", words=words)).receipt
+    )
+
+
+@pytest.mark.parametrize(
+    "text", ["周五下班前 交报告", "每天睡前提醒我吃药", "明天下班提醒我买菜", "明天晚饭后 散步"]
+)
+def test_a_point_in_the_owners_routine_is_asked_about_and_not_taken_for_nine(desk, text):
+    with pytest.raises(Refusal, match="是几点"):
+        desk.type(f"/remind {text}")
