@@ -176,3 +176,8 @@ def test_starter_rules_are_copied_once_and_stay_deleted(memory, home):
     shutil.rmtree(home.memory / "rules")
     memory.recover()
     assert memory.snapshot() == ""
+
+
+@pytest.mark.parametrize("bullet", ["・", "▪ ", "○ ", "– ", "① ", "一、", "（二）", "- [ ] ", "* [x] "])
+def test_the_bullets_of_a_chinese_keyboard_and_of_note_apps_are_no_part_of_the_line(bullet):
+    assert [entry.text for entry in formats.parse("CORE.md", f"{bullet}回答要短\n")] == ["回答要短"]
