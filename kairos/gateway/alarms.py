@@ -18,6 +18,7 @@ REMINDER_PATIENCE = 30.0
 RETRY_SECONDS = 30.0
 QUIET_SECONDS = 3600
 LAST_ERROR = "gateway.last_error"
+UNCONFIRMED = "有消息微信没有确认送达。没收到的话，发 /resend 重发。"
 
 
 class Alarms:
@@ -62,9 +63,9 @@ class Alarms:
         for letter in letters:
             if letter.kind is Kind.REMINDER and not letter.pushed:
                 self._queue(letter.text, f"reminder:{letter.id}")
-        text = "有消息微信没有确认送达。没收到的话，发 /resend 重发。"
-        self.sound(text)
-        self._outbox.send(text, kind=Kind.ASIDE, key=f"unconfirmed:{_hour()}")
+        self.sound(UNCONFIRMED)
+        if not waiting_notices(self._outbox):
+            self._outbox.send(UNCONFIRMED, kind=Kind.ASIDE)
 
     def recover(self, sends: Sends) -> None:
         """A push that a crash cut off is tried again: better a reminder twice than never."""
@@ -118,6 +119,12 @@ class Alarms:
 
     def _undelivered(self) -> list[Letter]:
         return self._outbox.letters(State.WAITING, State.HELD, State.SENDING)
+
+
+def waiting_notices(outbox: Outbox) -> list[int]:
+    """Word of unconfirmed sends that has yet to ride along with a message."""
+    waiting = outbox.letters(State.WAITING, State.HELD)
+    return [each.id for each in waiting if each.kind is Kind.ASIDE and each.text == UNCONFIRMED]
 
 
 def _is_urgent(letter: Letter) -> bool:

@@ -132,11 +132,14 @@ class Delivery:
         with self.db.write():
             self.sends.finish(self.route, send, state, sent.message_id)
             self.outbox.mark((each.id for each in letters), state)
+            if state is State.UNCONFIRMED:
+                # Asides ride again. A long text stops here, or its next piece would confirm all of it.
+                self.outbox.mark((each.id for each in letters if each.kind is Kind.ASIDE), State.WAITING)
+                self.alarms.unconfirmed(letters)
+                return
             for part in send.parcel.parts:
                 if part.up_to:
                     self.outbox.mark_up_to(part.letter, part.up_to)
-            if state is State.UNCONFIRMED:
-                self.alarms.unconfirmed(letters)
 
     def _hold(self, letters: Sequence[Letter], allowance: Allowance) -> None:
         with self.db.write():

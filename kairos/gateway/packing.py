@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
+from itertools import groupby
 
 from kairos.gateway.splitting import length, next_piece
 from kairos.owner import Kind
@@ -52,7 +53,7 @@ class Packing:
         return self.sends_left is None or self.sends_left > kept
 
     def pack(self, letters: Sequence[Letter]) -> Parcel | None:
-        first, *others = sorted(letters, key=self._rank)
+        first, *others = _by_number(sorted(letters, key=self._rank))
         if first.kind is Kind.ASIDE or not self.may_go(first):
             return None
         if first.file:
@@ -94,6 +95,17 @@ class Packing:
     def _joint(self, previous: Letter, letter: Letter) -> str:
         mark = self._mark(letter) if self._mark(letter) != self._mark(previous) else ""
         return ("\n" if previous.kind is letter.kind is Kind.RECEIPT else "\n\n") + mark
+
+
+def _by_number(ranked: Sequence[Letter]) -> list[Letter]:
+    """Filing ends in any order. Receipts that wait side by side read better in the order of their numbers."""
+    ordered: list[Letter] = []
+    for (kind, state), group in groupby(ranked, lambda each: (each.kind, each.state)):
+        run = list(group)
+        if kind is Kind.RECEIPT and state is State.WAITING:
+            run.sort(key=lambda each: (not each.position, each.about))
+        ordered += run
+    return ordered
 
 
 def _may_join(packed: Sequence[Letter], letter: Letter) -> bool:

@@ -98,6 +98,26 @@ def test_a_muted_send_is_reported_and_only_the_owner_has_it_sent_again(kairos, w
     assert kairos.ask("/resend").endswith("\n重要的话")
 
 
+def test_word_of_a_muted_send_outlasts_the_mute_each_time_and_is_not_itself_sent_again(kairos, wechat):
+    for _ in range(2):
+        wechat.mute = True
+        for text in ("甲", "乙"):
+            send(kairos, text, Kind.REPLY)
+            until(lambda text=text: text in letters(kairos, State.UNCONFIRMED))
+        wechat.mute = False
+        assert kairos.ask("/categories").count("/resend") == 1
+        assert "/resend" not in kairos.ask("/resend")
+        until(kairos.app.gateway.is_settled)
+
+
+def test_a_long_text_whose_first_piece_is_muted_is_sent_again_whole(kairos, wechat):
+    wechat.scripted["sendmessage"] = [{"ret": 0}]
+    send(kairos, "开头。" + "长句子。" * 1200 + "结尾。", Kind.REPLY)
+    until(lambda: letters(kairos, State.UNCONFIRMED))
+    assert "开头。" in kairos.ask("/resend")
+    assert "/resend" not in kairos.hears("结尾。").text
+
+
 @pytest.mark.parametrize("fault", ["lose_answers", "lose_requests"])
 def test_a_send_that_was_cut_off_is_repeated_under_its_id_and_shows_once(kairos, wechat, fault):
     setattr(wechat, fault, 2)

@@ -85,3 +85,8 @@ def test_any_command_line_parses_or_is_no_command(text):
     if typed := parse(text):
         numbers, rest = Request(typed[1], "key").numbers()
         assert typed[0] and rest in text and all(0 <= number < 2**63 for number in numbers)
+
+
+def test_receipts_that_share_a_send_come_in_the_order_of_their_numbers():
+    filed = [replace(letter(n, f"已存档 #{item}"), about=(item,)) for n, item in enumerate((9, 7, 8))]
+    assert packing().pack(filed).text == "已存档 #7\n已存档 #8\n已存档 #9"

@@ -4,10 +4,13 @@ import time
 from datetime import datetime, timedelta
 
 from kairos.config import Settings
+from kairos.errors import Refusal
+from kairos.gateway.alarms import waiting_notices
 from kairos.gateway.commands.registry import Commands, Request, command
 from kairos.gateway.status import RECENT, Gauges
 from kairos.llm.usage import ROLES, Total, Usage
 from kairos.owner import Owner
+from kairos.owner.outbox import State
 
 _LINKS = {"online": "已连接", "offline": "没连上", "login": "需要登录"}
 
@@ -22,6 +25,8 @@ def help_(commands: Commands) -> str:
 @command("undo", "撤销", cumulative=True)
 def undo(owner: Owner, request: Request) -> str:
     """撤销上一次改动"""
+    if request.text.strip():
+        raise Refusal("/undo 只撤销最近的一次改动，后面不带内容。这次没有撤销。")
     return owner.journal.undo(request.key)
 
 
@@ -48,6 +53,7 @@ def status(gauges: Gauges, settings: Settings) -> str:
 @command("resend", "重发", atomic=True)
 def resend(owner: Owner) -> str:
     """重发微信没有确认送达的消息"""
+    owner.outbox.mark(waiting_notices(owner.outbox), State.DROPPED)
     return "" if owner.outbox.send_again(time.time() - RECENT) else "最近一周没有未确认的消息。"
 
 
