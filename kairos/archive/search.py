@@ -1,6 +1,7 @@
 """The one search behind `/find`, `search_images`, `kairos search` and the page."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -23,6 +24,7 @@ LONGEST_QUERY = 500
 _SMALL_SCOPE = 2000
 _LEAST_COSINE = 0.35
 _BEFORE, _AFTER = 15, 35
+_PAUSE = re.compile(r"[\s，、；。？！]|,(?!\d{3})")
 _QUOTES = "\"'“”‘’「」《》"
 
 
@@ -54,8 +56,9 @@ class Search:
             raise Refusal(f"搜索词太长（上限 {LONGEST_QUERY} 字），挑几个关键词就好。")
         terms = _terms(query.split())
         ranking = self._by_words(terms, conditions, limit)
-        # People put quotes round what they look for. Where no item has the quotes, they meant the words.
-        if not ranking and (bare := _terms([word.strip(_QUOTES) for word in query.split()])) != terms:
+        # People quote words and put commas between them. Where no item has those, they meant the words.
+        words = [word.strip(_QUOTES) for word in _PAUSE.split(query)]
+        if not ranking and (bare := _terms(words)) != terms:
             terms, ranking = bare, self._by_words(bare, conditions, limit)
         if self.meaning and terms:
             nearest = self.meaning.nearest(storable(query), RANKED)

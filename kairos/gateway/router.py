@@ -73,7 +73,7 @@ class Router:
             raise Refusal(text)
         if len(text) > LONGEST_TEXT:
             raise Refusal(f"这段话太长（{len(text)} 字，上限 {LONGEST_TEXT}）。存成文件发给我吧。")
-        if typed := parse(text):
+        if typed := self.commands.read(text):
             self._run_command(arrival, typed[0], Request(typed[1], arrival.key, arrival.route, quote.about))
         elif self._take_answer(arrival, quote):
             pass

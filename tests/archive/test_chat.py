@@ -7,7 +7,7 @@ from PIL import Image
 
 from kairos.errors import Refusal
 from kairos.gateway.commands import archive as archive_commands
-from kairos.gateway.commands.registry import Commands, Request, parse
+from kairos.gateway.commands.registry import Commands, Request
 from kairos.owner import Route
 from kairos.tools import archive as archive_tools
 from kairos.tools.registry import Call, Foreign, Toolbox
@@ -32,7 +32,7 @@ def typed(archive):
     commands = Commands(Services(archive), [archive_commands])
 
     def run(text, about=()):
-        name, rest = parse(text)
+        name, rest = commands.read(text)
         return commands.run(name, Request(rest, text, Route.WECHAT, about))
 
     return run
@@ -52,6 +52,57 @@ def test_move_is_the_same_however_it_is_typed(desk, typed):
         assert typed(text) == "✓ 已移动 #2 →【代码笔记】"
         desk.undo()
     assert typed("/move 代码笔记", about=(2,)) == "✓ 已移动 #2 →【代码笔记】"
+
+
+@pytest.mark.parametrize(
+    ("text", "moved"),
+    [
+        ("/移动1到报销", "#1 →【报销】"),
+        ("/move：1号移到报销", "#1 →【报销】"),
+        ("/move 1、2 到工作", "#1 #2 →【工作】"),
+        ("/move 1 2到工作", "#1 #2 →【工作】"),
+        ("/move 1,2报销", "#1 #2 →【报销】"),
+        ("/move ＃１～２旅行", "#1 #2 →【旅行】"),
+        ("/move 1 到期提醒", "#1 →【到期提醒】"),
+        ("/move 1 2月账单", "#1 →【2月账单】"),
+        ("/move 1 1-2月账单", "#1 →【1-2月账单】"),
+        ("/move 1 2-5岁绘本", "#1 →【2-5岁绘本】"),
+        ("/move 1到2 报销", "#1 #2 →【报销】"),
+        ("/移动1到2到报销", "#1 #2 →【报销】"),
+        ("/move 1 2班", "#1 →【2班】"),
+    ],
+)
+def test_numbers_end_where_the_owner_means_them_to(typed, text, moved):
+    assert typed(text) == f"✓ 已移动 {moved}"
+
+
+def test_a_title_keeps_its_own_digits(archive, typed):
+    for text, title in (
+        ("/标题1房租", "房租"),
+        ("/title 1 2025-2026学年", "2025-2026学年"),
+        ("/title 1，3个人", "3个人"),
+    ):
+        typed(text)
+        assert archive.get(1).title == title
+
+
+def test_a_commands_name_needs_no_space_after_it(typed):
+    for text in ("/找发票", "／ＦＩＮＤ发票", "/find：发票", "/搜索发票@票据账单@今年", "/find 发票，密码"):
+        assert typed(text).startswith("#2")
+    assert typed("/分类。") == "【票据账单】2"
+    for text in ("/finder", "/分类整理一下"):
+        with pytest.raises(Refusal, match="这个命令"):
+            typed(text)
+
+
+def test_a_search_says_why_it_found_nothing_and_when_it_found_more(desk, archive, typed):
+    assert "@票据 不是分类" in typed("/find 发票 @票据")
+    assert "写成 @上周" in typed("/find 发票 上周")
+    assert "#2" in typed(f"/find 发票 @{archive.today().month}月")
+    assert "还有更多" not in typed("/find 发票")
+    for number in range(8):
+        desk.filed(f"发票 {number}")
+    assert "还有更多" in typed("/find 发票")
 
 
 def test_an_unclear_command_changes_nothing_and_shows_how_to_write_it(desk, typed):

@@ -144,3 +144,10 @@ def test_the_transcript_survives_a_restart(kairos):
 def test_usage_is_shown_by_role(kairos, wechat):
     kairos.ask("你好")
     assert "聊天 1 次，输入 100（缓存 0），输出 10" in kairos.ask("/usage")
+
+
+def test_a_command_that_would_do_other_than_it_says_does_nothing(kairos):
+    kairos.ask("/记住叫我小林")
+    assert "没有撤销" in kairos.ask("/undo 3")
+    assert "分开发" in kairos.ask("/remember 回答要简短\n/undo")
+    assert "小林" in kairos.app.memory.core() and "简短" not in kairos.app.memory.core()

@@ -13,7 +13,19 @@ from kairos.gateway.commands.registry import Request, command
 from kairos.owner import Route
 
 _MOST_LISTED = 30
+_MOST_FOUND = 9
 _PERIOD = re.compile(r"([0-9]{4})年?(?:[-/.]?([0-9]{1,2})月?(?:[-/.]?([0-9]{1,2})[日号]?)?)?")
+_YEARLESS = re.compile(r"([0-9]{1,2})(?:月|[-/.](?=[0-9]))(?:[0-9]{1,2}[日号]?)?")
+# The 到 of 到期提醒 is part of the name.
+_TOWARDS = re.compile(r"^(?:→|->|[移挪放]?到(?![期货账帐店访站付])|to\s)\s*")
+# Numbers that run into Chinese, as in `9到报销` or `9,10报销`, but not in `12月账单` or `9 3-5岁绘本`.
+_THEN_WORDS = r"号?(?![年月日号元]|[到至]\d)(?=[一-鿿【→])"
+_ONE_RUNS_ON = re.compile(rf"^[#＃]?\d+{_THEN_WORDS}")
+_MANY_RUN_ON = re.compile(
+    rf"^[#＃]?\d+(?:(?:\s*[,，、#＃][\s#＃]*|[~～－到至-][#＃]?)\d+)*{_THEN_WORDS}|^[\s\d]*\d号?(?=到\D)"
+)
+_RANGE = re.compile(r"^([\s\d,，、#＃]*?)(?<!\d)(\d{1,7})[~～－到至-][#＃]?(\d{1,7})(?=$|[\s,，、])")
+_LONGEST_RANGE = 500
 
 
 @command("find", "找", "搜索", usage="关键词 [@分类] [@上周]")
@@ -22,12 +34,17 @@ def find(archive: Archive, request: Request) -> str:
     if not request.text.strip():
         raise Refusal("要找什么？例如：/find 发票 @上周")
     query, scope = _filters(archive, request.text)
-    hits = archive.search(query, scope, limit=9)
+    hits = archive.search(query, scope, limit=_MOST_FOUND + 1)
     if not hits:
         unread = f"还有 {count} 项没读完，稍后再搜一次。" if (count := archive.unread()) else ""
-        return f"没有找到。{unread}"
-    lines = [f"{_line(archive, hit.item)}\n{hit.snippet}".strip() for hit in hits]
-    return "\n".join([*lines, _show(archive, request, [hit.item for hit in hits])]).strip()
+        return f"没有找到。{_advice(archive, query)}{unread}"
+    lines = []
+    for hit in hits[:_MOST_FOUND]:
+        lines += [_line(archive, hit.item), "" if hit.snippet in hit.item.title else hit.snippet]
+    if len(hits) > _MOST_FOUND:
+        lines.append("还有更多。加个关键词，或者 @分类、@上周，可以缩小范围。")
+    lines.append(_show(archive, request, [hit.item for hit in hits[:_MOST_FOUND]]))
+    return "\n".join(filter(None, lines))
 
 
 @command("recent", "最近", usage="[数量] [分类]")
@@ -58,7 +75,7 @@ def get(archive: Archive, request: Request) -> str:
 def move(archive: Archive, request: Request) -> str:
     """移到另一个分类"""
     ids, category = _numbers_and_text(request, "/move 9 代码笔记")
-    return archive.move(ids, re.sub(r"^(?:→|->|到\s)", "", category))
+    return archive.move(ids, category if category in archive.choices() else _TOWARDS.sub("", category))
 
 
 @command("title", "标题", usage="编号 标题")
@@ -116,7 +133,10 @@ def _show(archive: Archive, request: Request, found: Sequence[Item]) -> str:
 
 
 def _numbers(request: Request, example: str, most: int | None = None) -> tuple[list[int], str]:
-    ids, rest = request.numbers(most)
+    # Under a quote, digits that run into words are part of them.
+    run_on = _ONE_RUNS_ON if most else _MANY_RUN_ON
+    text = request.text if request.about else run_on.sub(r"\g<0> ", request.text)
+    ids, rest = replace(request, text=text if most else _spelled_out(text)).numbers(most)
     if ids:
         return ids, rest
     if len(request.about) > 1:
@@ -124,6 +144,13 @@ def _numbers(request: Request, example: str, most: int | None = None) -> tuple[l
     if not request.about:
         raise Refusal(f"缺少编号。写法如：{example}")
     return list(request.about), rest
+
+
+def _spelled_out(text: str) -> str:
+    """`3-5 报销` as `3 4 5 报销`."""
+    while (span := _RANGE.match(text)) and 0 < int(span[3]) - int(span[2]) < _LONGEST_RANGE:
+        text = span[1] + " ".join(map(str, range(int(span[2]), int(span[3]) + 1))) + text[span.end() :]
+    return text
 
 
 def _numbers_and_text(request: Request, example: str, most: int | None = None) -> tuple[list[int], str]:
@@ -146,24 +173,42 @@ def _only_numbers(request: Request, example: str) -> list[int]:
 
 def _filters(archive: Archive, text: str) -> tuple[str, Scope]:
     """Take out the `@` words that name a category or a period. Any other is searched for as it is."""
-    words, scope = [], Scope()
-    for word in text.split():
-        name = fold(word[1:]) if word[0] in "@＠" else ""
-        if name and (category := next((each for each in archive.categories() if fold(each) == name), "")):
+    scope = Scope()
+
+    def take(word: re.Match[str]) -> str:
+        nonlocal scope
+        name = fold(word[1]).strip("【】,。")
+        if category := next((each for each in archive.choices() if fold(each).replace(" ", "") == name), ""):
             scope = replace(scope, category=category)
-        elif name and (days := _period(name, archive.today())):
+        elif days := _period(name, archive.today()):
             scope = replace(scope, since=days[0], until=days[1])
         else:
-            words.append(word)
-    return " ".join(words), scope
+            return word[0]
+        return " "
+
+    return re.sub(r"[@＠]([^\s@＠]+)", take, text).strip(), scope
+
+
+def _advice(archive: Archive, query: str) -> str:
+    """Why a search may have found nothing."""
+    words = query.split()
+    if unknown := next((word for word in words if word[0] in "@＠"), ""):
+        return f"{unknown} 不是分类，也不是日期。分类见 /categories，日期如 @上周、@12月。"
+    if day := next((word for word in words if not word[0].isdigit() and _period(word, archive.today())), ""):
+        return f"按日期找要写成 @{day}。"
+    return "每个词都要出现才算，可以少写几个。" if len(words) > 1 else ""
 
 
 def _period(name: str, today: date) -> tuple[date, date] | None:
     day = timedelta(days=1)
     monday, first = today - today.weekday() * day, today.replace(day=1)
+    if yearless := _YEARLESS.fullmatch(name):
+        name = f"{today.year - (int(yearless[1]) > today.month)}-{name}"
+    name = {"今年": str(today.year), "去年": str(today.year - 1)}.get(name, name)
     named = {
         "今天": (today, today),
         "昨天": (today - day, today - day),
+        "前天": (today - 2 * day, today - 2 * day),
         "本周": (monday, today),
         "上周": (monday - 7 * day, monday - day),
         "本月": (first, today),

@@ -13,6 +13,7 @@ from kairos.owner import Route
 from kairos.tools.services import Services
 
 _TYPED = re.compile(r"[/／]\s*([^\s#＃\d/／]+)(?![^\s]*[/／])\s*(.*)", re.DOTALL)
+_PAUSES = ":：,，。!！?？"
 _NUMBER = re.compile(r"[\s,，、]*[#＃]?\s*(\d{1,15})号?(?=$|[\s,，、#＃])")
 
 
@@ -69,6 +70,26 @@ class Commands:
         self._services = services
         self.all = [each for module in modules for each in vars(module).values() if isinstance(each, Command)]
         self._by_name = {name: each for each in self.all for name in each.names}
+
+    def read(self, text: str) -> tuple[str, str] | None:
+        """Like `parse`, for Chinese as it is typed: in `/找发票` no space ends the name."""
+        if not (typed := self._read_one(text)):
+            return None
+        later = filter(None, map(self._read_one, text.strip().splitlines()[1:]))
+        if any(name in self._by_name for name, _ in later):
+            raise Refusal("一条消息只能有一个命令，这次都没有执行。请分开发。")
+        return typed
+
+    def _read_one(self, text: str) -> tuple[str, str] | None:
+        if not (typed := parse(text)) or typed[0] in self._by_name:
+            return typed
+        body = text.strip()[1:].lstrip()
+        for end in range(min(len(body) - 1, max(map(len, self._by_name))), 0, -1):
+            name, rest = fold(body[:end]), body[end:].lstrip(_PAUSES).strip()
+            is_mid_word = re.fullmatch("[a-z]{2}", fold(body[end - 1 : end + 1]))
+            if name in self._by_name and not is_mid_word and (self._by_name[name].usage or not rest):
+                return name, rest
+        return typed
 
     def get(self, name: str) -> Command:
         if name not in self._by_name:
