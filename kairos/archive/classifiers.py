@@ -1,5 +1,6 @@
 """The three classifiers, best first: the vision model, the text model on OCR, and the local one."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -13,7 +14,7 @@ from kairos.archive.catalog import Catalog
 from kairos.archive.contents import Contents, whole_text
 from kairos.archive.items import FiledBy, Item
 from kairos.archive.local import UNSURE, Example, Label
-from kairos.archive.names import LONGEST_TITLE, one_line
+from kairos.archive.names import LONGEST_CATEGORY, LONGEST_TITLE, clean_title, one_line
 from kairos.archive.reading.pictures import for_model
 from kairos.archive.surroundings import Surroundings
 from kairos.errors import Refusal
@@ -26,6 +27,12 @@ PASSING_FAULTS = (Fault.OUTAGE, Fault.KEY, Fault.BALANCE)
 _EXAMPLES = 5
 _MOST_TILES = 4
 _MOST_CHARACTERS = 3000
+# What a weak model writes when it has no category: the prompt's own example, a blank, or a sentence.
+_NO_NAME = re.compile(
+    r"分类名?称?|category|无|未知|未分类|不确定|null|none|n/a|unknown"
+    rf"|.*[，。].+|.{{{LONGEST_CATEGORY + 1},}}",
+    re.IGNORECASE | re.DOTALL,
+)
 _KINDS = {"image": "图片", "pdf": "PDF", "text": "文本文件", "link": "网页", "other": "文件"}
 
 
@@ -124,6 +131,9 @@ class Classifiers:
             self._contents.read(item.id, urgent=True)
         material = self._material(self._catalog.get(item.id), seen=bool(tiles))
         answer = model.ask_json(prompt(__package__, "classify"), material, _Answer, tiles)
+        is_known = self._catalog.category_for(answer.category) in self._catalog.choices()
+        if not is_known and _NO_NAME.fullmatch(answer.category.strip()):
+            raise ModelError(Fault.BAD_ANSWER, answer.category)
         label = Label(answer.category, answer.title, answer.summary, tuple(answer.tags))
         events = [
             Event(what=one_line(each.what, LONGEST_TITLE) or "日程", when=each.when)
@@ -162,7 +172,7 @@ class Classifiers:
         tags = dict.fromkeys(filter(None, (one_line(each, 30) for each in label.tags)))
         return Label(
             self._catalog.category_for(label.category, follow_renames=True) or UNSURE,
-            one_line(label.title, LONGEST_TITLE).removeprefix("《").removesuffix("》") or item.title,
+            clean_title(label.title) or item.title,
             one_line(label.summary, 300),
             tuple(tags)[:10],
         )

@@ -6,7 +6,15 @@ from typing import Any
 
 from kairos.archive.catalog import RENAMED, Catalog
 from kairos.archive.items import SHELVED, TRASHED, FiledBy, items
-from kairos.archive.names import LONGEST_TITLE, clean_category, listed, one_line, same_category, storable
+from kairos.archive.names import (
+    LONGEST_TITLE,
+    clean_category,
+    clean_title,
+    listed,
+    one_line,
+    same_category,
+    storable,
+)
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.owner import Journal
@@ -36,7 +44,7 @@ class Corrections:
         return f"✓ 已移动 {listed(numbers)} →【{category}】"
 
     def retitle(self, number: int, title: str) -> str:
-        if not (title := one_line(title, LONGEST_TITLE)):
+        if not (title := clean_title(title)):
             raise Refusal("新标题是空的，没有改。")
         self._kept([number])
         self.apply(f"修改 #{number} 的标题", {number: {"title": title, "owners_title": True}})

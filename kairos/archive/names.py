@@ -27,6 +27,11 @@ def one_line(text: str, longest: int) -> str:
     return " ".join(spaced.split())[:longest].strip()
 
 
+def clean_title(text: str) -> str:
+    """Without brackets round the whole of it, since a heading adds its own."""
+    return re.sub(r"^《([^《》]*)》$", r"\1", one_line(text, LONGEST_TITLE))
+
+
 def clean_category(name: str) -> str:
     """A folder name that is valid on every system, or nothing."""
     plain = one_line(unicodedata.normalize("NFKC", name), 200)

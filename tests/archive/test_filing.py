@@ -266,3 +266,19 @@ def test_the_text_model_stands_in_for_a_vision_model_that_is_down(desk, model, m
     model.answer = lambda request: label("照片")
     until(lambda: archive.get(1).filed_by is FiledBy.VISION)
     assert [request.model for request in model.requests].count("chat") == 1
+
+
+@pytest.mark.parametrize("answered", ["分类", "无", "null", "N/A", "这是代码，应该放到代码笔记", "长" * 25])
+def test_a_blank_or_a_sentence_from_a_model_makes_no_category(desk, model, answered):
+    model.answer = lambda request: label(answered, "标题")
+    desk.open(model=model.section())
+    assert desk.filed("会议纪要").filed_by is FiledBy.LOCAL
+
+
+@pytest.mark.parametrize(("given", "title"), [("《房租》", "房租"), ("《三体》读后感", "《三体》读后感")])
+def test_only_brackets_round_a_whole_title_are_dropped(desk, model, given, title):
+    model.answer = lambda request: label("文章资料", given)
+    archive = desk.seeing(model)
+    assert desk.filed().title == title
+    archive.retitle(1, given)
+    assert archive.get(1).title == title
