@@ -109,11 +109,17 @@ def describe(fault: Fault) -> str:
 class ModelError(Refusal):
     """Only `Fault.OUTAGE` passes by itself; the client never retries it, its caller does."""
 
-    def __init__(self, fault: Fault, detail: str = "") -> None:
-        shown = f"（{detail[:200]}）" if fault is Fault.REQUEST else ""
-        super().__init__(f"{_WORDING[fault]}{shown}。")
+    def __init__(self, fault: Fault, detail: str = "", advice: str = "") -> None:
+        shown = f"（{_gist(detail)}）" if fault is Fault.REQUEST else ""
+        super().__init__(f"{_WORDING[fault]}{shown}。{advice}")
         self.fault = fault
         self.detail = detail
+
+
+def _gist(body: str) -> str:
+    """The provider's own sentence, without the JSON or the page around it."""
+    said = re.search(r'"(?:message|msg|detail)": "((?:[^"\\]|\\.)+)"|<title>(.+?)</title>', body)
+    return (said[1] or said[2] if said else body).replace('\\"', '"')[:200]
 
 
 # The body decides before the status: an empty balance can be a 429, and moderation a 500.
@@ -128,6 +134,7 @@ _SIGNS = {
     Fault.NO_VISION: r"unknown variant .image_url|not a vlm|support image|image input|multimodal",
     Fault.NO_TOOLS: r"enable-auto-tool-choice|does not support tools|support tool use",
 }
+_CHECK_NAMES = "请核对模型名和 base_url（多以 /v1 结尾，不带 /chat/completions）。"
 _STATUSES = {401: Fault.KEY, 402: Fault.BALANCE, 403: Fault.KEY, 408: Fault.OUTAGE, 429: Fault.OUTAGE}
 
 
@@ -135,7 +142,9 @@ def diagnose(status: int, body: str) -> ModelError:
     for fault, signs in _SIGNS.items():
         if re.search(signs, body, re.IGNORECASE):
             return ModelError(fault, body)
-    return ModelError(_STATUSES.get(status, Fault.OUTAGE if status >= 500 else Fault.REQUEST), body)
+    fault = _STATUSES.get(status, Fault.OUTAGE if status >= 500 else Fault.REQUEST)
+    is_misnamed = status in (404, 405) or re.search(r"model\b.{0,60}not.(exist|found)|模型不存在", body, re.I)
+    return ModelError(fault, body, _CHECK_NAMES if fault is Fault.REQUEST and is_misnamed else "")
 
 
 class Quirk(StrEnum):

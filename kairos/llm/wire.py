@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 import secrets
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -15,6 +16,8 @@ Json = dict[str, Any]
 
 _REASONING = ("reasoning_content", "reasoning", "reasoning_details")
 _FAILED_FINISHES = ("content_filter", "sensitive", "network_error", "model_context_window_exceeded")
+# A model's own markup for a call, which its server failed to parse.
+_RAW_CALL = re.compile(r"^<(?:(?:\w+:)?tool_call>|function=|[|｜](?:DSML|tool.calls))", re.MULTILINE)
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
@@ -117,6 +120,8 @@ def answer(body: Json, endpoint: str, history: Sequence[Message]) -> Message:
     )
     if not (message.text or message.calls):
         raise ModelError(Fault.BAD_ANSWER, f"empty, finish_reason={choice.get('finish_reason')}")
+    if not message.calls and _RAW_CALL.search(message.text.partition("```")[0]):
+        raise ModelError(Fault.BAD_ANSWER, "a tool call written as text")
     if choice.get("finish_reason") == "length" and not message.calls:
         return replace(message, content=f"{message.content}\n（模型的回答到这里被截断了）")
     return message

@@ -179,3 +179,18 @@ def test_a_section_inherits_the_key_only_at_the_same_endpoint():
     assert not resolve("vision", ModelSettings(provider="qwen"), main).api_key
     with pytest.raises(Refusal, match="deepseak"):
         resolve("model", ModelSettings(provider="deepseak"), main)
+
+
+@pytest.mark.parametrize(
+    ("status", "message"), [(404, "Not Found"), (400, "Model Not Exist"), (400, "模型不存在，请检查模型代码")]
+)
+def test_a_wrong_name_or_address_is_told_in_words_with_the_next_step(kairos, status, message):
+    kairos.script(Failure.saying(status, message, type="invalid_request_error"))
+    assert f"（{message}）。请核对模型名和 base_url" in kairos.ask("你好")
+
+
+def test_a_tool_call_written_as_text_is_asked_for_again_and_never_shown(kairos):
+    raw = '<tool_call>\n{"name": "calculate", "arguments": {"expression": "1+1"}}\n</tool_call>'
+    kairos.script(f"我算一下。\n{raw}", "是 2。", f"格式是：\n```\n{raw}\n```")
+    assert kairos.ask("算算") == "是 2。"
+    assert raw in kairos.ask("它的格式是什么")
