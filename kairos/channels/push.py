@@ -13,7 +13,7 @@ class Push:
 
         services = apprise.Apprise()
         if not all(services.add(url) for url in self._urls):
-            raise Refusal("[push] 的 url 看不懂。写法如 bark://api.day.app/设备码 或 ntfy://主题。")
+            raise Refusal("[push] 的 url 看不懂。写法如 barks://api.day.app/设备码 或 ntfys://主题。")
         plain = apprise.NotifyFormat.TEXT
         outcomes = [apprise.Apprise(each).notify(text, "Kairos", body_format=plain) for each in services]
         return any(outcomes)

@@ -24,7 +24,9 @@ _LITTER = ("thumbs.db", "desktop.ini")
 
 
 def _number(typed: str) -> int:
-    return int(typed.strip().lstrip("#＃"))
+    if not (digits := typed.strip().lstrip("#＃").rstrip(",，、号")).isdecimal():
+        raise typer.BadParameter(f"“{typed}”不是编号。几个编号用空格隔开，带空格的名字要加引号。")
+    return int(digits)
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]

@@ -35,7 +35,7 @@ def init(
     typer.echo(
         "微信在你十来个小时不说话后会拒收消息，提醒可以改走备用通道（Bark、Server酱、ntfy、企业微信、邮件）。"
     )
-    if url := _ask("备用通道的 Apprise 地址，如 bark://api.day.app/设备码（直接回车跳过）"):
+    if url := _ask("备用通道的 Apprise 地址，如 barks://api.day.app/设备码（直接回车跳过）"):
         _set_up_push(home, url)
     typer.echo("设置结束。运行 kairos run 启动；已经在运行的要重启才生效。")
 
@@ -48,7 +48,9 @@ def _set_up_models(home: "Home", provider: str, name: str, vision: str) -> None:
     else:
         key = {str(number): key for number, key in enumerate(PRESETS, 1)}.get(provider, provider.lower())
         if key not in PRESETS:
-            raise Refusal(f"没有“{provider}”这个服务商，可选：{'、'.join(PRESETS)}，或者填 base_url。")
+            raise Refusal(
+                f"没有“{provider}”这个服务商，可选：{'、'.join(PRESETS)}，或者填以 http 开头的 base_url。"
+            )
         section, preset = {"provider": key}, PRESETS[key]
     api_key = _ask("API key（不需要就直接回车）", secret=True) if preset.needs_key else ""
     if not (name := name or preset.chat or _ask("模型名")):

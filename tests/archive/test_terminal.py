@@ -64,3 +64,8 @@ def test_output_survives_a_gbk_pipe(desk, kairos, folder):
     desk.archive.retitle(1, "拿铁☕")
     assert objects(kairos("search", "拿铁", "--json", charset="gbk"))[0]["title"] == "拿铁☕"
     assert "拿铁" in kairos("search", "拿铁", charset="gbk").stdout
+
+
+def test_what_is_no_number_is_named_in_words(kairos):
+    result = kairos("move", "3,4", "报销")
+    assert result.exit_code == 2 and "“3,4”不是编号" in result.stderr
