@@ -1,9 +1,11 @@
 import json
 import os
+import shutil
 import stat
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import pytest
 
@@ -77,3 +79,17 @@ def test_sigterm_in_mid_turn_stops_cleanly_and_the_next_start_answers(assistant,
         daemon.start()
         assert until(lambda: wechat.texts) == ["来了。"]
     never.set()
+
+
+def test_the_start_script_uses_its_clone_as_the_home_from_any_folder(tmp_path):
+    (scripts := tmp_path / "克隆" / "scripts").mkdir(parents=True)
+    shutil.copy(Path(__file__).parents[2] / "scripts" / "start", scripts)
+    installed = f"""
+import subprocess, sys
+PYTHON, ROOT, install = sys.executable, {str(scripts.parent)!a}, lambda: None
+become = lambda *arguments: sys.exit(subprocess.call([PYTHON, *arguments]))
+"""
+    (scripts / "environment.py").write_text(installed, "ascii")
+    elsewhere = os.environ | {"HOME": str(tmp_path), "USERPROFILE": str(tmp_path), "KAIROS_HOME": ""}
+    subprocess.run([sys.executable, "start", "categories"], cwd=scripts, env=elsewhere, check=True)
+    assert list(tmp_path.rglob("kairos.db")) == [scripts.parent / "kairos.db"]
