@@ -12,6 +12,7 @@ from kairos.agent.claims import Backing, Claim
 
 LONGEST_REQUEST = 200
 LONGEST_ASSENT = 80
+CAVEAT = "\n⚠ 其实"
 
 _PLEASE = "^(?:请|麻烦|你|那就?|再|也|先|顺便|记得|[帮给替]我)*"
 _PICTURE = r"(?:图片?|照片|[这那][两几]?张|[#＃]\s?\d+|\d+\s?号)"
@@ -68,7 +69,7 @@ def unmet(reply: str, changes: Collection[Backing], words: str, *, was_denied: b
 
 def caveat(reply: str, asked: list[Claim]) -> str:
     """The reply stays, since the request may have been misread. What is added is true either way."""
-    return f"{reply}\n⚠ {asked[0].admission}。"
+    return f"{reply}{CAVEAT}{asked[0].admission}。"
 
 
 def _asked_for(words: str) -> list[Claim]:
