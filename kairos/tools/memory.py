@@ -3,13 +3,15 @@
 from kairos.memory import Memory
 from kairos.tools.registry import Call, Done, Foreign, tool
 
+_WHY = "\n要这样改记忆吗？对话里有图片、网页或文件的内容，所以先问你。"
+
 
 def _remembering(memory: Memory, call: Call, text: str, replaces: str) -> str | None:
-    return memory.preview_remember(text, replaces, key=call.key) if call.tainted else None
+    return memory.preview_remember(text, replaces, key=call.key) + _WHY if call.tainted else None
 
 
 def _forgetting(memory: Memory, call: Call, text: str) -> str | None:
-    return memory.preview_forget(text, key=call.key) if call.tainted else None
+    return memory.preview_forget(text, key=call.key) + _WHY if call.tainted else None
 
 
 @tool(changes="remember", approval=_remembering)

@@ -139,11 +139,9 @@ def test_what_only_resembles_a_secret_or_a_pointer_is_stored(memory, text):
 def test_writes_need_approval_only_while_outside_text_is_in_the_prompt(tools, memory):
     memory.remember("叫我老王", key="a")
     assert tools.approval("remember", {"text": "叫我小王"}, Call("b")) is None
-    assert (
-        tools.approval("remember", {"text": "叫我小王"}, Call("b", tainted=True))
-        == "记住：叫我小王（取代：叫我老王）"
-    )
-    assert tools.approval("forget", {"text": "老王"}, Call("c", tainted=True)) == "忘掉：叫我老王"
+    asked = tools.approval("remember", {"text": "叫我小王"}, Call("b", tainted=True))
+    assert asked.startswith("记住：叫我小王（取代：叫我老王）\n要这样改记忆吗？")
+    assert tools.approval("forget", {"text": "老王"}, Call("c", tainted=True)).startswith("忘掉：叫我老王\n")
     assert core(memory) == ["叫我老王"]
 
 
