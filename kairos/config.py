@@ -37,7 +37,7 @@ class Home:
 
     @classmethod
     def find(cls, given: Path | str | None = None) -> Self:
-        here = Path.cwd()
+        here = Path()
         is_home = (here / "memory").is_dir() and (here / "archive").is_dir()
         chosen = given or os.environ.get("KAIROS_HOME") or (here if is_home else "~/Kairos")
         return cls(Path(chosen).expanduser().resolve())

@@ -40,8 +40,10 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")
     try:
         program(_home_first(sys.argv[1:]), prog_name="kairos")
-    except (Refusal, OSError) as error:
+    except (Refusal, PermissionError) as error:
         sys.exit(explain(error))
+    except OSError as error:
+        sys.exit(f"读写出错：{error}")
 
 
 def _home_first(arguments: list[str]) -> list[str]:

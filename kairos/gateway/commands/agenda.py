@@ -28,7 +28,7 @@ def remind(agenda: Agenda, request: Request) -> str:
     return agenda.reminders.add_sentence(request.text).text
 
 
-@command("reminders", "提醒列表", "日程")
+@command("reminders", "提醒列表", "提醒事项", "日程")
 def reminders(agenda: Agenda) -> str:
     """看有哪些提醒"""
     lines = [agenda.wording.reminder(each) for each in agenda.reminders.pending()]
@@ -65,7 +65,7 @@ def cancel(agenda: Agenda, request: Request) -> str:
     return _each(agenda.reminders.cancel, request, "/cancel 3")
 
 
-@command("todo", "todos", "待办", usage="[事情｜done 编号｜delete 编号]", atomic=True)
+@command("todo", "todos", "待办", "待办事项", "待办列表", usage="[事情｜done 编号｜delete 编号]", atomic=True)
 def todo(agenda: Agenda, request: Request) -> str:
     """看待办，或者加一条、完成、删除"""
     text = fold(request.text).strip()
