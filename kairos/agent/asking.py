@@ -15,7 +15,8 @@ LONGEST_ASSENT = 80
 CAVEAT = "\n⚠ 其实"
 
 _PLEASE = "^(?:请|麻烦|你|那就?|再|也|先|顺便|记得|[帮给替]我)*"
-_PICTURE = r"(?:图片?|照片|[这那][两几]?张|[#＃]\s?\d+|\d+\s?号)"
+_ITEM = r"(?:[这那][两几]?张|[#＃]\s?\d+|\d+\s?号)"
+_PICTURE = f"(?:图片?|照片|{_ITEM})"
 _FILE = r"\w\.[a-z]{1,5}(?![a-z])"
 _AGENDA = "(?:提醒|闹钟|待办|简报|定时任务)"
 _REQUESTS = {
@@ -27,7 +28,8 @@ _REQUESTS = {
     ),
     claims.REMEMBERING: f"{_PLEASE}记(?:住|一下|下|着)(?!来?[了啦])",
     claims.FORGETTING: f"{_PLEASE}(?:忘掉|[把将].*忘掉)",
-    claims.MOVING: f"{_PLEASE}[把将]?.{{0,8}}{_PICTURE}.{{0,6}}[放移挪归][到进入去]",
+    # 代码截图放到笔记 is a rule, which extraction stores if the model does not.
+    claims.MOVING: f"{_PLEASE}[把将]?.{{0,8}}{_ITEM}.{{0,6}}[放移挪归][到进入去]",
     claims.DELETING: f"{_PLEASE}(?:[把将].*{_PICTURE}.*[删清]|删[掉除].*{_PICTURE})",
     claims.SENDING: f"{_PLEASE}[把将].*(?:{_PICTURE}|文件|{_FILE}).*发给?我",
     claims.EDITING: (
