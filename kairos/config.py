@@ -1,6 +1,7 @@
 """The home folder and the settings."""
 
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
 
 import tzlocal
+from dotenv.parser import parse_stream
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -277,21 +279,68 @@ class Settings(BaseSettings):
         return env_settings, dotenv_settings, init_settings
 
 
+_CAUSES = {
+    "extra_forbidden": "没有这个设置项，请检查拼写，以及它写在哪个 [段落] 下面",
+    "missing": "这一项不能少",
+    "literal_error": "只能是 {expected}",
+    "greater_than": "要大于 {gt:g}",
+    "greater_than_equal": "不能小于 {ge:g}",
+    "less_than_equal": "不能大于 {le:g}",
+    "int": "要写成整数",
+    "float": "要写成数字",
+    "bool": "要写成 true 或 false",
+    "string": "要写成带引号的文字",
+    "path": "要写成带引号的路径",
+    "list": '要写成列表，如 ["a", "b"]',
+    "dict": "要写成一个 [段落]，下面一行一项",
+    "model": "要写成一个 [段落]，下面一行一项",
+}
+"""By pydantic's name for the error, or by that name's first word."""
+
+
 def load_settings(home: Home) -> Settings:
     """The environment beats `.env`, which beats `kairos.toml`."""
     try:
         written = tomllib.loads(home.settings.read_text("utf-8-sig")) if home.settings.exists() else {}
+        # Such a name would be taken for one of the library's own options.
+        if reserved := [name for name in written if name.startswith("_")]:
+            raise Refusal(f"设置有误：\n- {reserved[0]}：{_CAUSES['extra_forbidden']}")
+        _check_lines(home.env)
         return Settings(_env_file=home.env, _env_file_encoding="utf-8-sig", **written)
+    except OSError as error:
+        raise Refusal(f"读不了 {error.filename}（{error.strerror}）。请检查它的权限。") from None
     except UnicodeDecodeError:
         raise Refusal(f"{home.root} 里的 kairos.toml 或 .env 不是 UTF-8 编码，请另存为 UTF-8。") from None
     except tomllib.TOMLDecodeError as error:
-        raise Refusal(f"{home.settings} 格式有误：{error}。引号和等号要用半角。") from None
+        cause = re.sub(r"(.*) \(at line (\d+), column \d+\)", r"第 \2 行（\1）", str(error))
+        rules = "文字要加引号，引号、等号和空格用半角，路径里的 \\ 写成 /，同一项只写一次。"
+        raise Refusal(f"{home.settings} 格式有误：{cause}。{rules}") from None
     except ValidationError as error:
         raise Refusal("设置有误：\n" + "\n".join(map(_describe, error.errors()))) from None
     except SettingsError as error:
-        raise Refusal(f"KAIROS_ 开头的环境变量有误：{error}") from None
+        section = "".join(re.findall(r'field "(\w+)"', str(error))[:1]).upper()
+        forms = """写法如 KAIROS_MODEL__NAME=a，列表如 KAIROS_WEB__NAMES='["a"]'。"""
+        raise Refusal(f".env 或环境里 KAIROS_{section} 开头的变量有误。{forms}") from None
+
+
+def _check_lines(env: Path) -> None:
+    """The library skips a line that it cannot place. Lines hold keys, so only the number is told."""
+    if not env.is_file():
+        return
+    with env.open(encoding="utf-8-sig") as file:
+        lines = list(parse_stream(file))
+    for line in lines:
+        text = line.original.string
+        if not (start := re.match(r"(?i)(\s*)(?:export\s+)?KAIROS_(\w*)", text)):
+            continue
+        section, key = start[2].lower().partition("__")[0], line.key or ""
+        if line.value is None or not key.isascii() or section not in (*Settings.model_fields, "home"):
+            number = line.original.line + start[1].count("\n")
+            form = "写法如 KAIROS_MODEL__API_KEY=密钥：MODEL 后面是两个下划线，等号用半角，引号要成对。"
+            raise Refusal(f"{env} 第 {number} 行不是一项设置。{form}")
 
 
 def _describe(problem: Mapping[str, Any]) -> str:
-    cause = "没有这个设置项，请检查拼写" if problem["type"] == "extra_forbidden" else problem["msg"]
+    known = _CAUSES.get(problem["type"]) or _CAUSES.get(problem["type"].partition("_")[0])
+    cause = known.format_map(problem.get("ctx", {})).replace("' or '", "' 或 '") if known else problem["msg"]
     return f"- {'.'.join(map(str, problem['loc']))}：{cause.removeprefix('Value error, ')}"

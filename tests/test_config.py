@@ -25,12 +25,43 @@ def test_settings_read_the_same_however_they_were_saved(home, saved):
         ("timezone ＝ “UTC”".encode(), "半角"),
         ("[model]\napi_key = 'ｓｋ'".encode(), "全角"),
         ("# 设置".encode("gbk"), "UTF-8"),
+        (b"[archive]\nworkers = 99", "不能大于 32"),
+        (b"[model]\ntimeout = 0", "要大于 0"),
+        (b"channel = 'wechat'", "只能是 'ilink' 或 'wechaty'"),
+        (b"[web]\nnames = 'nas'", "web.names：要写成列表"),
+        (b"model = 'deepseek'", "model：要写成一个"),
+        (b"[model]\nname = chat", "第 2 行.*要加引号"),
+        (b"_env_file = 'x'", "_env_file：没有这个设置项"),
     ],
 )
 def test_a_bad_setting_is_named(home, saved, named):
     home.settings.write_bytes(saved)
     with pytest.raises(Refusal, match=named):
         load_settings(home)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "KAIROS_MODEL_API_KEY=sk-private",
+        "KAIROS_MODEL__API_KEY＝sk-private",
+        "KAIROS_MODEL__API_KEY: sk-private",
+        'export KAIROS_MODEL__API_KEY="sk-private',
+    ],
+)
+def test_a_mistyped_line_of_the_env_file_is_named_without_its_key(home, line):
+    home.env.write_text(f"# KAIROS_OLD\nKAIROS_HOME=/data\n\n{line}\n", "utf-8")
+    with pytest.raises(Refusal, match="第 4 行") as refused:
+        load_settings(home)
+    assert "sk-private" not in str(refused.value)
+
+
+def test_a_list_in_the_env_file_is_told_its_form_and_that_form_works(home):
+    home.env.write_text("KAIROS_WEB__NAMES=nas", "utf-8")
+    with pytest.raises(Refusal, match="KAIROS_WEB 开头") as refused:
+        load_settings(home)
+    home.env.write_text(str(refused.value).partition("列表如 ")[2].rstrip("。"), "utf-8")
+    assert load_settings(home).web.names == ["a"]
 
 
 def test_the_environment_beats_the_env_file_which_beats_the_settings(home, monkeypatch):
