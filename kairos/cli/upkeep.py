@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from kairos.cli.shell import chosen_home, open_app
+from kairos.errors import Refusal
 
 commands = typer.Typer()
 
@@ -101,7 +102,11 @@ def export(
     from kairos.upkeep.export import export as write
 
     path = (file or Path()).expanduser().resolve()
-    if path.is_dir():
+    if path.suffix.lower() in (".xls", ".xlsx"):
+        raise Refusal(f"导出的是 CSV，Excel 能直接打开。请把名字改成 {path.stem}.csv。")
+    if not ((home := chosen_home(context)).database.exists() or home.archive.is_dir()):
+        raise Refusal(f"{home.root} 里没有存档。请检查 --home。")
+    if path.is_dir() or path.suffix.lower() != ".csv":
         path /= f"kairos-{time.strftime('%Y%m%d-%H%M%S')}.csv"
     app = open_app(context)
     _ = app.archive  # rebuilds a lost index

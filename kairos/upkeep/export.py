@@ -26,6 +26,8 @@ def export(db: Database, zone: tzinfo, destination: Path) -> int:
     """Returns the number of items. Those in the trash are left out."""
     rows = select(items, readings.c.text).outerjoin(readings, readings.c.id == items.c.id).where(KEPT)
     try:
+        if not destination.parent.exists():
+            destination.parent.mkdir(parents=True)
         # Without the byte order mark, Excel reads the file in the system's code page.
         file = destination.open("x", encoding="utf-8-sig", newline="")
     except FileExistsError:

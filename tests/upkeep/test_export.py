@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kairos.config import Home
 from kairos.upkeep.export import as_text
 from tests.daemon import kairos
 
@@ -21,6 +22,14 @@ def test_the_index_is_written_for_excel_and_overwrites_nothing(app, tmp_path):
     assert (first["标题"], first["备注"], last["编号"]) == ("'=1+1", '他说"好",\n第二行☕', "3")
     assert (app.home.root / last["文件"]).is_file()
     assert "已经存在" in kairos(app.home, "export", path).stderr
+
+
+def test_an_export_is_always_a_csv_file_of_a_home_that_exists(app, tmp_path):
+    assert "索引.csv" in kairos(app.home, "export", tmp_path / "索引.xlsx").stderr
+    assert "3 项" in kairos(app.home, "export", tmp_path / "new" / "folder").stdout
+    assert [each.suffix for each in (tmp_path / "new" / "folder").iterdir()] == [".csv"]
+    assert "--home" in kairos(Home(tmp_path / "typo"), "export", tmp_path).stderr
+    assert not (tmp_path / "typo").exists() and not (tmp_path / "索引.xlsx").exists()
 
 
 @pytest.mark.parametrize(
