@@ -4,17 +4,17 @@ import re
 
 from kairos.db.fulltext import fold
 
-_YES = "好 好的 好啊 好吧 行 可以 是 是的 对 要 同意 确认 批准 继续 y yes ok"
-_NO = "不 不要 不行 不用 不用了 不了 不好 否 别 算了 取消 拒绝 不同意 放弃 n no"
-_MEANINGS = dict.fromkeys(_YES.split(), True) | dict.fromkeys(_NO.split(), False)
+_YES = re.compile(r"(?:(?:好|行|嗯|可以|是|对|同意|确认|批准|继续|没问题|ok|👌)[的啊呀吧嘞滴哒]?)+|要|y|yes")
+_NO = re.compile(r"(?:先?(?:不(?:要|行|用|好|同意)?|否|别|算了|取消|拒绝|放弃)[了吧啦]?)+|n|no")
 
 
 def yes_or_no(text: str) -> bool | None:
-    return _MEANINGS.get(_bare(text))
+    word = _bare(text)
+    return True if _YES.fullmatch(word) else False if _NO.fullmatch(word) else None
 
 
 def is_about_resuming(text: str) -> bool:
-    return _bare(text) in ("继续", "放弃")
+    return _bare(text).startswith(("继续", "放弃"))
 
 
 def _bare(text: str) -> str:
