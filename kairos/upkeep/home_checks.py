@@ -44,8 +44,9 @@ def _settings(home: Home) -> Iterator[Finding]:
 def database(home: Home) -> Iterator[Finding]:
     snapshot = snapshots.newest(home)
     way_back = f'停掉 Kairos，运行 kairos restore --force "{snapshot}" 回到最近的快照。' if snapshot else ""
-    if not home.database.exists():
-        lost = "还没有 kairos.db，现在新建；存档文件夹里已有的文件按原编号重建索引。"
+    if not (home.database.exists() and home.database.stat().st_size):
+        state = "kairos.db 是空的" if home.database.exists() else "还没有 kairos.db"
+        lost = f"{state}，现在新建；存档文件夹里已有的文件按原编号重建索引。"
         yield Finding("advice", lost + (f"要找回提醒和对话：{way_back}" if snapshot else ""))
     elif damage := snapshots.damage(home.database):
         rebuild = "把 kairos.db 开头的文件都移走，索引会从文件夹重建，但提醒和对话回不来。"

@@ -136,3 +136,9 @@ def test_health_needs_both_the_lock_and_a_fresh_pulse(home):
         assert "kairos login" in found(home)["微信"]
         os.utime(home.spool / "pulse", (0, time.time() - 600))
         assert kairos(home, "health").returncode == 1
+
+
+def test_an_emptied_database_is_not_called_whole(home):
+    home.database.touch()
+    (finding,) = home_checks.database(home)
+    assert finding.level == "advice" and "是空的" in finding.text
