@@ -7,8 +7,10 @@ from urllib.parse import urlsplit
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import PlainTextResponse, RedirectResponse, Response
+from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from kairos.web.notices import refusal
 
 YEAR = 365 * 24 * 3600
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
@@ -46,8 +48,8 @@ class Gate:
         """None lets the request in."""
         host = request.headers.get("host", "")
         if _host_name(host) not in self._names:
-            return PlainTextResponse(
-                "不能用这个地址打开。要允许它，请把它加进 kairos.toml 的 web.names。", 421
+            return refusal(
+                request, "不能用这个地址打开。要允许它，请把它加进 kairos.toml 的 web.names。", 421
             )
         if request.method == "GET" and self._is_token(request.query_params.get("token", "")):
             welcome = RedirectResponse("/", 303)
@@ -55,10 +57,10 @@ class Gate:
             welcome.set_cookie(self._cookie, self._token, YEAR, httponly=True, samesite="lax")
             return welcome
         if not self._is_token(request.cookies.get(self._cookie, "")):
-            return PlainTextResponse("还没有登录。请打开 kairos run 启动时显示的那条链接。", 401)
+            return refusal(request, "还没有登录。请打开 kairos run 启动时显示的那条链接。", 401)
         is_own = request.headers.get("origin") in (f"http://{host}", f"https://{host}")
         if request.method not in ("GET", "HEAD") and not is_own:
-            return PlainTextResponse("这个请求不是从 Kairos 的网页发出的，没有改动。", 403)
+            return refusal(request, "这个请求不是从 Kairos 的网页发出的，没有改动。", 403)
         return None
 
     def _is_token(self, given: str) -> bool:

@@ -7,6 +7,7 @@ from starlette.responses import FileResponse, HTMLResponse, Response
 
 from kairos.archive import Item
 from kairos.errors import Refusal
+from kairos.web.notices import without_commands
 from kairos.web.parts import Parts
 from kairos.web.rendering import UNCHANGING, fragment
 from kairos.web.routing import Done, Fields, undoable
@@ -60,7 +61,7 @@ def move(parts: Parts, fields: Fields) -> Done:
 
 
 def delete(parts: Parts, fields: Fields) -> Done:
-    return undoable(parts, lambda: parts.archive.delete(fields.numbers("ids")))
+    return undoable(parts, lambda: without_commands(parts.archive.delete(fields.numbers("ids"))))
 
 
 def restore(parts: Parts, fields: Fields) -> Done:

@@ -7,10 +7,11 @@ from anyio import CapacityLimiter, to_thread
 from loguru import logger
 from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from kairos.errors import Refusal, explain
+from kairos.web.notices import refusal, without_commands
 from kairos.web.parts import Parts
 
 LONGEST_FORM = 2**20
@@ -73,13 +74,13 @@ def _route(method: str, path: str, view: View, limiter: CapacityLimiter, upload:
         try:
             fields = await _fields(request, upload)
             return await to_thread.run_sync(view, request.app.state.parts, fields, limiter=limiter)
-        except Refusal as refusal:
-            return PlainTextResponse(str(refusal), 400)
+        except Refusal as error:
+            return refusal(request, without_commands(str(error)), 400)
         except ClientDisconnect:
             return Response(status_code=400)
         except Exception as error:
             logger.exception("the page failed at {}", path)
-            return PlainTextResponse(explain(error), 500)
+            return refusal(request, explain(error), 500)
 
     return Route(path, endpoint, methods=[method])
 

@@ -3,10 +3,13 @@
 from uuid import uuid4
 
 from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import Response
 
 from kairos.archive.reading.formats import MAX_BYTES
 from kairos.errors import Refusal
 from kairos.web import agenda, archive, items, memory, rendering, status
+from kairos.web.notices import refusal
 from kairos.web.parts import Parts
 from kairos.web.routing import Done, Fields, changing, showing
 
@@ -38,9 +41,13 @@ def site(parts: Parts) -> Starlette:
         changing("/undo", undo),
         showing("/static/{digest}/{name}", rendering.static),
     ]
-    built = Starlette(routes=routes)
+    built = Starlette(routes=routes, exception_handlers={404: _lost})
     built.state.parts = parts
     return built
+
+
+def _lost(request: Request, error: Exception) -> Response:
+    return refusal(request, "没有这一页。", 404)
 
 
 def undo(parts: Parts, fields: Fields) -> Done:

@@ -96,7 +96,8 @@ function arrange(regions = "") {
     region.scrollTo(scrollLeft, scrollTop);
   }
   headMonths();
-  const kind = filter.trash ? "trash" : filter.q ? "search" : filter.category || filter.month ? "filter" : "all";
+  const bare = document.querySelector("#heading .busy") ? "filing" : "all";
+  const kind = filter.trash ? "trash" : filter.q ? "search" : filter.category || filter.month ? "filter" : bare;
   nothing.hidden = grid.childElementCount > 0;
   for (const each of nothing.children) each.hidden = each.dataset.when !== kind;
   grid.parentElement.classList.toggle("in-trash", Boolean(filter.trash));
