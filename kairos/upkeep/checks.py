@@ -124,5 +124,6 @@ class Examination:
                 doubt = trial.sees(model) if section == "vision" else trial.calls_tools(model)
         except Refusal as refusal:
             doubt = f"{name} 没有试通：{refusal}"
+            step = "" if "kairos init" in doubt else step
         proven = {"model": "会调用工具", "vision": "看得了图"}.get(section, "试通了")
         yield Finding("problem", doubt + step) if doubt else Finding("fine", f"{name} {proven}。")

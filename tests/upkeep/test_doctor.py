@@ -139,6 +139,11 @@ def test_health_needs_both_the_lock_and_a_fresh_pulse(home):
 
 
 def test_an_emptied_database_is_not_called_whole(home):
-    home.database.touch()
+    home.database.write_bytes(b"")
     (finding,) = home_checks.database(home)
     assert finding.level == "advice" and "是空的" in finding.text
+
+
+def test_a_refused_key_is_told_its_next_step_once(home, model):
+    configure(home, model=model.section() | {"api_key": "wrong"})
+    assert found(home)["聊天模型"].count("kairos init") == 1
