@@ -13,9 +13,15 @@ def explain(error: BaseException) -> str:
         return str(error)
     if is_disk_full(error):
         return "磁盘满了，写不进去。清理出空间后我会接着处理。"
+    if is_damage(error):
+        return "数据库损坏了。运行 kairos doctor 看怎么恢复。"
     if isinstance(error, PermissionError):
         return f"没有权限访问 {error.filename}。"
     return f"内部错误（{type(error).__name__}），详情见 logs/kairos.log。"
+
+
+def is_damage(error: BaseException) -> bool:
+    return "database disk image is malformed" in str(error)
 
 
 def is_disk_full(error: BaseException) -> bool:

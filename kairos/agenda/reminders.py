@@ -62,7 +62,7 @@ class Reminders:
         """For a text that is a time and nothing else."""
         reading = read(when, self._wording.now())
         if reading is None or _subject(reading):
-            raise Refusal(f"看不懂时间“{when[:40]}”。可以写成：明天下午3点、每周五9点，或 ISO 8601。")
+            raise Refusal(f"看不懂时间“{when[:40]}”。可以写成：明天下午3点、每周五9点、2027-01-06 15:00。")
         return _coming(reading)
 
     def as_said(self, when: str, words: str) -> str:

@@ -65,7 +65,7 @@ class Todos:
             return None
         reading = read(due, self._wording.now())
         if reading is None or (reading.before + reading.after).strip(_PUNCTUATION):
-            raise Refusal(f"看不懂时间“{due[:40]}”。可以写成：周五、明天下午3点，或 ISO 8601。")
+            raise Refusal(f"看不懂时间“{due[:40]}”。可以写成：周五、明天下午3点、2027-01-06 15:00。")
         if reading.repeat:
             raise Refusal("待办不能重复，重复的事请设成提醒。")
         return reading

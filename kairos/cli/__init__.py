@@ -10,7 +10,7 @@ import typer
 
 from kairos import __version__
 from kairos.cli import archive, chat, eval, init, login, memory, run, upkeep
-from kairos.errors import Refusal, explain
+from kairos.errors import Refusal, explain, is_damage, is_disk_full
 
 program = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (run, init, login, chat, archive, memory, upkeep, eval):
@@ -40,10 +40,12 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8-sig" if stream is sys.stdin else "utf-8", errors="replace")
     try:
         program(_home_first(sys.argv[1:]), prog_name="kairos")
-    except (Refusal, PermissionError) as error:
-        sys.exit(explain(error))
-    except OSError as error:
-        sys.exit(f"读写出错：{error}")
+    except Exception as error:
+        if isinstance(error, Refusal | PermissionError) or is_disk_full(error) or is_damage(error):
+            sys.exit(explain(error))
+        if isinstance(error, OSError):
+            sys.exit(f"读写出错：{error}")
+        raise
 
 
 def _home_first(arguments: list[str]) -> list[str]:

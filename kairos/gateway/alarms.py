@@ -32,12 +32,13 @@ class Alarms:
         self.last_resort: Callable[[str], object] = lambda text: None
         """Reaches the owner without the database."""
 
-    def sound(self, text: str, key: str = "") -> None:
+    def sound(self, text: str, key: str = "", *, is_error: bool = True) -> None:
         """Tell the owner outside WeChat, at most once an hour. It works on a full disk too."""
         logger.warning("alarm: {}", text)
         try:
             with self._db.write():
-                self._db.set(LAST_ERROR, (time.time(), text))
+                if is_error:
+                    self._db.set(LAST_ERROR, (time.time(), text))
                 self._queue(text, key or f"{text}:{_hour()}")
         except Exception as error:
             if not is_disk_full(error):

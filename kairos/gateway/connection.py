@@ -75,7 +75,8 @@ class Connection:
         self._outbox.send(text, route=self._route)
 
     def alarm(self, text: str) -> None:
-        self._alarms.sound(text)
+        # The status shows a missing login for as long as it lasts, and should not for longer.
+        self._alarms.sound(text, is_error=self.channel.link().state != "login")
 
     def _listen(self) -> None:
         self.channel.listen(self, self._stopping)

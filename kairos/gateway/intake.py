@@ -18,6 +18,8 @@ from kairos.gateway.inbox import Arrival, Inbox
 from kairos.owner import Kind, Outbox, Route
 
 PAUSES = (0.2, 1, 2, 5, 15, 30, 60, 120, 300, 600, 600)
+HEAD_START = 0.12
+"""A file rests this long first, so that words right behind it do not compete with decoding it."""
 
 
 @dataclass
@@ -38,8 +40,10 @@ class Intake:
         if not files:
             return None
         arrival = min(files, key=self._due_at)
+        rest = min(HEAD_START, arrival.received_at + HEAD_START - time.time())
         if (wait := self._due_at(arrival) - time.monotonic()) > 0:
             return wait
+        time.sleep(max(0.0, rest))
         failures, _ = self._retries.pop(arrival.id, (0, 0))
         try:
             self._take(arrival, self.channel.download(arrival.attachment, MAX_BYTES))

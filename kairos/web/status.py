@@ -7,7 +7,6 @@ import segno
 from markupsafe import Markup
 from starlette.responses import Response
 
-from kairos.gateway.status import Status
 from kairos.llm.usage import ROLES
 from kairos.web.parts import Parts
 from kairos.web.rendering import page
@@ -42,18 +41,13 @@ def show(parts: Parts, fields: Fields) -> Response:
         parts,
         "status",
         status=status,
-        error=_worth_showing(status),
+        error=status.last_error,
         code=_drawn(status.link.qr) if status.link and status.link.qr else "",
         bars=bars,
         tallest=_rounded_up(max(bar.total for bar in bars)),
         totals=sorted(parts.usage.totals(midnights[0].timestamp()), key=lambda each: -each.prompt_tokens),
         roles=ROLES,
     )
-
-
-def _worth_showing(status: Status) -> tuple[float, str] | None:
-    """The link's own panel says whether a login is needed now."""
-    return None if status.last_error and "kairos login 扫码" in status.last_error[1] else status.last_error
 
 
 def _rounded_up(count: int) -> int:

@@ -5,7 +5,7 @@ from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-import httpx
+import httpx2
 from rich.console import Console
 from rich.table import Table
 
@@ -43,7 +43,7 @@ def measure(app: App, texts: Texts) -> dict[str, float]:
         "an item": lambda: (f"/items/{pick.randint(1, SIZE)}", {}),
         "asking for news, with none": lambda: ("/archive/news", {"marker": marker}),
     }
-    with httpx.Client(base_url=link.partition("?")[0], trust_env=False, timeout=60) as client:
+    with httpx2.Client(base_url=link.partition("?")[0], trust_env=False, timeout=60) as client:
 
         def get(path: str, query: dict) -> None:
             client.get(path, params=query).raise_for_status()

@@ -105,7 +105,7 @@ def _unchanged(earlier: bytes, later: bytes) -> float:
 
 def _behind_images(images: list[bytes]) -> dict[str, object]:
     """Filed by the text model, so real OCR runs throughout."""
-    idle, behind, during = [], [], []
+    idle, behind, decoding, during = [], [], [], []
     for _ in range(RUNS):
         with stage() as assistant:
             assistant.configure()
@@ -114,9 +114,10 @@ def _behind_images(images: list[bytes]) -> dict[str, object]:
                 for image in images:
                     assistant.wechat.send_image(image)
                 behind.append(reply_seconds(assistant.wechat))
+                decoding.append(_paced(assistant))
                 until(lambda assistant=assistant: assistant.requests("filing"), 60)
                 during += [_paced(assistant) for _ in range(10)]
-    times = {"idle": idle, "right_behind": behind, "during_ocr": during}
+    times = {"idle": idle, "right_behind": behind, "while_taken_in": decoding, "during_ocr": during}
     return {"reply_ms_with_20_images": {name: round(median(each) * 1000, 1) for name, each in times.items()}}
 
 

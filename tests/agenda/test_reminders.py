@@ -176,7 +176,7 @@ def test_text_copied_from_an_image_stays_foreign(desk):
 
 
 def test_a_time_that_is_only_partly_read_goes_back_to_the_model(desk):
-    with pytest.raises(Refusal, match="ISO 8601"):
+    with pytest.raises(Refusal, match="2027-01-06 15:00"):
         desk.tools.run("set_reminder", {"text": "买菜", "when": "明天下班路上"}, Call("key"))
 
 

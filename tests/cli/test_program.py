@@ -34,6 +34,14 @@ def test_a_bad_setting_is_one_message_and_no_traceback(home):
     assert result.returncode == 1 and "archive.workers" in result.stderr and "Traceback" not in result.stderr
 
 
+def test_a_damaged_database_is_one_message_too(home):
+    with home.database.open("r+b") as file:
+        file.seek(3 * 4096)
+        file.write(b"junk" * 1024 * 60)
+    result = kairos(home, "search", "发票")
+    assert result.returncode == 1 and "kairos" in result.stderr and "Traceback" not in result.stderr
+
+
 def test_init_tries_the_model_and_the_second_route_and_keeps_the_keys_private(home, model):
     home.settings.write_text("# 我的备注\n[archive]\nworkers = 2\n", "utf-8")
     model.script(call("add", a=17, b=25), "绿色")

@@ -3,7 +3,7 @@ import time
 from contextlib import closing
 from uuid import uuid4
 
-import httpx
+import httpx2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
@@ -23,7 +23,7 @@ class Site:
         self.assistant, self.app = assistant, assistant.app
         self.link = self.app.open_page()
         self.url, self.token = self.link.split("/?token=")
-        self.client = httpx.Client(
+        self.client = httpx2.Client(
             base_url=self.url, headers={"Origin": self.url}, trust_env=False, timeout=30
         )
         self.client.get(self.link)

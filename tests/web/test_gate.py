@@ -5,7 +5,7 @@ import socket
 import stat
 import sys
 
-import httpx
+import httpx2
 import pytest
 
 from kairos.errors import Refusal
@@ -23,7 +23,7 @@ def every_route():
 
 
 def get(url, **options):
-    return httpx.get(url, trust_env=False, timeout=30, **options)
+    return httpx2.get(url, trust_env=False, timeout=30, **options)
 
 
 def test_every_route_gives_nothing_without_the_token(site):
@@ -40,7 +40,7 @@ def test_every_route_gives_nothing_without_the_token(site):
         "entry": "1",
     }
     wrong = [{}, {cookie: ""}, {cookie: site.token[:-1]}, {cookie: site.token + "0"}]
-    with httpx.Client(base_url=site.url, trust_env=False, params={"token": "钥匙"}) as stranger:
+    with httpx2.Client(base_url=site.url, trust_env=False, params={"token": "钥匙"}) as stranger:
         for method, path in [*every_route(), ("GET", "/no/such/route"), ("GET", "/memory/")]:
             for cookies in wrong:
                 headers = {"Origin": site.url, "Cookie": "".join(f"{k}={v}" for k, v in cookies.items())}
@@ -98,7 +98,7 @@ def test_the_token_is_private_outlives_a_restart_and_is_replaced_when_emptied(si
 def test_closing_frees_the_port_whether_or_not_the_page_was_opened(site):
     def is_free(link):
         with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", httpx.URL(link).port)) != 0
+            return probe.connect_ex(("127.0.0.1", httpx2.URL(link).port)) != 0
 
     links = [site.link, site.app.open_page()]
     site.assistant.close()
@@ -117,7 +117,7 @@ def test_run_prints_the_link_and_loads_the_web_libraries_only_when_it_is_followe
         link = until(lambda: re.search(r"http://127\.0\.0\.1:\d+/\?token=(\w+)", daemon.output))
         libraries = re.compile(r"\| +(starlette|uvicorn|jinja2)\b")
         assert not libraries.search(daemon.output)
-        with httpx.Client(trust_env=False, follow_redirects=True, timeout=30) as client:
+        with httpx2.Client(trust_env=False, follow_redirects=True, timeout=30) as client:
             assert "Kairos" in client.get(link[0]).text
         assert set(libraries.findall(daemon.output)) == {"starlette", "uvicorn", "jinja2"}
         assert daemon.stop() == 0 or sys.platform == "win32"

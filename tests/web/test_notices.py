@@ -1,6 +1,6 @@
 import time
 
-import httpx
+import httpx2
 
 from kairos.gateway.alarms import LAST_ERROR
 from tests.waiting import until
@@ -30,7 +30,7 @@ def test_no_answer_on_the_page_names_a_chat_command(site):
 
 
 def test_a_browser_gets_a_refusal_as_a_page_with_its_words_as_text(site):
-    stranger = httpx.get(site.url, headers=BROWSER, trust_env=False)
+    stranger = httpx2.get(site.url, headers=BROWSER, trust_env=False)
     assert stranger.status_code == 401 and "width=device-width" in stranger.text
     lost = site.client.get("/no/such/page", headers=BROWSER)
     assert lost.status_code == 404 and "没有这一页" in lost.text and 'href="/"' in lost.text
@@ -40,7 +40,7 @@ def test_a_browser_gets_a_refusal_as_a_page_with_its_words_as_text(site):
 def test_a_call_to_log_in_is_not_shown_as_the_last_error(site, wechat):
     wechat.auto_confirm = False
     wechat.revoke()
-    until(lambda: site.app.db.get(LAST_ERROR))
+    until(lambda: site.app.gateway.link().qr)
     assert "最近的错误" not in site.client.get("/status").text
     site.app.db.set(LAST_ERROR, (time.time(), "备用通道没有发出去"))
     assert "备用通道没有发出去" in site.client.get("/status").text

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 from kairos.errors import Refusal
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 MAX_PAGE_BYTES = 10 * 2**20
 MAX_SECONDS = 20.0
@@ -49,16 +49,16 @@ def _addresses(host: str) -> list[str]:
 
 
 def fetch_page(
-    url: str, *, resolve: Resolver = _addresses, transport: "httpx.BaseTransport | None" = None
+    url: str, *, resolve: Resolver = _addresses, transport: "httpx2.BaseTransport | None" = None
 ) -> Page:
-    import httpx
+    import httpx2
 
     deadline = time.monotonic() + MAX_SECONDS
     page: Future[Page] = Future()
 
     def fetch() -> None:
         try:
-            page.set_result(_follow(httpx.URL(url.strip()), resolve, transport, deadline))
+            page.set_result(_follow(httpx2.URL(url.strip()), resolve, transport, deadline))
         except Exception as error:
             page.set_exception(error)
 
@@ -66,24 +66,24 @@ def fetch_page(
     threading.Thread(target=fetch, name="fetch", daemon=True).start()
     try:
         return page.result(MAX_SECONDS)
-    except (TimeoutError, httpx.TimeoutException) as error:
+    except (TimeoutError, httpx2.TimeoutException) as error:
         raise Refusal(_TOO_SLOW) from error
-    except (httpx.InvalidURL, UnicodeError) as error:
+    except (httpx2.InvalidURL, UnicodeError) as error:
         raise Refusal("链接的格式不对，请检查一下。") from error
-    except (httpx.HTTPError, OSError, zlib.error) as error:
+    except (httpx2.HTTPError, OSError, zlib.error) as error:
         raise Refusal("网页连不上。请检查链接，或者稍后再试。") from error
 
 
 def _follow(
-    url: "httpx.URL", resolve: Resolver, transport: "httpx.BaseTransport | None", deadline: float
+    url: "httpx2.URL", resolve: Resolver, transport: "httpx2.BaseTransport | None", deadline: float
 ) -> Page:
-    import httpx
+    import httpx2
 
     for _ in range(MAX_REDIRECTS + 1):
         if url.scheme not in ("http", "https") or not url.host:
             raise Refusal("只能打开 http 或 https 开头的链接。")
         # A new pool for each hop: two names on one address must each show their own certificate.
-        with transport or httpx.HTTPTransport() as hop:
+        with transport or httpx2.HTTPTransport() as hop:
             response = _get(hop, url, resolve, deadline)
             try:
                 if not response.has_redirect_location:
@@ -95,9 +95,9 @@ def _follow(
 
 
 def _get(
-    hop: "httpx.BaseTransport", url: "httpx.URL", resolve: Resolver, deadline: float
-) -> "httpx.Response":
-    import httpx
+    hop: "httpx2.BaseTransport", url: "httpx2.URL", resolve: Resolver, deadline: float
+) -> "httpx2.Response":
+    import httpx2
 
     name = url.raw_host.decode("ascii")
     try:
@@ -106,11 +106,11 @@ def _get(
         addresses = list(dict.fromkeys(resolve(name)))
     if not all(map(_is_public, addresses)):
         raise Refusal(_NOT_PUBLIC)
-    failure: Exception = httpx.ConnectError("no address")
+    failure: Exception = httpx2.ConnectError("no address")
     for address in addresses:
         left = _seconds_left(deadline)
-        timeout = httpx.Timeout(left, connect=min(left, _CONNECT_SECONDS))
-        request = httpx.Request(
+        timeout = httpx2.Timeout(left, connect=min(left, _CONNECT_SECONDS))
+        request = httpx2.Request(
             "GET",
             url.copy_with(host=address, userinfo=b""),
             headers=_HEADERS | {"Host": url.netloc.decode("ascii")},
@@ -118,7 +118,7 @@ def _get(
         )
         try:
             return hop.handle_request(request)
-        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout) as error:
             failure = error
     raise failure
 
@@ -135,7 +135,7 @@ def _is_public(text: str) -> bool:
     return address.is_global and not (address.is_multicast or address.is_reserved)
 
 
-def _page(url: str, response: "httpx.Response", deadline: float) -> Page:
+def _page(url: str, response: "httpx2.Response", deadline: float) -> Page:
     if not response.is_success:
         raise Refusal(f"网页打不开（HTTP {response.status_code}）。如果要登录才能看，可以发截图。")
     kind = response.headers.get("Content-Type", "text/html").partition(";")[0].strip().lower()
@@ -152,8 +152,8 @@ def _page(url: str, response: "httpx.Response", deadline: float) -> Page:
     return Page(url, title.strip(), text.strip())
 
 
-def _body(response: "httpx.Response", deadline: float) -> bytes:
-    """Unpacked here, because httpx would inflate a whole chunk before its size could be checked."""
+def _body(response: "httpx2.Response", deadline: float) -> bytes:
+    """Unpacked here, because httpx2 would inflate a whole chunk before its size could be checked."""
     is_packed = response.headers.get("Content-Encoding", "").lower() == "gzip"
     unpacker = zlib.decompressobj(wbits=31)
     body = bytearray()

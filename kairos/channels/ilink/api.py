@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
-import httpx
+import httpx2
 
 from kairos import __version__
 from kairos.channels.ilink.account import Login
@@ -22,8 +22,8 @@ FOREIGN_CURSOR = -3
 # `iLink-App-ClientVersion` packs the three numbers of a version into one.
 VERSION_WEIGHTS = (65536, 256, 1)
 
-# httpx logs each address, and ours hold the QR code's handle and the PIN.
-logging.getLogger("httpx").setLevel(logging.WARNING)
+# httpx2 logs each address, and ours hold the QR code's handle and the PIN.
+logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 
 class Unreached(ConnectionError):
@@ -54,9 +54,9 @@ class Api:
         self._base_info = {"channel_version": settings.channel_version, "bot_agent": f"Kairos/{__version__}"}
 
     @cached_property
-    def _client(self) -> httpx.Client:
+    def _client(self) -> httpx2.Client:
         # Long enough that a reply finds the connection of the last one open, and pays for no handshake.
-        return httpx.Client(limits=httpx.Limits(keepalive_expiry=50))
+        return httpx2.Client(limits=httpx2.Limits(keepalive_expiry=50))
 
     def call(self, login: Login, name: str, body: Json, timeout: float = 15) -> Json:
         bearer = {"Authorization": f"Bearer {login.token}"}
@@ -75,21 +75,21 @@ class Api:
             return _answer(response)
 
     @contextmanager
-    def request(self, method: str, url: str, timeout: float, **parts: Any) -> Iterator[httpx.Response]:
+    def request(self, method: str, url: str, timeout: float, **parts: Any) -> Iterator[httpx2.Response]:
         """Errors name only their kind, since an address may hold a secret."""
         if self._client.is_closed:
             raise Unreached("closed")
-        patience = httpx.Timeout(timeout, connect=min(timeout, 10))
+        patience = httpx2.Timeout(timeout, connect=min(timeout, 10))
         try:
             with self._client.stream(method, url, timeout=patience, **parts) as response:
                 yield response
-        except (httpx.InvalidURL, httpx.UnsupportedProtocol):
+        except (httpx2.InvalidURL, httpx2.UnsupportedProtocol):
             raise Declined("address") from None
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.PoolTimeout, httpx.ProxyError) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError) as error:
             raise Unreached(type(error).__name__) from None
-        except httpx.ReadTimeout:
+        except httpx2.ReadTimeout:
             raise Silence("ReadTimeout") from None
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise Unanswered(type(error).__name__) from None
 
     def close(self) -> None:
@@ -109,7 +109,7 @@ class Api:
             return _answer(response)
 
 
-def _answer(response: httpx.Response) -> Json:
+def _answer(response: httpx2.Response) -> Json:
     """Errors come as HTTP 200 with a code in either of two fields, and success may be an empty body."""
     content = response.read()
     if not response.is_success:

@@ -3,7 +3,7 @@
 import gzip
 import threading
 
-import httpx
+import httpx2
 import pytest
 
 from kairos.archive.reading import fetch
@@ -20,7 +20,7 @@ ARTICLE = (
 
 def answer(body=b"hello", status=200, kind="text/plain", **headers):
     headers = {"Content-Type": kind} | {name.replace("_", "-"): value for name, value in headers.items()}
-    return httpx.Response(status, headers=headers, stream=httpx.ByteStream(body))
+    return httpx2.Response(status, headers=headers, stream=httpx2.ByteStream(body))
 
 
 class Web:
@@ -40,7 +40,7 @@ class Web:
 
     def fetch(self, *answers, url="https://example.com/a"):
         self.answers = list(answers)
-        return fetch.fetch_page(url, resolve=self.resolve, transport=httpx.MockTransport(self.respond))
+        return fetch.fetch_page(url, resolve=self.resolve, transport=httpx2.MockTransport(self.respond))
 
 
 @pytest.fixture
@@ -115,7 +115,7 @@ def test_redirects_are_followed_but_not_for_ever_nor_to_another_scheme(web):
 
 def test_a_second_address_is_tried_when_the_first_is_down(web):
     web.names["example.com"] = [PUBLIC, OTHER]
-    assert web.fetch(httpx.ConnectError("down"), answer()).text == "hello"
+    assert web.fetch(httpx2.ConnectError("down"), answer()).text == "hello"
     assert web.requests[-1].url.host == OTHER
 
 
@@ -128,7 +128,7 @@ def test_a_second_address_is_tried_when_the_first_is_down(web):
         (answer(b"a" * 2000), "网页太大"),
         (answer(gzip.compress(b"a" * 2000), Content_Encoding="gzip"), "网页太大"),
         (answer(b"not packed", Content_Encoding="gzip"), "连不上"),
-        (httpx.ReadTimeout("slow"), "太慢"),
+        (httpx2.ReadTimeout("slow"), "太慢"),
     ],
 )
 def test_a_page_that_cannot_be_had_says_why(web, monkeypatch, response, cause):
