@@ -40,7 +40,8 @@ class Setbacks:
         elif error.fault is Fault.MODERATION:
             self._quarantine(turn, error)
         else:
-            self._voice.fail(turn, str(error))
+            again = "弄好后把刚才的话再发一遍。" if error.fault in (Fault.KEY, Fault.BALANCE) else ""
+            self._voice.fail(turn, f"{error}{again}")
 
     def _back_off(self, turn: Turn) -> None:
         self._retry_at = time.monotonic() + min(LONGEST_PAUSE, 0.5 * 2 ** min(self._outages, 10))

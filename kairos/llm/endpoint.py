@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from loguru import logger
 
+from kairos import tls
 from kairos.config import ModelSettings
 from kairos.llm import wire
 from kairos.llm.providers import Fault, ModelError, Quirk, diagnose
@@ -31,6 +32,7 @@ class Endpoint:
             api_key=self.settings.api_key.get_secret_value() or "none",
             timeout=openai.Timeout(self.settings.timeout, connect=10),
             max_retries=0,
+            http_client=openai.DefaultHttpxClient(verify=tls.trusted()),
         )
 
     def post(self, role: str, path: str, body: wire.Json, timeout: float | None = None) -> wire.Json:

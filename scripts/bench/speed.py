@@ -136,13 +136,15 @@ def _filing(images: list[bytes]) -> dict[str, object]:
 
 
 def _long_history() -> dict[str, object]:
-    times = {}
-    for size in (1000, 100_000):
-        with stage() as assistant:
+    """The two daemons take turns, so that the machine's drift falls on both."""
+    with stage() as short, stage() as long:
+        homes = {1000: short, 100_000: long}
+        for size, assistant in homes.items():
             assistant.configure()
             _store_messages(assistant, size)
-            with Daemon(assistant.home):
-                times[size] = round(median([_paced(assistant) for _ in range(35)][5:]) * 1000, 1)
+        with Daemon(short.home), Daemon(long.home):
+            rounds = [{size: _paced(each) for size, each in homes.items()} for _ in range(60)][5:]
+    times = {size: round(median(each[size] for each in rounds) * 1000, 1) for size in homes}
     return {"turn_ms_after_stored_messages": times}
 
 

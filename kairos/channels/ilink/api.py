@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx2
 
-from kairos import __version__
+from kairos import __version__, tls
 from kairos.channels.ilink.account import Login
 from kairos.config import IlinkSettings
 
@@ -56,7 +56,7 @@ class Api:
     @cached_property
     def _client(self) -> httpx2.Client:
         # Long enough that a reply finds the connection of the last one open, and pays for no handshake.
-        return httpx2.Client(limits=httpx2.Limits(keepalive_expiry=50))
+        return httpx2.Client(verify=tls.trusted(), limits=httpx2.Limits(keepalive_expiry=50))
 
     def call(self, login: Login, name: str, body: Json, timeout: float = 15) -> Json:
         bearer = {"Authorization": f"Bearer {login.token}"}
