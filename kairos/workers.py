@@ -3,12 +3,32 @@
 import threading
 import time
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future
+from typing import TypeVar
 
 from loguru import logger
 
 # A wait does not count the time a laptop sleeps, so no worker trusts a longer one.
 LONGEST_WAIT = 20.0
 PAUSE_AFTER_FAILURE = 2.0
+
+Result = TypeVar("Result")
+
+
+def in_background(name: str, job: Callable[[], Result]) -> Future[Result]:
+    """On a daemon thread, which an executor's are not: they would hold up the exit until the job ends."""
+    future: Future[Result] = Future()
+
+    def run() -> None:
+        try:
+            future.set_result(job())
+        except Exception as error:
+            future.set_exception(error)
+        except BaseException as error:
+            future.set_exception(RuntimeError(repr(error)))
+
+    threading.Thread(target=run, name=name, daemon=True).start()
+    return future
 
 
 class Worker:

@@ -2,10 +2,11 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from typing import TypeVar
 
 from kairos.agent.turns import Turns
+from kairos.workers import in_background
 
 Result = TypeVar("Result")
 
@@ -23,9 +24,7 @@ class Patience:
         self, work: Callable[[], Result], *, stopped: threading.Event | None = None, to_the_end: bool = False
     ) -> Result:
         """Work that changes something is awaited `to_the_end`, so that its outcome is known."""
-        future: Future[Result] = Future()
-        # Not an executor: its threads would hold up the process's exit.
-        threading.Thread(target=_fulfil, args=(future, work), name="turn", daemon=True).start()
+        future = in_background("turn", work)
         while not wait([future], timeout=0.1).done:
             halt = turn.halt if not self.is_closing and (turn := self._turns.open()) else "stop"
             if stopped and (halt == "stop" or (halt and not to_the_end)):
@@ -33,12 +32,3 @@ class Patience:
             if halt and not to_the_end:
                 raise Halted
         return future.result()
-
-
-def _fulfil(future: Future[Result], work: Callable[[], Result]) -> None:
-    try:
-        future.set_result(work())
-    except Exception as error:
-        future.set_exception(error)
-    except BaseException as error:
-        future.set_exception(RuntimeError(repr(error)))

@@ -6,15 +6,14 @@ that answers differently the second time gains nothing.
 
 import ipaddress
 import socket
-import threading
 import time
 import zlib
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from kairos.errors import Refusal
+from kairos.workers import in_background
 
 if TYPE_CHECKING:
     import httpx2
@@ -54,16 +53,8 @@ def fetch_page(
     import httpx2
 
     deadline = time.monotonic() + MAX_SECONDS
-    page: Future[Page] = Future()
-
-    def fetch() -> None:
-        try:
-            page.set_result(_follow(httpx2.URL(url.strip()), resolve, transport, deadline))
-        except Exception as error:
-            page.set_exception(error)
-
     # No socket timeout bounds a slow resolver, or headers that come a byte at a time.
-    threading.Thread(target=fetch, name="fetch", daemon=True).start()
+    page = in_background("fetch", lambda: _follow(httpx2.URL(url.strip()), resolve, transport, deadline))
     try:
         return page.result(MAX_SECONDS)
     except (TimeoutError, httpx2.TimeoutException) as error:

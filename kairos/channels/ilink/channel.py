@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from functools import partial
 from pathlib import Path
 
@@ -20,6 +20,7 @@ from kairos.channels.ilink.polling import Poller
 from kairos.config import Home, IlinkSettings
 from kairos.errors import Refusal
 from kairos.gateway.channel import Limits, Link, Listener, Outcome, Sent
+from kairos.workers import in_background
 
 GLANCE = 0.2
 CODES_PER_LOGIN = 3
@@ -62,7 +63,7 @@ class IlinkChannel:
             login, over = self._account.usable(), threading.Event()
             self._poller = Poller(self._api, self._account, login, listener) if login else None
             job = self._poller.run if self._poller else partial(self._offer_codes, listener)
-            running = _in_background(partial(job, over))
+            running = in_background("ilink", partial(job, over))
             try:
                 while not (stop.is_set() or running.done()) and self._account.usable() == login:
                     wait([running], GLANCE)
@@ -109,7 +110,7 @@ class IlinkChannel:
 
     def close(self) -> None:
         if self._poller and self._poller.online:
-            wait([_in_background(partial(self._poller.notify, "stop", timeout=0.8))], 0.8)
+            wait([in_background("ilink", partial(self._poller.notify, "stop", timeout=0.8))], 0.8)
         self._api.close()
 
     def _offer_codes(self, listener: Listener, over: threading.Event) -> None:
@@ -165,17 +166,3 @@ class IlinkChannel:
             return Sent(outcome)
         self._account.expired = login
         return Sent(Outcome.OFFLINE)
-
-
-def _in_background(job: Callable[[], object]) -> Future[object]:
-    """On a daemon thread, which an executor's are not: they would hold up the exit until a poll ends."""
-    future: Future[object] = Future()
-
-    def run() -> None:
-        try:
-            future.set_result(job())
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=run, name="ilink", daemon=True).start()
-    return future
