@@ -44,7 +44,6 @@ class Archive:
         self._filing = Worker("filing", self._file_next, settings.archive.workers)
         self._reading = Worker("reading", self._pool.read_next)
         self._second_look = Worker("second look", self._pool.look_again_next)
-        self._tidy_at = 0.0
         intake = Intake(db, catalog, receipts, self._filing.wake)
         showing = Showing(home, catalog, contents, owner.outbox, surroundings.vision_model)
 
@@ -108,7 +107,7 @@ class Archive:
             self._filing,
             self._reading,
             self._second_look,
-            Worker("folders", self._tidy),
+            Worker.every(SCAN_SECONDS, "folders", self._tidy),
             Worker("refiling", self._refiling.step),
             *meaning,
         ]
@@ -123,11 +122,8 @@ class Archive:
             self._second_look.wake()
         return wait
 
-    def _tidy(self) -> float:
-        if time.monotonic() >= self._tidy_at:
-            self._tidy_at = time.monotonic() + SCAN_SECONDS
-            if interrupted := self._catalog.shelf.moving():
-                self._catalog.shelf.settle(*interrupted)
-            self._folders.scan()
-            self._corrections.empty_trash()
-        return self._tidy_at - time.monotonic()
+    def _tidy(self) -> None:
+        if interrupted := self._catalog.shelf.moving():
+            self._catalog.shelf.settle(*interrupted)
+        self._folders.scan()
+        self._corrections.empty_trash()
