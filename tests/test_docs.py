@@ -2,6 +2,8 @@ import re
 import shutil
 from pathlib import Path
 
+import pytest
+
 import kairos
 from scripts import reference
 from tests.daemon import Daemon
@@ -10,6 +12,7 @@ from tests.waiting import until
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
+MANUALS = [DOCS / "extending.md", *sorted(ROOT.glob("tests/releases/*/extending.md"))]
 
 
 def test_the_reference_pages_are_what_the_code_generates():
@@ -26,10 +29,10 @@ def test_every_link_leads_somewhere_and_both_readmes_list_every_page():
         assert page not in readmes or not set(DOCS.rglob("*.md")) - linked
 
 
-def extend(folder):
+def extend(folder, manual):
     """Apply every example of the manual to a copy of the package."""
     shutil.copytree(Path(kairos.__file__).parent, folder / "kairos")
-    manual, file = (DOCS / "extending.md").read_text("utf-8"), None
+    manual, file = manual.read_text("utf-8"), None
     for name, language, code in re.findall(r"^`(kairos/\S+?)`|^```(\w+)\n(.*?)^```", manual, re.M | re.S):
         if name:
             file = folder / name
@@ -41,8 +44,9 @@ def extend(folder):
             file.write_text(file.read_text("utf-8").replace(old, new, 1), "utf-8")
 
 
-def test_the_examples_of_a_tool_a_job_and_a_channel_run(assistant, home, model, tmp_path, monkeypatch):
-    extend(tmp_path / "extended")
+@pytest.mark.parametrize("manual", MANUALS, ids=lambda path: path.parent.name)
+def test_the_examples_of_a_tool_a_job_and_a_channel_run(assistant, home, tmp_path, monkeypatch, manual):
+    extend(tmp_path / "extended", manual)
     monkeypatch.chdir(tmp_path / "extended")
     (home.memory / "CORE.md").write_text("- 叫我小林\n", "utf-8")
     (home.root / "in").mkdir()
