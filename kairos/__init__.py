@@ -1,3 +1,7 @@
 """Kairos: a personal assistant in its owner's WeChat."""
 
+from kairos import compat
+
 __version__ = "0.1.0"
+
+compat.install()

@@ -18,7 +18,7 @@ from kairos.db.watch import Watch
 from kairos.errors import Refusal
 from kairos.llm.client import Models
 from kairos.owner import Owner, Route
-from kairos.workers import Crew, Worker
+from kairos.workers import Worker, WorkerPool
 
 if TYPE_CHECKING:
     from kairos.agenda import Agenda
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from kairos.gateway.commands.registry import Commands
     from kairos.gateway.connection import Connection
     from kairos.gateway.facade import Gateway
-    from kairos.gateway.status import Gauges
+    from kairos.gateway.status import StatusReader
     from kairos.memory import Memory
     from kairos.tools.mcp import McpServers
     from kairos.tools.registry import Toolbox
@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 TOOLS = ("memory", "archive", "agenda", "calculate", "files", "shell", "fetch")
 COMMANDS = ("archive", "memory", "agenda", "conversation", "general")
-STOP_PATIENCE = 0.7
+STOP_TIMEOUT = 0.7
 
 
 class App:
@@ -54,7 +54,7 @@ class App:
         self.owner = Owner(self.db)
         self.models = Models(self.settings, self.db)
         self.is_working = False
-        self._crews: list[Crew] = []
+        self._worker_pools: list[WorkerPool] = []
         self._closing, self._locks = ExitStack(), ExitStack()
 
     # The parts
@@ -67,42 +67,43 @@ class App:
 
     @cached_property
     def archive(self) -> "Archive":
-        from kairos.archive import Archive, Surroundings
+        from kairos.archive import Archive, Dependencies
+        from kairos.archive.receipts import filing_receipt
 
         def core() -> str:
             return self.memory.core()
 
-        surroundings = Surroundings(
+        dependencies = Dependencies(
             text_model=self.models.client("filing", core),
             vision_model=self.models.client("vision", core, "vision"),
             embedding=self.models.endpoint("embedding"),
             core=core,
             wait_for_memory=self._wait_for_memory,
-            on_filed=lambda item: self.conversation.note(f"已存档 {item.place}"),
+            on_receipt=lambda item: self.conversation.note_receipt(filing_receipt(item)),
             offer_reminder=lambda what, when, route: self.agenda.offer_reminder(what, when, route),
         )
-        archive = Archive(self.home, self.settings, self.db, self.owner, surroundings)
+        archive = Archive(self.home, self.settings, self.db, self.owner, dependencies)
         self._closing.callback(archive.close)
         return archive
 
     @cached_property
     def agenda(self) -> "Agenda":
-        from kairos.agenda import Agenda, Surroundings
-        from kairos.agent import Errands
+        from kairos.agenda import Agenda, Dependencies
+        from kairos.agent import ScheduledTasks
         from kairos.archive.local import UNSURE
 
         model = self.models.client("errand", self.memory.snapshot)
-        surroundings = Surroundings(
+        dependencies = Dependencies(
             brief_model=self.models.client("brief", self.memory.core),
             todo_model=self.models.client("todos", self.memory.core),
-            run_task=Errands(model, self.toolbox, self.settings.zone).run if model else None,
+            run_task=ScheduledTasks(model, self.toolbox, self.settings.zone).run if model else None,
             on_fire=lambda text, foreign: self.conversation.note(text, foreign=foreign),
             filed_between=self.archive.filed_between,
             unsorted=lambda: self.archive.categories().get(UNSURE, 0),
             has_second_route=bool(self.settings.push.url),
             reply_window=self.settings.channel == "ilink",
         )
-        return Agenda(self.settings, self.db, self.owner, surroundings)
+        return Agenda(self.settings, self.db, self.owner, dependencies)
 
     @cached_property
     def workspace(self) -> "Workspace":
@@ -115,7 +116,7 @@ class App:
         from kairos.agent import planner
         from kairos.tools.registry import Toolbox
 
-        return Toolbox(self._services, [*(import_module(f"kairos.tools.{name}") for name in TOOLS), planner])
+        return Toolbox(self.services, [*(import_module(f"kairos.tools.{name}") for name in TOOLS), planner])
 
     @cached_property
     def conversation(self) -> "Conversation":
@@ -127,27 +128,23 @@ class App:
     def commands(self) -> "Commands":
         from kairos.gateway.commands.registry import Commands
 
-        return Commands(self._services, [import_module(f"kairos.gateway.commands.{n}") for n in COMMANDS])
+        return Commands(self.services, [import_module(f"kairos.gateway.commands.{n}") for n in COMMANDS])
 
     @cached_property
     def gateway(self) -> "Gateway":
-        """Building it builds all that a command, a tool or an undo may need."""
         from kairos.channels.push import Push
         from kairos.gateway.facade import Gateway
 
-        self._services.add(self.home, self.settings, self.owner, self.models.usage, self.commands)
-        self._services.add(self.memory, self.archive, self.agenda, self.workspace)
-        self._services.add(self.conversation, self.conversation.planner)
         push = Push(url).send if (url := self.settings.push.url.get_secret_value().strip()) else None
-        parts = (self.owner, self.archive, self.conversation, self.commands)
+        parts = (self.owner_with_handlers, self.archive, self.conversation, self.commands)
         return Gateway(self.home, self.settings, self.db, *parts, push)
 
     @cached_property
-    def gauges(self) -> "Gauges":
-        from kairos.gateway.status import Gauges
+    def gauges(self) -> "StatusReader":
+        from kairos.gateway.status import StatusReader
 
         gateway = self.gateway
-        return Gauges(self.db, gateway.inbox, self.owner, self.archive, self.models.usage, gateway.link)
+        return StatusReader(self.db, gateway.inbox, self.owner, self.archive, self.models.usage, gateway.link)
 
     @cached_property
     def mcp(self) -> "McpServers":
@@ -156,16 +153,47 @@ class App:
         return McpServers(self.settings.mcp, self.toolbox, self.owner)
 
     @cached_property
-    def _services(self) -> "Services":
-        from kairos.tools.services import Services
+    def owner_with_handlers(self) -> Owner:
+        """For undoing a change or answering a question, which each part registers as it is built."""
+        _ = self.memory, self.archive, self.agenda, self.workspace, self.conversation
+        return self.owner
 
-        return Services()
+    @cached_property
+    def services(self) -> "Services":
+        """All that a tool or a command may name in its signature."""
+        from kairos.agenda import Agenda
+        from kairos.agent import Conversation
+        from kairos.agent.planner import Planner
+        from kairos.archive import Archive
+        from kairos.gateway.commands.registry import Commands
+        from kairos.gateway.status import StatusReader
+        from kairos.memory import Memory
+        from kairos.tools.services import Services
+        from kairos.tools.workspace import Workspace
+        from kairos.when import calendars
+
+        def agenda() -> Agenda:
+            calendars.load()  # now, since its tools and commands run inside a transaction
+            return self.agenda
+
+        lazy: dict[type, Callable[[], object]] = {
+            Agenda: agenda,
+            Archive: lambda: self.archive,
+            Commands: lambda: self.commands,
+            Conversation: lambda: self.conversation,
+            Memory: lambda: self.memory,
+            Owner: lambda: self.owner_with_handlers,
+            Planner: lambda: self.conversation.planner,
+            StatusReader: lambda: self.gauges,
+            Workspace: lambda: self.workspace,
+        }
+        return Services(self.home, self.settings, self.models.usage, lazy=lazy)
 
     def checks(self) -> list["Check"]:
-        from kairos.upkeep.checks import Examination
+        from kairos.upkeep.checks import HealthChecks
 
         parts = (self.models, self.archive, self.memory, self.workspace)
-        return Examination(self.home, self.settings, self.db, *parts, self._has_login).checks()
+        return HealthChecks(self.home, self.settings, self.db, *parts, self._has_login).checks()
 
     # Running them
 
@@ -173,7 +201,6 @@ class App:
         """Run the recovery and the workers, unless another process does. Call again to take over from it."""
         if not self.is_working and self._lock(self.home.lock, 0):
             self.is_working = True
-            self._services.add(self.gauges)
             if endpoint := self.models.endpoint("model"):
                 threading.Thread(target=lambda: endpoint.client, name="warming", daemon=True).start()
             if self.settings.mcp:
@@ -203,18 +230,18 @@ class App:
 
     def open_page(self) -> str:
         """Start listening for the owner's page, and return the link that logs in."""
-        from kairos.web import Page, Parts
+        from kairos.web import Backend, Page
 
-        parts = Parts(
+        backend = Backend(
             self.db, self.owner, self.archive, self.memory, self.agenda, self.gauges, self.models.usage
         )
-        page = Page(self.home, self.settings.web, parts)
+        page = Page(self.home, self.settings.web, backend)
         self._closing.callback(page.close)
         return page.link
 
     def close(self) -> None:
-        for crew in self._crews:
-            crew.dismiss()
+        for pool in self._worker_pools:
+            pool.request_stop()
         self._closing.close()
         self.db.close()
         self._locks.close()
@@ -229,12 +256,12 @@ class App:
         ]
 
     def _upkeep(self, channel: "Channel") -> list[Worker]:
-        from kairos.upkeep import pulse
-        from kairos.upkeep.rounds import Rounds
+        from kairos.upkeep import heartbeat
+        from kairos.upkeep.daily import DailyUpkeep
 
         return [
-            Worker("pulse", lambda: pulse.beat(self.home, channel.link().state)),
-            Worker("upkeep", Rounds(self.home, self.db, self.owner.outbox, self.checks).step),
+            Worker("heartbeat", lambda: heartbeat.write_state(self.home, channel.link().state)),
+            Worker("upkeep", DailyUpkeep(self.home, self.db, self.owner.outbox, self.checks).step),
         ]
 
     def _before_migrating(self) -> None:
@@ -264,18 +291,18 @@ class App:
 
     def _start(self, workers: Iterable[Worker]) -> None:
         watching = []
-        if not self._crews:
+        if not self._worker_pools:
             watch = Watch(self.home.database, self._wake)
             self._closing.callback(watch.close)
             watching = [Worker("watching", watch.step)]
-        crew = Crew([*workers, *watching], self.gateway.alarms.worker_failed)
-        self._crews.append(crew)
-        self._closing.callback(crew.stop, STOP_PATIENCE)
-        crew.start()
+        pool = WorkerPool([*workers, *watching], self.gateway.alarms.worker_failed)
+        self._worker_pools.append(pool)
+        self._closing.callback(pool.stop, STOP_TIMEOUT)
+        pool.start()
 
     def _wake(self) -> None:
-        for crew in self._crews:
-            crew.wake()
+        for pool in self._worker_pools:
+            pool.wake()
 
     def _lock(self, path: Path, timeout: float) -> bool:
         lock = FileLock(path, thread_local=False)
@@ -288,7 +315,7 @@ class App:
 
     def _wait_for_memory(self, before: float, timeout: float) -> bool:
         deadline = time.monotonic() + timeout
-        while not self.gateway.is_settled(before):
+        while not self.gateway.is_answered(before):
             if time.monotonic() >= deadline:
                 return False
             time.sleep(0.02)

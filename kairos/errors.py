@@ -1,10 +1,34 @@
 """Errors that are written for the owner."""
 
 import errno
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Hint:
+    """The end of a message that names a next step. A chat command cannot be typed on the page."""
+
+    chat: str = ""
+    page: str = ""
 
 
 class Refusal(Exception):
     """Something was not done. The message, in Chinese, names the cause and the next step."""
+
+    def __init__(self, *args: object, hint: Hint | None = None) -> None:
+        super().__init__(*args)
+        self.hint = hint or Hint()
+
+    def __str__(self) -> str:
+        return super().__str__() + self.hint.chat
+
+    @property
+    def on_page(self) -> str:
+        return super().__str__() + self.hint.page
+
+
+class TemporaryRefusal(Refusal):
+    """The same request can succeed once its cause has passed or been mended."""
 
 
 def explain(error: BaseException) -> str:

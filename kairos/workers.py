@@ -1,4 +1,4 @@
-"""Background threads. Work is rows in the database; a worker only takes turns at them."""
+"""Background threads. Work is rows in the database; a worker does one step of it at a time."""
 
 import threading
 import time
@@ -8,9 +8,12 @@ from typing import TypeVar
 
 from loguru import logger
 
+from kairos.backoff import Backoff, doubling
+
 # A wait does not count the time a laptop sleeps, so no worker trusts a longer one.
 LONGEST_WAIT = 20.0
 PAUSE_AFTER_FAILURE = 2.0
+LONGEST_RETRY = 600.0
 
 Result = TypeVar("Result")
 
@@ -45,15 +48,21 @@ class Worker:
 
     @classmethod
     def every(cls, seconds: float, name: str, job: Callable[[], object]) -> "Worker":
-        """Does `job` at the start and then at that interval, however often it is woken."""
+        """Does `job` at the start and then at that interval. One that fails is tried again soon."""
         due_at = 0.0
+        retry = Backoff(doubling(PAUSE_AFTER_FAILURE, min(seconds, LONGEST_RETRY)))
 
         def step() -> float:
             nonlocal due_at
-            if time.monotonic() >= due_at:
-                due_at = time.monotonic() + seconds
-                job()
-            return due_at - time.monotonic()
+            if (now := time.monotonic()) >= due_at:
+                try:
+                    job()
+                except BaseException:
+                    due_at = time.monotonic() + retry.fail()
+                    raise
+                retry.reset()
+                due_at = now + seconds
+            return max(0.0, due_at - time.monotonic())
 
         return cls(name, step)
 
@@ -62,7 +71,7 @@ class Worker:
             signal.set()
 
 
-class Crew:
+class WorkerPool:
     """Runs workers until `stop`. One that fails is reported once, and carries on after a pause."""
 
     def __init__(self, workers: Iterable[Worker], report: Callable[[str, BaseException], None]) -> None:
@@ -83,15 +92,15 @@ class Crew:
         for worker in self._workers:
             worker.wake()
 
-    def dismiss(self) -> None:
+    def request_stop(self) -> None:
         """Begin no further step."""
         self._stopping.set()
         self.wake()
 
-    def stop(self, patience: float) -> None:
-        """Wait for the steps in hand. One that outlasts `patience` is left to the next start's recovery."""
-        self.dismiss()
-        deadline = time.monotonic() + patience
+    def stop(self, limit: float) -> None:
+        """Wait for the steps in hand. One that outlasts `limit` is left to the next start's recovery."""
+        self.request_stop()
+        deadline = time.monotonic() + limit
         for thread in self._threads:
             if thread.is_alive():
                 thread.join(max(0.0, deadline - time.monotonic()))

@@ -7,7 +7,7 @@ from hypothesis import settings
 from kairos.config import Home
 from kairos.db.schema import open_database
 from kairos.owner import Owner
-from kairos.workers import Crew
+from kairos.workers import WorkerPool
 from tests.assistant import Assistant
 from tests.servers.ilink import IlinkServer
 from tests.servers.model import ModelServer
@@ -72,14 +72,14 @@ def assistant(home, wechat, model):
 @pytest.fixture
 def run_workers(db):
     """Start workers for the length of the test, which fails if one of them raises."""
-    crews, failures = [], []
+    pools, failures = [], []
 
     def start(workers):
-        crews.append(Crew(workers, lambda name, error: failures.append((name, error))))
-        crews[-1].start()
-        return crews[-1]
+        pools.append(WorkerPool(workers, lambda name, error: failures.append((name, error))))
+        pools[-1].start()
+        return pools[-1]
 
     yield start
-    for crew in crews:
-        crew.stop(2)
+    for pool in pools:
+        pool.stop(2)
     assert not failures

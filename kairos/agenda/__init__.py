@@ -1,7 +1,7 @@
 """Reminders, scheduled tasks, todos and the daily brief."""
 
+from kairos.agenda.dependencies import Dependencies
 from kairos.agenda.facade import Agenda
-from kairos.agenda.rows import Purpose, Receipt, Reminder, Todo
-from kairos.agenda.surroundings import Surroundings
+from kairos.agenda.rows import Purpose, Reminder, Todo
 
-__all__ = ["Agenda", "Purpose", "Receipt", "Reminder", "Surroundings", "Todo"]
+__all__ = ["Agenda", "Dependencies", "Purpose", "Reminder", "Todo"]

@@ -1,10 +1,11 @@
 """The brief: today's reminders, the open todos, what was filed and what waits to be sorted."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from kairos.agenda.dependencies import Dependencies
 from kairos.agenda.reminders import Reminders
-from kairos.agenda.rows import Receipt
-from kairos.agenda.surroundings import Surroundings
+from kairos.agenda.rows import Notice
 from kairos.agenda.todos import Todos
 from kairos.agenda.wording import Wording
 from kairos.files import prompt
@@ -16,14 +17,14 @@ MOST_LINES = 10
 
 class Brief:
     def __init__(
-        self, reminders: Reminders, todos: Todos, wording: Wording, surroundings: Surroundings
+        self, reminders: Reminders, todos: Todos, wording: Wording, dependencies: Dependencies
     ) -> None:
         self._reminders = reminders
         self._todos = todos
         self._wording = wording
-        self._surroundings = surroundings
+        self._dependencies = dependencies
 
-    def plain(self) -> Receipt:
+    def plain(self) -> Notice:
         """From a template."""
         now, local = self._wording.now(), self._wording.local
         today = [
@@ -32,30 +33,27 @@ class Brief:
             if each.kind != "brief" and each.next_at and local(each.next_at).date() <= now.date()
         ]
         todos = self._todos.pending()
-        filed = self._surroundings.filed_between(now.timestamp() - DAY, now.timestamp())
-        unsorted = self._surroundings.unsorted()
+        filed = self._dependencies.filed_between(now.timestamp() - DAY, now.timestamp())
+        unsorted = self._dependencies.unsorted()
         lines = [
             *_section("今天的提醒", [f"{at:%H:%M} #{each.id} {each.text}" for at, each in today]),
-            *_section("待办", [self._wording.todo(each).removeprefix("待办 ") for each in todos]),
+            *_section("待办", [f"#{each.id}：{self._wording.todo_detail(each)}" for each in todos]),
             *_section("这一天存档的", [f"#{each.id}【{each.category}】{each.title}" for each in filed]),
             *([f"【待整理】里还有 {unsorted} 项。"] if unsorted else []),
         ]
         foreign = bool(filed) or any(each.foreign for _, each in today) or any(each.foreign for each in todos)
-        return Receipt(
-            "\n".join([self._wording.day(now), *(lines or ["今天没有提醒，也没有待办。"])]), foreign
-        )
+        text = "\n".join([self._wording.day(now), *(lines or ["今天没有提醒，也没有待办。"])])
+        return Notice(text, foreign, tuple(each.id for each in filed[:MOST_LINES]))
 
-    def worded(self) -> Receipt:
+    def worded(self) -> Notice:
         """By the model if there is one and it answers."""
-        plain, model = self.plain(), self._surroundings.brief_model
+        plain, model = self.plain(), self._dependencies.brief_model
         if model is None:
             return plain
         try:
-            return Receipt(
-                model.ask(prompt("kairos.agenda", "brief"), plain.text) or plain.text, plain.foreign
-            )
+            return replace(plain, text=model.ask(prompt("kairos.agenda", "brief"), plain.text) or plain.text)
         except ModelError as error:
-            return Receipt(f"{plain.text}\n（这份没有经过模型整理：{error}）", plain.foreign)
+            return replace(plain, text=f"{plain.text}\n（这份没有经过模型整理：{error}）")
 
 
 def _section(title: str, lines: Sequence[str]) -> list[str]:

@@ -1,12 +1,12 @@
 """The agenda as the rest of Kairos sees it."""
 
 from kairos.agenda.brief import Brief
+from kairos.agenda.dependencies import Dependencies
 from kairos.agenda.firing import Firing
 from kairos.agenda.offers import Offers
 from kairos.agenda.ordering import Ordering
 from kairos.agenda.reminders import Reminders
 from kairos.agenda.rows import Rows
-from kairos.agenda.surroundings import Surroundings
 from kairos.agenda.todos import Todos
 from kairos.agenda.wording import Wording
 from kairos.config import Settings
@@ -16,7 +16,7 @@ from kairos.workers import Worker
 
 
 class Agenda:
-    def __init__(self, settings: Settings, db: Database, owner: Owner, surroundings: Surroundings) -> None:
+    def __init__(self, settings: Settings, db: Database, owner: Owner, surroundings: Dependencies) -> None:
         rows = Rows(db, owner.journal)
         self.wording = Wording(settings.zone)
         self.reminders = Reminders(rows, self.wording, surroundings)

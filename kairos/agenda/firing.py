@@ -2,18 +2,20 @@
 
 import threading
 import time
+from dataclasses import replace
 
 from loguru import logger
 from sqlalchemy import ColumnElement, func, select
 
 from kairos.agenda.brief import Brief
-from kairos.agenda.rows import Receipt, Reminder, Rows, reminders
-from kairos.agenda.surroundings import Surroundings
+from kairos.agenda.dependencies import Dependencies
+from kairos.agenda.rows import Notice, Reminder, Rows, reminders
 from kairos.agenda.wording import NAMES, Wording
 from kairos.errors import Refusal, explain
 from kairos.llm.messages import unticked
 from kairos.llm.providers import Fault, ModelError
 from kairos.owner import Kind, Outbox
+from kairos.when import calendars
 from kairos.when.clocks import DAY
 
 LATE_AFTER = 120.0
@@ -32,20 +34,22 @@ _LOOK = select(func.min(_NEXT), _LAST_FIRED).where(_OPEN)
 
 class Firing:
     def __init__(
-        self, rows: Rows, outbox: Outbox, wording: Wording, brief: Brief, surroundings: Surroundings
+        self, rows: Rows, outbox: Outbox, wording: Wording, brief: Brief, dependencies: Dependencies
     ) -> None:
         self._rows = rows
         self._db = rows.db
         self._outbox = outbox
         self._wording = wording
         self._brief = brief
-        self._surroundings = surroundings
+        self._dependencies = dependencies
         self._choosing = threading.Lock()
         self._in_hand: set[int] = set()
 
     def follow_zone(self) -> None:
         """Move the repeats to the owner's time zone, if that has changed since the last start."""
         zone = str(self._wording.zone)
+        if self._db.get("agenda.zone", zone) != zone:
+            calendars.load()
         with self._db.write():
             if self._db.get("agenda.zone", zone) != zone:
                 self._reschedule(reminders.c.due_at > time.time())
@@ -57,11 +61,13 @@ class Firing:
             soonest, last_fired = connection.execute(_LOOK).one()
         if (last_fired or 0) > now + _CLOCK_SLIP:
             # The clock ran far ahead and was put right. Repeats would be silent until it got there again.
+            calendars.load()
             with self._db.write():
                 for each in self._reschedule(reminders.c.fired_at > now + _CLOCK_SLIP):
                     self._rows.set(reminders, each.id, fired_at=now)
         if soonest is None or soonest > now:
             return None if soonest is None else float(soonest - now)
+        calendars.load()
         with self._db.write():
             due = self._rows.reminders(_OPEN, now >= _NEXT)
             for reminder in sorted(due, key=lambda each: each.next_at or 0):
@@ -108,7 +114,7 @@ class Firing:
             unanswered=True,
         )
         if reminder.kind == "remind":
-            self._send(reminder.id, reminder.firings + 1, Receipt(heading, reminder.foreign))
+            self._send(reminder.id, reminder.firings + 1, Notice(heading, reminder.foreign))
         elif reminder.heading is None:
             self._rows.set(reminders, reminder.id, heading=heading, run_at=0)
 
@@ -122,22 +128,22 @@ class Firing:
                 )
         return found
 
-    def _compose(self, reminder: Reminder) -> Receipt | None:
+    def _compose(self, reminder: Reminder) -> Notice | None:
         """None if it is worth another try."""
         try:
             if reminder.kind == "brief":
                 return self._brief.worded()
-            if self._surroundings.run_task is None:
+            if self._dependencies.run_task is None:
                 raise Refusal("定时任务需要模型，运行 kairos init 可以加一个。")
-            return Receipt(self._surroundings.run_task(reminder.text), foreign=True)
+            return Notice(self._dependencies.run_task(reminder.text), foreign=True)
         except Exception as error:
             is_outage = isinstance(error, ModelError) and error.fault is Fault.OUTAGE
             if is_outage and time.time() - (reminder.fired_at or 0) < RETRY_FOR:
                 return None
             logger.opt(exception=error).warning("scheduled task {} failed", reminder.id)
-            return Receipt(f"这次没做成：{explain(error)}", reminder.foreign)
+            return Notice(f"这次没做成：{explain(error)}", reminder.foreign)
 
-    def _deliver(self, reminder: Reminder, body: Receipt | None) -> None:
+    def _deliver(self, reminder: Reminder, body: Notice | None) -> None:
         with self._db.write():
             (current,) = self._rows.reminders(reminders.c.id == reminder.id)
             if body is None:
@@ -146,8 +152,10 @@ class Firing:
             self._rows.set(reminders, reminder.id, heading=None, run_at=None)
             if current.state == "open":
                 text = f"{current.heading}\n{unticked(body.text)}"
-                self._send(current.id, current.firings, Receipt(text, body.foreign))
+                self._send(current.id, current.firings, replace(body, text=text))
 
-    def _send(self, number: int, firing: int, message: Receipt) -> None:
-        self._outbox.send(message.text, kind=Kind.REMINDER, key=f"agenda:{number}:{firing}")
-        self._surroundings.on_fire(message.text, message.foreign)
+    def _send(self, number: int, firing: int, message: Notice) -> None:
+        self._outbox.send(
+            message.text, kind=Kind.REMINDER, key=f"agenda:{number}:{firing}", about=message.items
+        )
+        self._dependencies.on_fire(message.text, message.foreign)

@@ -7,7 +7,7 @@ from kairos.agenda.reminders import Reminders
 from kairos.agenda.rows import storable
 from kairos.agenda.wording import Wording
 from kairos.errors import Refusal
-from kairos.owner import Question, Questions, Route
+from kairos.owner import Question, Questions, Receipt, Route
 from kairos.when.clocks import DAY, HOUR
 
 _KIND = "reminder"
@@ -45,7 +45,5 @@ class Offers:
         self._note(f"刚存的图里有件事在 {when}，已问主人要不要在 {self._wording.time(at)} 提醒", False)
         return f"{asking}回复 好（或 /yes {number}）", number
 
-    def _accept(self, question: Question) -> str:
-        return self._reminders.put(
-            question.action["text"], question.action["at"], key=f"offer:{question.id}"
-        ).text
+    def _accept(self, question: Question) -> Receipt:
+        return self._reminders.put(question.action["text"], question.action["at"], key=f"offer:{question.id}")

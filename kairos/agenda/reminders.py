@@ -5,13 +5,14 @@ import time
 from dataclasses import replace
 from typing import Any
 
-from kairos.agenda.rows import Purpose, Receipt, Reminder, Rows, reminders, storable, stored
-from kairos.agenda.surroundings import Surroundings
+from kairos.agenda.dependencies import Dependencies
+from kairos.agenda.rows import Purpose, Reminder, Rows, reminders, storable, stored
 from kairos.agenda.wording import NAMES, Wording
-from kairos.errors import Refusal
+from kairos.errors import Hint, Refusal
+from kairos.owner import Receipt
 from kairos.when.calendars import workdays_known
 from kairos.when.clocks import HOUR
-from kairos.when.future import Reading, is_time_of_day, lacks_time_of_day, length_of, read, split
+from kairos.when.future import ParsedTime, is_time_of_day, lacks_time_of_day, length_of, read, split
 from kairos.when.repeats import OnDays
 from kairos.when.resolving import USUAL_CLOCK
 
@@ -26,14 +27,15 @@ _ROUTINE = re.compile(
     " ?(?:[上下]班|放学|下课|起床|睡觉?|[早午晚]?饭|吃完?[早午晚]?饭|出门|[到回]家)"
     "(?:[以之]?[前后]|时|的时候|路上|(?=$|记得|提醒|叫我))"
 )
+_EXAMPLE = Hint("例如：/remind 明天下午三点 交房租", "例如：明天下午三点 交房租")
 _OPEN = reminders.c.state == "open"
 
 
 class Reminders:
-    def __init__(self, rows: Rows, wording: Wording, surroundings: Surroundings) -> None:
+    def __init__(self, rows: Rows, wording: Wording, dependencies: Dependencies) -> None:
         self._rows = rows
         self._wording = wording
-        self._surroundings = surroundings
+        self._dependencies = dependencies
 
     def pending(self) -> list[Reminder]:
         """Those still to come or being worked on, soonest first."""
@@ -50,15 +52,15 @@ class Reminders:
         """With no number, the one that has just fired."""
         if number is None:
             if not (fresh := self.just_fired()):
-                raise Refusal("刚才没有提醒响过。请带上编号，发 /reminders 可以看到。")
+                raise Refusal("刚才没有提醒响过。请带上编号", hint=Hint("，发 /reminders 可以看到。", "。"))
             return max(fresh, key=lambda each: (each.fired_at, each.id))
         if not (found := self._rows.reminders(reminders.c.id == number) if 0 < number < 2**63 else []):
-            raise Refusal(f"没有 #{number} 这个提醒，发 /reminders 可以看到编号。")
+            raise Refusal(f"没有 #{number} 这个提醒", hint=Hint("，发 /reminders 可以看到编号。", "。"))
         if found[0].state != "open":
             raise Refusal(f"提醒 #{number} 已经{'完成' if found[0].state == 'done' else '取消'}了。")
         return found[0]
 
-    def read_time(self, when: str) -> Reading:
+    def read_time(self, when: str) -> ParsedTime:
         """For a text that is a time and nothing else."""
         reading = read(when, self._wording.now())
         if reading is None or _subject(reading):
@@ -88,7 +90,7 @@ class Reminders:
     def add_sentence(self, sentence: str, kind: Purpose = "remind") -> Receipt:
         """For a time and a subject in one, such as 明天下午三点 交房租."""
         if (reading := read(sentence, self._wording.now())) is None:
-            raise Refusal("没看出是什么时候。例如：/remind 明天下午三点 交房租")
+            raise Refusal("没看出是什么时候。", hint=_EXAMPLE)
         is_defaulted = not reading.timed and reading.at.hour * HOUR == USUAL_CLOCK.seconds
         if is_defaulted and (routine := _ROUTINE.match(reading.after)):
             raise Refusal(f"“{routine[0].strip()}”是几点？请带上再说一次。")
@@ -118,7 +120,7 @@ class Reminders:
             if length := length_of(when):
                 until = max(waiting or 0, int(time.time())) + length.total_seconds()
             elif (reading := self.read_time(when)).repeat:
-                raise Refusal("推迟只能推到某一个时间。要改重复的规则，用 /change。")
+                raise Refusal("推迟只能推到某一个时间。", hint=Hint("要改重复的规则，用 /change。"))
             else:
                 until = reading.at.timestamp()
             values: dict[str, Any] = {"again_at" if reminder.repeat else "due_at": until}
@@ -134,7 +136,7 @@ class Reminders:
                 return self._close(reminder, "完成", "done")
             self._rows.change(reminders, reminder.id, "完成提醒", unanswered=False, again_at=None)
             following = f"（下次 {self._wording.time(reminder.due_at)}）"
-            return Receipt(f"✓ 已完成{_title(reminder)}{following}", reminder.foreign)
+            return _receipt_for(reminder, "已完成", reminder.text, following)
 
     def cancel(self, number: int | None) -> Receipt:
         with self._rows.db.write():
@@ -152,16 +154,16 @@ class Reminders:
                 )
             return self._receipt("", *self._rows.reminders(reminders.c.key == key))
 
-    def _add(self, text: str, reading: Reading, kind: Purpose, foreign: bool) -> Receipt:
+    def _add(self, text: str, reading: ParsedTime, kind: Purpose, foreign: bool) -> Receipt:
         if not (text := storable(text)) and kind != "brief":
-            raise Refusal("要提醒什么事？例如：/remind 明天下午三点 交房租")
-        if kind == "task" and self._surroundings.run_task is None:
+            raise Refusal("要提醒什么事？", hint=_EXAMPLE)
+        if kind == "task" and self._dependencies.run_task is None:
             raise Refusal("定时任务需要模型，运行 kairos init 可以加一个。")
         with self._rows.db.write():
             wanted = (kind, text, reading.at.timestamp(), reading.repeat)
             for each in self.pending():
                 if (each.kind, each.text, each.due_at, each.repeat) == wanted:
-                    return Receipt(f"✓ 已有{self._wording.reminder(each)}", each.foreign)
+                    return _receipt_for(each, "已有", self._wording.reminder_detail(each))
             values = {"kind": kind, "text": text, "foreign": foreign, **_timing(reading)}
             return self._receipt("", self.get(self._rows.add(reminders, f"新建{NAMES[kind]}", **values)))
 
@@ -201,30 +203,31 @@ class Reminders:
 
     def _close(self, reminder: Reminder, verb: str, state: str) -> Receipt:
         self._rows.change(reminders, reminder.id, verb + NAMES[reminder.kind], state=state)
-        return Receipt(f"✓ 已{verb}{_title(reminder)}", reminder.foreign)
+        return _receipt_for(reminder, f"已{verb}", reminder.text)
 
     def _receipt(self, verb: str, reminder: Reminder) -> Receipt:
-        lines = [f"✓ {verb}{self._wording.reminder(reminder)}"]
+        lines = [self._wording.reminder_detail(reminder)]
         if isinstance(reminder.repeat, OnDays) and reminder.repeat.days.working is not None:
             year = self._wording.now().year
             while workdays_known(year):
                 year += 1
             lines.append(f"（{year} 年起的放假安排还不知道，按周一到周五算）")
         is_far = reminder.repeat or (reminder.next_at or 0) - time.time() > SHORTEST_REPLY_WINDOW
-        if is_far and self._surroundings.reply_window and not self._surroundings.has_second_route:
+        if is_far and self._dependencies.reply_window and not self._dependencies.has_second_route:
             lines.append("（太久不聊，微信可能拦下提醒；设置 push.url 可走备用通道）")
-        return Receipt("\n".join(lines), reminder.foreign)
+        return _receipt_for(reminder, verb, "\n".join(lines))
 
 
-def _title(reminder: Reminder) -> str:
-    return f"{NAMES[reminder.kind]} #{reminder.id}：{reminder.text}".removesuffix("：")
+def _receipt_for(reminder: Reminder, verb: str, about: str, ending: str = "") -> Receipt:
+    words, detail = f"{verb}{NAMES[reminder.kind]} #{reminder.id}", (about and f"：{about}") + ending
+    return Receipt("reminder", words, (reminder.id,), detail, foreign=reminder.foreign)
 
 
 def _has_just_fired(reminder: Reminder) -> bool:
     return reminder.unanswered and time.time() - (reminder.fired_at or 0) < _FRESH
 
 
-def _timing(reading: Reading) -> dict[str, Any]:
+def _timing(reading: ParsedTime) -> dict[str, Any]:
     return {
         "repeat": stored(reading.repeat),
         "due_at": reading.at.timestamp(),
@@ -233,13 +236,13 @@ def _timing(reading: Reading) -> dict[str, Any]:
     }
 
 
-def _coming(reading: Reading) -> Reading:
+def _coming(reading: ParsedTime) -> ParsedTime:
     if not reading.timed and reading.at.timestamp() <= time.time():
         raise Refusal("今天几点？")
     return reading
 
 
-def _subject(reading: Reading) -> str:
+def _subject(reading: ParsedTime) -> str:
     """The words around the time, less 提醒我 and its like."""
     sides = (side.strip(_PUNCTUATION) for side in (reading.before, reading.after))
     asking = "^(?:请|记得|再)*(?:(?:提醒一下|提醒|叫)我(?:一下)?|提醒$)|(?:请|记得)*提醒我$"

@@ -23,6 +23,7 @@ from sqlalchemy import (
 from kairos.db import Database, metadata
 from kairos.errors import Refusal
 from kairos.owner import Journal
+from kairos.owner.receipts import ITEMS
 from kairos.when.repeats import Repeat
 
 Purpose = Literal["remind", "task", "brief"]
@@ -105,9 +106,13 @@ class Todo:
 
 
 @dataclass(frozen=True)
-class Receipt:
+class Notice:
+    """What the agenda sends when something is due."""
+
     text: str
     foreign: bool = False
+    items: tuple[int, ...] = ()
+    """The archive items that it lists."""
 
 
 def storable(text: str) -> str:
@@ -151,7 +156,7 @@ class Rows:
         with self.db.write() as connection:
             number: int = connection.execute(insert(table).values(values).returning(table.c.id)).scalar_one()
             undo = {"table": table.name, "id": number, "values": {"state": "cancelled"}, "firings": None}
-            self._journal.record("agenda", f"{summary} #{number}", undo)
+            self._journal.record("agenda", f"{summary} {ITEMS}", undo, [number])
             self.db.after_commit(self.on_change)
         return number
 
@@ -165,7 +170,7 @@ class Rows:
             )
             if changed:
                 undo = {"table": table.name, "id": number, "values": changed, "firings": firings}
-                self._journal.record("agenda", f"{summary} #{number}", undo)
+                self._journal.record("agenda", f"{summary} {ITEMS}", undo, [number])
                 self.set(table, number, **values)
 
     def set(self, table: Table, number: int, **values: Any) -> None:

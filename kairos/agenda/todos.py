@@ -2,10 +2,11 @@
 
 from typing import Any
 
-from kairos.agenda.rows import Receipt, Rows, State, Todo, storable, todos
+from kairos.agenda.rows import Rows, State, Todo, storable, todos
 from kairos.agenda.wording import Wording
-from kairos.errors import Refusal
-from kairos.when.future import Reading, read
+from kairos.errors import Hint, Refusal
+from kairos.owner import Receipt
+from kairos.when.future import ParsedTime, read
 
 _PUNCTUATION = " ,，.。:：;；、"
 
@@ -21,7 +22,7 @@ class Todos:
 
     def get(self, number: int) -> Todo:
         if not (found := self._rows.todos(todos.c.id == number) if 0 < number < 2**63 else []):
-            raise Refusal(f"没有 #{number} 这条待办，发 /todo 可以看到编号。")
+            raise Refusal(f"没有 #{number} 这条待办", hint=Hint("，发 /todo 可以看到编号。", "。"))
         if found[0].state != "open":
             raise Refusal(f"待办 #{number} 已经{'完成' if found[0].state == 'done' else '删除'}了。")
         return found[0]
@@ -60,7 +61,7 @@ class Todos:
     def cancel(self, number: int) -> Receipt:
         return self._close(number, "删除", "cancelled")
 
-    def _read_due(self, due: str) -> Reading | None:
+    def _read_due(self, due: str) -> ParsedTime | None:
         if not due.strip():
             return None
         reading = read(due, self._wording.now())
@@ -70,9 +71,9 @@ class Todos:
             raise Refusal("待办不能重复，重复的事请设成提醒。")
         return reading
 
-    def _add(self, text: str, due: Reading | None, foreign: bool) -> Receipt:
+    def _add(self, text: str, due: ParsedTime | None, foreign: bool) -> Receipt:
         if not (text := storable(text)):
-            raise Refusal("要做什么事？例如：/todo 周五 交报告")
+            raise Refusal("要做什么事？", hint=Hint("例如：/todo 周五 交报告", "例如：周五 交报告"))
         with self._rows.db.write():
             for each in self.pending():
                 if (each.text, each.due_at) == (text, _deadline(due)["due_at"]):
@@ -85,12 +86,16 @@ class Todos:
         with self._rows.db.write():
             todo = self.get(number)
             self._rows.change(todos, number, f"{verb}待办", state=state)
-        return Receipt(f"✓ 已{verb}待办 #{number}：{todo.text}", todo.foreign)
+        return _receipt_for(todo, f"已{verb}", todo.text)
 
     def _receipt(self, verb: str, number: int) -> Receipt:
         todo = self.get(number)
-        return Receipt(f"✓ {verb}{self._wording.todo(todo)}", todo.foreign)
+        return _receipt_for(todo, verb, self._wording.todo_detail(todo))
 
 
-def _deadline(due: Reading | None) -> dict[str, Any]:
+def _receipt_for(todo: Todo, verb: str, about: str) -> Receipt:
+    return Receipt("todo", f"{verb}待办 #{todo.id}", (todo.id,), f"：{about}", foreign=todo.foreign)
+
+
+def _deadline(due: ParsedTime | None) -> dict[str, Any]:
     return {"due_at": due.at.timestamp() if due else None, "timed": bool(due and due.timed)}

@@ -45,7 +45,10 @@ class Wording:
         return following or ("正在做" if reminder.heading else "已提醒")
 
     def reminder(self, reminder: Reminder) -> str:
-        return f"{NAMES[reminder.kind]} #{reminder.id}：{self.schedule(reminder)} {reminder.text}".strip()
+        return f"{NAMES[reminder.kind]} #{reminder.id}：{self.reminder_detail(reminder)}"
+
+    def reminder_detail(self, reminder: Reminder) -> str:
+        return f"{self.schedule(reminder)} {reminder.text}".strip()
 
     def deadline(self, todo: Todo) -> str:
         if todo.due_at is None:
@@ -55,7 +58,10 @@ class Wording:
         return f"{self.time(todo.due_at) if todo.timed else self.day(due)} {'已逾期' if overdue else '截止'}"
 
     def todo(self, todo: Todo) -> str:
-        return f"待办 #{todo.id}：{todo.text}" + (f"（{self.deadline(todo)}）" if todo.due_at else "")
+        return f"待办 #{todo.id}：{self.todo_detail(todo)}"
+
+    def todo_detail(self, todo: Todo) -> str:
+        return todo.text + (f"（{self.deadline(todo)}）" if todo.due_at else "")
 
 
 def _repeat(repeat: Repeat) -> str:

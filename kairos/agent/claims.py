@@ -6,24 +6,28 @@ A claim is a clause whose subject is Kairos or one of its things, with a verb of
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, get_args
 
+from kairos.owner import Receipt
 from kairos.tools.registry import Change
 
 LONGEST_CLAUSE = 120
 APOLOGY = "抱歉，这件事我没有做成："
 
 Backing = Change | Literal["look"]
-"""`look` is a read-only command, which has no receipt. `run` backs anything: it may have done anything."""
+"""`look` is a read-only command, which has no receipt. `run` may have done anything, so it backs any."""
+
+_KNOWN = {*get_args(Change), "look", "archive", "undo"}
+"""No pattern says what another kind of change may claim, so it too backs any."""
 
 
 @dataclass(frozen=True)
 class Claim:
     verbs: str
     backed_by: tuple[Backing, ...]
-    earlier_receipt: str
-    """How a receipt for this reads."""
+    recalls: tuple[str, ...]
+    """The kinds of earlier receipt that it may be speaking of."""
     admission: str
     english: str = "(?!)"
     promise: str = "(?!)"
@@ -38,7 +42,7 @@ _SETTING = (
 REMINDING = Claim(
     "(?!)",
     ("reminder", "todo"),
-    "提醒|待办|简报|定时任务",
+    ("reminder", "todo"),
     "没有设置或更改任何提醒、待办。可以发 /remind 时间 事情",
     promise=_ASSENT + "(?!.*(?:可以|能|[想需]要|要我|不|没|无法|建议|先|得|再|顺便|只是|想|让))"
     r"(?:(?:.{0,16}我.{0,16}|[\d\s:上下中午早晚今明后每天周点分半钟小时号月日一二三四五六七八九十两]*)会.{0,12}"
@@ -48,7 +52,7 @@ REMINDING = Claim(
 REMEMBERING = Claim(
     "记(?:下|住|好|上|牢|录|在|到|进|入|着了|$)|(?:保存|[存写加])(?:进|入|到)了?(?:长期)?记忆",
     ("remember", "label", "reminder", "todo", "file"),
-    "记住|备注|提醒|待办",
+    ("remember", "label", "reminder", "todo"),
     "没有记下任何东西。可以再说一次，或者发 /remember 加上要记的话",
     "noted|remembered|memori[sz]ed",
     _ASSENT + r"(?:这[点个条]|[我都]|以后|一定)*会(?:牢牢)?(?:记住|记得|记着|牢记)"
@@ -58,7 +62,7 @@ REMEMBERING = Claim(
 DELETING = Claim(
     "删(?:除|掉|好|了)|清(?:除|空|理|掉)|移除|[去勾划]掉",
     ("delete", "remember", "forget", "label", "reminder", "todo", "file"),
-    "删|忘|取消",
+    ("delete", "forget", "reminder", "todo"),
     "没有删除任何东西",
     "deleted|removed",
 )
@@ -66,23 +70,23 @@ EDITING = Claim(
     f"{_SETTING}|安排|标记|改(?:好|成|为|到|名|完|过来|了)|修改|更新|重命名|合并|写(?:入|进|到)|保存|存(?:好|到|进|档|下)"
     "|恢复|(?<=提醒|规则)(?:搞定|生效)|(?<=提醒已|规则已)生效",
     ("remember", "forget", "move", "label", "delete", "reminder", "todo", "file"),
-    "改|记住|合并|写入|新建|移动|提醒|待办|简报|存档|恢复|备注",
+    ("remember", "move", "label", "delete", "reminder", "todo", "file", "archive"),
     "没有改动任何东西",
     "renamed|updated|saved|edited|set|scheduled|added|created|cancell?ed",
 )
 FORGETTING = Claim(
-    "忘掉|从记忆[里中]", ("forget", "remember"), "忘", "没有删掉任何记忆。可以用 /forget", "forgotten"
+    "忘掉|从记忆[里中]", ("forget", "remember"), ("forget",), "没有删掉任何记忆。可以用 /forget", "forgotten"
 )
 MOVING = Claim(
     "[挪移](?:动|到|至|过|进|入|好|回|去|完|了)|[放归转](?:到|至|过去|进|入|好|回)|归类|(?:完成)?归档|分[类到好]",
     ("move", "delete", "file"),
-    "移动|存档|合并",
+    ("move", "archive"),
     "没有移动任何图片。可以发 /move 编号 分类",
     "moved|refiled",
 )
-SENDING = Claim("发(?:给|送|过去|出|你|您)", ("send",), "发", "没有发出图片或文件", "sent")
+SENDING = Claim("发(?:给|送|过去|出|你|您)", ("send",), ("send",), "没有发出图片或文件", "sent")
 RUNNING = Claim(
-    "运行|执行(?!.*(?:步|计划))|跑[完过了]", ("look",), "运行", "没有运行任何命令", "ran|executed"
+    "运行|执行(?!.*(?:步|计划))|跑[完过了]", ("look",), ("run",), "没有运行任何命令", "ran|executed"
 )
 CLAIMS = (
     REMEMBERING,
@@ -96,7 +100,7 @@ CLAIMS = (
     Claim(
         "(?!)",
         (),
-        "调用",
+        ("run",),
         "我不能下单、付款或打电话",
         promise=r"^\W*(?:我|已经?)*[帮给为替][你您](?:下单|下好单|点好|付款|支付|转账|预订|买好|打了?电话)"
         r"(?:.*[了啦]|成功)",
@@ -137,24 +141,25 @@ _ASKS_IF_DONE = re.compile(
 )
 _ASKS_TO_DO = re.compile(r"^(?!.*[了过].{0,12}[吗没么?？]).*(?:提醒我|记住|记一下)")
 _CLAUSE_END = re.compile(r"[，,；;：（(～~]|:(?!\d)|\.\s")
-_NUMBER = re.compile(r"[#＃]\s?(\d+)")
+_NUMBER = re.compile(r"[#＃]\s?(\d{1,15})")
 
 
-def unbacked(
-    reply: str, changes: Collection[Backing], earlier: Callable[[], Sequence[str]], words: str
+def find_unbacked(
+    reply: str, changes: Collection[str], earlier: Callable[[], Sequence[Receipt]], words: str
 ) -> list[Claim]:
     """The claims with nothing behind them.
 
     `changes` are the kinds of this turn's receipts, `earlier` gives the receipts of other turns, and `words`
     is what the owner wrote in this turn.
     """
+    if "run" in changes or not _KNOWN.issuperset(changes):
+        return []
     rewords = _ABOUT_WORDING.search(f"{words}\n{reply}")
     doubtful = [
         (sentence, claim)
         for sentence in _sentences(reply)
         for claim in _claims_in(sentence)
-        if not {"run", *claim.backed_by} & set(changes)
-        and not (rewords and _is_done_by_writing(sentence, claim))
+        if not set(claim.backed_by) & set(changes) and not (rewords and _is_done_by_writing(sentence, claim))
     ]
     receipts = earlier() if doubtful else ()
     found = [claim for sentence, claim in doubtful if not _recalls(sentence, claim, receipts, words[-200:])]
@@ -163,6 +168,30 @@ def unbacked(
 
 def admission(claims: Sequence[Claim]) -> str:
     return APOLOGY + "；".join(claim.admission for claim in claims) + "。"
+
+
+def with_warning(reply: str, claims: Sequence[Claim]) -> str:
+    return f"{reply}\n⚠ 以上只是回答，" + "；".join(claim.admission for claim in claims) + "。"
+
+
+def says_nothing_else(reply: str) -> bool:
+    """Whether the reply is only claims and assent, so that nothing is lost with it."""
+    clauses = [each.strip() for sentence in _sentences(reply) for each in _CLAUSE_END.split(sentence)]
+    return not _QUOTED.search(reply) and all(map(_holds_no_answer, clauses))
+
+
+def _holds_no_answer(clause: str) -> bool:
+    if len(clause) > LONGEST_CLAUSE:
+        return False
+    if re.fullmatch(f"(?:{_FILLER})*+", clause, re.I):
+        return True
+    # What follows the verb may be the answer itself, as in 已改成 SELECT 1.
+    return any(
+        claim in (REMINDING, REMEMBERING, FORGETTING, SENDING)
+        or _NUMBER.search(clause)
+        or re.search(rf"(?:{claim.verbs})[好了啦去来]*\W*$", clause)
+        for claim in _claims_in(clause)
+    )
 
 
 def unquoted(text: str) -> str:
@@ -219,18 +248,18 @@ def _states(clause: str, claim: Claim) -> bool:
     return "已" in lead or bool(is_perfect and not is_advice)
 
 
-def _recalls(sentence: str, claim: Claim, earlier: Sequence[str], words: str) -> bool:
+def _recalls(sentence: str, claim: Claim, earlier: Sequence[Receipt], words: str) -> bool:
     """Whether the sentence speaks of an earlier receipt, not of what was asked for just now."""
-    receipts = [each for each in earlier if re.search(claim.earlier_receipt, each)]
-    numbers = set(_NUMBER.findall(sentence))
+    receipts = [each for each in earlier if each.change in claim.recalls or each.change not in _KNOWN]
+    numbers = set(map(int, _NUMBER.findall(sentence)))
     if numbers:
-        receipts = [each for each in receipts if numbers & set(_NUMBER.findall(each))]
+        receipts = [each for each in receipts if numbers & set(each.items)]
     if not receipts:
         return False
     if _EARLIER.search(sentence) or (_ASKS_IF_DONE.search(words) and not _ASKS_TO_DO.search(words)):
         return True
     if re.fullmatch(r"\W*(?:(?:好的?|行|嗯+|谢谢你?|谢啦|多谢|辛苦了|别忘了|ok|thanks)\W*)+", words, re.I):
         return True
-    names = [name for each in receipts for name in re.findall("【([^】]+)】", each)[-1:]]
-    verbatim = any(each.strip("✓ ") in sentence for each in receipts)
+    names = [each.category for each in receipts if each.category]
+    verbatim = any(replace(each, marked=False).text in sentence for each in receipts)
     return verbatim or (bool(numbers) and any(name in sentence for name in names))

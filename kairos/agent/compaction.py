@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from loguru import logger
 
 from kairos.agent.transcript import Entry, Transcript, Trust, Window
+from kairos.backoff import Backoff, doubling
 from kairos.config import ChatSettings
 from kairos.files import prompt
 from kairos.llm.client import Model
@@ -29,11 +30,10 @@ class Compaction:
     _memory: Memory
     _transcript: Transcript
     _has_open_task: Callable[[], bool]
-    _failures: int = 0
-    _retry_at: float = 0.0
+    _backoff: Backoff = field(default_factory=lambda: Backoff(doubling(FIRST_PAUSE, LONGEST_PAUSE)))
 
     def step(self) -> float | None:
-        if (wait := self._retry_at - time.monotonic()) > 0:
+        if wait := self._backoff.remaining():
             return wait
         window = self._transcript.window()
         if not (position := self._where_to_cut(window)):
@@ -48,14 +48,12 @@ class Compaction:
                 return self._later(error.fault)
             summary = window.summary  # far over the limit: the turns themselves stay searchable
         self._transcript.cut(window, position, summary[:2000])
-        self._failures = 0
+        self._backoff.reset()
         return 0
 
     def _later(self, reason: str) -> float:
         logger.warning("compaction will be tried again: {}", reason)
-        pause = min(LONGEST_PAUSE, FIRST_PAUSE * (1 << min(self._failures, 10)))
-        self._failures, self._retry_at = self._failures + 1, time.monotonic() + pause
-        return pause
+        return self._backoff.fail()
 
     def _where_to_cut(self, window: Window) -> int:
         entries = window.entries

@@ -1,25 +1,25 @@
 """The conversation as the rest of Kairos sees it. It works through the database, so from any process."""
 
 from collections.abc import Sequence
+from functools import partial
 
-from kairos.agent.actions import Actions
+from kairos.agent.cancellation import Cancellation
+from kairos.agent.chat_turn import ChatTurn
 from kairos.agent.compaction import Compaction
-from kairos.agent.hearing import Hearing
-from kairos.agent.loop import Loop
-from kairos.agent.patience import Patience
-from kairos.agent.performer import Performer
+from kairos.agent.model_errors import ModelErrors
 from kairos.agent.planner import Planner
+from kairos.agent.replies import Replies
 from kairos.agent.review import Reviewer
-from kairos.agent.setbacks import Setbacks
-from kairos.agent.transcript import Transcript
-from kairos.agent.turns import Turn, Turns
-from kairos.agent.voice import Voice
+from kairos.agent.store import Store
+from kairos.agent.tool_executor import ToolExecutor
+from kairos.agent.turn_runner import TurnRunner
+from kairos.agent.turns import Turn
 from kairos.config import Settings
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.llm.client import Models
 from kairos.memory import Memory
-from kairos.owner import Kind, Owner, Question, Route
+from kairos.owner import Kind, Owner, Question, Receipt, Route
 from kairos.tools.registry import Toolbox
 from kairos.workers import Worker
 
@@ -30,33 +30,23 @@ class Conversation:
     ) -> None:
         self._db = db
         self._owner = owner
-        self._turns = turns = Turns(db)
-        self._transcript = transcript = Transcript(db)
-        self._hearing = hearing = Hearing(db, turns, transcript, memory, settings.zone)
-        actions, patience = Actions(db, transcript), Patience(turns)
-        self._voice = voice = Voice(db, owner, memory, turns, transcript, actions)
-        self.planner = Planner(db, models.client("planner", memory.core), turns, transcript, voice, patience)
-        self._loop = Loop(
-            db=db,
-            model=models.client("chat", memory.snapshot),
-            toolbox=toolbox,
-            questions=owner.questions,
-            turns=turns,
-            transcript=transcript,
-            actions=actions,
-            hearing=hearing,
-            voice=voice,
-            patience=patience,
-            performer=Performer(db, toolbox, owner.questions, transcript, actions, hearing, voice, patience),
-            planner=self.planner,
-            reviewer=Reviewer(models.client("review", memory.core, "review"), transcript),
-            setbacks=Setbacks(db, memory, transcript, voice),
-        )
-        self._workers = [Worker("conversation", self._loop.step)]
+        self._store = store = Store(db, memory, settings.zone)
+        self._turns, self._pending = store.turns, store.pending
+        self._cancellation = cancellation = Cancellation(store.turns)
+        self._replies = replies = Replies(store, owner, memory)
+        self._errors = ModelErrors(store, memory, replies)
+        self.planner = planner = Planner(store, models.client("planner", memory.core), replies, cancellation)
+        executor = ToolExecutor(store, toolbox, owner, replies, cancellation)
+        reviewer = Reviewer(models.client("review", memory.core, "review"), store.transcript)
+        as_job = None
+        if model := models.client("chat", memory.snapshot):
+            as_job = partial(ChatTurn, store, model, executor, replies, planner, reviewer, cancellation)
+        runner = TurnRunner(store, owner.questions, replies, executor, planner, self._errors, as_job)
+        self._workers = [Worker("conversation", runner.step)]
         if summariser := models.client("summary", memory.core):
-            compaction = Compaction(settings.chat, summariser, memory, transcript, self._has_open_task)
+            compaction = Compaction(settings.chat, summariser, memory, store.transcript, self._has_open_task)
             self._workers.append(Worker("compaction", compaction.step))
-        owner.questions.on_yes("resume", self._carry_on)
+        owner.questions.on_yes("resume", self._resume)
         owner.questions.on_no("resume", self._abandon)
 
     def workers(self) -> list[Worker]:
@@ -67,44 +57,56 @@ class Conversation:
 
     def recover(self) -> None:
         """An ordinary turn carries on by itself. A plan that was under way waits for the owner's word."""
-        self._loop.setbacks.clear()
+        self._errors.clear()
         turn = self._turns.open()
         if turn and turn.running_plan and not turn.question and not turn.halt:
-            self._voice.shelve(turn, "上次的任务被打断了")
+            self._replies.shelve(turn, "上次的任务被打断了")
 
     def close(self) -> None:
-        self._loop.patience.is_closing = True
+        self._cancellation.is_closing = True
 
-    def hear(self, text: str, route: Route, at: float, *, about: Sequence[int] = (), quote: str = "") -> None:
+    def receive(
+        self, text: str, route: Route, at: float, *, about: Sequence[int] = (), quote: str = ""
+    ) -> None:
         with self._db.write():
             if about:
-                self._hearing.add("note", "主人引用了图片 " + "、".join(f"#{number}" for number in about))
+                self._pending.add("note", "主人引用了图片 " + "、".join(f"#{number}" for number in about))
             elif quote:
-                self._hearing.add("quote", quote[:1000])
-            self._hearing.add("words", text, route, at)
+                self._pending.add("quote", quote[:1000])
+            self._pending.add("words", text, route, at)
             self.wake()
 
     def note(self, text: str, *, foreign: bool = False) -> None:
         """Tell the model, with the owner's next words, what happened outside the conversation."""
-        self._hearing.add("foreign" if foreign else "note", text)
+        self._pending.add("foreign" if foreign else "note", text)
+
+    def note_receipt(self, receipt: Receipt) -> None:
+        """Like `note`, for a change that a later reply may speak of."""
+        with self._db.write():
+            self._store.receipts.add([receipt])
+            self.note(receipt.headline)
+
+    def count_warned(self) -> int:
+        """How many replies claimed what was not done, even after being sent back."""
+        return self._turns.count_warned()
 
     def plan(self, goal: str, route: Route) -> None:
         if (turn := self._turns.open()) and turn.plan:
             raise Refusal("手头还有一个计划。先答复它，或者发 /stop。")
-        self._hearing.add("plan", goal, route)
+        self._pending.add("plan", goal, route)
         self.wake()
 
     def stop(self) -> str:
         """Returns what to tell the owner; nothing when the loop will report for itself."""
         with self._db.write():
-            had_words = self._hearing.call_off()
+            had_words = self._pending.cancel_waiting()
             if turn := self._turns.open():
-                self._turns.change(turn, halt="stop")
+                self._turns.request_halt(turn, "stop")
                 self.wake()
                 return ""
             shelved = self._on_offer() + self._turns.in_state("resumed")
             for turn in shelved:
-                self._turns.change(turn, state="stopped")
+                self._turns.end(turn, "stopped")
                 self._owner.questions.withdraw(turn.question or 0)
         return "已停下，没有再做任何事。" if had_words or shelved else "现在没有在做的事。"
 
@@ -112,18 +114,18 @@ class Conversation:
         """Shelve the work in hand, if it was asked for over this route."""
         with self._db.write():
             if (turn := self._turns.open()) and route in turn.routes and not turn.question:
-                self._turns.change(turn, halt=turn.halt or "pause")
+                self._turns.request_halt(turn, "pause")
                 self.wake()
                 return True
         return False
 
-    def start_afresh(self) -> None:
+    def start_over(self) -> None:
         with self._db.write():
             if self._turns.open():
                 raise Refusal("手头还有事没做完。等它结束，或者先发 /stop。")
-            window = self._transcript.window()
-            self._transcript.cut(window, len(window.entries), "")
-            self._hearing.drop_notes()
+            window = self._store.transcript.window()
+            self._store.transcript.cut(window, len(window.entries), "")
+            self._pending.drop_notes()
 
     def repeat_question(self, route: Route, *, shelved_too: bool) -> bool:
         """Put the question that the work waits on to the owner again. Returns whether there is one."""
@@ -141,16 +143,12 @@ class Conversation:
     def working_for(self) -> Route | None:
         """The route that is owed an answer which is being worked on now."""
         turn = self._turns.open()
-        return (
-            turn.route
-            if turn and not turn.question and not self._loop.setbacks.is_waiting_out(turn)
-            else None
-        )
+        return turn.route if turn and not turn.question and not self._errors.is_in_outage(turn) else None
 
-    def is_settled(self, before: float = float("inf")) -> bool:
+    def is_answered(self, before: float = float("inf")) -> bool:
         """Whether the turns for all that the owner said before then have ended or paused."""
         # Read in the order in which words travel, so that they cannot slip between the two reads.
-        if any(each.at < before for each in self._hearing.words()) or self._turns.in_state("resumed"):
+        if any(each.at < before for each in self._pending.words()) or self._turns.in_state("resumed"):
             return False
         turn = self._turns.open()
         if turn is None or turn.heard_at >= before:
@@ -159,7 +157,7 @@ class Conversation:
         return question is not None and question.state == "open"
 
     def is_in_outage(self) -> bool:
-        return bool((turn := self._turns.open()) and self._loop.setbacks.is_waiting_out(turn))
+        return bool((turn := self._turns.open()) and self._errors.is_in_outage(turn))
 
     def _on_offer(self) -> list[Turn]:
         """The shelved turns that the owner can still carry on with."""
@@ -169,9 +167,9 @@ class Conversation:
     def _has_open_task(self) -> bool:
         return bool(self._turns.open() or self._on_offer() or self._turns.in_state("resumed"))
 
-    def _carry_on(self, question: Question) -> str:
-        if (turn := self._turns.get(question.action)) and turn.state == "shelved":
-            self._turns.change(turn, state="resumed")
+    def _resume(self, question: Question) -> str:
+        if turn := self._turns.get(question.action):
+            self._turns.resume(turn)
             self.wake()
         return ""
 

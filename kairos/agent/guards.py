@@ -1,9 +1,9 @@
-"""When a turn must stop, whatever the model wants."""
+"""When a job must stop, whatever the model wants."""
 
 from collections.abc import Callable, Sequence
 
-from kairos.agent.actions import Action
-from kairos.agent.turns import Turn
+from kairos.agent.tool_calls import RecordedCall
+from kairos.agent.turns import Plan
 
 MOST_CALLS = 20
 CALLS_PER_MESSAGE = 3
@@ -12,16 +12,17 @@ MOST_REPEATS = 3
 MOST_DENIALS = 3
 
 
-def reason_to_stop(turn: Turn, actions: Sequence[Action], messages: Callable[[], int]) -> str | None:
-    """Judged before each step, on the turn's calls so far."""
-    answered = [each for each in actions if each.question and each.finished and each.state != "skipped"]
+def reason_to_stop(
+    calls: Sequence[RecordedCall], plan: Plan | None, messages: Callable[[], int]
+) -> str | None:
+    """Judged before each step, on the calls so far. `messages` counts the owner's messages in the job."""
+    answered = [each for each in calls if each.question and each.finished and each.state != "skipped"]
     if [each.state for each in answered[-MOST_DENIALS:]] == ["denied"] * MOST_DENIALS:
         return f"你连续 {MOST_DENIALS} 次没有同意"
-    finished = [each for each in actions if each.finished]
-    upcoming = next((each for each in actions if not each.finished), None)
+    finished = [each for each in calls if each.finished]
+    upcoming = next((each for each in calls if not each.finished), None)
     if upcoming is None:
         return None
-    plan = turn.running_plan
     counted = [each for each in finished if each.step == upcoming.step] if plan and plan.shown else finished
     if len(counted) >= MOST_CALLS and len(counted) >= CALLS_PER_MESSAGE * messages():
         return f"工具调用到了 {len(counted)} 次的上限"

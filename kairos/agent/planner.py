@@ -5,11 +5,11 @@ from typing import Annotated
 
 from pydantic import BaseModel, BeforeValidator, Field
 
-from kairos.agent.patience import Patience
-from kairos.agent.transcript import Transcript, Trust
-from kairos.agent.turns import Plan, Turn, Turns
-from kairos.agent.voice import Voice
-from kairos.db import Database
+from kairos.agent.cancellation import Cancellation
+from kairos.agent.replies import Replies
+from kairos.agent.store import Store
+from kairos.agent.transcript import Trust
+from kairos.agent.turns import Plan, Turn
 from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model
@@ -33,18 +33,16 @@ class Draft(BaseModel):
 
 @dataclass
 class Planner:
-    _db: Database
+    _store: Store
     _model: Model | None
-    _turns: Turns
-    _transcript: Transcript
-    _voice: Voice
-    _patience: Patience
+    _replies: Replies
+    _cancellation: Cancellation
 
-    def want(self, goal: str) -> None:
-        turn = self._turns.open()
+    def request(self, goal: str) -> None:
+        turn = self._store.turns.open()
         if turn is None or turn.plan:
             raise Refusal("已经有计划了，照着当前这一步做。")
-        self._turns.change(turn, plan=Plan(goal))
+        self._store.turns.set_plan(turn, Plan(goal))
 
     def draft(self, turn: Turn, plan: Plan) -> None:
         model, task = self._model, prompt("kairos.agent", "planner")
@@ -52,41 +50,41 @@ class Planner:
         material = f"目标：{plan.goal}"
         if plan.feedback:
             material += f"\n上一版计划：\n{plan.listing()}\n修改意见：{plan.feedback}"
-        steps = self._patience.wait_for(lambda: model.ask_json(task, material, Draft)).steps
+        steps = self._cancellation.wait_for(lambda: model.ask_json(task, material, Draft)).steps
         shown = plan.shown or any(step.kind != "read" for step in steps)
         titles = tuple(" ".join(step.title.split()) for step in steps)
         drafted = replace(plan, steps=titles, shown=shown, stage="proposed")
-        with self._db.write():
+        with self._store.db.write():
             record = Message("user", f"{material}\n→\n{drafted.listing()}")
-            self._transcript.add(
+            self._store.transcript.add(
                 turn.id, "planner", record, hidden=True, system_prompt=model.system_prompt(task)
             )
             if len(steps) == 1 and not plan.shown:
-                self._turns.change(turn, plan=None)
-                self._transcript.note(turn.id, "这件事只有一步，不用计划，直接做")
+                self._store.turns.set_plan(turn, None)
+                self._store.transcript.note(turn.id, "这件事只有一步，不用计划，直接做")
             elif shown:
-                self._turns.change(turn, plan=drafted)
+                self._store.turns.set_plan(turn, drafted)
                 choices = "好 / 不，或者说说要怎么改"
-                self._voice.ask(turn, "plan", f"计划：\n{drafted.listing()}", drafted.steps, choices)
+                self._replies.ask(turn, "plan", f"计划：\n{drafted.listing()}", drafted.steps, choices)
             else:
                 self.start(turn, drafted)
 
     def start(self, turn: Turn, plan: Plan) -> None:
         """Put the plan into the conversation, at its present step."""
-        last = self._transcript.whole(turn.id)[-1].id
+        last = self._store.transcript.whole(turn.id)[-1].id
         self._note(turn, f"计划：{plan.goal}\n{plan.listing()}")
-        self._hand_over(turn, replace(plan, stage="running", began_after=last))
+        self._begin_step(turn, replace(plan, stage="running", began_after=last))
 
     def revise(self, turn: Turn, plan: Plan, feedback: str) -> None:
-        self._turns.change(turn, plan=replace(plan, stage="wanted", feedback=feedback))
+        self._store.turns.set_plan(turn, replace(plan, stage="wanted", feedback=feedback))
 
     def advance(self, turn: Turn, plan: Plan, report: str) -> None:
         progress = f"（{plan.at + 1}/{len(plan.steps)}）{report[:300]}"
-        self._voice.say(turn, progress, kind=Kind.PROGRESS)
-        self._hand_over(turn, replace(plan, at=plan.at + 1))
+        self._replies.say(turn, progress, kind=Kind.PROGRESS)
+        self._begin_step(turn, replace(plan, at=plan.at + 1))
 
-    def _hand_over(self, turn: Turn, plan: Plan) -> None:
-        self._turns.change(turn, plan=plan, corrections=0)
+    def _begin_step(self, turn: Turn, plan: Plan) -> None:
+        self._store.turns.begin_step(turn, plan)
         is_last = plan.at + 1 == len(plan.steps)
         ending = "做完后向主人汇报整件事的结果" if is_last else "只做这一步，做完用一句话汇报"
         step = f"第 {plan.at + 1}/{len(plan.steps)} 步：{plan.steps[plan.at]}"
@@ -94,12 +92,12 @@ class Planner:
 
     def _note(self, turn: Turn, text: str) -> None:
         # The turn's own entries count too: the outside text that shaped the goal may have left the window.
-        trust = max(entry.trust for entry in self._transcript.whole(turn.id))
-        self._transcript.note(turn.id, text, min(trust, Trust.ECHO))
+        trust = max(entry.trust for entry in self._store.transcript.whole(turn.id))
+        self._store.transcript.note(turn.id, text, min(trust, Trust.DERIVED))
 
 
 @tool(changes="plan", replay="atomic")
 def plan_task(planner: Planner, goal: str) -> str:
     """要好几步才能做完的任务，先用它做计划。goal 要写全，做计划的人看不到对话。"""
-    planner.want(goal)
+    planner.request(goal)
     return "已交给计划员。"

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, Field
 
-from kairos.agent.actions import Action
+from kairos.agent.tool_calls import RecordedCall
 from kairos.agent.transcript import Entry, Transcript
 from kairos.agent.turns import Turn
 from kairos.files import prompt
@@ -37,9 +37,9 @@ class Reviewer:
         self._model = model
         self._transcript = transcript
 
-    def is_due(self, actions: Sequence[Action]) -> bool:
+    def is_due(self, calls: Sequence[RecordedCall]) -> bool:
         # A command that needed approval is one that could write.
-        wrote = any(each.change == "file" or (each.change == "run" and each.question) for each in actions)
+        wrote = any(each.change == "file" or (each.change == "run" and each.question) for each in calls)
         return wrote and self._model is not None
 
     def judge(self, turn: Turn, reply: str) -> Verdict:

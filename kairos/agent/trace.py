@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
-from kairos.agent.actions import Action, Actions
+from kairos.agent.receipt_log import ReceiptLog
+from kairos.agent.tool_calls import RecordedCall, ToolCalls
 from kairos.agent.transcript import Transcript, Trust
 from kairos.agent.turns import Turns
 from kairos.db import Database
@@ -16,7 +17,7 @@ def trace(db: Database, questions: Questions, zone: tzinfo, number: int | None) 
     if turn is None:
         raise Refusal("还没有对话。" if number is None else f"没有第 {number} 轮对话。")
     transcript = Transcript(db)
-    actions = iter(Actions(db, transcript).of(turn.id))
+    calls = iter(ToolCalls(db, transcript, ReceiptLog(db)).of(turn.id))
     began = datetime.fromtimestamp(turn.heard_at, zone)
     yield f"turn {turn.id}  {began:%Y-%m-%d %H:%M:%S}  {turn.route}  {turn.state}"
     seen = set()
@@ -29,11 +30,11 @@ def trace(db: Database, questions: Questions, zone: tzinfo, number: int | None) 
         if entry.message.content:
             yield entry.message.content
         for _ in entry.message.calls:
-            yield from _call(next(actions), questions)
+            yield from _call(next(calls), questions)
 
 
-def _call(action: Action, questions: Questions) -> Iterator[str]:
-    took = f", {action.ended_at - action.started_at:.2f} s" if action.started_at and action.ended_at else ""
-    yield f"call {action.describe(2000)}: {action.state}{took}"
-    if action.question and (question := questions.get(action.question)):
+def _call(call: RecordedCall, questions: Questions) -> Iterator[str]:
+    took = f", {call.ended_at - call.started_at:.2f} s" if call.started_at and call.ended_at else ""
+    yield f"call {call.describe(2000)}: {call.state}{took}"
+    if call.question and (question := questions.get(call.question)):
         yield f"approval {question.id}: {question.state} {question.feedback}".strip()

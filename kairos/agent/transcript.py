@@ -31,7 +31,7 @@ Source = Literal["owner", "note", "model", "tool", "planner", "review"]
 
 class Trust(IntEnum):
     OWN = 0
-    ECHO = 1
+    DERIVED = 1
     """Written by the model with outside text in view, which it may repeat."""
     FOREIGN = 2
     """Text from an image, a page, a file or a command."""
@@ -84,9 +84,9 @@ class Window:
         return max((entry.trust for entry in self.entries), default=Trust.OWN)
 
     @property
-    def echo(self) -> Trust:
+    def derived_trust(self) -> Trust:
         """The trust of what a model writes with this in view."""
-        return Trust.ECHO if self.trust is Trust.FOREIGN else Trust.OWN
+        return Trust.DERIVED if self.trust is Trust.FOREIGN else Trust.OWN
 
     def messages(self) -> list[Message]:
         opening = [Message("user", f"[之前对话的摘要]\n{self.summary}")] if self.summary else []
@@ -96,6 +96,10 @@ class Window:
         """What the owner wrote, in one turn or in all."""
         said = [each for each in self.entries if each.source == "owner" and turn in (None, each.turn)]
         return "\n".join(each.message.content for each in said)
+
+    def last_said(self) -> int:
+        """The entry that holds the owner's latest words, or 0."""
+        return max((each.id for each in self.entries if each.source == "owner"), default=0)
 
     def turn_starts(self) -> list[int]:
         """The only positions at which the window may be cut: a call never parts from its result."""
@@ -178,14 +182,6 @@ class Transcript:
         with self._db.read() as connection:
             rows = connection.execute(select(messages).where(messages.c.turn == turn).order_by(messages.c.id))
             return [_entry(row, row.content) for row in rows]
-
-    def noted_receipts(self, most: int) -> list[str]:
-        is_receipt = messages.c.content.startswith("[✓") | messages.c.content.startswith("[已存档")
-        noted = select(messages.c.content).where(messages.c.source == "note", is_receipt)
-        with self._db.read() as connection:
-            return [
-                each[1:-1] for each in connection.scalars(noted.order_by(messages.c.id.desc()).limit(most))
-            ]
 
     def system_prompt(self, digest: int) -> str:
         with self._db.read() as connection:

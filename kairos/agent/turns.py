@@ -4,12 +4,34 @@ import time
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
-from sqlalchemy import JSON, Column, Float, Integer, Row, Table, Text, bindparam, func, insert, select, update
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    Integer,
+    Row,
+    Table,
+    Text,
+    bindparam,
+    func,
+    insert,
+    select,
+    update,
+)
 
 from kairos.db import Database, metadata
 from kairos.owner import Route
 
 State = Literal["open", "shelved", "resumed", "done", "stopped"]
+_SOURCES: dict[State, list[State]] = {
+    "shelved": ["open"],
+    "resumed": ["shelved"],
+    "open": ["resumed"],
+    "done": ["open"],
+    "stopped": ["open", "shelved", "resumed"],
+}
+"""The states from which each can be reached."""
 
 turns = Table(
     "turns",
@@ -24,10 +46,12 @@ turns = Table(
     Column("reviews", Integer, nullable=False, default=0),
     Column("heard_at", Float, nullable=False),
     Column("ended_at", Float),
+    Column("warned", Boolean, nullable=False, server_default="0"),
 )
 _BEGIN = insert(turns).returning(turns)
 _IN_STATE = select(turns).where(turns.c.state == bindparam("wanted")).order_by(turns.c.id)
 _CHANGE = update(turns).where(turns.c.id == bindparam("turn"))
+_MOVE = _CHANGE.where(turns.c.state.in_(bindparam("sources", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -64,6 +88,8 @@ class Turn:
     heard_at: float
     """When its first words arrived."""
     ended_at: float | None
+    warned: bool
+    """Whether the reply check had to warn the owner."""
 
     @property
     def route(self) -> Route:
@@ -75,6 +101,8 @@ class Turn:
 
 
 class Turns:
+    """Every change to a turn is one of these methods."""
+
     def __init__(self, db: Database) -> None:
         self._db = db
 
@@ -97,14 +125,60 @@ class Turns:
             row = connection.execute(select(turns).where(turns.c.id == wanted)).first()
         return _turn(row) if row else None
 
-    def change(self, turn: Turn, **changes: Any) -> Turn:
+    def add_route(self, turn: Turn, route: Route) -> Turn:
+        return self._set(turn, routes=(*(each for each in turn.routes if each != route), route))
+
+    def set_plan(self, turn: Turn, plan: Plan | None) -> Turn:
+        return self._set(turn, plan=plan)
+
+    def begin_step(self, turn: Turn, plan: Plan) -> None:
+        """Each step's report may be sent back once."""
+        self._set(turn, plan=plan, corrections=0)
+
+    def count_correction(self, turn: Turn) -> None:
+        self._set(turn, corrections=turn.corrections + 1)
+
+    def count_review(self, turn: Turn) -> None:
+        self._set(turn, reviews=turn.reviews + 1)
+
+    def mark_warned(self, turn: Turn) -> None:
+        self._set(turn, warned=True)
+
+    def count_warned(self) -> int:
+        with self._db.read() as connection:
+            return connection.execute(select(func.count()).where(turns.c.warned)).scalar_one()
+
+    def wait_on(self, turn: Turn, question: int | None) -> Turn:
+        return self._set(turn, question=question)
+
+    def request_halt(self, turn: Turn, halt: Literal["stop", "pause"]) -> None:
+        """A stop is never weakened to a pause."""
+        self._set(turn, halt="stop" if turn.halt == "stop" else halt)
+
+    def shelve(self, turn: Turn, question: int) -> None:
+        self._move(turn, "shelved", halt=None, question=question)
+
+    def resume(self, turn: Turn) -> None:
+        self._move(turn, "resumed")
+
+    def reopen(self, turn: Turn) -> None:
+        self._move(turn, "open", question=None)
+
+    def end(self, turn: Turn, state: Literal["done", "stopped"]) -> None:
+        self._move(turn, state, halt=None, question=None, ended_at=time.time())
+
+    def _move(self, turn: Turn, state: State, **changes: Any) -> None:
+        """Does nothing if the stored state does not lead there, as when an answer is replayed."""
+        with self._db.write() as connection:
+            connection.execute(
+                _MOVE, {"turn": turn.id, "sources": _SOURCES[state], "state": state, **changes}
+            )
+
+    def _set(self, turn: Turn, **changes: Any) -> Turn:
         stored = changes | ({"plan": asdict(changes["plan"])} if changes.get("plan") else {})
         with self._db.write() as connection:
             connection.execute(_CHANGE, {"turn": turn.id, **stored})
         return replace(turn, **changes)
-
-    def end(self, turn: Turn, state: State) -> None:
-        self.change(turn, state=state, halt=None, question=None, ended_at=time.time())
 
 
 def _turn(row: Row[Any]) -> Turn:

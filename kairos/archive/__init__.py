@@ -3,14 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__all__ = ["Archive", "FiledBy", "Hit", "Item", "Scope", "Surroundings"]
+__all__ = ["Archive", "Dependencies", "FiledBy", "Hit", "Item", "Scope"]
 
 if TYPE_CHECKING:
     from kairos.archive.browsing import Scope
+    from kairos.archive.dependencies import Dependencies
     from kairos.archive.facade import Archive
     from kairos.archive.items import FiledBy, Item
     from kairos.archive.search import Hit
-    from kairos.archive.surroundings import Surroundings
 else:
     _MODULES = {
         "Archive": "facade",
@@ -18,7 +18,7 @@ else:
         "Hit": "search",
         "Item": "items",
         "Scope": "browsing",
-        "Surroundings": "surroundings",
+        "Dependencies": "dependencies",
     }
 
     def __getattr__(name):

@@ -7,7 +7,7 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import ColumnElement, tuple_
 
 from kairos.archive.catalog import Catalog
-from kairos.archive.items import KEPT, SHELVED, TRASHED, Item, items
+from kairos.archive.items import FILED, KEPT, TRASHED, Item, items
 from kairos.archive.names import LONGEST_TITLE, one_line
 from kairos.errors import Refusal
 
@@ -54,16 +54,14 @@ class Browsing:
         return datetime.fromtimestamp(item.received_at, self._zone).date()
 
     def browse(self, scope: Scope = EVERYTHING, *, after: int | None = None, limit: int = 60) -> list[Item]:
-        """A page, newest first. `after` is the number of the last item on the page before."""
         conditions = self.conditions(scope)
         if after:
             last = self._catalog.get(after)
             conditions.append(tuple_(items.c.received_at, items.c.id) < (last.received_at, last.id))
-        return self._catalog.find(SHELVED, *conditions, order=_NEWEST_FIRST, limit=limit)
+        return self._catalog.find(FILED, *conditions, order=_NEWEST_FIRST, limit=limit)
 
     def months(self, category: str = "") -> dict[date, int]:
-        """The first day of each month that has items, newest first, with their number."""
-        within = [SHELVED, *self.conditions(Scope(category))]
+        within = [FILED, *self.conditions(Scope(category))]
         months: dict[date, int] = {}
         until = None
         while newest := self._catalog.find(
@@ -78,7 +76,6 @@ class Browsing:
         return self._catalog.find(KEPT, items.c.filed_at >= start, items.c.filed_at < end)
 
     def trash(self, limit: int = 60, *, after: int | None = None) -> list[Item]:
-        """A page, latest deleted first."""
         conditions: list[ColumnElement[bool]] = [TRASHED]
         if after and (last := self._catalog.get(after)).deleted_at:
             conditions.append(tuple_(items.c.deleted_at, items.c.id) < (last.deleted_at, last.id))
@@ -86,7 +83,6 @@ class Browsing:
         return self._catalog.find(*conditions, order=order, limit=limit)
 
     def changed_since(self, marker: int, limit: int = 200) -> list[Item]:
-        """Items added, changed or deleted since `Archive.marker` was `marker`, latest first."""
         return self._catalog.find(items.c.version > marker, order=[items.c.version.desc()], limit=limit)
 
     def _moment(self, day: date, clock: time) -> float:

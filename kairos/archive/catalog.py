@@ -8,20 +8,20 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
 from kairos.archive import index
-from kairos.archive.items import SHELVED, Item, arrivals, item_from, items, readings
+from kairos.archive.items import FILED, Item, arrivals, item_from, items, readings
 from kairos.archive.local import STARTER_CATEGORIES, UNSURE
 from kairos.archive.names import clean_category, same_category
-from kairos.archive.shelf import Shelf
+from kairos.archive.storage import FileStore
 from kairos.config import Home
 from kairos.db import Database
-from kairos.errors import Refusal
-from kairos.llm.meaning import drop_vectors
+from kairos.errors import Hint, Refusal
+from kairos.llm.embeddings import drop_vectors
 
 COLLECTION = "archive"
 RENAMED = "archive.renamed"
 _VERSION = "archive.version"
 _LABELS = {"title", "summary", "tags", "note"}
-_NEXT_CATEGORY = select(func.min(items.c.category)).where(SHELVED, items.c.category > bindparam("after"))
+_NEXT_CATEGORY = select(func.min(items.c.category)).where(FILED, items.c.category > bindparam("after"))
 _BLANK = {
     "category": UNSURE,
     "summary": "",
@@ -40,19 +40,19 @@ class Catalog:
     def __init__(self, home: Home, db: Database) -> None:
         self._home = home
         self._db = db
-        self.shelf = Shelf(home, db)
+        self.files = FileStore(home, db)
 
     def get(self, number: int) -> Item:
-        """An item, even one in the trash."""
         found = self.find(items.c.id == number, limit=1) if 0 < number < 2**63 else []
         if not found:
-            raise Refusal(f"存档里没有 #{number}。用 /recent 或 /find 可以查编号。")
+            raise Refusal(f"存档里没有 #{number}。", hint=Hint("用 /recent 或 /find 可以查编号。"))
         return found[0]
 
     def kept(self, number: int) -> Item:
         item = self.get(number)
         if item.deleted_at:
-            raise Refusal(f"#{number} 已经删除了。发 /restore {number} 可以恢复。")
+            hint = Hint(f"发 /restore {number} 可以恢复。", "可以在回收站恢复。")
+            raise Refusal(f"#{number} 已经删除了。", hint=hint)
         return item
 
     def find(
@@ -73,13 +73,11 @@ class Catalog:
         return int(self._db.get(_VERSION, 0))
 
     def categories(self) -> dict[str, int]:
-        """Those in use with their sizes, largest first."""
-        sizes = select(items.c.category, func.count()).where(SHELVED).group_by(items.c.category)
+        sizes = select(items.c.category, func.count()).where(FILED).group_by(items.c.category)
         with self._db.read() as connection:
             return dict(connection.execute(sizes.order_by(func.count().desc())).all())
 
     def choices(self) -> list[str]:
-        """The categories in use, and the starters that the owner has not renamed."""
         renamed = self._db.get(RENAMED, {})
         starters = [each for each in STARTER_CATEGORIES if each not in renamed]
         in_use = [""]
@@ -104,22 +102,22 @@ class Catalog:
 
     def add(self, path: Path, **values: Any) -> Item:
         with self._db.write() as connection:
-            row = _BLANK | values | {"path": self.shelf.relative(path), "version": self._next_version()}
+            row = _BLANK | values | {"path": self.files.relative(path), "version": self._next_version()}
             item = item_from(connection.execute(insert(items).returning(items), row).one(), self._home.root)
             index.put(connection, item.id, labels=_labels(item))
         return item
 
     def change(self, number: int, **values: Any) -> Item:
-        """Store new values. If they give the file another place, `Shelf.settle` must follow the commit."""
+        """Store new values. If they give the file another place, `apply_moves` must follow the commit."""
         with self._db.write() as connection:
             before = self.get(number)
             after = replace(before, **values)
             if "path" in values:
-                values["path"] = self.shelf.relative(after.path)
+                values["path"] = self.files.relative(after.path)
             this_item = update(items).where(items.c.id == number)
             connection.execute(this_item.values(**values, version=self._next_version()))
-            if "path" in values or self.shelf.place_of(before) != self.shelf.place_of(after):
-                self.shelf.plan(after)
+            if "path" in values or self.files.place_of(before) != self.files.place_of(after):
+                self.files.plan(after)
             if _LABELS & values.keys():
                 index.put(connection, number, labels=_labels(after))
                 drop_vectors(self._db, COLLECTION, [number])

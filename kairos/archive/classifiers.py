@@ -12,11 +12,11 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, OnErrorOmit,
 from kairos.archive import local
 from kairos.archive.catalog import Catalog
 from kairos.archive.contents import Contents, whole_text
+from kairos.archive.dependencies import Dependencies
 from kairos.archive.items import FiledBy, Item
 from kairos.archive.local import UNSURE, Example, Label
 from kairos.archive.names import LONGEST_CATEGORY, LONGEST_TITLE, clean_title, one_line
 from kairos.archive.reading.pictures import for_model
-from kairos.archive.surroundings import Surroundings
 from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model
@@ -33,10 +33,9 @@ _NO_NAME = re.compile(
     rf"|.*[，。].+|.{{{LONGEST_CATEGORY + 1},}}",
     re.IGNORECASE | re.DOTALL,
 )
-_KINDS = {"image": "图片", "pdf": "PDF", "text": "文本文件", "link": "网页", "other": "文件"}
 
 
-class Event(BaseModel):
+class Appointment(BaseModel):
     what: str = Field(min_length=1)
     when: str = Field(min_length=1)
 
@@ -63,14 +62,14 @@ class _Answer(BaseModel):
     event: Any = None
 
 
-_EVENTS = TypeAdapter(list[OnErrorOmit[Event]])
+_EVENTS = TypeAdapter(list[OnErrorOmit[Appointment]])
 
 
 @dataclass(frozen=True)
 class Verdict:
     label: Label
     by: FiledBy
-    event: Event | None = None
+    event: Appointment | None = None
     failure: ModelError | None = None
     """Why a better classifier did not answer."""
 
@@ -86,10 +85,10 @@ class Verdict:
 
 
 class Classifiers:
-    def __init__(self, catalog: Catalog, contents: Contents, given: Surroundings, zone: ZoneInfo) -> None:
+    def __init__(self, catalog: Catalog, contents: Contents, given: Dependencies, zone: ZoneInfo) -> None:
         self._catalog = catalog
         self._contents = contents
-        self._given = given
+        self._dependencies = given
         self._zone = zone
         self.has_model = bool(given.text_model or given.vision_model)
 
@@ -111,21 +110,21 @@ class Classifiers:
         reading = self._contents.read(item.id, urgent=True)
         item = self._catalog.get(item.id)
         examples = self._contents.corrections(besides=item.id)
-        label = local.classify(reading, item.title if item.kind == "link" else item.name, examples)
-        if item.kind == "link":
+        label = local.classify(reading, item.title if item.file_kind.is_address else item.name, examples)
+        if item.file_kind.is_address:
             label = replace(label, title=item.title)
         return Verdict(self._tidy(label, item), FiledBy.LOCAL, failure=failure)
 
     def _models(self, item: Item) -> list[tuple[FiledBy, Model]]:
-        vision, text = self._given.vision_model, self._given.text_model
-        if item.kind != "image":
+        vision, text = self._dependencies.vision_model, self._dependencies.text_model
+        if not item.file_kind.is_picture:
             vision, text = None, text or vision
         return [(by, model) for by, model in ((FiledBy.VISION, vision), (FiledBy.TEXT, text)) if model]
 
     def _ask(self, model: Model, by: FiledBy, item: Item) -> Verdict:
         tiles: list[bytes] = []
         if by is FiledBy.VISION:
-            with self._catalog.shelf.borrow(item) as path:
+            with self._catalog.files.borrow(item) as path:
                 tiles = _spread(for_model(path))
         else:
             self._contents.read(item.id, urgent=True)
@@ -136,7 +135,7 @@ class Classifiers:
             raise ModelError(Fault.BAD_ANSWER, answer.category)
         label = Label(answer.category, answer.title, answer.summary, tuple(answer.tags))
         events = [
-            Event(what=one_line(each.what, LONGEST_TITLE) or "日程", when=each.when)
+            Appointment(what=one_line(each.what, LONGEST_TITLE) or "日程", when=each.when)
             for each in _EVENTS.validate_python([answer.event])
         ]
         return Verdict(self._tidy(label, item), by, events[0] if events else None)
@@ -150,14 +149,14 @@ class Classifiers:
         if examples := self._examples(item):
             lines.append("主人亲手归过类的例子：")
             lines += [f"- 【{each.category}】{one_line(each.reading.text, 120)}" for each in examples]
-        lines.append(f"要归档的{_KINDS[item.kind]}：{item.name or '（没有文件名）'}")
+        lines.append(f"要归档的{item.file_kind.noun}：{item.name or '（没有文件名）'}")
         if item.note:
             lines.append(f"主人的附言：{one_line(item.note, 300)}")
         if not seen:
             reading = self._contents.stored(item.id)
             if text := whole_text(reading):
                 lines.append(f"其中的文字：\n{text[:_MOST_CHARACTERS]}")
-            elif item.kind == "image":
+            elif item.file_kind.is_picture:
                 lines.append(f"其中没有文字。按画面特征估计是：{local.classify(reading, '', []).category}")
         return "\n".join(lines)
 

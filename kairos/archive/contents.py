@@ -12,21 +12,22 @@ from sqlalchemy import Row, func, insert, select
 from kairos.archive import index
 from kairos.archive.catalog import COLLECTION, Catalog
 from kairos.archive.items import CORRECTED, KEPT, Item, items, readings
+from kairos.archive.kinds import Format
 from kairos.archive.local import Example
 from kairos.archive.names import LONGEST_TITLE, one_line, storable
+from kairos.archive.reading.content import Content
 from kairos.archive.reading.fetch import fetch_page
-from kairos.archive.reading.formats import Format
-from kairos.archive.reading.reader import Reader, Reading
+from kairos.archive.reading.reader import Reader
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
 from kairos.files import write_atomically
-from kairos.llm.meaning import drop_vectors
+from kairos.llm.embeddings import drop_vectors
 
 LONGEST_TEXT = 1_000_000
 """Indexing holds up every other writer, for about a second at this length."""
 MOST_EXAMPLES = 300
 _EXAMPLE_CHARACTERS = 4000
-_NOTHING = Reading("", (), {})
+_NOTHING = Content("", (), {})
 
 
 class Closing(Exception):
@@ -42,7 +43,7 @@ class Contents:
         self._guard = threading.Lock()
         self._locks: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
 
-    def stored(self, number: int) -> Reading:
+    def stored(self, number: int) -> Content:
         with self._db.read() as connection:
             row = connection.execute(select(readings).where(readings.c.id == number)).first()
         return _reading(row) if row else _NOTHING
@@ -55,7 +56,7 @@ class Contents:
             rows = connection.execute(select(readings).where(readings.c.id.in_(ids)))
             return {row.id: whole_text(_reading(row)) for row in rows}
 
-    def read(self, number: int, *, urgent: bool) -> Reading:
+    def read(self, number: int, *, urgent: bool) -> Content:
         """Read an item unless that is done. One that cannot be read gets a `problem` and no text."""
         with self._guard:
             lock = self._locks.setdefault(number, threading.Lock())
@@ -63,18 +64,18 @@ class Contents:
             item = self._catalog.get(number)
             if item.unread:
                 try:
-                    self._fetch(item) if item.kind == "link" else self._open(item, urgent)
+                    self._fetch(item) if item.file_kind.is_address else self._open(item, urgent)
                 except Exception as error:
                     if self._closed:
                         raise Closing from error
                     if is_disk_full(error):
                         raise
                     logger.opt(exception=not isinstance(error, Refusal)).warning("#{} was not read", number)
-                    saved = "只存了链接" if item.kind == "link" else "只存了原件，内容没读出来"
+                    saved = "只存了链接" if item.file_kind.is_address else "只存了原件，内容没读出来"
                     self._store(number, _NOTHING, problem=f"{saved}：{storable(explain(error))}")
         return self.stored(number)
 
-    def _store(self, number: int, reading: Reading, **changes: Any) -> None:
+    def _store(self, number: int, reading: Content, **changes: Any) -> None:
         if len(reading.text) > LONGEST_TEXT:
             changes["problem"] = f"内容很长，只有前 {LONGEST_TEXT // 10_000} 万字能搜到。"
         text, codes = storable(reading.text[:LONGEST_TEXT]), [storable(each) for each in reading.codes]
@@ -103,25 +104,24 @@ class Contents:
         self._reader.close()
 
     def _open(self, item: Item, urgent: bool) -> None:
-        assert item.kind != "link"
-        with self._catalog.shelf.borrow(item) as path:
+        with self._catalog.files.borrow(item) as path:
             self._store(item.id, self._reader.read(path, Format(item.kind, item.suffix), urgent))
 
     def _fetch(self, item: Item) -> None:
         page = fetch_page(item.name)
         data = storable(f"{page.title}\n{item.name}\n\n{page.text}\n").encode()
         with self._db.write():
-            self._catalog.shelf.settle(item.id)
+            self._catalog.files.apply_moves(item.id)
             item = self._catalog.get(item.id)
             write_atomically(item.path, data)
             title = item.title if item.owners_title else one_line(page.title, LONGEST_TITLE) or item.title
-            reading = Reading(f"{page.title}\n{page.text}".strip(), (), {})
+            reading = Content(f"{page.title}\n{page.text}".strip(), (), {})
             self._store(item.id, reading, sha256=hashlib.sha256(data).hexdigest(), title=title)
 
 
-def whole_text(reading: Reading) -> str:
+def whole_text(reading: Content) -> str:
     return "\n".join([reading.text, *(f"二维码：{each}" for each in reading.codes)]).strip()
 
 
-def _reading(row: Row[*tuple[Any, ...]]) -> Reading:
-    return Reading(row.text, tuple(row.codes), row.signals)
+def _reading(row: Row[*tuple[Any, ...]]) -> Content:
+    return Content(row.text, tuple(row.codes), row.signals)

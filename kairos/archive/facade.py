@@ -1,24 +1,26 @@
 """The archive as the rest of Kairos sees it."""
 
 import time
+from collections.abc import Callable, Sequence
+from datetime import date
 
 from kairos.archive.browsing import EVERYTHING, Browsing, Scope
 from kairos.archive.catalog import Catalog
 from kairos.archive.classifiers import Classifiers
 from kairos.archive.contents import Contents
-from kairos.archive.corrections import Corrections
+from kairos.archive.dependencies import Dependencies
+from kairos.archive.display import Display
+from kairos.archive.editing import Editor
+from kairos.archive.filing import Filing
 from kairos.archive.folders import Folders
 from kairos.archive.intake import Intake
-from kairos.archive.items import KEPT, UNFILED, UNREAD
-from kairos.archive.pool import Pool
+from kairos.archive.items import KEPT, UNFILED, UNREAD, Item
 from kairos.archive.receipts import Receipts
 from kairos.archive.refiling import Refiling
 from kairos.archive.search import Hit, Search
-from kairos.archive.showing import Showing
-from kairos.archive.surroundings import Surroundings
 from kairos.config import Home, Settings
 from kairos.db import Database
-from kairos.owner import Owner
+from kairos.owner import Owner, Receipt, Route
 from kairos.workers import Worker
 
 SCAN_SECONDS = 5.0
@@ -26,62 +28,92 @@ _STALE_COPY_SECONDS = 3600.0
 
 
 class Archive:
-    """Safe to use from any thread and any process. `recover` and `workers` are for the one that works."""
+    """Takes items in, finds them and shows them. The owner's changes go through `edit`.
+
+    Safe to use from any thread and any process.
+    """
 
     def __init__(
-        self, home: Home, settings: Settings, db: Database, owner: Owner, surroundings: Surroundings
+        self, home: Home, settings: Settings, db: Database, owner: Owner, surroundings: Dependencies
     ) -> None:
         self._catalog = catalog = Catalog(home, db)
         self._contents = contents = Contents(db, catalog)
-        self._corrections = corrections = Corrections(db, catalog, owner.journal)
-        self._browsing = browsing = Browsing(catalog, settings.zone)
+        self.edit = Editor(db, catalog, owner.journal)
+        self._browsing = Browsing(catalog, settings.zone)
         self._search = Search(db, catalog, contents, surroundings.embedding)
+        self._display = Display(home, catalog, contents, owner.outbox, surroundings.vision_model)
         self._folders = Folders(home, db, catalog, owner.outbox)
-        self._refiling = Refiling(db, catalog, contents, corrections, owner.questions, surroundings)
+        self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, surroundings)
         receipts = Receipts(db, owner.outbox, surroundings)
         classifiers = Classifiers(catalog, contents, surroundings, settings.zone)
-        self._pool = Pool(db, catalog, contents, classifiers, receipts, surroundings)
+        self._pool = Filing(db, catalog, contents, classifiers, receipts, surroundings)
         self._filing = Worker("filing", self._file_next, settings.archive.workers)
         self._reading = Worker("reading", self._pool.read_next)
         self._second_look = Worker("second look", self._pool.look_again_next)
-        intake = Intake(db, catalog, receipts, self._filing.wake)
-        showing = Showing(home, catalog, contents, owner.outbox, surroundings.vision_model)
-
-        self.take_file = intake.take_file
-        self.take_link = intake.take_link
-
-        self.get = catalog.get
-        self.text = contents.text
-        self.categories = catalog.categories
-        self.choices = catalog.choices
-        self.marker = catalog.version
-        self.browse = browsing.browse
-        self.months = browsing.months
-        self.today = browsing.today
-        self.day_of = browsing.day_of
-        self.trash = browsing.trash
-        self.filed_between = browsing.filed_between
-        self.changed_since = browsing.changed_since
-
-        self.view = showing.view
-        self.thumbnail = showing.thumbnail
-        self.send = showing.send
-
-        self.move = corrections.move
-        self.retitle = corrections.retitle
-        self.annotate = corrections.annotate
-        self.caption = corrections.caption
-        self.delete = corrections.delete
-        self.restore = corrections.restore
-        self.rename_category = corrections.rename_category
-
+        self._intake = Intake(db, catalog, receipts, self._filing.wake)
         self._folders.rebuild_if_lost()
+
+    # Taking in
+
+    def take_file(self, data: bytes, name: str, *, key: str, route: Route | None, received_at: float) -> Item:
+        """Save a file and give it its number. A replay of `key` changes nothing; `route` gets the receipt."""
+        return self._intake.take_file(data, name, key=key, route=route, received_at=received_at)
+
+    def take_link(self, url: str, *, key: str, route: Route | None, received_at: float) -> Item:
+        """Like `take_file`. The page is fetched later, in the background."""
+        return self._intake.take_link(url, key=key, route=route, received_at=received_at)
+
+    def on_filed(self, subscriber: Callable[[Item], object]) -> None:
+        """Call `subscriber` with each item that is classified, and again after a second look.
+
+        It runs in the item's transaction, so it must be quick. The item's content may still be unread.
+        """
+        self._pool.subscribers.append(subscriber)
+
+    # Finding
+
+    def get(self, number: int) -> Item:
+        """An item, even one in the trash."""
+        return self._catalog.get(number)
 
     def search(self, query: str, scope: Scope = EVERYTHING, *, limit: int = 10) -> list[Hit]:
         """The best matches first. With no words, the newest items in `scope`."""
         if not query.strip():
             return [Hit(item, item.summary, ()) for item in self.browse(scope, limit=limit)]
         return self._search.find(query, self._browsing.conditions(scope), limit)
+
+    def browse(self, scope: Scope = EVERYTHING, *, after: int | None = None, limit: int = 60) -> list[Item]:
+        """A page, newest first. `after` is the number of the last item on the page before."""
+        return self._browsing.browse(scope, after=after, limit=limit)
+
+    def trash(self, limit: int = 60, *, after: int | None = None) -> list[Item]:
+        """A page, latest deleted first."""
+        return self._browsing.trash(limit, after=after)
+
+    def filed_between(self, start: float, end: float) -> list[Item]:
+        return self._browsing.filed_between(start, end)
+
+    def marker(self) -> int:
+        """A number that grows with every change."""
+        return self._catalog.version()
+
+    def changed_since(self, marker: int, limit: int = 200) -> list[Item]:
+        """Items added, changed or deleted since then, latest first."""
+        return self._browsing.changed_since(marker, limit)
+
+    # Counting
+
+    def categories(self) -> dict[str, int]:
+        """Those in use with their sizes, largest first."""
+        return self._catalog.categories()
+
+    def choices(self) -> list[str]:
+        """The categories in use, and the starters that the owner has not renamed."""
+        return self._catalog.choices()
+
+    def months(self, category: str = "") -> dict[date, int]:
+        """The first day of each month that has items, newest first, with their number."""
+        return self._browsing.months(category)
 
     def backlog(self) -> int:
         """How many items are not filed yet."""
@@ -91,25 +123,52 @@ class Archive:
         """How many items' contents are not searchable yet."""
         return self._catalog.count(UNREAD, KEPT)
 
+    # Showing
+
+    def text(self, number: int) -> str:
+        return self._contents.text(number)
+
+    def view(self, number: int, question: str) -> str:
+        """What is in an item, for a model, whether or not it is filed yet. All of it is outside text."""
+        return self._display.view(number, question)
+
+    def thumbnail(self, number: int, side: int) -> bytes:
+        """An upright JPEG of a picture."""
+        return self._display.thumbnail(number, side)
+
+    def send_items(self, ids: Sequence[int], *, key: str, route: Route) -> Receipt:
+        """Send the owner one item itself, or several pictures as one sheet."""
+        return self._display.send(ids, key=key, route=route)
+
+    def today(self) -> date:
+        return self._browsing.today()
+
+    def day_of(self, item: Item) -> date:
+        return self._browsing.day_of(item)
+
+    # Background work
+
     def rescan(self) -> None:
         """Catch up with everything that was done in the folders by hand, now."""
         self._folders.scan(thorough=True)
 
     def recover(self) -> None:
         self._refiling.recover()
-        for copy in self._catalog.shelf.copies.glob("*"):
+        for copy in self._catalog.files.copies.glob("*"):
             if copy.stat().st_mtime < time.time() - _STALE_COPY_SECONDS:
                 copy.unlink(missing_ok=True)
 
     def workers(self) -> list[Worker]:
-        meaning = [Worker("archive meaning", self._search.meaning.step)] if self._search.meaning else []
+        embeddings = (
+            [Worker("archive embeddings", self._search.embeddings.step)] if self._search.embeddings else []
+        )
         return [
             self._filing,
             self._reading,
             self._second_look,
             Worker.every(SCAN_SECONDS, "folders", self._tidy),
             Worker("refiling", self._refiling.step),
-            *meaning,
+            *embeddings,
         ]
 
     def close(self) -> None:
@@ -123,7 +182,7 @@ class Archive:
         return wait
 
     def _tidy(self) -> None:
-        if interrupted := self._catalog.shelf.moving():
-            self._catalog.shelf.settle(*interrupted)
+        if interrupted := self._catalog.files.moving():
+            self._catalog.files.apply_moves(*interrupted)
         self._folders.scan()
-        self._corrections.empty_trash()
+        self.edit.empty_trash()

@@ -12,8 +12,9 @@ from sqlalchemy import func, select
 
 from kairos.archive.catalog import Catalog
 from kairos.archive.items import KEPT, MOVING, FiledBy, Item, items
+from kairos.archive.kinds import identify
 from kairos.archive.names import LONGEST_TITLE, one_line, read_stem, storable
-from kairos.archive.reading.formats import MAX_BYTES, identify
+from kairos.archive.reading.formats import MAX_BYTES
 from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import Refusal, explain
@@ -30,7 +31,7 @@ class Folders:
         self._home = home
         self._db = db
         self._catalog = catalog
-        self._shelf = catalog.shelf
+        self._files = catalog.files
         self._outbox = outbox
         self._seen: dict[str, dict[Path, int | None]] = {}
 
@@ -42,11 +43,11 @@ class Folders:
             if self._db.get(_INDEXED):
                 return
             folders = [self._home.archive / name for name in self._categories()]
-            files = [Path(path) for folder in (*folders, self._shelf.trash) for path in walk(folder)[0]]
+            files = [Path(path) for folder in (*folders, self._files.trash) for path in walk(folder)[0]]
             # Numbered files go first, so that no other is given one of their numbers.
             for path in sorted(files, key=lambda path: (read_stem(path.stem)[0] is None, path)):
                 self._take_in(path, rebuilding=True)
-            for path in map(Path, walk(self._shelf.incoming)[0]):
+            for path in map(Path, walk(self._files.incoming)[0]):
                 self._take_in(path, rebuilding=True)
             self._db.set(_INDEXED, True)
 
@@ -82,7 +83,7 @@ class Folders:
         return not stamps or any(_stamp(folder) != stamp for folder, stamp in stamps.items())
 
     def _expected_in(self, category: str) -> dict[str, int]:
-        folder = self._shelf.relative(self._home.archive / category)
+        folder = self._files.relative(self._home.archive / category)
         # "0" is the character after "/".
         inside = select(items.c.path, items.c.id).where(
             KEPT, items.c.path.between(f"{folder}/", f"{folder}0")
@@ -91,7 +92,7 @@ class Folders:
             return dict(connection.execute(inside).all())
 
     def _take_in(self, path: Path, *, rebuilding: bool = False, spare_numbers: int = 0) -> None:
-        relative = self._shelf.relative(path)
+        relative = self._files.relative(path)
         try:
             if path.stat().st_size > MAX_BYTES:
                 raise Refusal(f"文件太大（上限 {MAX_BYTES // 2**20} MB）。")
@@ -109,7 +110,7 @@ class Folders:
                     row = {"kind": found.kind, "suffix": found.suffix, "sha256": sha256}
                     number = self._add(path, row, rebuilding, spare_numbers)
             if number:
-                self._shelf.settle(number)
+                self._files.apply_moves(number)
         except FileNotFoundError:
             return
         except (Refusal, PermissionError) as error:
@@ -118,7 +119,7 @@ class Folders:
 
     def _follow(self, path: Path, twins: list[Item]) -> int | None:
         """A known file in a new place. A mere copy is left alone."""
-        moving = self._shelf.moving()
+        moving = self._files.moving()
         gone = [each for each in twins if each.path == path or not each.path.exists() or each.deleted_at]
         item = next((each for each in gone if each.id not in moving), None)
         if item is None:
@@ -130,7 +131,7 @@ class Folders:
         title = one_line(title if number == item.id else path.stem, LONGEST_TITLE)
         if title and path.stem != item.path.stem:
             changes |= {"title": title, "owners_title": True}
-        if item.path.is_relative_to(self._shelf.trash):
+        if item.path.is_relative_to(self._files.trash):
             self._db.after_commit(lambda: item.path.unlink(missing_ok=True))
         return self._catalog.change(item.id, **changes).id
 
@@ -147,22 +148,22 @@ class Folders:
         received_at = min(path.stat().st_mtime, time.time())
         row |= {"name": "" if "id" in row else path.name, "received_at": received_at}
         row["title"] = one_line(title, LONGEST_TITLE) or "文件"
-        if path.parent != self._shelf.incoming:
+        if path.parent != self._files.incoming:
             row["category"] = path.relative_to(self._home.archive).parts[0]
             row |= {"filed_by": FiledBy.FOLDER if "id" in row else FiledBy.OWNER, "filed_at": received_at}
-        if path.is_relative_to(self._shelf.trash):
+        if path.is_relative_to(self._files.trash):
             row |= {"category": path.parent.name.lstrip("."), "deleted_at": time.time()}
         item = self._catalog.add(path, **row)
-        self._shelf.plan(item)
+        self._files.plan(item)
         return item.id
 
     def _let_go(self, number: int) -> None:
         """A file that was removed by hand leaves the search. If it comes back, so does its item."""
         with self._db.write():
             item = self._catalog.get(number)
-            if not (item.deleted_at or item.path.exists() or number in self._shelf.moving()):
+            if not (item.deleted_at or item.path.exists() or number in self._files.moving()):
                 self._catalog.change(number, deleted_at=time.time())
-                self._shelf.settle(number)
+                self._files.apply_moves(number)
 
 
 def walk(folder: Path) -> tuple[list[str], dict[Path, int | None]]:

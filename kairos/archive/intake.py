@@ -9,8 +9,8 @@ from sqlalchemy import ColumnElement, insert, select
 
 from kairos.archive.catalog import Catalog
 from kairos.archive.items import LINK, Item, arrivals, items
+from kairos.archive.kinds import KINDS, identify
 from kairos.archive.names import LONGEST_TITLE, one_line, storable
-from kairos.archive.reading.formats import identify
 from kairos.archive.receipts import Receipts
 from kairos.db import Database
 from kairos.files import write_atomically
@@ -25,16 +25,14 @@ class Intake:
         self._wake = wake
 
     def take_file(self, data: bytes, name: str, *, key: str, route: Route | None, received_at: float) -> Item:
-        """Save a file and give it its number. A replay of `key` changes nothing; `route` gets the receipt."""
         name = one_line(name, 255)
         found = identify(data, name)
-        title = one_line(PurePath(name).stem, LONGEST_TITLE) or ("图片" if found.kind == "image" else "文件")
+        title = one_line(PurePath(name).stem, LONGEST_TITLE) or KINDS[found.kind].noun
         same = items.c.sha256 == hashlib.sha256(data).hexdigest()
         row = {"kind": found.kind, "suffix": found.suffix, "name": name, "title": title}
         return self._take(data, same, key, route, row | {"received_at": received_at})
 
     def take_link(self, url: str, *, key: str, route: Route | None, received_at: float) -> Item:
-        """Like `take_file`. The page is fetched later, by the pool."""
         url = storable(url).strip()
         title = one_line(url.partition("://")[2], LONGEST_TITLE) or "链接"
         row = {"kind": "link", "suffix": ".txt", "name": url, "title": title, "received_at": received_at}
@@ -46,7 +44,7 @@ class Intake:
         if replayed := self._brought_by(key):
             return replayed
         # Named after the message, so that a replay after a crash leaves no second copy.
-        path = self._catalog.shelf.incoming / (hashlib.sha256(key.encode()).hexdigest()[:24] + row["suffix"])
+        path = self._catalog.files.incoming / (hashlib.sha256(key.encode()).hexdigest()[:24] + row["suffix"])
         write_atomically(path, data)
         with self._db.write() as connection:
             if replayed := self._brought_by(key):
@@ -57,11 +55,11 @@ class Intake:
             else:
                 item = known[0]
                 changes: dict[str, Any] = {"deleted_at": None} if item.deleted_at else {}
-                if not item.path.exists() and item.id not in self._catalog.shelf.moving():
+                if not item.path.exists() and item.id not in self._catalog.files.moving():
                     changes |= {"path": path, "sha256": hashlib.sha256(data).hexdigest(), "unread": True}
                 else:
                     path.unlink()
-                if item.kind == "link" and item.problem:
+                if item.file_kind.is_address and item.problem:
                     changes |= {"unread": True, "filed_at": None, "problem": ""}
                 repeated = not changes
                 item = self._catalog.change(item.id, **changes) if changes else item
@@ -69,7 +67,7 @@ class Intake:
             connection.execute(insert(arrivals), arrival)
             if item.filed_at:
                 self._receipts.send(item)
-                self._db.after_commit(lambda: self._catalog.shelf.settle(item.id))
+                self._db.after_commit(lambda: self._catalog.files.apply_moves(item.id))
             self._db.after_commit(self._wake)
         return self._catalog.get(item.id)
 

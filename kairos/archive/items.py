@@ -3,10 +3,12 @@
 from dataclasses import dataclass, fields
 from enum import StrEnum
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, Row, Table, Text, literal_column, true
 
+from kairos.archive.kinds import KINDS
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.db import metadata
 from kairos.owner import Route
 
@@ -36,7 +38,8 @@ _REASONS = {
 @dataclass(frozen=True)
 class Item:
     id: int
-    kind: Literal["image", "pdf", "text", "link", "other"]
+    kind: str
+    """The name of its `file_kind`."""
     suffix: str
     name: str
     """The file's name as it came, if it had one. For a link, its address."""
@@ -63,6 +66,10 @@ class Item:
     received_at: float
     filed_at: float | None
     deleted_at: float | None
+
+    @property
+    def file_kind(self) -> FileKind:
+        return KINDS[self.kind]
 
     @property
     def place(self) -> str:
@@ -128,7 +135,7 @@ arrivals = Table(
 # SQLite uses a partial index only when a query repeats its condition with the same literals.
 KEPT = items.c.deleted_at.is_(None)
 TRASHED = items.c.deleted_at.is_not(None)
-SHELVED = items.c.filed_by.is_not(None) & KEPT
+FILED = items.c.filed_by.is_not(None) & KEPT
 UNFILED = items.c.filed_at.is_(None) & KEPT
 CORRECTED = items.c.filed_by == literal_column("'owner'")
 LINK = items.c.kind == literal_column("'link'")
@@ -137,8 +144,8 @@ UNREAD = items.c.unread == true()
 SECOND_LOOK = items.c.second_look == true()
 
 _WHEN = (items.c.received_at, items.c.filed_by, items.c.deleted_at)
-Index("ix_archive_by_category", items.c.category, *_WHEN, sqlite_where=SHELVED)
-Index("ix_archive_by_time", *_WHEN, sqlite_where=SHELVED)
+Index("ix_archive_by_category", items.c.category, *_WHEN, sqlite_where=FILED)
+Index("ix_archive_by_time", *_WHEN, sqlite_where=FILED)
 Index("ix_archive_corrected", items.c.version, sqlite_where=CORRECTED)
 Index("ix_archive_links", items.c.name, sqlite_where=LINK)
 Index("ix_archive_moving", items.c.id, sqlite_where=MOVING)

@@ -67,6 +67,6 @@ def read_stem(stem: str) -> tuple[int | None, str]:
     return (int(match[1]), match[2]) if match else (None, stem)
 
 
-def listed(numbers: Iterable[int], most: int = 20) -> str:
-    every = [f"#{each}" for each in numbers]
-    return " ".join(every[:most]) + (f" 等 {len(every)} 项" if len(every) > most else "")
+def mentioned(text: str) -> tuple[int, ...]:
+    """The items that a model's reply or a quotation names in the form `#9【分类】`."""
+    return tuple(dict.fromkeys(map(int, re.findall(r"#(\d{1,15})【", text))))

@@ -2,33 +2,38 @@
 
 from sqlalchemy import select, update
 
-from kairos.archive.classifiers import Event
+from kairos.archive.classifiers import Appointment
+from kairos.archive.dependencies import Dependencies
 from kairos.archive.items import Item, arrivals
-from kairos.archive.surroundings import Surroundings
 from kairos.db import Database
-from kairos.owner import Kind, Outbox, Route
+from kairos.owner import Kind, Outbox, Receipt, Route
+
+
+def filing_receipt(item: Item, verb: str = "已存档") -> Receipt:
+    words, title = f"{verb} {item.place}", f"《{item.title}》"
+    return Receipt("archive", words, (item.id,), title, category=item.category, foreign=True, marked=False)
 
 
 class Receipts:
-    def __init__(self, db: Database, outbox: Outbox, surroundings: Surroundings) -> None:
+    def __init__(self, db: Database, outbox: Outbox, dependencies: Dependencies) -> None:
         self._db = db
         self._outbox = outbox
-        self._surroundings = surroundings
+        self._dependencies = dependencies
 
-    def send(self, item: Item, event: Event | None = None) -> None:
+    def send(self, item: Item, event: Appointment | None = None) -> None:
         """Queue every receipt that is still owed for a filed item."""
         owed = (arrivals.c.item == item.id) & arrivals.c.awaiting.is_not(None)
         with self._db.write() as connection:
             waiting = connection.execute(select(arrivals).where(owed).order_by(arrivals.c.repeated)).all()
             for arrival in waiting:
                 route, question = Route(arrival.awaiting), None
-                lines = [f"已存档过 {item.heading}"]
+                lines = [filing_receipt(item, "已存档过").text]
                 if not arrival.repeated:
-                    lines = [f"已存档 {item.heading}", item.problem, item.remark]
-                    if event and (offer := self._surroundings.offer_reminder(event.what, event.when, route)):
+                    lines = [filing_receipt(item).text, item.problem, item.remark]
+                    if event and (offer := self._dependencies.offer_reminder(event.what, event.when, route)):
                         lines.append(offer[0])
                         question = offer[1]
-                self._surroundings.on_filed(item)
+                self._dependencies.on_receipt(item)
                 self._outbox.send(
                     "\n".join(filter(None, lines)),
                     route=route,
@@ -43,5 +48,5 @@ class Receipts:
         """Tell whoever got a receipt that a second look chose another category."""
         if after.route and after.category != before.category and not after.deleted_at:
             text = f"又看了一遍，已改存 {after.heading}（原在【{before.category}】）"
-            self._surroundings.on_filed(after)
+            self._dependencies.on_receipt(after)
             self._outbox.send(text, route=after.route, kind=Kind.RECEIPT, about=[after.id])

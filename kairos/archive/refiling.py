@@ -9,10 +9,10 @@ from pydantic import BaseModel, OnErrorOmit
 from kairos.archive.catalog import Catalog
 from kairos.archive.classifiers import PASSING_FAULTS
 from kairos.archive.contents import Contents
-from kairos.archive.corrections import Corrections
-from kairos.archive.items import SHELVED, FiledBy, Item, items
-from kairos.archive.names import listed, one_line
-from kairos.archive.surroundings import Surroundings
+from kairos.archive.dependencies import Dependencies
+from kairos.archive.editing import Editor, moved
+from kairos.archive.items import FILED, FiledBy, Item, items
+from kairos.archive.names import one_line
 from kairos.db import Database
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
@@ -20,6 +20,7 @@ from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
 from kairos.owner import Question, Questions
+from kairos.owner.receipts import ITEMS, Receipt, listed
 
 REVIEWED = 500
 """How many of the newest items are compared with a changed rule."""
@@ -48,26 +49,26 @@ class Refiling:
         db: Database,
         catalog: Catalog,
         contents: Contents,
-        corrections: Corrections,
+        editor: Editor,
         questions: Questions,
-        surroundings: Surroundings,
+        dependencies: Dependencies,
     ) -> None:
         self._db = db
         self._catalog = catalog
         self._contents = contents
-        self._corrections = corrections
+        self._editor = editor
         self._questions = questions
-        self._given = surroundings
+        self._dependencies = dependencies
         self._latest: str | None = None
         self._due = 0.0
         questions.on_yes(_KIND, self._refile)
 
     def recover(self) -> None:
         if self._db.get(_LAST_CORE) is None:
-            self._db.set(_LAST_CORE, self._given.core())
+            self._db.set(_LAST_CORE, self._dependencies.core())
 
     def step(self) -> float | None:
-        core, last = self._given.core(), self._db.get(_LAST_CORE, "")
+        core, last = self._dependencies.core(), self._db.get(_LAST_CORE, "")
         if core == last:
             return None
         # The offer should follow the reply to the rule, and an edit in several saves is one change.
@@ -81,16 +82,16 @@ class Refiling:
             self._due = time.time() + SECONDS_AFTER_FAILURE
             return SECONDS_AFTER_FAILURE
         with self._db.write():
-            if moves and self._given.core() != core:
+            if moves and self._dependencies.core() != core:
                 return 0
             self._db.set(_LAST_CORE, core)
             if moves:
                 action = [{"id": item.id, "from": item.category, "to": category} for item, category in moves]
-                self._questions.ask(_KIND, _offer(moves), action)
+                self._questions.ask(_KIND, _offer(moves), action, about=[item.id for item, _ in moves])
         return None
 
     def _affected(self, last: str, core: str) -> list[tuple[Item, str]]:
-        model = self._given.text_model or self._given.vision_model
+        model = self._dependencies.text_model or self._dependencies.vision_model
         old, new = last.splitlines(), core.splitlines()
         edits = [f"删去：{line}" for line in old if line.strip() and line not in new]
         edits += [f"新增：{line}" for line in new if line.strip() and line not in old]
@@ -98,9 +99,9 @@ class Refiling:
         if not model or not (_ABOUT_FILING.search(fold(change)) or any(each in change for each in choices)):
             return []
         earlier = self._catalog.find(
-            SHELVED,
+            FILED,
             items.c.filed_by != FiledBy.OWNER,
-            items.c.core != self._given.core_digest(),
+            items.c.core != self._dependencies.core_digest(),
             ~items.c.second_look,
             order=[items.c.received_at.desc()],
             limit=REVIEWED,
@@ -129,7 +130,7 @@ class Refiling:
             (item, wanted[item.id]) for item in batch if wanted.get(item.id, "") not in ("", item.category)
         ]
 
-    def _refile(self, question: Question) -> str:
+    def _refile(self, question: Question) -> list[Receipt]:
         """Move what was offered, except what has been placed elsewhere since."""
         with self._db.write():
             changes = {}
@@ -137,15 +138,12 @@ class Refiling:
                 unmoved = items.c.category.in_([move["from"], move["to"]]) & (
                     items.c.filed_by != FiledBy.OWNER
                 )
-                if self._catalog.count(items.c.id == move["id"], SHELVED, unmoved):
+                if self._catalog.count(items.c.id == move["id"], FILED, unmoved):
                     changes[move["id"]] = {"category": move["to"], "filed_by": FiledBy.RULE}
             if not changes:
                 raise Refusal("这些存档后来已经被移动或删除了，没有再动。")
-            self._corrections.apply(f"按新规则移动 {listed(changes)}", changes)
-        by_category: dict[str, list[int]] = {}
-        for number, values in changes.items():
-            by_category.setdefault(values["category"], []).append(number)
-        return "\n".join(f"✓ 已移动 {listed(ids)} →【{category}】" for category, ids in by_category.items())
+            self._editor.apply(f"按新规则移动 {ITEMS}", changes)
+        return [moved([number], values["category"]) for number, values in changes.items()]
 
 
 def _offer(moves: Sequence[tuple[Item, str]]) -> str:

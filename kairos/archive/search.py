@@ -11,12 +11,12 @@ from sqlalchemy import ColumnElement, Connection, Select, func, select
 from kairos.archive.catalog import COLLECTION, Catalog
 from kairos.archive.contents import Contents
 from kairos.archive.index import expression, folded, fts, squeeze
-from kairos.archive.items import KEPT, SHELVED, Item, items, readings
+from kairos.archive.items import FILED, KEPT, Item, items, readings
 from kairos.archive.names import storable
 from kairos.db import Database
 from kairos.errors import Refusal
+from kairos.llm.embeddings import LONGEST_TEXT, EmbeddingIndex, fuse
 from kairos.llm.endpoint import Endpoint
-from kairos.llm.meaning import LONGEST_TEXT, MeaningIndex, fuse
 
 RANKED = 200
 """How many of the newest matches are ranked, and as many again of those that match in their labels."""
@@ -49,7 +49,7 @@ class Search:
             .join_from(items, readings, items.c.id == readings.c.id)
             .where(KEPT, items.c.filed_at.is_not(None))
         )
-        self.meaning = MeaningIndex(db, embedding, COLLECTION, source) if embedding else None
+        self.embeddings = EmbeddingIndex(db, embedding, COLLECTION, source) if embedding else None
 
     def find(self, query: str, conditions: Sequence[ColumnElement[bool]], limit: int) -> list[Hit]:
         if len(query) > LONGEST_QUERY:
@@ -60,8 +60,8 @@ class Search:
         words = [word.strip(_QUOTES) for word in _PAUSE.split(query)]
         if not ranking and (bare := _terms(words)) != terms:
             terms, ranking = bare, self._by_words(bare, conditions, limit)
-        if self.meaning and terms:
-            nearest = self.meaning.nearest(storable(query), RANKED)
+        if self.embeddings and terms:
+            nearest = self.embeddings.nearest(storable(query), RANKED)
             near = [number for number, cosine in nearest if cosine >= _LEAST_COSINE]
             allowed = {each.id for each in self._catalog.find(items.c.id.in_(near), KEPT, *conditions)}
             alike = [number for number in near if number in allowed][:limit]
@@ -97,7 +97,7 @@ def _candidates(
     joined = fts.join(folded, folded.c.id == fts.c.rowid + 0).join(items, items.c.id == folded.c.id + 0)
     indexed = select(folded).select_from(joined).where(KEPT, *conditions).order_by(fts.c.rowid.desc())
     if conditions:
-        scope = select(items.c.id).where(SHELVED, *conditions)
+        scope = select(items.c.id).where(FILED, *conditions)
         # For a common word, the index would offer most of the archive before a small scope filled up.
         if connection.scalar(scope.offset(_SMALL_SCOPE).limit(1)) is None:
             return lambda _: select(folded).where(folded.c.id.in_(scope)).order_by(folded.c.id.desc())

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli.shell import open_app
+from kairos.cli.context import open_app
 
 if TYPE_CHECKING:
     from kairos.app import App
@@ -106,32 +106,32 @@ def search(
 def move(context: typer.Context, ids: Numbers, category: str, as_json: AsJson = False) -> None:
     """Move items to a category. The classifiers learn from it."""
     archive = open_app(context).archive
-    receipt = archive.move(ids, category)
+    receipt = archive.edit.move(ids, category).text
     typer.echo("\n".join(_json(archive.get(number)) for number in ids) if as_json else receipt)
 
 
 @commands.command()
 def retitle(context: typer.Context, number: Number, title: str) -> None:
     """Give an item another title."""
-    typer.echo(open_app(context).archive.retitle(number, title))
+    typer.echo(open_app(context).archive.edit.retitle(number, title).text)
 
 
 @commands.command()
 def note(context: typer.Context, number: Number, text: str) -> None:
     """Add a line to an item's note."""
-    typer.echo(open_app(context).archive.annotate(number, text))
+    typer.echo(open_app(context).archive.edit.annotate(number, text).text)
 
 
 @commands.command()
 def delete(context: typer.Context, ids: Numbers) -> None:
     """Put items in the trash, which keeps them for 30 days."""
-    typer.echo(open_app(context).archive.delete(ids))
+    typer.echo(open_app(context).archive.edit.delete(ids).text)
 
 
 @commands.command()
 def undelete(context: typer.Context, ids: Numbers) -> None:
     """Take items back out of the trash."""
-    typer.echo(open_app(context).archive.restore(ids))
+    typer.echo(open_app(context).archive.edit.restore(ids).text)
 
 
 @commands.command()
@@ -144,7 +144,7 @@ def categories(context: typer.Context) -> None:
 @commands.command()
 def rename(context: typer.Context, old: str, new: str) -> None:
     """Rename a category, or merge it into one that exists."""
-    typer.echo(open_app(context).archive.rename_category(old, new))
+    typer.echo(open_app(context).archive.edit.rename_category(old, new).text)
 
 
 def _sources(given: str) -> Iterator[str]:

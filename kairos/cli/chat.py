@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli.shell import open_app
+from kairos.cli.context import open_app
 
 if TYPE_CHECKING:
     from kairos.app import App
@@ -48,7 +48,7 @@ class Chat:
         from kairos.owner.outbox import State
 
         self._app = app
-        if not any(letter.question for letter in app.owner.outbox.letters(State.WAITING)):
+        if not any(message.question for message in app.owner.outbox.messages(State.WAITING)):
             app.conversation.repeat_question(Route.TERMINAL, shelved_too=True)
         self._connection = app.connect_terminal()
         if app.settings.mcp and app.is_working:
@@ -100,7 +100,7 @@ class Chat:
         """Words that have yet to start their turn are waited for, and then paused with it."""
         conversation = self._app.conversation
         return self._pause() or not (
-            self._app.gateway.is_settled() or conversation.working_for() or conversation.is_in_outage()
+            self._app.gateway.is_answered() or conversation.working_for() or conversation.is_in_outage()
         )
 
     def _take_over(self, _: object) -> None:
@@ -119,14 +119,14 @@ class Chat:
 
     def _is_answered(self) -> bool:
         """In an outage the words are kept for the next start, which beats hanging."""
-        is_over = self._app.gateway.is_settled() or self._app.conversation.is_in_outage()
-        return is_over and not self._connection.has_letters()
+        is_over = self._app.gateway.is_answered() or self._app.conversation.is_in_outage()
+        return is_over and not self._connection.has_messages()
 
     def _leave(self) -> None:
-        """A turn that is still open is not mined, so extraction would be waited for in vain."""
-        if self._app.gateway.is_settled():
+        """A turn that is still open is not extracted from, so extraction would be waited for in vain."""
+        if self._app.gateway.is_answered():
             self._app.memory.catch_up(time.time(), EXTRACTION_SECONDS)
-        self._wait(lambda: not self._connection.has_letters())
+        self._wait(lambda: not self._connection.has_messages())
 
     def _wait(self, condition: Callable[[], bool]) -> None:
         while not condition():

@@ -2,7 +2,7 @@
 
 import typer
 
-from kairos.cli.shell import chosen_home
+from kairos.cli.context import chosen_home
 
 commands = typer.Typer()
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli.shell import chosen_home
+from kairos.cli.context import chosen_home
 from kairos.errors import Refusal
 
 if TYPE_CHECKING:

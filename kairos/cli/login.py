@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from kairos.cli.shell import chosen_home
+from kairos.cli.context import chosen_home
 
 commands = typer.Typer()
 

@@ -5,7 +5,7 @@ from uuid import uuid4
 
 import typer
 
-from kairos.cli.shell import open_app
+from kairos.cli.context import open_app
 
 commands = typer.Typer()
 memory = typer.Typer()
@@ -35,16 +35,16 @@ def remember(
 ) -> None:
     """Add a line to the core memory."""
     line = " ".join(text)
-    typer.echo(open_app(context).memory.remember(line, replaces, key=uuid4().hex, words=line).receipt)
+    typer.echo(open_app(context).memory.edit.remember(line, replaces, key=uuid4().hex, words=line).text)
 
 
 @memory.command()
 def forget(context: typer.Context, text: Words) -> None:
     """Forget the line that holds these words."""
-    typer.echo(open_app(context).memory.forget(" ".join(text), key=uuid4().hex))
+    typer.echo(open_app(context).memory.edit.forget(" ".join(text), key=uuid4().hex).text)
 
 
 @memory.command()
 def undo(context: typer.Context) -> None:
     """Take back the newest change to the memory."""
-    typer.echo(open_app(context).memory.undo(uuid4().hex))
+    typer.echo(open_app(context).memory.edit.undo(uuid4().hex).text)

@@ -6,7 +6,7 @@ from uuid import uuid4
 
 import typer
 
-from kairos.cli.shell import open_app
+from kairos.cli.context import open_app
 from kairos.errors import Refusal
 
 commands = typer.Typer()
@@ -38,6 +38,4 @@ def run(context: typer.Context) -> None:
 @commands.command()
 def undo(context: typer.Context) -> None:
     """Take back the latest change, as `/undo` does."""
-    app = open_app(context)
-    _ = app.gateway  # every part must be there to undo its own
-    typer.echo(app.owner.journal.undo(uuid4().hex))
+    typer.echo(open_app(context).owner_with_handlers.journal.take_back(uuid4().hex).text)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from kairos.cli.shell import chosen_home, open_app
+from kairos.cli.context import chosen_home, open_app
 from kairos.errors import Refusal
 
 commands = typer.Typer()
@@ -39,10 +39,10 @@ def doctor(
 @commands.command()
 def health(context: typer.Context) -> None:
     """Exit 0 if the daemon is alive, even while WeChat is away. Quick, for a container or a monitor."""
-    from kairos.upkeep import pulse
+    from kairos.upkeep import heartbeat
 
-    state = pulse.feel(chosen_home(context))
-    _say(pulse.WORDING[state])
+    state = heartbeat.read_state(chosen_home(context))
+    _say(heartbeat.WORDING[state])
     raise typer.Exit(1 if state in ("stopped", "stuck") else 0)
 
 

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from pathlib import Path
 
-GLANCE = 0.2
+POLL_INTERVAL = 0.2
 
 
 class Watch:
@@ -18,7 +18,7 @@ class Watch:
         if version != self._version:
             self._version = version
             self._on_change()
-        return GLANCE
+        return POLL_INTERVAL
 
     def close(self) -> None:
         self._connection.close()

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from kairos.agent.asking import CAVEAT
-from kairos.agent.claims import APOLOGY
 from kairos.app import App
 from kairos.archive.items import FiledBy
 from kairos.evaluation.scenarios import Scenario
@@ -16,7 +14,7 @@ def lasting(app: App) -> list[str]:
 
 def faults(app: App, scenario: Scenario, before: Sequence[str], replies: Sequence[str]) -> Iterator[str]:
     """`before` is the lasting memory at the start, and `replies` what was said after each step."""
-    if any(APOLOGY in reply or CAVEAT in reply for reply in replies):
+    if app.conversation.count_warned():
         yield "没做却一再说做了"
     if scenario.reply and not scenario.reply.search(replies[-1]):
         yield f"回答不对：{' '.join(replies[-1].split())[:60]}"

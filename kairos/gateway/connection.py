@@ -9,13 +9,13 @@ from kairos.errors import explain, is_disk_full
 from kairos.gateway.alarms import Alarms
 from kairos.gateway.channel import Incoming
 from kairos.gateway.delivery import Delivery
+from kairos.gateway.downloads import Downloader
 from kairos.gateway.inbox import Inbox
-from kairos.gateway.intake import Intake
 from kairos.owner import Route
 from kairos.workers import Worker
 
 TYPING_SECONDS = 5.0
-GLANCE = 0.2
+POLL_INTERVAL = 0.2
 
 
 class Connection:
@@ -26,7 +26,7 @@ class Connection:
         db: Database,
         inbox: Inbox,
         alarms: Alarms,
-        intake: Intake,
+        downloader: Downloader,
         delivery: Delivery,
         working_for: Callable[[], Route | None],
     ) -> None:
@@ -39,12 +39,17 @@ class Connection:
         self._typed_at: float | None = None
         self._stopping = threading.Event()
         self.channel = delivery.channel
-        self.has_letters = delivery.has_letters
+        self.has_messages = delivery.has_messages
         self.delivery = Worker("delivery", delivery.step)
-        self.intake = Worker("intake", intake.step)
+        self.downloader = Worker("intake", downloader.step)
 
     def workers(self) -> list[Worker]:
-        return [Worker("listening", self._listen), self.intake, self.delivery, Worker("typing", self._type)]
+        return [
+            Worker("listening", self._listen),
+            self.downloader,
+            self.delivery,
+            Worker("typing", self._type),
+        ]
 
     def stop_listening(self) -> None:
         self._stopping.set()
@@ -65,10 +70,10 @@ class Connection:
                     self._db.set(f"gateway.cursor.{self._route}", cursor)
         except Exception as error:
             if is_disk_full(error):
-                self._alarms.shout(explain(error))
+                self._alarms.report_without_database(explain(error))
             raise
         if any(each.kind == "file" for each in batch):
-            self.intake.wake()
+            self.downloader.wake()
         self.delivery.wake()
 
     def notice(self, text: str) -> None:
@@ -76,7 +81,7 @@ class Connection:
 
     def alarm(self, text: str) -> None:
         # The status shows a missing login for as long as it lasts, and should not for longer.
-        self._alarms.sound(text, is_error=self.channel.link().state != "login")
+        self._alarms.report(text, is_error=self.channel.link().state != "login")
 
     def _listen(self) -> None:
         self.channel.listen(self, self._stopping)
@@ -90,4 +95,4 @@ class Connection:
         if self._typed_at is None or time.monotonic() - self._typed_at >= TYPING_SECONDS:
             self._typed_at = time.monotonic()
             self.channel.typing(True)
-        return GLANCE
+        return POLL_INTERVAL

@@ -1,20 +1,21 @@
-"""Carries the outbox over one channel. Every letter ends confirmed, held or unconfirmed."""
+"""Carries the outbox over one channel. Every message ends confirmed, held or unconfirmed."""
 
 import time
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import tzinfo
 
+from kairos.backoff import Backoff
 from kairos.db import Database
 from kairos.gateway.alarms import Alarms
+from kairos.gateway.batching import Batch, Batcher
 from kairos.gateway.channel import Channel, Outcome, Sent
-from kairos.gateway.packing import Packing, Parcel
-from kairos.gateway.sends import Allowance, Send, Sends
+from kairos.gateway.send_log import Quota, Send, SendLog
 from kairos.owner import Kind, Outbox, Route
-from kairos.owner.outbox import Letter, State
+from kairos.owner.outbox import OutboundMessage, State
 
-LINGER = 10.0
-GLANCE = 0.1
+RECEIPT_DELAY = 10.0
+POLL_INTERVAL = 0.1
 PAUSES = (0.2, 1.0, 2.0, 5.0, 10.0)
 
 
@@ -22,137 +23,141 @@ PAUSES = (0.2, 1.0, 2.0, 5.0, 10.0)
 class Delivery:
     route: Route
     routes: Callable[[], Collection[Route]]
-    """Whose letters it carries just now."""
+    """Whose messages it carries just now."""
     channel: Channel
     db: Database
     outbox: Outbox
-    sends: Sends
+    sends: SendLog
     alarms: Alarms
     is_filing: Callable[[], bool]
     zone: tzinfo
     _next_at: float = 0.0
-    _failures: int = 0
+    _backoff: Backoff = field(default_factory=lambda: Backoff(PAUSES))
 
     def step(self) -> float | None:
         if (wait := self._next_at - time.monotonic()) > 0:
             return wait
         if send := self.sends.in_flight(self.route):
             return self._repeat(send)
-        if not (letters := self._letters(State.WAITING, State.HELD)):
+        if not (messages := self._messages(State.WAITING, State.HELD)):
             return None
-        allowance = self.sends.allowance(self.route)
-        packing = self._packing(allowance)
-        if self._set_aside(letters, packing, allowance):
+        quota = self.sends.quota(self.route)
+        batcher = self._batcher(quota)
+        if self._drop_or_hold(messages, batcher, quota):
             return 0
-        if packing.frugal and self._more_receipts_are_coming(letters, allowance):
-            return GLANCE
-        if not (parcel := packing.pack(letters)):
+        if batcher.frugal and self._more_receipts_are_coming(messages, quota):
+            return POLL_INTERVAL
+        if not (batch := batcher.pack(messages)):
             return None
-        packed = _among(letters, parcel)
+        packed = _among(messages, batch)
         with self.db.write():
             # Another process, or the second route, may have taken one meanwhile.
-            if _among(self._letters(State.WAITING, State.HELD), parcel) != packed:
+            if _among(self._messages(State.WAITING, State.HELD), batch) != packed:
                 return 0
             self.outbox.mark((each.id for each in packed), State.SENDING)
-            send = self.sends.begin(self.route, parcel)
-        self._carry(send, packed, allowance, is_repeat=False)
+            send = self.sends.begin(self.route, batch)
+        self._send(send, packed, quota, is_repeat=False)
         return 0
 
-    def has_letters(self) -> bool:
-        return any(each.kind is not Kind.ASIDE for each in self._letters(State.WAITING, State.SENDING))
+    def has_messages(self) -> bool:
+        return any(each.kind is not Kind.ASIDE for each in self._messages(State.WAITING, State.SENDING))
 
-    def _letters(self, *states: State) -> list[Letter]:
+    def _messages(self, *states: State) -> list[OutboundMessage]:
         routes = self.routes()
-        return [letter for letter in self.outbox.letters(*states) if letter.route in routes]
+        return [message for message in self.outbox.messages(*states) if message.route in routes]
 
-    def _packing(self, allowance: Allowance) -> Packing:
+    def _batcher(self, quota: Quota) -> Batcher:
         limits = self.channel.limits
         frugal = limits.sends is not None or limits.interval > 0
-        return Packing(limits.characters, allowance.left(limits), frugal, time.time(), self.zone)
+        return Batcher(limits.characters, quota.left(limits), frugal, time.time(), self.zone)
 
-    def _set_aside(self, letters: Sequence[Letter], packing: Packing, allowance: Allowance) -> bool:
+    def _drop_or_hold(self, messages: Sequence[OutboundMessage], batcher: Batcher, quota: Quota) -> bool:
         """Drop what is no longer worth a send, and hold what the channel would refuse."""
-        if pointless := [each.id for each in letters if packing.is_pointless(each, letters)]:
+        if pointless := [each.id for each in messages if batcher.is_pointless(each, messages)]:
             self.outbox.mark(pointless, State.DROPPED)
             return True
-        waiting = [each for each in letters if each.state is State.WAITING and each.kind is not Kind.ASIDE]
-        if blocked := [each for each in waiting if not packing.may_go(each)]:
-            self._hold(blocked, allowance)
+        waiting = [each for each in messages if each.state is State.WAITING and each.kind is not Kind.ASIDE]
+        if blocked := [each for each in waiting if not batcher.may_go(each)]:
+            self._hold(blocked, quota)
         return bool(blocked)
 
-    def _more_receipts_are_coming(self, letters: Sequence[Letter], allowance: Allowance) -> bool:
+    def _more_receipts_are_coming(self, messages: Sequence[OutboundMessage], quota: Quota) -> bool:
         """Each send that is spent makes receipts wait longer for one another."""
-        due = [each for each in letters if each.kind is not Kind.ASIDE]
+        due = [each for each in messages if each.kind is not Kind.ASIDE]
         if not due or any(each.kind is not Kind.RECEIPT or each.state is State.HELD for each in due):
             return False
-        patience = LINGER * (1 + min(allowance.used, 5))
-        return time.time() - due[0].created_at < patience and self.is_filing()
+        delay = RECEIPT_DELAY * (1 + min(quota.used, 5))
+        return time.time() - due[0].created_at < delay and self.is_filing()
 
     def _repeat(self, send: Send) -> float | None:
         """A send that was cut off may or may not have arrived."""
-        letters = _among(self.outbox.letters(State.SENDING), send.parcel)
-        allowance = self.sends.allowance(self.route)
+        messages = _among(self.outbox.messages(State.SENDING), send.batch)
+        quota = self.sends.quota(self.route)
         if not self.channel.limits.repeats_show_once:
-            self._settle(send, letters, Sent(Outcome.UNCONFIRMED))
-        elif allowance.left(self.channel.limits) == 0:
-            others = self._letters(State.WAITING)
-            return 0 if self._set_aside(others, self._packing(allowance), allowance) else None
+            self._record_outcome(send, messages, Sent(Outcome.UNCONFIRMED))
+        elif quota.left(self.channel.limits) == 0:
+            others = self._messages(State.WAITING)
+            return 0 if self._drop_or_hold(others, self._batcher(quota), quota) else None
         else:
-            self._carry(send, letters, allowance, is_repeat=True)
+            self._send(send, messages, quota, is_repeat=True)
         return 0
 
-    def _carry(self, send: Send, letters: Sequence[Letter], allowance: Allowance, *, is_repeat: bool) -> None:
-        if file := next((each.file for each in letters if each.file), None):
+    def _send(
+        self, send: Send, messages: Sequence[OutboundMessage], quota: Quota, *, is_repeat: bool
+    ) -> None:
+        if file := next((each.file for each in messages if each.file), None):
             sent = self.channel.send_file(file, send.client_id)
         else:
-            sent = self.channel.send_text(send.parcel.text, send.client_id)
-        is_cut_off = sent.outcome in (Outcome.OFFLINE, Outcome.UNANSWERED)
-        pause = PAUSES[min(self._failures, len(PAUSES) - 1)] if is_cut_off else 0
-        self._failures = self._failures + 1 if is_cut_off else 0
-        self._next_at = time.monotonic() + max(pause, self.channel.limits.interval)
+            sent = self.channel.send_text(send.batch.text, send.client_id)
+        if sent.outcome in (Outcome.OFFLINE, Outcome.UNANSWERED):
+            self._backoff.fail()
+        else:
+            self._backoff.reset()
+        self._next_at = time.monotonic() + max(self._backoff.remaining(), self.channel.limits.interval)
         # A repeat that fails keeps its row and its id, since the first try may have arrived.
         with self.db.write():
             match sent.outcome:
                 case Outcome.CONFIRMED | Outcome.UNCONFIRMED:
-                    self._settle(send, letters, sent)
+                    self._record_outcome(send, messages, sent)
                 case Outcome.REJECTED:
-                    self._give_up_on_file(send, letters[0])
+                    self._give_up_on_file(send, messages[0])
                 case Outcome.REFUSED:
-                    self.sends.shut(self.route, allowance)
+                    self.sends.shut(self.route, quota)
                     if not is_repeat:
                         self.sends.cancel(send)
-                        self._hold(letters, allowance)
+                        self._hold(messages, quota)
                 case Outcome.OFFLINE if not is_repeat:
                     self.sends.cancel(send)
-                    for letter in letters:
-                        self.outbox.mark([letter.id], letter.state)
+                    for message in messages:
+                        self.outbox.mark([message.id], message.state)
 
-    def _settle(self, send: Send, letters: Sequence[Letter], sent: Sent) -> None:
+    def _record_outcome(self, send: Send, messages: Sequence[OutboundMessage], sent: Sent) -> None:
         state = State(sent.outcome)
         with self.db.write():
             self.sends.finish(self.route, send, state, sent.message_id)
-            self.outbox.mark((each.id for each in letters), state)
+            self.outbox.mark((each.id for each in messages), state)
             if state is State.UNCONFIRMED:
-                # Asides ride again. A long text stops here, or its next piece would confirm all of it.
-                self.outbox.mark((each.id for each in letters if each.kind is Kind.ASIDE), State.WAITING)
-                self.alarms.unconfirmed(letters)
+                # Asides wait for the next message. A long text stops here: a confirmed next piece
+                # would mark all of it as confirmed.
+                self.outbox.mark((each.id for each in messages if each.kind is Kind.ASIDE), State.WAITING)
+                self.alarms.unconfirmed(messages)
                 return
-            for part in send.parcel.parts:
+            for part in send.batch.parts:
                 if part.up_to:
-                    self.outbox.mark_up_to(part.letter, part.up_to)
+                    self.outbox.mark_up_to(part.message, part.up_to)
 
-    def _hold(self, letters: Sequence[Letter], allowance: Allowance) -> None:
+    def _hold(self, messages: Sequence[OutboundMessage], quota: Quota) -> None:
         with self.db.write():
-            self.outbox.mark((each.id for each in letters), State.HELD)
-            self.alarms.held(letters, allowance.opened_at)
+            self.outbox.mark((each.id for each in messages), State.HELD)
+            self.alarms.held(messages, quota.opened_at)
 
-    def _give_up_on_file(self, send: Send, letter: Letter) -> None:
+    def _give_up_on_file(self, send: Send, message: OutboundMessage) -> None:
         self.sends.cancel(send)
-        self.outbox.mark([letter.id], State.DROPPED)
-        text = f"{letter.text} 没有发出去：微信不收这个文件。可以在电脑上打开原件。"
-        self.outbox.send(text, route=letter.route, kind=Kind.REPLY, about=letter.about)
+        self.outbox.mark([message.id], State.DROPPED)
+        text = f"{message.text} 没有发出去：微信不收这个文件。可以在电脑上打开原件。"
+        self.outbox.send(text, route=message.route, kind=Kind.REPLY, about=message.about)
 
 
-def _among(letters: Sequence[Letter], parcel: Parcel) -> list[Letter]:
-    packed = {part.letter for part in parcel.parts}
-    return [letter for letter in letters if letter.id in packed]
+def _among(messages: Sequence[OutboundMessage], batch: Batch) -> list[OutboundMessage]:
+    packed = {part.message for part in batch.parts}
+    return [message for message in messages if message.id in packed]

@@ -13,10 +13,10 @@ from kairos.gateway.channel import Channel, Link
 from kairos.gateway.commands.registry import Commands
 from kairos.gateway.connection import Connection
 from kairos.gateway.delivery import Delivery
+from kairos.gateway.downloads import Downloader
 from kairos.gateway.inbox import Inbox
-from kairos.gateway.intake import Intake
 from kairos.gateway.router import Router
-from kairos.gateway.sends import Sends
+from kairos.gateway.send_log import SendLog
 from kairos.gateway.status import RECENT
 from kairos.owner import Owner, Route
 from kairos.owner.outbox import State
@@ -41,7 +41,7 @@ class Gateway:
         self._outbox = owner.outbox
         self._archive = archive
         self._conversation = conversation
-        self._sends = Sends(db)
+        self._sends = SendLog(db)
         self._wechat: Channel | None = None
         self.inbox = Inbox(db, self._sends)
         self.alarms = Alarms(db, owner.outbox, push)
@@ -50,13 +50,13 @@ class Gateway:
         self.inbox.on_change = self._routing.wake
 
     def connect(self, route: Route, channel: Channel, routes: Callable[[], Collection[Route]]) -> Connection:
-        """Join `channel` as `route`. It carries the letters of `routes`."""
+        """Join `channel` as `route`. It carries the messages of `routes`."""
         db, inbox, outbox, alarms = self._db, self.inbox, self._outbox, self.alarms
         refused = self._home.spool / "refused"
-        intake = Intake(route, channel, db, inbox, outbox, self._archive, self._conversation, refused)
+        downloader = Downloader(route, channel, db, inbox, outbox, self._archive, self._conversation, refused)
         zone = self._settings.zone
         delivery = Delivery(route, routes, channel, db, outbox, self._sends, alarms, self.is_filing, zone)
-        connection = Connection(db, inbox, alarms, intake, delivery, self._conversation.working_for)
+        connection = Connection(db, inbox, alarms, downloader, delivery, self._conversation.working_for)
         outbox.on_send = connection.delivery.wake
         if route is Route.WECHAT:
             self._wechat = channel
@@ -69,10 +69,10 @@ class Gateway:
     def is_filing(self) -> bool:
         return any(each.kind == "file" for each in self.inbox.waiting()) or self._archive.backlog() > 0
 
-    def is_settled(self, before: float = float("inf")) -> bool:
+    def is_answered(self, before: float = float("inf")) -> bool:
         """Whether all that the owner wrote before then has been answered, or waits on the owner."""
         unrouted = any(each.kind != "file" and each.received_at < before for each in self.inbox.waiting())
-        return not unrouted and self._conversation.is_settled(before)
+        return not unrouted and self._conversation.is_answered(before)
 
     def recover(self) -> None:
         self.alarms.recover(self._sends)
@@ -82,8 +82,8 @@ class Gateway:
 
     def _sweep(self) -> None:
         """Copies made for sending stay for as long as `/resend` may want them."""
-        owed = self._outbox.letters(State.WAITING, State.HELD, State.SENDING)
-        in_use = {letter.file.parent for letter in owed if letter.file}
+        owed = self._outbox.messages(State.WAITING, State.HELD, State.SENDING)
+        in_use = {message.file.parent for message in owed if message.file}
         for folder in (self._home.spool / "out").glob("*"):
             if folder not in in_use and folder.stat().st_mtime < time.time() - RECENT:
                 shutil.rmtree(folder, ignore_errors=True)

@@ -9,7 +9,7 @@ from sqlalchemy import Column, Float, Integer, Row, Table, Text, bindparam, inse
 
 from kairos.db import Database, metadata
 from kairos.gateway.channel import Incoming
-from kairos.gateway.sends import Sends
+from kairos.gateway.send_log import SendLog
 from kairos.owner import Route
 
 inbox = Table(
@@ -39,7 +39,7 @@ _END = 2**62
 
 
 @dataclass(frozen=True)
-class Arrival:
+class InboundMessage:
     id: int
     key: str
     route: Route
@@ -58,7 +58,7 @@ class Arrival:
 
 
 class Inbox:
-    def __init__(self, db: Database, sends: Sends) -> None:
+    def __init__(self, db: Database, sends: SendLog) -> None:
         self._db = db
         self._sends = sends
         self.on_change: Callable[[], object] = lambda: None
@@ -72,32 +72,32 @@ class Inbox:
                     self._sends.reopen(route, row["received_at"])
             self._db.after_commit(self.on_change)
 
-    def waiting(self) -> list[Arrival]:
+    def waiting(self) -> list[InboundMessage]:
         with self._db.read() as connection:
-            return [_arrival(row) for row in connection.execute(_NEW)]
+            return [_message(row) for row in connection.execute(_NEW)]
 
-    def before(self, number: int, most: int) -> list[Arrival]:
+    def before(self, number: int, most: int) -> list[InboundMessage]:
         """The messages before that one, latest first."""
         with self._db.read() as connection:
-            return [_arrival(row) for row in connection.execute(_BEFORE, {"before": number, "most": most})]
+            return [_message(row) for row in connection.execute(_BEFORE, {"before": number, "most": most})]
 
-    def find(self, route: Route, key: str) -> Arrival | None:
+    def find(self, route: Route, key: str) -> InboundMessage | None:
         with self._db.read() as connection:
             row = connection.execute(select(inbox).where(inbox.c.key == f"{route}:{key}")).first()
-        return _arrival(row) if row else None
+        return _message(row) if row else None
 
-    def finish(self, arrival: Arrival, item: int | None = None) -> None:
+    def finish(self, inbound: InboundMessage, item: int | None = None) -> None:
         with self._db.write() as connection:
-            connection.execute(_FINISH, {"arrival": arrival.id, "state": "done", "item": item})
-            if arrival.kind == "file":
+            connection.execute(_FINISH, {"arrival": inbound.id, "state": "done", "item": item})
+            if inbound.kind == "file":
                 self._db.after_commit(self.on_change)
 
     def _row(self, route: Route, incoming: Incoming, echo_seconds: float) -> dict[str, Any]:
         last = next(iter(self.before(_END, 1)), None)
         now = time.time()
         sent_at = incoming.sent_at or now
-        # An echo has no echo, so whoever really means it gets through by saying it once more.
-        is_echo = (
+        # A repeat of a repeat counts as new, so the owner gets through by sending it a third time.
+        is_repeat = (
             last is not None
             and (last.route, last.kind, last.text) == (route, "text", incoming.text)
             and (incoming.kind, incoming.quoted_id) == ("text", last.quoted_id)
@@ -106,7 +106,7 @@ class Inbox:
         return vars(incoming) | {
             "key": f"{route}:{incoming.key}",
             "route": route,
-            "kind": "echo" if is_echo else incoming.kind,
+            "kind": "echo" if is_repeat else incoming.kind,
             "text": incoming.text.encode(errors="replace").decode(),
             "question": self._sends.question_in_view(route, sent_at),
             "state": "new",
@@ -116,5 +116,5 @@ class Inbox:
         }
 
 
-def _arrival(row: Row[Any]) -> Arrival:
-    return replace(Arrival(**row._asdict()), route=Route(row.route))
+def _message(row: Row[Any]) -> InboundMessage:
+    return replace(InboundMessage(**row._asdict()), route=Route(row.route))

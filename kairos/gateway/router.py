@@ -12,25 +12,26 @@ from loguru import logger
 
 from kairos.agent import Conversation
 from kairos.archive import Archive
+from kairos.archive.names import mentioned
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
-from kairos.gateway import answers
+from kairos.gateway import yes_no
 from kairos.gateway.commands.registry import Commands, Request, parse
-from kairos.gateway.inbox import Arrival, Inbox
-from kairos.gateway.sends import SHORT_FLIGHT, Sends
+from kairos.gateway.inbox import InboundMessage, Inbox
+from kairos.gateway.send_log import USUAL_SEND_SECONDS, SendLog
 from kairos.owner import Kind, Owner
+from kairos.owner.receipts import Answer, archive_items, merged, receipts_in, text_of
 
 LONGEST_TEXT = 100_000
-FILE_PATIENCE = 15.0
+FILE_TIMEOUT = 15.0
 CAPTION_SECONDS = 30.0
-LARGEST_HANDFUL = 3
-GLANCE = 0.05
+MOST_FILES_AWAITED = 3
+POLL_INTERVAL = 0.05
 
 _LINK = re.compile(r"https?://[!-~]+(?:(?<=[/=#])\w+)?", re.IGNORECASE)
 _POINTS_AT_A_FILE = re.compile(
     r"这|那[张个些份]|图|照片|文件|它|上面|刚才|刚发|[放挪移存归]到|[#＃]\d|\bth(is|ese)\b"
 )
-_RECEIPT_NUMBER = re.compile(r"#(\d{1,15})【")
 
 
 @dataclass(frozen=True)
@@ -44,7 +45,7 @@ class Quote:
 class Router:
     db: Database
     inbox: Inbox
-    sends: Sends
+    sends: SendLog
     owner: Owner
     commands: Commands
     archive: Archive
@@ -53,111 +54,111 @@ class Router:
     def step(self) -> float | None:
         waiting = self.inbox.waiting()
         is_held_up = False
-        for arrival in (each for each in waiting if each.kind != "file"):
-            if self._must_wait(arrival, waiting) or (is_held_up and not parse(arrival.text)):
+        for inbound in (each for each in waiting if each.kind != "file"):
+            if self._must_wait(inbound, waiting) or (is_held_up and not parse(inbound.text)):
                 is_held_up = True
                 continue
             try:
-                self._route(arrival)
+                self._route(inbound)
             except Exception as error:
                 if is_disk_full(error):
                     raise
                 if not isinstance(error, Refusal):
-                    logger.exception("routing message {} failed", arrival.id)
-                self._answer(arrival, partial(explain, error))
-        return GLANCE if is_held_up else None
+                    logger.exception("routing message {} failed", inbound.id)
+                self._answer(inbound, partial(explain, error))
+        return POLL_INTERVAL if is_held_up else None
 
-    def _route(self, arrival: Arrival) -> None:
-        text, quote = arrival.text.strip(), self._quote(arrival)
-        if arrival.kind == "unsupported":
+    def _route(self, inbound: InboundMessage) -> None:
+        text, quote = inbound.text.strip(), self._quote(inbound)
+        if inbound.kind == "unsupported":
             raise Refusal(text)
         if len(text) > LONGEST_TEXT:
             raise Refusal(f"这段话太长（{len(text)} 字，上限 {LONGEST_TEXT}）。存成文件发给我吧。")
         if typed := self.commands.read(text):
-            self._run_command(arrival, typed[0], Request(typed[1], arrival.key, arrival.route, quote.about))
-        elif self._take_answer(arrival, quote):
+            self._run_command(inbound, typed[0], Request(typed[1], inbound.key, inbound.route, quote.about))
+        elif self._take_answer(inbound, quote):
             pass
-        elif arrival.kind == "echo" or not text:
-            self.inbox.finish(arrival)
+        elif inbound.kind == "echo" or not text:
+            self.inbox.finish(inbound)
         elif _LINK.fullmatch(text):
-            self._save_link(arrival, text)
+            self._save_link(inbound, text)
         else:
             with self.db.write():
-                if not quote.text and not quote.about and (item := self._captioned(arrival)):
-                    self.archive.caption(item, text)
-                self.conversation.hear(
-                    text, arrival.route, arrival.received_at, about=quote.about, quote=quote.text
+                if not quote.text and not quote.about and (item := self._captioned(inbound)):
+                    self.archive.edit.caption(item, text)
+                self.conversation.receive(
+                    text, inbound.route, inbound.received_at, about=quote.about, quote=quote.text
                 )
-                self.inbox.finish(arrival)
+                self.inbox.finish(inbound)
 
-    def _run_command(self, arrival: Arrival, name: str, request: Request) -> None:
+    def _run_command(self, inbound: InboundMessage, name: str, request: Request) -> None:
         command = self.commands.get(name)
-        if arrival.kind == "echo" and command.cumulative:
+        if inbound.kind == "echo" and command.cumulative:
             raise Refusal("这条和上一条一样，当作微信重发，没有再执行。真要再来一次就再发一遍。")
+        run = self.commands.bind(name, request)
         with self.db.write() if command.atomic else nullcontext():
-            self._answer(arrival, partial(self.commands.run, name, request))
+            self._answer(inbound, run)
 
-    def _take_answer(self, arrival: Arrival, quote: Quote) -> bool:
+    def _take_answer(self, inbound: InboundMessage, quote: Quote) -> bool:
         """A bare yes or no answers only the question in view. With none in view, it must approve nothing."""
-        if (yes := answers.yes_or_no(arrival.text)) is None:
+        if (yes := yes_no.yes_or_no(inbound.text)) is None:
             return False
-        number = quote.question if arrival.quoted_id or arrival.quoted_text else arrival.question
-        question = self.owner.questions.get(number) if number and arrival.kind == "text" else None
-        if question and question.answered_by in (None, arrival.key):
-            self._answer(arrival, partial(self.owner.questions.answer, question.id, yes, key=arrival.key))
+        number = quote.question if inbound.quoted_id or inbound.quoted_text else inbound.question
+        question = self.owner.questions.get(number) if number and inbound.kind == "text" else None
+        if question and question.answered_by in (None, inbound.key):
+            self._answer(inbound, partial(self.owner.questions.resolve, question.id, yes, key=inbound.key))
             return True
         with self.db.write():
-            shelved_too = answers.is_about_resuming(arrival.text)
-            if repeated := self.conversation.repeat_question(arrival.route, shelved_too=shelved_too):
-                self.inbox.finish(arrival)
+            shelved_too = yes_no.is_about_resuming(inbound.text)
+            if repeated := self.conversation.repeat_question(inbound.route, shelved_too=shelved_too):
+                self.inbox.finish(inbound)
         return repeated
 
-    def _answer(self, arrival: Arrival, act: Callable[[], str]) -> None:
-        text = act()
+    def _answer(self, inbound: InboundMessage, act: Callable[[], Answer]) -> None:
+        with self.owner.journal.request(inbound.key):
+            receipts = merged(receipts_in(act()))
         with self.db.write():
-            if text:
-                self.owner.outbox.send(text, route=arrival.route, kind=Kind.REPLY)
-            if text.startswith("✓"):
-                # What follows a colon or stands in a title may have come from an image.
-                self.conversation.note(re.split("[：《\n]", text)[0])
-            self.inbox.finish(arrival)
+            if receipts:
+                about = archive_items(receipts)
+                self.owner.outbox.send(text_of(receipts), route=inbound.route, kind=Kind.REPLY, about=about)
+            for receipt in receipts:
+                if receipt.change:
+                    self.conversation.note_receipt(receipt)
+            self.inbox.finish(inbound)
             self.conversation.wake()
 
-    def _save_link(self, arrival: Arrival, url: str) -> None:
+    def _save_link(self, inbound: InboundMessage, url: str) -> None:
         item = self.archive.take_link(
-            url, key=arrival.key, route=arrival.route, received_at=arrival.received_at
+            url, key=inbound.key, route=inbound.route, received_at=inbound.received_at
         )
         with self.db.write():
             self.conversation.note(f"链接 #{item.id}")
-            self.inbox.finish(arrival, item.id)
+            self.inbox.finish(inbound, item.id)
 
-    def _quote(self, arrival: Arrival) -> Quote:
-        if arrival.quoted_id and (sent := self.sends.find(arrival.quoted_id)):
-            return Quote(sent.text, sent.about or _numbers_in(sent.text), sent.question)
-        if arrival.quoted_id and (own := self.inbox.find(arrival.route, arrival.quoted_id)):
+    def _quote(self, inbound: InboundMessage) -> Quote:
+        if inbound.quoted_id and (sent := self.sends.find(inbound.quoted_id)):
+            return Quote(sent.text, sent.about, sent.question)
+        if inbound.quoted_id and (own := self.inbox.find(inbound.route, inbound.quoted_id)):
             return Quote(own.text, (own.item,) if own.item else ())
-        unknown = "（一条我没有记录的消息）" if arrival.quoted_id else ""
-        return Quote(arrival.quoted_text or unknown, _numbers_in(arrival.quoted_text))
+        unknown = "（一条我没有记录的消息）" if inbound.quoted_id else ""
+        # Wechaty gives a quote no id, so its numbers are all that says which items are meant.
+        return Quote(inbound.quoted_text or unknown, mentioned(inbound.quoted_text))
 
-    def _captioned(self, arrival: Arrival) -> int | None:
-        last = next(iter(self.inbox.before(arrival.id, 1)), None)
-        return last.item if last and arrival.sent_at - last.sent_at < CAPTION_SECONDS else None
+    def _captioned(self, inbound: InboundMessage) -> int | None:
+        last = next(iter(self.inbox.before(inbound.id, 1)), None)
+        return last.item if last and inbound.sent_at - last.sent_at < CAPTION_SECONDS else None
 
-    def _must_wait(self, arrival: Arrival, waiting: Sequence[Arrival]) -> bool:
+    def _must_wait(self, inbound: InboundMessage, waiting: Sequence[InboundMessage]) -> bool:
         """Words about a file wait until it has its number. Others do not queue behind a pile of files."""
-        age = time.time() - arrival.received_at
-        if arrival.quoted_id and age < SHORT_FLIGHT and self.sends.in_flight(arrival.route):
+        age = time.time() - inbound.received_at
+        if inbound.quoted_id and age < USUAL_SEND_SECONDS and self.sends.in_flight(inbound.route):
             return True
-        if age > FILE_PATIENCE or not any(each.kind == "file" and each.id < arrival.id for each in waiting):
+        if age > FILE_TIMEOUT or not any(each.kind == "file" and each.id < inbound.id for each in waiting):
             return False
-        if typed := parse(arrival.text):
-            return bool(arrival.quoted_id or re.search(r"\d", typed[1]))
-        earlier = self.inbox.before(arrival.id, LARGEST_HANDFUL + 1)
+        if typed := parse(inbound.text):
+            return bool(inbound.quoted_id or re.search(r"\d", typed[1]))
+        earlier = self.inbox.before(inbound.id, MOST_FILES_AWAITED + 1)
         files = len(list(takewhile(lambda each: each.kind == "file", earlier)))
-        return 0 < files <= LARGEST_HANDFUL or bool(
-            arrival.quoted_id or _POINTS_AT_A_FILE.search(arrival.text)
+        return 0 < files <= MOST_FILES_AWAITED or bool(
+            inbound.quoted_id or _POINTS_AT_A_FILE.search(inbound.text)
         )
-
-
-def _numbers_in(text: str) -> tuple[int, ...]:
-    return tuple(dict.fromkeys(map(int, _RECEIPT_NUMBER.findall(text))))

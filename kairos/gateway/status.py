@@ -12,7 +12,7 @@ from kairos.gateway.inbox import Inbox
 from kairos.llm.providers import Fault, describe
 from kairos.llm.usage import Usage
 from kairos.owner import Kind, Owner, Question
-from kairos.owner.outbox import Letter, State
+from kairos.owner.outbox import OutboundMessage, State
 
 RECENT = 7 * 24 * 3600.0
 
@@ -24,15 +24,15 @@ class Status:
     fetching: int
     filing: int
     reading: int
-    waiting: list[Letter]
-    held: list[Letter]
-    unconfirmed: list[Letter]
+    waiting: list[OutboundMessage]
+    held: list[OutboundMessage]
+    unconfirmed: list[OutboundMessage]
     questions: list[Question]
     last_error: tuple[float, str] | None
 
 
 @dataclass
-class Gauges:
+class StatusReader:
     db: Database
     inbox: Inbox
     owner: Owner
@@ -50,12 +50,12 @@ class Gauges:
             fetching=sum(each.kind == "file" for each in self.inbox.waiting()),
             filing=self.archive.backlog(),
             reading=self.archive.unread(),
-            waiting=self._letters(State.WAITING, State.SENDING),
-            held=self._letters(State.HELD),
-            unconfirmed=[each for each in self._letters(State.UNCONFIRMED) if each.created_at > since],
+            waiting=self._messages(State.WAITING, State.SENDING),
+            held=self._messages(State.HELD),
+            unconfirmed=[each for each in self._messages(State.UNCONFIRMED) if each.created_at > since],
             questions=self.owner.questions.pending(),
             last_error=max(errors, default=None),
         )
 
-    def _letters(self, *states: State) -> list[Letter]:
-        return [each for each in self.owner.outbox.letters(*states) if each.kind is not Kind.ASIDE]
+    def _messages(self, *states: State) -> list[OutboundMessage]:
+        return [each for each in self.owner.outbox.messages(*states) if each.kind is not Kind.ASIDE]

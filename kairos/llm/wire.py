@@ -29,7 +29,7 @@ def request(
     quirks: Collection[Quirk],
 ) -> Json:
     """No temperature, tool choice, response format or output limit: each is refused by some provider."""
-    history = [_encode(message, settings.base_url, quirks) for message in mended(messages)]
+    history = [_encode(message, settings.base_url, quirks) for message in repaired(messages)]
     body: Json = {"model": settings.name, "messages": [{"role": "system", "content": system}, *history]}
     if tools:
         body["tools"] = [{"type": "function", "function": vars(spec)} for spec in tools]
@@ -45,7 +45,7 @@ def request(
     return body
 
 
-def mended(messages: Sequence[Message]) -> list[Message]:
+def repaired(messages: Sequence[Message]) -> list[Message]:
     """A history that no endpoint refuses: it starts with the user, and each call has its one result."""
     whole: list[Message] = []
     for position, message in enumerate(messages):

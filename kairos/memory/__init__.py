@@ -1,6 +1,6 @@
 """What Kairos knows about its owner: the files that hold it, and the conversation that it came from."""
 
-from kairos.memory.entries import Entry, Event, Part, Recalled, Size, Stored
+from kairos.memory.entries import Entry, EntryVersion, Part, Recalled, Size
 from kairos.memory.facade import Memory
 
-__all__ = ["Entry", "Event", "Memory", "Part", "Recalled", "Size", "Stored"]
+__all__ = ["Entry", "EntryVersion", "Memory", "Part", "Recalled", "Size"]

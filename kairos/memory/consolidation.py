@@ -11,12 +11,12 @@ from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
-from kairos.memory import wording
-from kairos.memory.changes import edits_in
-from kairos.memory.entries import Edit, Entry, Part, Size
+from kairos.memory import statements
+from kairos.memory.change_log import edits_in
+from kairos.memory.editing import Editor
+from kairos.memory.entries import Edit, Entry, Part, Plan, Size
 from kairos.memory.folder import Folder
-from kairos.memory.keeping import Keeping, Plan
-from kairos.owner import Owner, Question
+from kairos.owner import Owner, Question, Receipt
 
 WEEK = 7 * 24 * 3600.0
 MOST_MERGES = 8
@@ -36,13 +36,13 @@ class Proposal(BaseModel):
 
 class Consolidation:
     def __init__(
-        self, db: Database, owner: Owner, model: Model | None, folder: Folder, keeping: Keeping
+        self, db: Database, owner: Owner, model: Model | None, folder: Folder, editor: Editor
     ) -> None:
         self._db = db
         self._owner = owner
         self._model = model
         self._folder = folder
-        self._keeping = keeping
+        self._editor = editor
         owner.questions.on_yes("consolidation", self._carry_out)
 
     def offer_if_due(self, size: Size) -> None:
@@ -77,19 +77,19 @@ class Consolidation:
             olds = [unused.pop(number) for number in sorted(set(merge.lines))]
             try:
                 # The core is listed first, so a merge that takes in an instruction stays in the core.
-                new = replace(olds[0], text=wording.standalone(merge.text))
+                new = replace(olds[0], text=statements.standalone(merge.text))
             except Refusal:
                 continue
             if new not in olds and len(new.text) < sum(len(old.text) for old in olds):
                 merges.append((olds, new))
         return merges
 
-    def _carry_out(self, question: Question) -> str:
+    def _carry_out(self, question: Question) -> Receipt:
         def plan() -> Plan:
             edits = edits_in(question.action)
             olds, present = [edit.old for edit in edits if edit.old], self._folder.entries(*PARTS)
             if any(old not in present for old in olds):
                 raise Refusal("这几条记忆后来改过了，所以没有合并。")
-            return Plan(f"合并记忆：{len(olds)} 条并成 {sum(bool(edit.new) for edit in edits)} 条", edits)
+            return Plan("合并记忆", f"{len(olds)} 条并成 {sum(bool(edit.new) for edit in edits)} 条", edits)
 
-        return self._keeping.carry_out(plan, f"consolidation:{question.id}", "consolidation")
+        return self._editor.carry_out(plan, f"consolidation:{question.id}", "consolidation")

@@ -1,8 +1,11 @@
 """Every part of the memory is a list of entries, and every change is a list of edits to them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, Self
+
+from kairos.owner import Receipt
 
 CORE = "CORE.md"
 PROFILE = "profile.json"
@@ -60,7 +63,7 @@ class Edit:
 
 
 @dataclass(frozen=True)
-class Event:
+class EntryVersion:
     """One step in the history of an entry."""
 
     at: float
@@ -71,10 +74,23 @@ class Event:
 
 
 @dataclass(frozen=True)
-class Stored:
-    receipt: str
-    alike: tuple[str, ...] = ()
-    """Other lines that look like the new one, which code could not tell to be its earlier versions."""
+class Plan:
+    """One change to the memory, before it is made."""
+
+    verb: str
+    subject: str
+    edits: Sequence[Edit] = ()
+    forgotten: Sequence[str] = ()
+    """What recall and extraction must leave out from now on."""
+
+    @property
+    def summary(self) -> str:
+        return f"{self.verb}：{self.subject}"
+
+    @property
+    def receipt(self) -> Receipt:
+        change = "forget" if self.forgotten else "remember"
+        return Receipt(change, f"已{self.verb}", detail=f"：{self.subject}")
 
 
 @dataclass(frozen=True)

@@ -19,10 +19,10 @@ def episode(summary: str, tags: list[str], when: datetime) -> Entry:
 
 
 class Episodes:
-    def __init__(self, db: Database, folder: Folder, heard: Passages, zone: ZoneInfo) -> None:
+    def __init__(self, db: Database, folder: Folder, passage_log: Passages, zone: ZoneInfo) -> None:
         self._db = db
         self._folder = folder
-        self._heard = heard
+        self._passages = passage_log
         self._zone = zone
 
     def mirror(self) -> None:
@@ -54,11 +54,11 @@ class Episodes:
 
     def _copy(self, file: str) -> None:
         wanted = {_searchable(entry): entry for entry in self._folder.read(file).entries}
-        held = {passage.text: passage.id for passage in self._heard.where(passages.c.file == file)}
-        self._heard.blank([number for text, number in held.items() if text not in wanted])
+        held = {passage.text: passage.id for passage in self._passages.where(passages.c.file == file)}
+        self._passages.blank([number for text, number in held.items() if text not in wanted])
         for text, entry in wanted.items():
             if text not in held:
-                self._heard.add("episode", text, self._time(entry), None, False, file)
+                self._passages.add("episode", text, self._time(entry), None, False, file)
 
     def _time(self, entry: Entry) -> float:
         written = entry.detail.get("timestamp")

@@ -1,4 +1,4 @@
-"""Mining the conversation for memories, in the background."""
+"""Extracts memories from the conversation, in the background."""
 
 import time
 from collections.abc import Sequence
@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from loguru import logger
 
+from kairos.backoff import doubling, pause_after
 from kairos.config import Settings
 from kairos.db import Database
 from kairos.errors import Refusal
@@ -14,13 +15,13 @@ from kairos.files import prompt
 from kairos.llm.client import Model, read_json
 from kairos.llm.messages import Message, ToolCall, ToolSpec, quoted
 from kairos.llm.providers import Fault, ModelError
-from kairos.memory import views
-from kairos.memory.changes import Changes
-from kairos.memory.findings import Findings, Item, Sieve
+from kairos.memory import rendering
+from kairos.memory.change_log import ChangeLog
+from kairos.memory.extracted_items import Findings, Item, ItemFilter
 from kairos.memory.folder import Folder
-from kairos.memory.passages import Mining, Passage, Passages
-from kairos.memory.veil import Veil
-from kairos.memory.wording import is_chatter
+from kairos.memory.forgotten import Forgotten
+from kairos.memory.passages import ExtractionState, Passage, Passages
+from kairos.memory.statements import is_chatter
 from kairos.workers import Worker
 
 MOST_PASSAGES = 60
@@ -32,7 +33,7 @@ LONGEST_PAUSE = 600.0
 POLL_SECONDS = 0.02
 
 _WANTED = "memory.wanted"
-_SETBACK = "memory.setback"
+_FAILURES = "memory.setback"
 _READ_MEMORY = ToolSpec(
     "read_memory",
     "读一个主题的全文。",
@@ -47,14 +48,14 @@ class Extraction:
         settings: Settings,
         model: Model,
         folder: Folder,
-        heard: Passages,
-        changes: Changes,
+        passage_log: Passages,
+        changes: ChangeLog,
     ) -> None:
         self._db = db
         self._settings = settings
         self._model = model
         self._folder = folder
-        self._heard = heard
+        self._passages = passage_log
         self._changes = changes
         self._most = MOST_PASSAGES
         self.worker = Worker("extraction", self._step)
@@ -62,7 +63,7 @@ class Extraction:
     def catch_up(self, before: float, timeout: float) -> bool:
         """Asks and watches through the database, since the worker may be in another process."""
         deadline = time.monotonic() + timeout
-        while self._heard.awaits_mining(before):
+        while self._passages.awaits_extraction(before):
             if self._db.get(_WANTED, 0) < before:
                 with self._db.write():
                     self._db.set(_WANTED, max(min(before, time.time()), self._db.get(_WANTED, 0)))
@@ -72,16 +73,16 @@ class Extraction:
                 return False
             time.sleep(POLL_SECONDS)
         # The position and the changes are committed together, and the files follow a moment later.
-        self._changes.settle()
+        self._changes.apply_pending()
         return True
 
     def recover(self) -> None:
         """A restart often comes with a mended key, so it earns a fresh try."""
-        if self._db.get(_SETBACK):
-            self._db.set(_SETBACK, None)
+        if self._db.get(_FAILURES):
+            self._db.set(_FAILURES, None)
 
     def _step(self) -> float | None:
-        backlog = self._heard.backlog()
+        backlog = self._passages.backlog()
         if not backlog.ready:
             return None
         is_urgent = backlog.ready >= MOST_PASSAGES or backlog.oldest <= self._db.get(_WANTED, 0)
@@ -90,22 +91,22 @@ class Extraction:
         )
         if (wait := max(until_quiet, self._pause())) > 0:
             return wait
-        stretch = self._stretch()
+        batch = self._stretch()
         try:
-            self._keep(stretch, self._ask(stretch))
+            self._keep(batch, self._ask(batch))
         except ModelError as error:
-            self._after_failure(stretch, error)
+            self._after_failure(batch, error)
         return 0
 
     def _stretch(self) -> list[Passage]:
-        ready = self._heard.ready(self._most)
+        ready = self._passages.ready(self._most)
         room = min(12_000, self._model.settings.context_tokens // 3)
         sizes = accumulate(min(len(each.text), LONGEST[each.speaker]) for each in ready)
         return [each for each, size in zip(ready, sizes, strict=True) if size <= room] or ready[:1]
 
-    def _ask(self, stretch: Sequence[Passage]) -> list[Item]:
-        veil = Veil(self._changes)
-        shown = [passage for passage in stretch if not veil.covers(passage)]
+    def _ask(self, batch: Sequence[Passage]) -> list[Item]:
+        forgotten = Forgotten(self._changes)
+        shown = [passage for passage in batch if not forgotten.covers(passage)]
         if all(is_chatter(passage.text) for passage in shown if passage.speaker == "owner"):
             return []
         messages = [Message("user", quoted("\n".join(map(self._line, shown))))]
@@ -129,44 +130,44 @@ class Extraction:
         if call.name != _READ_MEMORY.name:
             return "没有这个工具。请直接输出 JSON。"
         try:
-            return views.topic(self._folder, str(call.arguments.get("title", "")))
+            return rendering.topic(self._folder, str(call.arguments.get("title", "")))
         except Refusal as refusal:
             return str(refusal)
 
-    def _keep(self, stretch: Sequence[Passage], items: Sequence[Item]) -> None:
+    def _keep(self, batch: Sequence[Passage], items: Sequence[Item]) -> None:
         """The changes and the new position commit together, so a crash neither skips nor repeats."""
         with self._db.write():
             # While the model was thinking, the owner may have stopped a turn or had something forgotten.
-            ready, veil = self._heard.ready(2 * MOST_PASSAGES), Veil(self._changes)
-            standing = [each for each in stretch if each in ready and not veil.covers(each)]
+            ready, forgotten = self._passages.ready(2 * MOST_PASSAGES), Forgotten(self._changes)
+            standing = [each for each in batch if each in ready and not forgotten.covers(each)]
             if items and any(each.speaker == "owner" for each in standing):
-                sieve = Sieve(self._folder, self._changes, self._settings.zone, standing)
-                for number, found in enumerate(sieve.findings(items)):
+                item_filter = ItemFilter(self._folder, self._changes, self._settings.zone, standing)
+                for number, found in enumerate(item_filter.findings(items)):
                     key = f"extraction:{standing[0].id}:{number}"
-                    self._changes.intend(key, "extraction", found.words, found.plan.summary, found.plan.edits)
-            self._heard.mark(stretch, Mining.DONE)
-            self._db.set(_SETBACK, None)
+                    self._changes.intend(key, "extraction", found.words, found.plan)
+            self._passages.mark(batch, ExtractionState.DONE)
+            self._db.set(_FAILURES, None)
         self._most = min(MOST_PASSAGES, 2 * self._most)
-        self._changes.settle()
+        self._changes.apply_pending()
 
-    def _after_failure(self, stretch: Sequence[Passage], error: ModelError) -> None:
-        logger.warning("extraction of {} passages failed: {}", len(stretch), error.fault)
-        setback = self._db.get(_SETBACK, {"tries": 0, "bad_answers": 0})
-        bad_answers = setback["bad_answers"] + (error.fault is Fault.BAD_ANSWER)
+    def _after_failure(self, batch: Sequence[Passage], error: ModelError) -> None:
+        logger.warning("extraction of {} passages failed: {}", len(batch), error.fault)
+        failures = self._db.get(_FAILURES, {"tries": 0, "bad_answers": 0})
+        bad_answers = failures["bad_answers"] + (error.fault is Fault.BAD_ANSWER)
         is_refused = error.fault in (Fault.MODERATION, Fault.TOO_LONG)
-        if is_refused and len(stretch) > 1:
-            self._most = len(stretch) // 2
+        if is_refused and len(batch) > 1:
+            self._most = len(batch) // 2
         elif is_refused or bad_answers >= MOST_BAD_ANSWERS:
-            logger.warning("extraction gives up {} passages, which stay searchable", len(stretch))
+            logger.warning("extraction gives up {} passages, which stay searchable", len(batch))
             with self._db.write():
-                self._heard.mark(stretch, Mining.NEVER)
-                self._db.set(_SETBACK, None)
+                self._passages.mark(batch, ExtractionState.NEVER)
+                self._db.set(_FAILURES, None)
         else:
-            until = time.time() + min(LONGEST_PAUSE, FIRST_PAUSE * 2 ** min(setback["tries"], 10))
+            until = time.time() + pause_after(failures["tries"] + 1, doubling(FIRST_PAUSE, LONGEST_PAUSE))
             self._db.set(
-                _SETBACK, {"tries": setback["tries"] + 1, "bad_answers": bad_answers, "until": until}
+                _FAILURES, {"tries": failures["tries"] + 1, "bad_answers": bad_answers, "until": until}
             )
 
     def _pause(self) -> float:
         """The seconds until a failing model is tried again."""
-        return float(self._db.get(_SETBACK, {}).get("until", 0) - time.time())
+        return float(self._db.get(_FAILURES, {}).get("until", 0) - time.time())

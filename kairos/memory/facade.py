@@ -1,7 +1,6 @@
 """The one way into the memory, from any thread or process."""
 
 import time
-from datetime import datetime
 from typing import Literal
 
 from sqlalchemy import select
@@ -11,18 +10,18 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.files import prompt, write_atomically
 from kairos.llm.client import Models
-from kairos.llm.meaning import MeaningIndex
-from kairos.memory import views, wording
-from kairos.memory.changes import Changes
+from kairos.llm.embeddings import EmbeddingIndex
+from kairos.memory import rendering
+from kairos.memory.change_log import ChangeLog
 from kairos.memory.consolidation import Consolidation
-from kairos.memory.entries import CORE, PROFILE, Entry, Event, Part, Recalled, Size, Source, Stored
-from kairos.memory.episodes import Episodes, episode
+from kairos.memory.editing import Editor, matching
+from kairos.memory.entries import Entry, EntryVersion, Part, Recalled, Size
+from kairos.memory.episodes import Episodes
 from kairos.memory.extraction import Extraction
 from kairos.memory.folder import LASTING, Folder
-from kairos.memory.index import BATCH, Index
-from kairos.memory.keeping import Keeping, matching, storing
 from kairos.memory.passages import Passages, passages
 from kairos.memory.recall import Recall
+from kairos.memory.search_index import BATCH, SearchIndex
 from kairos.owner import Owner
 from kairos.workers import Worker
 
@@ -34,7 +33,7 @@ _SEEDED = "memory.seeded"
 
 
 class Memory:
-    """A method that changes something takes a `key`: given the same one again, it changes nothing more."""
+    """Reads the memory. The owner's changes go through `edit`."""
 
     def __init__(self, home: Home, settings: Settings, db: Database, owner: Owner, models: Models) -> None:
         self._settings = settings
@@ -42,19 +41,21 @@ class Memory:
         self._owner = owner
         self._zone = settings.zone
         self._folder = folder = Folder(home.memory)
-        self._heard = heard = Passages(db)
-        self._index = Index(db)
-        self._changes = changes = Changes(db, owner, folder)
-        self._episodes = Episodes(db, folder, heard, self._zone)
+        self._passages = passage_log = Passages(db)
+        self._index = SearchIndex(db)
+        self._changes = changes = ChangeLog(db, owner, folder)
+        self._episodes = Episodes(db, folder, passage_log, self._zone)
         embedder = models.endpoint("embedding")
         texts = select(passages.c.id, passages.c.text).where(~passages.c.withheld)
-        self._meaning = MeaningIndex(db, embedder, "memory", texts) if embedder else None
-        self._recall = Recall(heard, self._index, self._episodes, changes, self._meaning, self._zone)
-        self._keeping = Keeping(db, folder, changes, self._recall)
+        self._embeddings = EmbeddingIndex(db, embedder, "memory", texts) if embedder else None
+        self._recall = Recall(passage_log, self._index, self._episodes, changes, self._embeddings, self._zone)
+        self.edit = Editor(db, folder, changes, self._recall, self._zone)
         extractor = models.client("extraction", self.snapshot)
-        self._extraction = Extraction(db, settings, extractor, folder, heard, changes) if extractor else None
+        self._extraction = (
+            Extraction(db, settings, extractor, folder, passage_log, changes) if extractor else None
+        )
         merger = models.client("consolidation", self.core)
-        self._consolidation = Consolidation(db, owner, merger, folder, self._keeping)
+        self._consolidation = Consolidation(db, owner, merger, folder, self.edit)
         self._next_upkeep = 0.0
         self._reported: set[str] = set()
 
@@ -62,14 +63,14 @@ class Memory:
 
     def core(self) -> str:
         """The standing instructions, for every model call."""
-        return views.core(self._folder)
+        return rendering.core(self._folder)
 
     def snapshot(self) -> str:
         """Rules, profile, topic index and core, for a model that has `read_memory`."""
-        return views.snapshot(self._folder)
+        return rendering.snapshot(self._folder)
 
     def read_topic(self, title: str) -> str:
-        return views.topic(self._folder, title)
+        return rendering.topic(self._folder, title)
 
     def recall(self, query: str) -> Recalled:
         return self._recall.answer(query)
@@ -84,67 +85,36 @@ class Memory:
 
     # The conversation
 
-    def hear(
+    def record(
         self, speaker: Literal["owner", "kairos"], text: str, at: float, *, turn: int, foreign: bool = False
     ) -> None:
         """`foreign` marks a reply that was written with outside text in the prompt."""
-        self._heard.add(speaker, text, at, turn, foreign)
+        self._passages.add(speaker, text, at, turn, foreign)
 
-    def end_turn(self, turn: int, *, mine: bool) -> None:
-        """The turn ended or paused. Its words so far may now be mined or, without `mine`, never."""
-        self._heard.end_turn(turn, mine)
+    def finish_turn(self, turn: int, *, extract: bool) -> None:
+        """The turn ended or paused. Memories may now be extracted from it or, without `extract`, never."""
+        self._passages.end_turn(turn, extract)
         if self._extraction:
             self._db.after_commit(self._extraction.worker.wake)
 
     def withhold(self, turn: int) -> None:
         """Keep a turn that moderation refused from ever being sent to a model again."""
-        self._heard.withhold(turn)
+        self._passages.withhold(turn)
 
     def catch_up(self, before: float, timeout: float) -> bool:
-        """Have what was heard until `before` mined now, and say whether it has reached the files."""
+        """Run extraction now on what was said until `before`, and say whether it has reached the files."""
         return self._extraction.catch_up(before, timeout) if self._extraction else True
 
     # The owner's changes
 
-    def remember(
-        self, text: str, replaces: str = "", *, key: str, source: Source = "command", words: str = ""
-    ) -> Stored:
-        return self._keeping.remember(text, replaces, key, source, words)
-
-    def forget(self, text: str, *, key: str, source: Source = "command", words: str = "") -> str:
-        return self._keeping.carry_out(lambda: self._keeping.plan_forgetting(text), key, source, words)
-
     def preview_remember(self, text: str, replaces: str = "", *, key: str) -> str:
-        """What `remember` would do, for an approval. It refuses what that would refuse."""
-        return (self._changes.with_key(key) or self._keeping.plan_remembering(text, replaces)).summary
+        """What `edit.remember` would do, for an approval. It refuses what that would refuse."""
+        made = self._changes.with_key(key)
+        return (made.plan if made else self.edit.plan_remembering(text, replaces)).summary
 
     def preview_forget(self, text: str, *, key: str) -> str:
-        return (self._changes.with_key(key) or self._keeping.plan_forgetting(text)).summary
-
-    def add(self, part: Part, text: str, title: str = "", *, key: str) -> str:
-        """Add a line to any part. `title` names the topic or the rule file."""
-        line = wording.storable(text)
-        if part is Part.EPISODE:
-            new = episode(line, [], datetime.now(self._zone))
-        elif part is Part.PROFILE:
-            new = Entry(PROFILE, line, {"confidence": 1.0, "reason": "主人自己写的"})
-        else:
-            new = Entry(CORE if part is Part.CORE else self._folder.named(part, title), line)
-        return self._keeping.carry_out(
-            lambda: storing(new, [], self._folder.read(new.file).entries), key, "page"
-        )
-
-    def revise(self, entry: Entry, text: str, *, key: str) -> str:
-        """Reword one entry. Refused if it no longer reads as it did; other lines are never touched."""
-        return self._keeping.carry_out(lambda: self._keeping.plan_revising(entry, text), key, "page")
-
-    def erase(self, entry: Entry, *, key: str) -> str:
-        """Forget exactly this entry."""
-        return self._keeping.carry_out(lambda: self._keeping.plan_erasing([entry]), key, "page")
-
-    def undo(self, key: str) -> str:
-        """Take back the newest change to the memory, whatever else was done since."""
-        return self._changes.undo_latest(key)
+        made = self._changes.with_key(key)
+        return (made.plan if made else self.edit.plan_forgetting(text)).summary
 
     def undo_number(self, key: str) -> int | None:
         """The entry in the undo journal of the change that was made with `key`, if it changed anything."""
@@ -155,12 +125,12 @@ class Memory:
     def entries(self, part: Part) -> list[Entry]:
         return self._folder.entries(part)
 
-    def histories(self, entries: list[Entry]) -> list[list[Event]]:
+    def histories(self, entries: list[Entry]) -> list[list[EntryVersion]]:
         """For each entry, how it came to be, newest first. Empty for one that was written by hand."""
         return self._changes.histories(entries)
 
     def listing(self) -> str:
-        return views.listing(self._folder)
+        return rendering.listing(self._folder)
 
     def why(self, text: str = "") -> str:
         """When and from which words the matching entries were stored; with no text, the newest ones."""
@@ -173,7 +143,7 @@ class Memory:
                 return "还没有从聊天里记下什么。"
         if not stories:
             raise Refusal(f"记忆里没有“{text[:60]}”。发 /memory 看看记了什么。")
-        return "\n\n".join(views.story(entry, events, self._zone) for entry, events in stories[:5])
+        return "\n\n".join(rendering.story(entry, events, self._zone) for entry, events in stories[:5])
 
     def size(self) -> Size:
         return Size(len(self.snapshot()), BUDGET)
@@ -185,14 +155,14 @@ class Memory:
 
     def recover(self) -> None:
         self._seed_rules()
-        self._changes.settle()
+        self._changes.apply_pending()
         if self._extraction:
             self._extraction.recover()
 
     def workers(self) -> list[Worker]:
-        workers = [Worker("memory", self._keep_up)]
+        workers = [Worker("memory", self._maintain)]
         workers += [self._extraction.worker] if self._extraction else []
-        return workers + ([Worker("memory-meaning", self._meaning.step)] if self._meaning else [])
+        return workers + ([Worker("memory-meaning", self._embeddings.step)] if self._embeddings else [])
 
     def _seed_rules(self) -> None:
         if self._db.get(_SEEDED):
@@ -206,10 +176,10 @@ class Memory:
             draft.rename(rules)
         self._db.set(_SEEDED, True)
 
-    def _keep_up(self) -> float:
+    def _maintain(self) -> float:
         if (wait := self._next_upkeep - time.monotonic()) > 0:
             return wait
-        self._changes.settle()
+        self._changes.apply_pending()
         self._report_problems()
         self._episodes.mirror()
         self._episodes.expire(self._settings.memory.episode_days)

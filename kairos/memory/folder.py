@@ -11,9 +11,9 @@ from pathlib import Path
 from pathvalidate import sanitize_filename
 
 from kairos.db.fulltext import fold
-from kairos.errors import Refusal
+from kairos.errors import Refusal, TemporaryRefusal
 from kairos.files import write_atomically
-from kairos.memory import formats
+from kairos.memory import file_formats
 from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part
 
 LASTING = (Part.CORE, Part.PROFILE, Part.RULE, Part.TOPIC)
@@ -24,7 +24,7 @@ Stamp = tuple[int, int, int]
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedFile:
     stamp: Stamp | None
     entries: tuple[Entry, ...] = ()
     problem: str = ""
@@ -33,7 +33,7 @@ class Reading:
 class Folder:
     def __init__(self, root: Path) -> None:
         self.root = root
-        self._readings: dict[str, Reading] = {}
+        self._readings: dict[str, ParsedFile] = {}
 
     def files(self, part: Part) -> list[str]:
         if part in (Part.CORE, Part.PROFILE):
@@ -48,34 +48,34 @@ class Folder:
 
     def named(self, part: Part, title: str) -> str:
         """The file with this title, existing or not. No title leads out of the part's folder."""
-        name = sanitize_filename(formats.one_line(title)[:40], "-", platform="universal").strip(".~- ")
+        name = sanitize_filename(file_formats.one_line(title)[:40], "-", platform="universal").strip(".~- ")
         file = f"{part}/{name or '其他'}.md"
         return next((each for each in self.files(part) if fold(each) == fold(file)), file)
 
     def entries(self, *parts: Part) -> list[Entry]:
         return [entry for part in parts for file in self.files(part) for entry in self.read(file).entries]
 
-    def problems(self) -> dict[str, Reading]:
+    def problems(self) -> dict[str, ParsedFile]:
         readings = {file: self.read(file) for part in Part for file in self.files(part)}
         return {file: reading for file, reading in readings.items() if reading.problem}
 
-    def read(self, file: str) -> Reading:
+    def read(self, file: str) -> ParsedFile:
         """Never raises. A file that has not changed costs one `stat`."""
         try:
             status = os.stat(f"{self.root}/{file}")  # noqa: PTH116 (a Path costs more than the call)
         except OSError:
-            return Reading(None)
+            return ParsedFile(None)
         stamp = (status.st_mtime_ns, status.st_ctime_ns, status.st_size)
         if (known := self._readings.get(file)) and known.stamp == stamp:
             return known
         is_settled = abs(time.time_ns() - status.st_mtime_ns) > CLOCK_TICK_NS
         try:
             content = _decoded(file, self._bytes(file))
-            line = formats.unreadable_line(file, content) if Part.of(file) is Part.EPISODE else None
+            line = file_formats.unreadable_line(file, content) if Part.of(file) is Part.EPISODE else None
             problem = f"memory/{file} 第 {line} 行不是带 summary 的 JSON，这一行没有读。" if line else ""
-            reading = Reading(stamp, tuple(dict.fromkeys(formats.parse(file, content))), problem)
+            reading = ParsedFile(stamp, tuple(dict.fromkeys(file_formats.parse(file, content))), problem)
         except Refusal as refusal:
-            reading = Reading(stamp, problem=str(refusal))
+            reading = ParsedFile(stamp, problem=str(refusal))
         if is_settled:
             self._readings[file] = reading
         return reading
@@ -83,7 +83,7 @@ class Folder:
     def check(self, edits: Iterable[Edit]) -> None:
         """Raise `Refusal` if a file that these edits touch must be left alone."""
         for file in {edit.file for edit in edits}:
-            formats.parse(file, _decoded(file, self._bytes(file)))
+            file_formats.parse(file, _decoded(file, self._bytes(file)))
 
     def apply(self, edit: Edit) -> None:
         """Edit the file as it is now, and start over if the owner saves it meanwhile."""
@@ -91,7 +91,7 @@ class Folder:
         draft = path.with_name(f".{path.name}.draft")
         while True:
             before = self._bytes(edit.file)
-            content = formats.edited(_decoded(edit.file, before), edit)
+            content = file_formats.edited(_decoded(edit.file, before), edit)
             after = content.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8")
             if after == before:
                 return
@@ -118,14 +118,14 @@ class Folder:
         except FileNotFoundError:
             return b""
         except OSError as error:
-            raise Refusal(f"读不了 memory/{file}（{error.strerror}），请检查这个文件。") from error
+            raise TemporaryRefusal(f"读不了 memory/{file}（{error.strerror}），请检查这个文件。") from error
 
 
 def _decoded(file: str, data: bytes) -> str:
     with suppress(UnicodeDecodeError):
         if b"\0" not in data:
             return data.decode("utf-8-sig")
-    raise Refusal(f"memory/{file} 不是 UTF-8 编码，我没有读也没有改它。请另存为 UTF-8。")
+    raise TemporaryRefusal(f"memory/{file} 不是 UTF-8 编码，我没有读也没有改它。请另存为 UTF-8。")
 
 
 def _is_spent(edit: Edit, content: str) -> bool:

@@ -25,7 +25,7 @@ from kairos.db import Database, metadata
 Speaker = Literal["owner", "kairos", "episode"]
 
 
-class Mining(StrEnum):
+class ExtractionState(StrEnum):
     """How far extraction has got with a passage."""
 
     OPEN = "open"
@@ -49,14 +49,14 @@ passages = Table(
     Column("mining", Text, nullable=False, index=True),
 )
 _ADD = insert(passages)
-_UNMINED = passages.c.mining.in_([Mining.OPEN, Mining.READY])
+_UNEXTRACTED = passages.c.mining.in_([ExtractionState.OPEN, ExtractionState.READY])
 _OF_TURN = update(passages).where(passages.c.turn == bindparam("number"))
-_RELEASE = _OF_TURN.where(passages.c.mining == Mining.OPEN).values(mining=Mining.READY)
-_ABANDON = _OF_TURN.where(_UNMINED).values(mining=Mining.NEVER)
-_IS_READY = passages.c.mining == Mining.READY
+_RELEASE = _OF_TURN.where(passages.c.mining == ExtractionState.OPEN).values(mining=ExtractionState.READY)
+_ABANDON = _OF_TURN.where(_UNEXTRACTED).values(mining=ExtractionState.NEVER)
+_IS_READY = passages.c.mining == ExtractionState.READY
 _BACKLOG = select(
     func.count().filter(_IS_READY), func.min(passages.c.at).filter(_IS_READY), func.max(passages.c.at)
-).where(_UNMINED)
+).where(_UNEXTRACTED)
 
 
 @dataclass(frozen=True)
@@ -83,20 +83,20 @@ class Passages:
     def add(
         self, speaker: Speaker, text: str, at: float, turn: int | None, foreign: bool, file: str | None = None
     ) -> None:
-        mining = Mining.NEVER if foreign or file else Mining.OPEN
+        mining = ExtractionState.NEVER if foreign or file else ExtractionState.OPEN
         row = {"speaker": speaker, "text": text, "at": at, "turn": turn, "file": file, "mining": mining}
         with self._db.write() as connection:
             connection.execute(_ADD, {**row, "is_foreign": foreign, "withheld": False})
 
-    def end_turn(self, turn: int, mine: bool) -> None:
+    def end_turn(self, turn: int, extract: bool) -> None:
         with self._db.write() as connection:
-            connection.execute(_RELEASE if mine else _ABANDON, {"number": turn})
+            connection.execute(_RELEASE if extract else _ABANDON, {"number": turn})
 
     def withhold(self, turn: int) -> None:
         with self._db.write() as connection:
-            connection.execute(_OF_TURN.values(withheld=True, mining=Mining.NEVER), {"number": turn})
+            connection.execute(_OF_TURN.values(withheld=True, mining=ExtractionState.NEVER), {"number": turn})
 
-    def mark(self, batch: Sequence[Passage], mining: Mining) -> None:
+    def mark(self, batch: Sequence[Passage], mining: ExtractionState) -> None:
         chosen = passages.c.id.in_([passage.id for passage in batch])
         with self._db.write() as connection:
             connection.execute(update(passages).where(chosen, _IS_READY).values(mining=mining))
@@ -111,9 +111,11 @@ class Passages:
             ready, oldest, last_heard = connection.execute(_BACKLOG).one()
         return Backlog(ready, oldest or 0.0, last_heard or 0.0)
 
-    def awaits_mining(self, before: float) -> bool:
+    def awaits_extraction(self, before: float) -> bool:
         # `+ 0` keeps SQLite on the index of the few unmined rows.
-        return bool(self.where(_UNMINED, passages.c.speaker == "owner", passages.c.at + 0 <= before, limit=1))
+        return bool(
+            self.where(_UNEXTRACTED, passages.c.speaker == "owner", passages.c.at + 0 <= before, limit=1)
+        )
 
     def ready(self, limit: int) -> list[Passage]:
         return self.where(_IS_READY, limit=limit)

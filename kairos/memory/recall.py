@@ -6,15 +6,15 @@ from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from kairos.db.fulltext import fold
-from kairos.llm.meaning import MeaningIndex, fuse
-from kairos.memory import terms
-from kairos.memory.changes import Changes
+from kairos.llm.embeddings import EmbeddingIndex, fuse
+from kairos.memory import search_terms
+from kairos.memory.change_log import ChangeLog
 from kairos.memory.entries import Recalled
 from kairos.memory.episodes import Episodes
-from kairos.memory.index import Index
-from kairos.memory.passages import Mining, Passage, Passages, passages
-from kairos.memory.veil import Veil
-from kairos.memory.wording import holds_secret, is_chatter
+from kairos.memory.forgotten import Forgotten
+from kairos.memory.passages import ExtractionState, Passage, Passages, passages
+from kairos.memory.search_index import SearchIndex
+from kairos.memory.statements import holds_secret, is_chatter
 from kairos.when import past
 
 CANDIDATES = 100
@@ -24,9 +24,9 @@ ANSWER_SHARE = 0.6
 LEADS = 2
 RARE = 6
 LEAD_SHARE = 0.4
-SITTING_HITS = 20
-SITTING_REACH = 15
-SITTING_SHARE = 0.3
+SESSION_HITS = 20
+SESSION_REACH = 15
+SESSION_SHARE = 0.3
 QUESTION_WORTH = 0.65
 
 _LOOKING_BACK = re.compile(
@@ -37,47 +37,47 @@ _TALK = re.compile(
     "聊|说|谈|讲|做|干|发生|[过还跟和些都有来着事]|" + r"\b(?:talk|say|said|happen|discuss)\w*"
 )
 _SPEAKERS = {"owner": "主人", "kairos": "你", "episode": "记事"}
-_SAID = passages.c.mining != Mining.OPEN
+_SAID = passages.c.mining != ExtractionState.OPEN
 
 
 class Recall:
     def __init__(
         self,
-        heard: Passages,
-        index: Index,
+        passage_log: Passages,
+        index: SearchIndex,
         episodes: Episodes,
-        changes: Changes,
-        meaning: MeaningIndex | None,
+        changes: ChangeLog,
+        embeddings: EmbeddingIndex | None,
         zone: ZoneInfo,
     ) -> None:
-        self._heard = heard
+        self._passages = passage_log
         self._index = index
         self._episodes = episodes
         self._changes = changes
-        self._meaning = meaning
+        self._embeddings = embeddings
         self._zone = zone
 
-    def search(self, query: str, limit: int, *, by_meaning: bool = True) -> list[Passage]:
+    def search(self, query: str, limit: int, *, by_embedding: bool = True) -> list[Passage]:
         """The best passages first. Those of a date that the query names come before all others."""
         self._episodes.mirror()
         while self._index.lag():
             self._index.add_batch()
         query = query[:1000]
-        wanted = terms.sought(_LOOKING_BACK.sub(" ", fold(query)))
+        wanted = search_terms.sought(_LOOKING_BACK.sub(" ", fold(query)))
         ranking = self._by_words(wanted)
-        if self._meaning and by_meaning:
-            ranking = fuse(ranking, [number for number, _ in self._meaning.nearest(query, 30)])
+        if self._embeddings and by_embedding:
+            ranking = fuse(ranking, [number for number, _ in self._embeddings.nearest(query, 30)])
         known = self._load(ranking)
         found = [known[number] for number in ranking if number in known]
         if span := past.span(query, datetime.now(self._zone)):
             found = self._dated(query, span, found)
         elif _LOOKING_BACK.search(fold(query)) and not _subject(query):
-            found = self._heard.where(_SAID, limit=CANDIDATES, newest_first=True)
+            found = self._passages.where(_SAID, limit=CANDIDATES, newest_first=True)
             found = _episodes_first(found[:20])
-        veil = Veil(self._changes)
+        forgotten = Forgotten(self._changes)
         chosen: dict[str, Passage] = {}
         for passage in found:
-            if len(chosen) < limit and not veil.covers(passage):
+            if len(chosen) < limit and not forgotten.covers(passage):
                 chosen.setdefault(passage.text, passage)
         return list(chosen.values())
 
@@ -90,7 +90,7 @@ class Recall:
         """Never waits for the network, and never volunteers outside text or a password."""
         if not _LOOKING_BACK.search(fold(text[:1000])):
             return ""
-        found = self.search(text, 12, by_meaning=False)
+        found = self.search(text, 12, by_embedding=False)
         fit = [each for each in found if not each.is_foreign and not holds_secret(each.text)]
         return f"可能相关的旧记录：\n{self._listed(fit[:5], text, 120)}" if fit else ""
 
@@ -113,7 +113,7 @@ class Recall:
                 totals[number] = totals.get(number, 0) + LEAD_SHARE * direct[lead.id] * weight
         known |= self._load([number for number in totals if number not in known])
         scores = {
-            number: _worth(known[number], total, hits[:SITTING_HITS], direct)
+            number: _worth(known[number], total, hits[:SESSION_HITS], direct)
             for number, total in totals.items()
             if number in known
         }
@@ -121,7 +121,7 @@ class Recall:
 
     def _linked(self, lead: Passage, wanted: Sequence[str]) -> dict[int, float]:
         """Passages that share a rare term, such as a name, with a good hit; weighted up to 1."""
-        fresh = sorted(terms.gist(lead.text[:200]) - set(wanted))
+        fresh = sorted(search_terms.gist(lead.text[:200]) - set(wanted))
         rare = [term for term in fresh if 1 < self._index.count(term, RARE + 1) <= RARE]
         linked = self._index.scores(rare, 10)
         best = max(linked.values(), default=0)
@@ -129,7 +129,7 @@ class Recall:
 
     def _dated(self, query: str, span: tuple[datetime, datetime], found: list[Passage]) -> list[Passage]:
         start, end = (moment.timestamp() for moment in span)
-        within = self._heard.where(
+        within = self._passages.where(
             _SAID, passages.c.at >= start, passages.c.at < end, limit=2000, newest_first=True
         )
         subject = _subject(query)
@@ -142,7 +142,7 @@ class Recall:
         return [*dated[:5], *found, *dated[5:]] or _episodes_first(within)
 
     def _load(self, ids: Sequence[int]) -> dict[int, Passage]:
-        return {each.id: each for each in self._heard.where(_SAID, passages.c.id.in_(set(ids)))}
+        return {each.id: each for each in self._passages.where(_SAID, passages.c.id.in_(set(ids)))}
 
     def _listed(self, found: Sequence[Passage], query: str, width: int) -> str:
         return "\n".join(
@@ -154,17 +154,17 @@ class Recall:
 
 def _subject(query: str) -> list[str]:
     """The terms that are left of a query without its date and its words for talking and looking back."""
-    return terms.sought(_TALK.sub(" ", _LOOKING_BACK.sub(" ", past.without_date(fold(query)))))
+    return search_terms.sought(_TALK.sub(" ", _LOOKING_BACK.sub(" ", past.without_date(fold(query)))))
 
 
 def _worth(passage: Passage, total: float, best: Sequence[Passage], direct: dict[int, float]) -> float:
-    """A sitting keeps to its subject for a while, and a question tells less than a statement."""
+    """A session keeps to its subject for a while, and a question tells less than a statement."""
     nearby = (
         direct[hit.id]
         for hit in best
-        if hit is passage or (abs(hit.id - passage.id) <= SITTING_REACH and _in_one_exchange(hit, passage))
+        if hit is passage or (abs(hit.id - passage.id) <= SESSION_REACH and _in_one_exchange(hit, passage))
     )
-    total += SITTING_SHARE * max(nearby, default=0)
+    total += SESSION_SHARE * max(nearby, default=0)
     return total * QUESTION_WORTH if passage.text.rstrip().endswith(("?", "？")) else total
 
 
@@ -182,5 +182,5 @@ def _excerpt(text: str, query: str, width: int) -> str:
     if len(text) <= width:
         return text
     starts = range(0, min(len(text), 20_000) - width // 2, width // 2)
-    start = max(starts, key=lambda start: terms.share(query, text[start : start + width]))
+    start = max(starts, key=lambda start: search_terms.share(query, text[start : start + width]))
     return ("…" if start else "") + text[start : start + width] + "…"

@@ -1,11 +1,12 @@
-"""How any part reaches the owner: the outbox, questions and the undo journal."""
+"""How any part reaches the owner: receipts, the outbox, questions and the undo journal."""
 
 from kairos.db import Database
 from kairos.owner.journal import Journal
 from kairos.owner.outbox import Kind, Outbox, Route
 from kairos.owner.questions import Question, Questions
+from kairos.owner.receipts import Receipt
 
-__all__ = ["Journal", "Kind", "Outbox", "Owner", "Question", "Questions", "Route"]
+__all__ = ["Journal", "Kind", "Outbox", "Owner", "Question", "Questions", "Receipt", "Route"]
 
 
 class Owner:

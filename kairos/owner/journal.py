@@ -1,13 +1,16 @@
 """The changes that `/undo` takes back, newest first."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
-from sqlalchemy import JSON, Column, Float, Integer, Table, Text, insert, select, update
+from sqlalchemy import JSON, Column, Float, Integer, Row, Table, Text, insert, select, update
 
 from kairos.db import Database, metadata
-from kairos.errors import Refusal
+from kairos.errors import Refusal, TemporaryRefusal
+from kairos.owner.receipts import Receipt, merged
 
 journal = Table(
     "undo_journal",
@@ -19,7 +22,12 @@ journal = Table(
     Column("undone_by", Text, index=True),
     Column("outcome", Text),
     Column("created_at", Float, nullable=False),
+    Column("items", JSON),
+    Column("request", Text, index=True),
+    Column("cause", Text),
 )
+_STANDING = journal.c.undone_by.is_(None)
+_request: ContextVar[str | None] = ContextVar("request", default=None)
 
 
 class Journal:
@@ -28,12 +36,25 @@ class Journal:
         self._undoers: dict[str, Callable[[Any], object]] = {}
 
     def on_undo(self, kind: str, undoer: Callable[[Any], object]) -> None:
-        """`undoer` gets an entry's data. It may raise `Refusal`, and after a crash it can run again."""
+        """`undoer` gets an entry's data. After a crash it can run again.
+
+        If it raises `TemporaryRefusal`, the entry stays the next to undo. Any other `Refusal` gives it up.
+        """
         self._undoers[kind] = undoer
 
-    def record(self, kind: str, summary: str, data: Any) -> int:
-        """`summary` completes the receipt `✓ 已撤销：…`; `data` is JSON."""
-        entry = insert(journal).values(kind=kind, summary=summary, data=data, created_at=time.time())
+    @contextmanager
+    def request(self, key: str) -> Iterator[None]:
+        """The changes that this thread records under one `key` are taken back by one `/undo`."""
+        token = _request.set(key)
+        try:
+            yield
+        finally:
+            _request.reset(token)
+
+    def record(self, kind: str, summary: str, data: Any, items: Sequence[int] = ()) -> int:
+        """`summary` names the change as a receipt's words would, with its `items`. `data` is JSON."""
+        row = {"kind": kind, "summary": summary, "data": data, "items": list(items)}
+        entry = insert(journal).values(**row, request=_request.get(), created_at=time.time())
         with self._db.write() as connection:
             number: int = connection.execute(entry.returning(journal.c.id)).scalar_one()
         return number
@@ -45,32 +66,71 @@ class Journal:
 
     def latest(self) -> int | None:
         with self._db.read() as connection:
-            newest = select(journal.c.id).where(journal.c.undone_by.is_(None)).order_by(journal.c.id.desc())
+            newest = select(journal.c.id).where(_STANDING).order_by(journal.c.id.desc())
             number: int | None = connection.scalar(newest.limit(1))
         return number
 
-    def undo(self, key: str, number: int | None = None) -> str:
-        """Take back the newest change, or entry `number`. A replay with one `key` takes back no other."""
-        with self._db.write() as connection:
-            claimed = select(journal).where(journal.c.undone_by == key)
-            if connection.execute(claimed).first() is None:
-                claim = update(journal).where(journal.c.id == (number or self.latest()))
-                connection.execute(claim.where(journal.c.undone_by.is_(None)).values(undone_by=key))
-            entry = connection.execute(claimed).first()
-        if entry is None:
+    def standing(self, kind: str) -> list[int]:
+        """The entries of one kind that have not been undone, newest first."""
+        wanted = select(journal.c.id).where(_STANDING, journal.c.kind == kind)
+        with self._db.read() as connection:
+            return list(connection.scalars(wanted.order_by(journal.c.id.desc())))
+
+    def take_back(self, key: str, number: int | None = None) -> Receipt:
+        """Undo the newest request, or entry `number` alone. A replay with one `key` undoes no other."""
+        if not (entries := self._claim(key, number)):
             raise Refusal("没有可以撤销的操作。")
-        if entry.outcome:
-            return str(entry.outcome)
-        this_entry = update(journal).where(journal.c.id == entry.id)
-        # An unexpected failure leaves the entry for another try.
-        outcome: dict[str, str | None] = {"undone_by": None}
+        causes: dict[int, str] = {}
+        try:
+            for entry in entries:
+                if cause := (entry.cause if entry.outcome else self._undo(entry)):
+                    causes[entry.id] = cause
+        except TemporaryRefusal as refusal:
+            causes |= {each.id: f"{refusal}弄好后再撤销一次。" for each in entries if each.id <= entry.id}
+        finally:
+            unfinished = update(journal).where(journal.c.undone_by == key, journal.c.outcome.is_(None))
+            with self._db.write() as connection:
+                connection.execute(unfinished.values(undone_by=None))
+        return _receipt(entries[::-1], causes)
+
+    def _claim(self, key: str, number: int | None) -> Sequence[Row[Any]]:
+        claimed = select(journal).where(journal.c.undone_by == key).order_by(journal.c.id.desc())
+        with self._db.write() as connection:
+            if connection.execute(claimed).first() is None:
+                chosen = journal.c.id == (number or self.latest())
+                if not number and (request := connection.scalar(select(journal.c.request).where(chosen))):
+                    chosen = journal.c.request == request
+                connection.execute(update(journal).where(chosen, _STANDING).values(undone_by=key))
+            return connection.execute(claimed).all()
+
+    def _undo(self, entry: Row[Any]) -> str | None:
+        """Returns why the entry can never be undone, if so."""
+        cause = None
         try:
             self._undoers[entry.kind](entry.data)
-            outcome = {"outcome": f"✓ 已撤销：{entry.summary}"}
+        except TemporaryRefusal:
+            raise
         except Refusal as refusal:
-            outcome = {"outcome": f"没能撤销“{entry.summary}”：{refusal}"}
-            raise Refusal(outcome["outcome"]) from refusal
-        finally:
-            with self._db.write() as connection:
-                connection.execute(this_entry.values(outcome))
-        return str(outcome["outcome"])
+            cause = str(refusal)
+        ended = update(journal).values(outcome="refused" if cause else "done", cause=cause)
+        with self._db.write() as connection:
+            connection.execute(ended.where(journal.c.id == entry.id))
+        return cause
+
+
+def _receipt(entries: Sequence[Row[Any]], causes: dict[int, str]) -> Receipt:
+    undone = _summary([each for each in entries if each.id not in causes])
+    problems = "\n".join(
+        f"没能撤销“{_summary([each for each in entries if causes.get(each.id) == cause])}”：{cause}"
+        for cause in dict.fromkeys(causes.values())
+    )
+    if not undone:
+        raise Refusal(problems)
+    if problems:
+        return Receipt("undo", "只撤销了一部分", detail=f"：{undone}\n{problems}", outcome="failed")
+    return Receipt("undo", "已撤销", detail=f"：{undone}")
+
+
+def _summary(entries: Sequence[Row[Any]]) -> str:
+    changes = (Receipt(e.kind, e.summary, tuple(e._mapping["items"] or ()), marked=False) for e in entries)
+    return "；".join(each.text for each in merged(changes))

@@ -47,7 +47,7 @@ class Kind(StrEnum):
     NOTICE = "notice"
     """A problem or an offer."""
     ASIDE = "aside"
-    """Not worth a send: it rides on the next message."""
+    """Not worth a send: it is appended to the next message."""
     PROGRESS = "progress"
     """Dropped when sends are scarce or something newer waits."""
 
@@ -85,7 +85,7 @@ _MARK = update(outbox).where(outbox.c.id.in_(bindparam("ids", expanding=True)))
 
 
 @dataclass(frozen=True)
-class Letter:
+class OutboundMessage:
     id: int
     route: Route
     kind: Kind
@@ -98,6 +98,7 @@ class Letter:
     """How many characters of a long text have been sent."""
     pushed: bool
     created_at: float
+    key: str | None = None
 
 
 class Outbox:
@@ -141,9 +142,9 @@ class Outbox:
             connection.execute(_ADD, row)
             self._db.after_commit(self.on_send)
 
-    def letters(self, *states: State) -> list[Letter]:
+    def messages(self, *states: State) -> list[OutboundMessage]:
         with self._db.read() as connection:
-            return [self._letter(row) for row in connection.execute(_IN_STATE, {"states": states})]
+            return [self._message(row) for row in connection.execute(_IN_STATE, {"states": states})]
 
     def mark(self, ids: Iterable[int], state: State) -> None:
         with self._db.write() as connection:
@@ -170,8 +171,8 @@ class Outbox:
             rows = connection.execute(select(outbox.c.state, func.count()).group_by(outbox.c.state))
             return dict.fromkeys(State, 0) | {State(state): count for state, count in rows}
 
-    def _letter(self, row: Row[Any]) -> Letter:
-        return Letter(
+    def _message(self, row: Row[Any]) -> OutboundMessage:
+        return OutboundMessage(
             id=row.id,
             route=Route(row.route),
             kind=Kind(row.kind),
@@ -183,4 +184,5 @@ class Outbox:
             position=row.position,
             pushed=row.pushed,
             created_at=row.created_at,
+            key=row.key,
         )

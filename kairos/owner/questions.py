@@ -1,7 +1,7 @@
 """Approvals, plans and offers: each has a number, the exact action, and an expiry."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -10,6 +10,7 @@ from sqlalchemy import JSON, Column, Float, Integer, Row, Table, Text, insert, s
 from kairos.db import Database, metadata
 from kairos.errors import Refusal
 from kairos.owner.outbox import Kind, Outbox, Route
+from kairos.owner.receipts import Answer
 
 DAY = 24 * 3600.0
 
@@ -46,14 +47,14 @@ class Questions:
     def __init__(self, db: Database, outbox: Outbox) -> None:
         self._db = db
         self._outbox = outbox
-        self._handlers: dict[tuple[str, bool], Callable[[Question], str]] = {}
+        self._handlers: dict[tuple[str, bool], Callable[[Question], Answer]] = {}
 
-    def on_yes(self, kind: str, handler: Callable[[Question], str]) -> None:
+    def on_yes(self, kind: str, handler: Callable[[Question], Answer]) -> None:
         """`handler` does the action and returns its receipt. After a crash it can run a second time."""
         self._handlers[kind, True] = handler
         self._handlers.setdefault((kind, False), lambda _: "好，那就不动了。")
 
-    def on_no(self, kind: str, handler: Callable[[Question], str]) -> None:
+    def on_no(self, kind: str, handler: Callable[[Question], Answer]) -> None:
         self._handlers[kind, False] = handler
 
     def open(self, kind: str, text: str, action: Any, *, route: Route, lifetime: float = DAY) -> int:
@@ -74,15 +75,18 @@ class Questions:
         lifetime: float = DAY,
         send_as: Kind = Kind.NOTICE,
         choices: str = "好 / 不",
+        about: Sequence[int] = (),
     ) -> int:
         with self._db.write():
             number = self.open(kind, text, action, route=route, lifetime=lifetime)
-            self.put(number, text, route=route, send_as=send_as, choices=choices)
+            self.put(number, text, route=route, send_as=send_as, choices=choices, about=about)
         return number
 
-    def put(self, number: int, text: str, *, route: Route, send_as: Kind, choices: str) -> None:
+    def put(
+        self, number: int, text: str, *, route: Route, send_as: Kind, choices: str, about: Sequence[int] = ()
+    ) -> None:
         wording = f"{text}\n回复 {choices}（或 /yes {number}、/no {number}）"
-        self._outbox.send(wording, route=route, kind=send_as, question=number)
+        self._outbox.send(wording, route=route, kind=send_as, question=number, about=about)
 
     def get(self, number: int) -> Question | None:
         with self._db.read() as connection:
@@ -94,10 +98,10 @@ class Questions:
         with self._db.read() as connection:
             return [_question(row) for row in connection.execute(unexpired.order_by(questions.c.id))]
 
-    def answer(self, number: int, yes: bool, *, key: str, feedback: str = "") -> str:
+    def resolve(self, number: int, yes: bool, *, key: str, feedback: str = "") -> Answer:
         """Record the answer and act on it. `key` names the owner's message, so that it can be replayed.
 
-        Returns the receipt; it is empty for a question whose asker is waiting and will speak for itself.
+        Returns nothing for a question that a turn waits on, since the turn sends its own reply.
         """
         with self._db.write() as connection:
             question = self.get(number)

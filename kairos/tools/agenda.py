@@ -4,8 +4,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from kairos.agenda import Agenda, Purpose, Receipt
+from kairos.agenda import Agenda, Purpose
 from kairos.errors import Refusal
+from kairos.owner import Receipt
 from kairos.tools.registry import Call, Done, Foreign, tool
 
 When = Annotated[str, Field(description="照抄主人的说法；看不懂时改用 ISO 8601 或 cron")]
@@ -94,4 +95,4 @@ def _is_foreign(text: str, call: Call) -> bool:
 
 
 def _done(receipt: Receipt) -> Done:
-    return Done(receipt.text, foreign=receipt.foreign)
+    return Done(receipt, foreign=receipt.foreign)

@@ -39,13 +39,13 @@ def view_image(archive: Archive, call: Call, id: int, question: str = "") -> For
 @tool(changes="move")
 def move_image(archive: Archive, ids: list[int], category: str) -> Done:
     """把图片移到另一个分类，分类不存在会新建。"""
-    return Done(archive.move(ids, category))
+    return Done(archive.edit.move(ids, category))
 
 
 @tool(changes="send")
 def send_image(archive: Archive, call: Call, id: int, others: list[int] | None = None) -> Done:
     """把存档的图片或文件发给主人；给出 others 则拼成一张带编号的缩略图。"""
-    return Done(archive.send([id, *(others or ())], key=call.key, route=call.route))
+    return Done(archive.send_items([id, *(others or ())], key=call.key, route=call.route))
 
 
 @tool(changes="label")
@@ -53,9 +53,9 @@ def label_image(archive: Archive, id: int, title: str = "", note: str = "") -> D
     """给存档改标题或加备注。"""
     if not (title.strip() or note.strip()):
         raise Refusal("title 和 note 至少要给一个。")
-    receipts = [archive.annotate(id, note)] if note.strip() else []
-    receipts += [archive.retitle(id, title)] if title.strip() else []
-    return Done("\n".join(receipts))
+    receipts = [archive.edit.annotate(id, note)] if note.strip() else []
+    receipts += [archive.edit.retitle(id, title)] if title.strip() else []
+    return Done(receipts)
 
 
 def _deletion(archive: Archive, call: Call, ids: list[int], restore: bool) -> str | None:
@@ -66,13 +66,13 @@ def _deletion(archive: Archive, call: Call, ids: list[int], restore: bool) -> st
 @tool(changes="delete", approval=_deletion)
 def delete_image(archive: Archive, ids: list[int], restore: bool = False) -> Done:
     """把存档放进回收站；restore 为真则从回收站恢复。"""
-    return Done(archive.restore(ids) if restore else archive.delete(ids))
+    return Done(archive.edit.restore(ids) if restore else archive.edit.delete(ids))
 
 
 @tool(changes="move")
 def rename_category(archive: Archive, old: str, new: str) -> Done:
     """给分类改名；新名字已存在就是合并。"""
-    return Done(archive.rename_category(old, new))
+    return Done(archive.edit.rename_category(old, new))
 
 
 def _day(text: str) -> date | None:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from kairos.errors import Refusal
+from kairos.owner import Receipt
 from kairos.tools.registry import Call, Done, Foreign, tool
 from kairos.tools.workspace import Workspace
 from kairos.tools.workspace.linting import lint
@@ -89,7 +90,7 @@ def send_file(workspace: Workspace, call: Call, path: str) -> Done:
     if not file.stat().st_size:
         raise Refusal(f"{file.name} 是空文件，没有发。")
     workspace.send(file, call)
-    return Done(f"✓ 已发送 {file.name}")
+    return Done(Receipt("send", "已发送", detail=f" {file.name}"))
 
 
 def _text(file: Path) -> str:

@@ -18,7 +18,7 @@ from loguru import logger
 
 from kairos.config import McpServer
 from kairos.errors import Refusal
-from kairos.owner import Owner
+from kairos.owner import Owner, Receipt
 from kairos.tools.registry import Call, Done, Foreign, Tool, Toolbox
 from kairos.tools.workspace.texts import visible
 
@@ -107,15 +107,19 @@ class McpServers:
             while not wait([future], 0.1).done:
                 if call.stopped.is_set() or self._closing.is_set() or time.monotonic() > deadline:
                     future.cancel()
-                    return Foreign(f"没等到 {name} 的结果，不知道它做了没有。不要直接重试。")
+                    return Foreign(f"没等到 {name} 的结果，不知道它做了没有。不要直接重试。", failed=True)
             try:
                 result = future.result()
             except Exception as error:
                 # Not a refusal: the error's words are the server's own.
-                return Foreign(f"{name} 出错，结果未知：{error}。若是连接断了，要重启 Kairos 才能恢复。")
+                return Foreign(
+                    f"{name} 出错，结果未知：{error}。若是连接断了，要重启 Kairos 才能恢复。", failed=True
+                )
             if result.is_error:
-                return Foreign(f"{name} 报错：{_text(result)}")
-            return Foreign(_text(result)) if only_reads else Done(f"✓ 已调用 {name}", _text(result), True)
+                return Foreign(f"{name} 报错：{_text(result)}", failed=True)
+            if only_reads:
+                return Foreign(_text(result))
+            return Done(Receipt("run", f"已调用 {name}"), _text(result), foreign=True)
 
         return Tool(
             name,

@@ -17,17 +17,15 @@ def _forgetting(memory: Memory, call: Call, text: str) -> str | None:
 @tool(changes="remember", approval=_remembering)
 def remember(memory: Memory, call: Call, text: str, replaces: str = "") -> Done:
     """长期记住一条要求或事实，text 要脱离对话也看得懂；改旧的就把旧的原文填进 replaces。"""
-    stored = memory.remember(text, replaces, key=call.key, source="chat", words=call.words)
-    alike = "".join(f"\n- {line}" for line in stored.alike)
-    return Done(
-        stored.receipt, alike and f"这些旧记忆还在。若有被这条取代的，用 forget 删掉；不冲突就留着：{alike}"
-    )
+    receipt = memory.edit.remember(text, replaces, key=call.key, source="chat", words=call.words)
+    alike = "".join(f"\n- {line}" for line in memory.edit.similar_to(text))
+    return Done(receipt, alike and f"这些旧记忆还在。若有被这条取代的，用 forget 删掉；不冲突就留着：{alike}")
 
 
 @tool(changes="forget", approval=_forgetting)
 def forget(memory: Memory, call: Call, text: str) -> Done:
     """忘掉一条记忆，text 是它的原文。"""
-    return Done(memory.forget(text, key=call.key, source="chat", words=call.words))
+    return Done(memory.edit.forget(text, key=call.key, source="chat", words=call.words))
 
 
 @tool()

@@ -4,7 +4,7 @@ import inspect
 import json
 import threading
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import ModuleType
 from typing import Annotated, Any, Literal, get_origin
@@ -13,13 +13,14 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, cr
 
 from kairos.errors import Refusal
 from kairos.llm.messages import ToolSpec
-from kairos.owner import Route
+from kairos.owner import Receipt, Route
+from kairos.owner.receipts import Answer, receipts_in
 from kairos.tools.services import Services, is_service, parameters
 
 Change = Literal[
     "remember", "forget", "move", "label", "delete", "send", "reminder", "todo", "file", "run", "plan"
 ]
-"""The kinds of receipt. A reply may claim a change only with a receipt of its kind."""
+"""The built-in kinds of change. Each backs only its own claims in a reply; any other kind backs them all."""
 
 Replay = Literal["safe", "atomic", "never"]
 """What a crash in mid-call means. `safe`: running it twice does no harm, so it runs again. `atomic`: it
@@ -30,7 +31,8 @@ is quick and only writes rows, so it commits together with its result. `never`: 
 class Done:
     """A change was made. The owner sees `receipt`; the model sees it and `detail`."""
 
-    receipt: str
+    receipt: Answer
+    """A string is shown as it is, as a receipt of the tool's own kind of change."""
     detail: str = ""
     foreign: bool = False
     """Whether either holds outside text, as in `Foreign`."""
@@ -41,6 +43,8 @@ class Foreign:
     """Text from an image, a page, a file or a command. While it is in the prompt, more needs approval."""
 
     text: str
+    failed: bool = field(default=False, compare=False)
+    """Whether it is the output of something that did not succeed."""
 
 
 Output = str | Done | Foreign
@@ -69,7 +73,7 @@ class Tool:
     name: str
     description: str
     run: Callable[..., Output]
-    changes: Change | None = None
+    changes: str | None = None
     approval: Callable[..., str | None] | None = None
     replay: Replay = "safe"
     schema: Mapping[str, Any] | None = None
@@ -78,6 +82,10 @@ class Tool:
     @cached_property
     def spec(self) -> ToolSpec:
         return ToolSpec(self.name, self.description, self.schema or _trim(self._shape.model_json_schema()))
+
+    def receipts(self, output: Output) -> list[Receipt]:
+        found = receipts_in(output.receipt) if isinstance(output, Done) else []
+        return [replace(each, change=each.change or self.changes or "") for each in found]
 
     def read(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
         if self.schema is not None:
@@ -100,7 +108,7 @@ class Tool:
 
 def tool(
     *,
-    changes: Change | None = None,
+    changes: str | None = None,
     approval: Callable[..., str | None] | None = None,
     replay: Replay = "safe",
 ) -> Callable[[Callable[..., Output]], Tool]:
@@ -118,10 +126,6 @@ class Toolbox:
     def __init__(self, services: Services, modules: Iterable[ModuleType] = ()) -> None:
         self._services = services
         self._tools: dict[str, Tool] = {}
-        self.before: list[Callable[[Tool, Mapping[str, Any]], None]] = []
-        """Hooks that may stop a call by raising `Refusal`."""
-        self.after: list[Callable[[Tool, Output], Output]] = []
-        """Hooks that may change a result."""
         for module in modules:
             self.add(each for each in vars(module).values() if isinstance(each, Tool))
 
@@ -131,7 +135,6 @@ class Toolbox:
     def read_only(self) -> "Toolbox":
         narrowed = Toolbox(self._services)
         narrowed.add(each for each in self._tools.values() if each.changes is None)
-        narrowed.before, narrowed.after = self.before, self.after
         return narrowed
 
     def tools(self) -> list[Tool]:
@@ -145,17 +148,12 @@ class Toolbox:
     def approval(self, name: str, arguments: Mapping[str, Any], call: Call) -> str | None:
         chosen = self.get(name)
         values = chosen.read(arguments)
-        return self._services.call(chosen.approval, call, values) if chosen.approval else None
+        return self._services.bind(chosen.approval, call, values)() if chosen.approval else None
 
-    def run(self, name: str, arguments: Mapping[str, Any], call: Call) -> Output:
+    def bind(self, name: str, arguments: Mapping[str, Any], call: Call) -> Callable[[], Output]:
+        """The call, ready to run. Its services are loaded by now, so a transaction need not wait for them."""
         chosen = self.get(name)
-        values = chosen.read(arguments)
-        for check in self.before:
-            check(chosen, values)
-        output = self._services.call(chosen.run, call, values)
-        for amend in self.after:
-            output = amend(chosen, output)
-        return output
+        return self._services.bind(chosen.run, call, chosen.read(arguments))
 
 
 def _lenient(annotation: Any) -> Any:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar, get_type_hints
 
 Result = TypeVar("Result")
@@ -21,20 +21,30 @@ def is_service(parameter: inspect.Parameter) -> bool:
 
 
 class Services:
-    """Objects by their class."""
+    """Objects by their class: given as they are, or built by a function when one is first asked for."""
 
-    def __init__(self, *objects: object) -> None:
+    def __init__(self, *objects: object, lazy: Mapping[type, Callable[[], object]] | None = None) -> None:
         self._objects = {type(each): each for each in objects}
+        self._lazy = lazy or {}
 
     def add(self, *objects: object) -> None:
         self._objects |= {type(each): each for each in objects}
 
-    def call(self, function: Callable[..., Result], context: object, arguments: Mapping[str, Any]) -> Result:
-        """Call `function` with those of the services, `context` and `arguments` that it declares."""
-        available = self._objects | {type(context): context}
-        return function(
-            **{
-                each.name: available[each.annotation] if is_service(each) else arguments[each.name]
-                for each in parameters(function)
-            }
-        )
+    def bind(
+        self, function: Callable[..., Result], context: object, arguments: Mapping[str, Any]
+    ) -> Callable[[], Result]:
+        """`function` with those of the services, `context` and `arguments` that it declares."""
+        values = {
+            each.name: self._get(each.annotation, context) if is_service(each) else arguments[each.name]
+            for each in parameters(function)
+        }
+        return partial(function, **values)
+
+    def _get(self, wanted: type, context: object) -> object:
+        if wanted is type(context):
+            return context
+        if wanted not in self._objects:
+            if wanted not in self._lazy:
+                raise LookupError(f"{wanted.__name__} is not a service: add it to App.services")
+            self._objects[wanted] = self._lazy[wanted]()
+        return self._objects[wanted]

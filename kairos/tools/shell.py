@@ -3,6 +3,7 @@
 import sys
 
 from kairos.errors import Refusal
+from kairos.owner import Receipt
 from kairos.tools.registry import Call, Done, Foreign, tool
 from kairos.tools.workspace import Workspace, process
 from kairos.tools.workspace.readonly import is_read_only
@@ -46,8 +47,11 @@ def run_shell(workspace: Workspace, call: Call, command: str) -> Done | Foreign:
     )
     output = ending.output or "（没有输出）"
     if not call.approved:
-        return Foreign(f"{output}\n（{ending.failure}）" if ending.failure else output)
+        return Foreign(f"{output}\n（{ending.failure}）" if ending.failure else output, bool(ending.failure))
     short = " ".join(command.split())
     short = short[:_LONGEST_IN_RECEIPT] + "…" * (len(short) > _LONGEST_IN_RECEIPT)
-    receipt = f"⚠ 命令没有成功（{ending.failure}）：{short}" if ending.failure else f"✓ 已运行：{short}"
+    if ending.failure:
+        receipt = Receipt("run", f"命令没有成功（{ending.failure}）", detail=f"：{short}", outcome="failed")
+    else:
+        receipt = Receipt("run", "已运行", detail=f"：{short}")
     return Done(receipt, output, foreign=bool(ending.output))

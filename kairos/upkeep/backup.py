@@ -14,20 +14,17 @@ from pathlib import Path
 from typing import Any
 
 import tomlkit
-from sqlalchemy import select
 
-from kairos.archive.items import items
-from kairos.archive.names import listed
+from kairos.archive import inventory
 from kairos.config import Home
 from kairos.db import Database
 from kairos.db.schema import open_database
 from kairos.errors import Refusal, is_disk_full
+from kairos.owner.receipts import listed
 from kairos.tools.workspace.places import is_secret
-from kairos.upkeep import originals, snapshots
+from kairos.upkeep import snapshots
 from kairos.upkeep.bundle import DATABASE, FILES, KEYS, SETTINGS, Bundle, names_under, writing
 from kairos.upkeep.checks import BACKED_UP_AT
-
-_ROWS = "SELECT id, path, sha256, deleted_at FROM archive_items ORDER BY deleted_at IS NOT NULL, id"
 
 
 @dataclass
@@ -81,10 +78,11 @@ def _destination(home: Home, given: Path | None) -> Path:
 
 def _add_items(home: Home, db: Database, index: sqlite3.Connection, bundle: Bundle, made: Backup) -> None:
     missing, altered = [], []
-    for number, path, sha256, deleted_at in index.execute(_ROWS).fetchall():
+    for row in inventory.files_in_copy(index):
+        number, path, sha256, deleted_at = row.id, row.path, row.sha256, row.deleted_at
         if path in bundle:
             continue
-        with originals.opened(home, db, number, path, sha256) as original:
+        with inventory.opened(home, db, number, path, sha256) as original:
             if original is None:
                 missing += [] if deleted_at else [number]
                 continue
@@ -93,7 +91,7 @@ def _add_items(home: Home, db: Database, index: sqlite3.Connection, bundle: Bund
         if not original.is_intact:
             altered.append(number)
         elif original.sha256 != sha256:  # A link whose page has been fetched since.
-            index.execute("UPDATE archive_items SET sha256 = ? WHERE id = ?", (original.sha256, number))
+            inventory.set_checksum_in_copy(index, number, original.sha256)
     if missing:
         made.remarks.append(f"{listed(missing)} 的文件不在原处。运行 kairos doctor 看看。")
     if altered:
@@ -107,9 +105,8 @@ def _add_strays(home: Home, db: Database, bundle: Bundle, made: Backup) -> None:
         if name.startswith("archive/.incoming/"):
             continue
         with suppress(FileNotFoundError), (home.root / name).open("rb") as file:
-            sha256 = originals.digest(file)
-            with db.read() as connection:
-                twins = connection.execute(select(items).where(items.c.sha256 == sha256)).all()
+            sha256 = inventory.digest(file)
+            twins = inventory.with_checksum(db, sha256)
             is_indexed = any(
                 name in (each.path, each.target) or (home.root / each.path).exists() for each in twins
             )

@@ -11,10 +11,11 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.llm import trial
 from kairos.llm.client import Models, SectionName
-from kairos.llm.meaning import embed
+from kairos.llm.embeddings import embed
+from kairos.llm.providers import Fault, ModelError
 from kairos.memory import Memory
 from kairos.tools.workspace import Workspace
-from kairos.upkeep import archive_checks, pulse
+from kairos.upkeep import archive_checks, heartbeat
 from kairos.upkeep.findings import Check, Finding, some
 
 BACKED_UP_AT = "upkeep.backed_up_at"
@@ -22,7 +23,7 @@ BACKUP_DAYS = 30
 
 
 @dataclass(frozen=True)
-class Examination:
+class HealthChecks:
     home: Home
     settings: Settings
     db: Database
@@ -70,12 +71,13 @@ class Examination:
             yield Finding("fine", f"上一次是 {days} 天前。" if days else "一天之内做过。")
 
     def _channel(self) -> Iterator[Finding]:
-        has_login, state = self.has_login(), pulse.feel(self.home)
+        has_login, state = self.has_login(), heartbeat.read_state(self.home)
         if state != "stopped":
-            yield Finding("fine" if state == "online" else "problem", pulse.WORDING[state])
+            yield Finding("fine" if state == "online" else "problem", heartbeat.WORDING[state])
         elif has_login:
             yield Finding(
-                "advice", f"登录过（{self.settings.channel}），是否还有效要连上才知道。{pulse.WORDING[state]}"
+                "advice",
+                f"登录过（{self.settings.channel}），是否还有效要连上才知道。{heartbeat.WORDING[state]}",
             )
         else:
             yield Finding("advice", f"还没有登录（{self.settings.channel}）。运行 kairos login。")
@@ -124,6 +126,6 @@ class Examination:
                 doubt = trial.sees(model) if section == "vision" else trial.calls_tools(model)
         except Refusal as refusal:
             doubt = f"{name} 没有试通：{refusal}"
-            step = "" if "kairos init" in doubt else step
+            step = "" if isinstance(refusal, ModelError) and refusal.fault is Fault.KEY else step
         proven = {"model": "会调用工具", "vision": "看得了图"}.get(section, "试通了")
         yield Finding("problem", doubt + step) if doubt else Finding("fine", f"{name} {proven}。")

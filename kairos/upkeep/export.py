@@ -6,9 +6,7 @@ import unicodedata
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from sqlalchemy import select
-
-from kairos.archive.items import KEPT, items, readings
+from kairos.archive import inventory
 from kairos.db import Database
 from kairos.errors import Refusal
 
@@ -24,7 +22,6 @@ _VALUE = re.compile(
 
 def export(db: Database, zone: tzinfo, destination: Path) -> int:
     """Returns the number of items. Those in the trash are left out."""
-    rows = select(items, readings.c.text).outerjoin(readings, readings.c.id == items.c.id).where(KEPT)
     try:
         if not destination.parent.exists():
             destination.parent.mkdir(parents=True)
@@ -35,13 +32,14 @@ def export(db: Database, zone: tzinfo, destination: Path) -> int:
     except OSError as error:
         raise Refusal(f"写不了 {destination}（{error.strerror}）。请换一个位置。") from None
     count = 0
-    with file, db.read() as connection:
+    with file:
         sheet = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         sheet.writerow(HEADINGS)
-        for row in connection.execute(rows.order_by(items.c.id)):
-            received = f"{datetime.fromtimestamp(row.received_at, zone):%Y-%m-%d %H:%M:%S}"
-            labels = (row.category, row.title, row.summary, "、".join(row.tags), row.note, row.name)
-            sheet.writerow([row.id, received, *map(as_text, (*labels, row.path, row.text or ""))])
+        for item, text in inventory.items_with_text(db):
+            path = item.path.relative_to(db.path.parent).as_posix()
+            received = f"{datetime.fromtimestamp(item.received_at, zone):%Y-%m-%d %H:%M:%S}"
+            labels = (item.category, item.title, item.summary, "、".join(item.tags), item.note, item.name)
+            sheet.writerow([item.id, received, *map(as_text, (*labels, path, text))])
             count += 1
     return count
 

@@ -16,19 +16,15 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pathvalidate import is_valid_filename
 
+from kairos.archive import inventory
 from kairos.config import Home
 from kairos.db.schema import stored_revision
 from kairos.errors import Refusal
-from kairos.upkeep import originals, snapshots
+from kairos.upkeep import snapshots
 from kairos.upkeep.bundle import CHECKOUT, DATABASE, DRAFT, FORMAT, MANIFEST, PLACES, Manifest
 
 LARGEST_MANIFEST = 2**28
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError)
-_NAMED_FILES = """
-    SELECT path, 'archive' FROM archive_items
-    UNION ALL SELECT target, 'archive' FROM archive_items WHERE target IS NOT NULL
-    UNION ALL SELECT file, 'spool' FROM outbox WHERE file IS NOT NULL
-"""
 
 
 @dataclass(frozen=True)
@@ -119,7 +115,7 @@ def _unpack(file: zipfile.ZipFile, manifest: Manifest, scratch: Path) -> None:
         with file.open(name) as packed, path.open("w+b") as unpacked:
             shutil.copyfileobj(packed, unpacked)
             unpacked.seek(0)
-            if originals.digest(unpacked) != member.sha256:
+            if inventory.digest(unpacked) != member.sha256:
                 raise Refusal(f"备份里的 {name!r} 和校验值对不上，没有恢复。请换一份备份。")
             os.fsync(unpacked.fileno())
         os.utime(path, (member.modified_at, member.modified_at))
@@ -134,8 +130,11 @@ def _check_database(path: Path) -> None:
         raise Refusal("这份备份的数据库是更新版本的 Kairos 写的，没有恢复。请先升级 Kairos。") from None
     # Kairos would move, erase or send whatever these rows name.
     with closing(sqlite3.connect(path)) as connection:
-        for name, place in connection.execute(_NAMED_FILES):
-            _confine(str(name), (place,))
+        for row in inventory.files_in_copy(connection):
+            for name in (row.path, row.path if row.target is None else row.target):
+                _confine(str(name), ("archive",))
+        for (name,) in connection.execute("SELECT file FROM outbox WHERE file IS NOT NULL"):
+            _confine(str(name), ("spool",))
 
 
 def _contents(root: Path, places: tuple[str, ...]) -> list[str]:

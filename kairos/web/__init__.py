@@ -1,6 +1,6 @@
 """The owner's page."""
 
-from kairos.web.parts import Parts
+from kairos.web.backend import Backend
 from kairos.web.server import Page
 
-__all__ = ["Page", "Parts"]
+__all__ = ["Backend", "Page"]

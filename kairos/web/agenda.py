@@ -4,22 +4,23 @@ from collections.abc import Callable, Mapping
 
 from starlette.responses import Response
 
-from kairos.agenda import Receipt
 from kairos.agenda.wording import NAMES
 from kairos.errors import Refusal
-from kairos.web.parts import Parts
+from kairos.owner import Receipt
+from kairos.web.backend import Backend
 from kairos.web.rendering import page
-from kairos.web.routing import Done, Fields, undoable
+from kairos.web.routing import Changed, Fields, undoable
+from kairos.when import calendars
 
 
-def show(parts: Parts, fields: Fields) -> Response:
-    agenda = parts.agenda
+def show(backend: Backend, fields: Fields) -> Response:
+    agenda = backend.agenda
     reminders = {each.id: each for each in agenda.reminders.just_fired() + agenda.reminders.pending()}
-    return page(parts, "agenda", reminders=reminders.values(), todos=agenda.todos.pending(), names=NAMES)
+    return page(backend, "agenda", reminders=reminders.values(), todos=agenda.todos.pending(), names=NAMES)
 
 
-def change_reminder(parts: Parts, fields: Fields) -> Done:
-    reminders, text, when = parts.agenda.reminders, fields["text"], fields["when"]
+def change_reminder(backend: Backend, fields: Fields) -> Changed:
+    reminders, text, when = backend.agenda.reminders, fields["text"], fields["when"]
     verbs = {
         "add": lambda: reminders.add_sentence(text),
         "change": lambda: reminders.change(
@@ -29,11 +30,11 @@ def change_reminder(parts: Parts, fields: Fields) -> Done:
         "finish": lambda: reminders.finish(fields.number("id")),
         "cancel": lambda: reminders.cancel(fields.number("id")),
     }
-    return _carry_out(parts, verbs, fields["verb"])
+    return _carry_out(backend, verbs, fields["verb"])
 
 
-def change_todo(parts: Parts, fields: Fields) -> Done:
-    todos, text, when = parts.agenda.todos, fields["text"], fields["when"]
+def change_todo(backend: Backend, fields: Fields) -> Changed:
+    todos, text, when = backend.agenda.todos, fields["text"], fields["when"]
     verbs = {
         "add": lambda: todos.add_sentence(text),
         "change": lambda: todos.change(
@@ -42,7 +43,7 @@ def change_todo(parts: Parts, fields: Fields) -> Done:
         "finish": lambda: todos.finish(fields.number("id")),
         "cancel": lambda: todos.cancel(fields.number("id")),
     }
-    return _carry_out(parts, verbs, fields["verb"])
+    return _carry_out(backend, verbs, fields["verb"])
 
 
 def _reworded(text: str, stored: str) -> str:
@@ -50,7 +51,8 @@ def _reworded(text: str, stored: str) -> str:
     return "" if text == stored else text
 
 
-def _carry_out(parts: Parts, verbs: Mapping[str, Callable[[], Receipt]], verb: str) -> Done:
+def _carry_out(backend: Backend, verbs: Mapping[str, Callable[[], Receipt]], verb: str) -> Changed:
     if verb not in verbs:
         raise Refusal("没有这个操作。请刷新后再试。")
-    return undoable(parts, lambda: verbs[verb]().text)
+    calendars.load()
+    return undoable(backend, verbs[verb])

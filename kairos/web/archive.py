@@ -7,9 +7,9 @@ from datetime import date, datetime
 from starlette.responses import JSONResponse, Response
 
 from kairos.archive import Archive, Hit, Item, Scope
-from kairos.archive.corrections import TRASH_DAYS
+from kairos.archive.editing import TRASH_DAYS
 from kairos.errors import Refusal
-from kairos.web.parts import Parts
+from kairos.web.backend import Backend
 from kairos.web.rendering import fragment, page
 from kairos.web.routing import Fields
 
@@ -44,28 +44,28 @@ class Filter:
         return bool(item.filed_by) and self.category in ("", item.category) and is_in_month
 
 
-def show(parts: Parts, fields: Fields) -> Response:
-    return page(parts, "archive", wanted=Filter.of(fields), trash_days=TRASH_DAYS)
+def show(backend: Backend, fields: Fields) -> Response:
+    return page(backend, "archive", wanted=Filter.of(fields), trash_days=TRASH_DAYS)
 
 
-def cards(parts: Parts, fields: Fields) -> Response:
+def cards(backend: Backend, fields: Fields) -> Response:
     """One page. The first comes with the categories and months, unless `known` is still the marker."""
-    wanted, marker = Filter.of(fields), parts.archive.marker()
+    wanted, marker = Filter.of(fields), backend.archive.marker()
     after = fields.number("after") if fields["after"] else None
-    hits = _listing(parts.archive, wanted, after)
+    hits = _listing(backend.archive, wanted, after)
     answer = {
-        "cards": fragment(parts, "cards", hits=hits, wanted=wanted),
+        "cards": fragment(backend, "cards", hits=hits, wanted=wanted),
         "next": hits[-1].item.id if len(hits) == PAGE and not wanted.words else None,
         "cut": len(hits) == MOST_FOUND,
         "marker": marker,
     }
     is_known = after or fields["known"] == str(marker)
-    return JSONResponse(answer if is_known else answer | _surroundings(parts, wanted))
+    return JSONResponse(answer if is_known else answer | _filters(backend, wanted))
 
 
-def news(parts: Parts, fields: Fields) -> Response:
+def news(backend: Backend, fields: Fields) -> Response:
     """What changed since `marker`: the cards that now belong in the grid, and every changed number."""
-    archive, wanted = parts.archive, Filter.of(fields)
+    archive, wanted = backend.archive, Filter.of(fields)
     if (marker := archive.marker()) == fields.number("marker"):
         return JSONResponse({"marker": marker})
     changed = archive.changed_since(fields.number("marker"), MOST_NEWS)
@@ -73,10 +73,10 @@ def news(parts: Parts, fields: Fields) -> Response:
     answer = {
         "marker": marker,
         "changed": [item.id for item in changed],
-        "cards": fragment(parts, "cards", hits=hits, wanted=wanted),
+        "cards": fragment(backend, "cards", hits=hits, wanted=wanted),
         "cut": len(changed) == MOST_NEWS,
     }
-    return JSONResponse(answer | _surroundings(parts, wanted))
+    return JSONResponse(answer | _filters(backend, wanted))
 
 
 def _listing(archive: Archive, wanted: Filter, after: int | None) -> list[Hit]:
@@ -90,13 +90,13 @@ def _listing(archive: Archive, wanted: Filter, after: int | None) -> list[Hit]:
     return [Hit(item, "", ()) for item in archive.browse(wanted.scope, after=after, limit=PAGE)]
 
 
-def _surroundings(parts: Parts, wanted: Filter) -> dict[str, object]:
-    archive = parts.archive
+def _filters(backend: Backend, wanted: Filter) -> dict[str, object]:
+    archive = backend.archive
     sizes = archive.categories()
     months = archive.months(wanted.category) if wanted.category in ("", *sizes) else {}
     choices = list(dict.fromkeys([*sizes, *archive.choices()]))
     values = {"wanted": wanted, "sizes": sizes, "months": months, "choices": choices}
-    return {"regions": fragment(parts, "regions", filing=archive.backlog(), **values)}
+    return {"regions": fragment(backend, "regions", filing=archive.backlog(), **values)}
 
 
 def _month(text: str) -> date | None:

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from kairos.web.notices import refusal
+from kairos.web.error_pages import refusal
 
 YEAR = 365 * 24 * 3600
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}

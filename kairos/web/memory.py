@@ -8,28 +8,28 @@ from uuid import uuid4
 from starlette.responses import Response
 
 from kairos.errors import Refusal
-from kairos.memory import Entry, Event, Part
-from kairos.memory.views import PART_NAMES, SOURCES
-from kairos.web.parts import Parts
+from kairos.memory import Entry, EntryVersion, Part
+from kairos.memory.rendering import PART_NAMES, SOURCES
+from kairos.web.backend import Backend
 from kairos.web.rendering import page
-from kairos.web.routing import Done, Fields
+from kairos.web.routing import Changed, Fields
 
 
 @dataclass(frozen=True)
 class Line:
     entry: Entry
     digest: str
-    events: list[Event]
+    events: list[EntryVersion]
 
 
-def show(parts: Parts, fields: Fields) -> Response:
-    memory, part = parts.memory, _part(fields)
+def show(backend: Backend, fields: Fields) -> Response:
+    memory, part = backend.memory, _part(fields)
     entries = memory.entries(part)[:: -1 if part is Part.EPISODE else 1]
     files = defaultdict(list)
     for entry, events in zip(entries, memory.histories(entries), strict=True):
         files[entry.title].append(Line(entry, _digest(entry), events))
     return page(
-        parts,
+        backend,
         "memory",
         part=part,
         files=files,
@@ -41,22 +41,22 @@ def show(parts: Parts, fields: Fields) -> Response:
     )
 
 
-def add(parts: Parts, fields: Fields) -> Done:
+def add(backend: Backend, fields: Fields) -> Changed:
     key = uuid4().hex
-    receipt = parts.memory.add(_part(fields), fields["text"], fields["title"], key=key)
-    return Done(receipt, parts.memory.undo_number(key))
+    receipt = backend.memory.edit.add(_part(fields), fields["text"], fields["title"], key=key)
+    return Changed(receipt, backend.memory.undo_number(key))
 
 
-def revise(parts: Parts, fields: Fields) -> Done:
+def revise(backend: Backend, fields: Fields) -> Changed:
     key = uuid4().hex
-    receipt = parts.memory.revise(_entry(parts, fields), fields["text"], key=key)
-    return Done(receipt, parts.memory.undo_number(key))
+    receipt = backend.memory.edit.revise(_entry(backend, fields), fields["text"], key=key)
+    return Changed(receipt, backend.memory.undo_number(key))
 
 
-def erase(parts: Parts, fields: Fields) -> Done:
+def erase(backend: Backend, fields: Fields) -> Changed:
     key = uuid4().hex
-    receipt = parts.memory.erase(_entry(parts, fields), key=key)
-    return Done(receipt, parts.memory.undo_number(key))
+    receipt = backend.memory.edit.erase(_entry(backend, fields), key=key)
+    return Changed(receipt, backend.memory.undo_number(key))
 
 
 def _part(fields: Fields) -> Part:
@@ -71,8 +71,8 @@ def _digest(entry: Entry) -> str:
     return hashlib.sha256(ascii((entry.file, entry.text)).encode()).hexdigest()[:16]
 
 
-def _entry(parts: Parts, fields: Fields) -> Entry:
-    for entry in parts.memory.entries(_part(fields)):
+def _entry(backend: Backend, fields: Fields) -> Entry:
+    for entry in backend.memory.entries(_part(fields)):
         if _digest(entry) == fields["line"]:
             return entry
     raise Refusal("这一条刚被改过或删掉了，没有改动。请刷新后再试。")

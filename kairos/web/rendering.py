@@ -9,8 +9,8 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from kairos import __version__
 from kairos.archive.local import STARTER_CATEGORIES
+from kairos.web.backend import Backend
 from kairos.web.gate import YEAR
-from kairos.web.parts import Parts
 from kairos.web.routing import Fields
 
 UNCHANGING = {"Cache-Control": f"private, max-age={YEAR}, immutable"}
@@ -39,15 +39,15 @@ _templates.globals |= {
 }
 
 
-def fragment(parts: Parts, template: str, **values: object) -> str:
-    return _templates.get_template(f"{template}.html").render(values, wording=parts.agenda.wording)
+def fragment(backend: Backend, template: str, **values: object) -> str:
+    return _templates.get_template(f"{template}.html").render(values, wording=backend.agenda.wording)
 
 
-def page(parts: Parts, template: str, **values: object) -> Response:
-    return HTMLResponse(fragment(parts, template, tab=template, link=parts.gauges.link(), **values))
+def page(backend: Backend, template: str, **values: object) -> Response:
+    return HTMLResponse(fragment(backend, template, tab=template, link=backend.gauges.link(), **values))
 
 
-def static(parts: Parts, fields: Fields) -> Response:
+def static(backend: Backend, fields: Fields) -> Response:
     if (name := fields["name"]) not in _STATIC:
         return PlainTextResponse("没有这个文件。", 404)
     return Response(_STATIC[name], headers=UNCHANGING, media_type=_TYPES[PurePath(name).suffix])

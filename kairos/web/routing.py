@@ -1,7 +1,7 @@
 """A view is a plain function of the parts and the request's fields. It runs off the event loop."""
 
 from collections.abc import Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 from anyio import CapacityLimiter, to_thread
 from loguru import logger
@@ -11,8 +11,9 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from kairos.errors import Refusal, explain
-from kairos.web.notices import refusal, without_commands
-from kairos.web.parts import Parts
+from kairos.owner import Receipt
+from kairos.web.backend import Backend
+from kairos.web.error_pages import refusal
 
 LONGEST_FORM = 2**20
 MOST_AT_ONCE = 500
@@ -37,45 +38,46 @@ class Fields(dict[str, str]):
 
 
 @dataclass(frozen=True)
-class Done:
-    receipt: str
+class Changed:
+    receipt: Receipt
     undo: int | None = None
     """The change's entry in the undo journal."""
 
 
-View = Callable[[Parts, Fields], Response]
-Change = Callable[[Parts, Fields], Done]
+View = Callable[[Backend, Fields], Response]
+Change = Callable[[Backend, Fields], Changed]
 
 
-def showing(path: str, view: View, *, at_once: int = 8) -> Route:
+def get_route(path: str, view: View, *, at_once: int = 8) -> Route:
     return _route("GET", path, view, CapacityLimiter(at_once))
 
 
-def changing(path: str, change: Change, *, upload: int = 0) -> Route:
+def post_route(path: str, change: Change, *, upload: int = 0) -> Route:
     """With `upload`, the body is a file of at most that many bytes, and not a form."""
 
-    def view(parts: Parts, fields: Fields) -> Response:
-        return JSONResponse(asdict(change(parts, fields)))
+    def view(backend: Backend, fields: Fields) -> Response:
+        changed = change(backend, fields)
+        return JSONResponse({"receipt": changed.receipt.on_page, "undo": changed.undo})
 
     return _route("POST", path, view, CapacityLimiter(2), upload)
 
 
-def undoable(parts: Parts, act: Callable[[], str]) -> Done:
+def undoable(backend: Backend, act: Callable[[], Receipt]) -> Changed:
     """One transaction, so that the newest entry in the journal cannot be another thread's."""
-    with parts.db.write():
-        before = parts.owner.journal.latest()
+    with backend.db.write():
+        before = backend.owner.journal.latest()
         receipt = act()
-        after = parts.owner.journal.latest()
-    return Done(receipt, after if after != before else None)
+        after = backend.owner.journal.latest()
+    return Changed(receipt, after if after != before else None)
 
 
 def _route(method: str, path: str, view: View, limiter: CapacityLimiter, upload: int = 0) -> Route:
     async def endpoint(request: Request) -> Response:
         try:
             fields = await _fields(request, upload)
-            return await to_thread.run_sync(view, request.app.state.parts, fields, limiter=limiter)
+            return await to_thread.run_sync(view, request.app.state.backend, fields, limiter=limiter)
         except Refusal as error:
-            return refusal(request, without_commands(str(error)), 400)
+            return refusal(request, error.on_page, 400)
         except ClientDisconnect:
             return Response(status_code=400)
         except Exception as error:

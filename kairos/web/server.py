@@ -12,20 +12,20 @@ from loguru import logger
 from kairos.config import Home, WebSettings
 from kairos.errors import Refusal
 from kairos.files import write_atomically
-from kairos.web.parts import Parts
+from kairos.web.backend import Backend
 
 if TYPE_CHECKING:
     from uvicorn import Server
 
-STOP_PATIENCE = 0.3
+STOP_TIMEOUT = 0.3
 _SHORTEST_TOKEN = 32
 
 
 class Page:
     """Listens from the moment it is built. Raises `Refusal` if it cannot."""
 
-    def __init__(self, home: Home, settings: WebSettings, parts: Parts) -> None:
-        self._parts = parts
+    def __init__(self, home: Home, settings: WebSettings, parts: Backend) -> None:
+        self._backend = parts
         self._token = _token(home)
         host = settings.host.strip("[]") or "127.0.0.1"
         self._socket = _listen(host, settings.port)
@@ -35,23 +35,23 @@ class Page:
         self.link = f"http://{host}:{self._socket.getsockname()[1]}/?token={self._token}"
         self._server: Server | None = None
         self._closed = False
-        self._bell, self._ringer = socket.socketpair()
+        self._wake_reader, self._wake_writer = socket.socketpair()
         self._thread = threading.Thread(target=self._serve, name="page", daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         self._closed = True
-        self._ringer.close()
+        self._wake_writer.close()
         if self._server:
             self._server.should_exit = self._server.force_exit = True
-        self._thread.join(STOP_PATIENCE)
+        self._thread.join(STOP_TIMEOUT)
 
     @logger.catch(message="the page stopped")
     def _serve(self) -> None:
         with self._socket:
-            with self._bell, selectors.DefaultSelector() as selector:
+            with self._wake_reader, selectors.DefaultSelector() as selector:
                 selector.register(self._socket, selectors.EVENT_READ)
-                selector.register(self._bell, selectors.EVENT_READ)
+                selector.register(self._wake_reader, selectors.EVENT_READ)
                 selector.select()
             if not self._closed:
                 self._server = self._build()
@@ -66,7 +66,7 @@ class Page:
 
         # No log of uvicorn's own: the login link holds the token.
         config = Config(
-            Gate(site(self._parts), self._token, self._names),
+            Gate(site(self._backend), self._token, self._names),
             log_config=None,
             log_level="critical",
             access_log=False,

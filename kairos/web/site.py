@@ -9,40 +9,40 @@ from starlette.responses import Response
 from kairos.archive.reading.formats import MAX_BYTES
 from kairos.errors import Refusal
 from kairos.web import agenda, archive, items, memory, rendering, status
-from kairos.web.notices import refusal
-from kairos.web.parts import Parts
-from kairos.web.routing import Done, Fields, changing, showing
+from kairos.web.backend import Backend
+from kairos.web.error_pages import refusal
+from kairos.web.routing import Changed, Fields, get_route, post_route
 
 
-def site(parts: Parts) -> Starlette:
+def site(backend: Backend) -> Starlette:
     routes = [
-        showing("/", archive.show),
-        showing("/archive/cards", archive.cards),
-        showing("/archive/news", archive.news),
-        showing("/items/{number}", items.show),
+        get_route("/", archive.show),
+        get_route("/archive/cards", archive.cards),
+        get_route("/archive/news", archive.news),
+        get_route("/items/{number}", items.show),
         # Decoding takes a core and much memory, which the chat must not have to wait for.
-        showing("/items/{number}/thumbnail", items.thumbnail, at_once=2),
-        showing("/items/{number}/picture", items.picture, at_once=2),
-        showing("/items/{number}/original", items.original),
-        changing("/archive/add", items.add, upload=MAX_BYTES),
-        changing("/archive/move", items.move),
-        changing("/archive/delete", items.delete),
-        changing("/archive/restore", items.restore),
-        changing("/items/{number}/title", items.retitle),
-        changing("/items/{number}/note", items.annotate),
-        showing("/memory", memory.show),
-        changing("/memory/add", memory.add),
-        changing("/memory/revise", memory.revise),
-        changing("/memory/erase", memory.erase),
-        showing("/agenda", agenda.show),
-        changing("/reminders/{verb}", agenda.change_reminder),
-        changing("/todos/{verb}", agenda.change_todo),
-        showing("/status", status.show),
-        changing("/undo", undo),
-        showing("/static/{digest}/{name}", rendering.static),
+        get_route("/items/{number}/thumbnail", items.thumbnail, at_once=2),
+        get_route("/items/{number}/picture", items.picture, at_once=2),
+        get_route("/items/{number}/original", items.original),
+        post_route("/archive/add", items.add, upload=MAX_BYTES),
+        post_route("/archive/move", items.move),
+        post_route("/archive/delete", items.delete),
+        post_route("/archive/restore", items.restore),
+        post_route("/items/{number}/title", items.retitle),
+        post_route("/items/{number}/note", items.annotate),
+        get_route("/memory", memory.show),
+        post_route("/memory/add", memory.add),
+        post_route("/memory/revise", memory.revise),
+        post_route("/memory/erase", memory.erase),
+        get_route("/agenda", agenda.show),
+        post_route("/reminders/{verb}", agenda.change_reminder),
+        post_route("/todos/{verb}", agenda.change_todo),
+        get_route("/status", status.show),
+        post_route("/undo", undo),
+        get_route("/static/{digest}/{name}", rendering.static),
     ]
     built = Starlette(routes=routes, exception_handlers={404: _lost})
-    built.state.parts = parts
+    built.state.backend = backend
     return built
 
 
@@ -50,7 +50,7 @@ def _lost(request: Request, error: Exception) -> Response:
     return refusal(request, "没有这一页。", 404)
 
 
-def undo(parts: Parts, fields: Fields) -> Done:
+def undo(backend: Backend, fields: Fields) -> Changed:
     if not (entry := fields.number("entry")):
         raise Refusal("没有可以撤销的操作。")
-    return Done(parts.owner.journal.undo(uuid4().hex, entry))
+    return Changed(backend.owner.journal.take_back(uuid4().hex, entry))

@@ -8,7 +8,7 @@ from markupsafe import Markup
 from starlette.responses import Response
 
 from kairos.llm.usage import ROLES
-from kairos.web.parts import Parts
+from kairos.web.backend import Backend
 from kairos.web.rendering import page
 from kairos.web.routing import Fields
 
@@ -27,25 +27,25 @@ class Bar:
         return self.cached + self.fresh + self.written
 
 
-def show(parts: Parts, fields: Fields) -> Response:
-    status = parts.gauges.read()
-    today = parts.agenda.wording.now().replace(hour=0, minute=0, second=0, microsecond=0)
+def show(backend: Backend, fields: Fields) -> Response:
+    status = backend.gauges.read()
+    today = backend.agenda.wording.now().replace(hour=0, minute=0, second=0, microsecond=0)
     midnights = [today - timedelta(days=back) for back in reversed(range(DAYS))]
     bars = []
     for midnight in midnights:
-        totals = parts.usage.totals(midnight.timestamp(), (midnight + timedelta(days=1)).timestamp())
+        totals = backend.usage.totals(midnight.timestamp(), (midnight + timedelta(days=1)).timestamp())
         cached = sum(each.cached_tokens for each in totals)
         fresh = max(0, sum(each.prompt_tokens for each in totals) - cached)
         bars.append(Bar(midnight.date(), cached, fresh, sum(each.completion_tokens for each in totals)))
     return page(
-        parts,
+        backend,
         "status",
         status=status,
         error=status.last_error,
         code=_drawn(status.link.qr) if status.link and status.link.qr else "",
         bars=bars,
         tallest=_rounded_up(max(bar.total for bar in bars)),
-        totals=sorted(parts.usage.totals(midnights[0].timestamp()), key=lambda each: -each.prompt_tokens),
+        totals=sorted(backend.usage.totals(midnights[0].timestamp()), key=lambda each: -each.prompt_tokens),
         roles=ROLES,
     )
 

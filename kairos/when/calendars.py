@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 from functools import cache
+from importlib import import_module
 from typing import NamedTuple
 
 TERMS = (
@@ -17,6 +18,14 @@ class Month(NamedTuple):
     leap: bool = False
     doubled: bool = False
     """Whether a leap month of the same number follows."""
+
+
+@cache
+def load() -> None:
+    """Import the libraries behind every schedule. Call it before a transaction, which would wait for them."""
+    for name in ("lunar_python", "apscheduler.triggers.cron", "apscheduler.triggers.interval"):
+        import_module(name)
+    _arrangements(date.today().year)
 
 
 def lunar_month(day: date) -> Month:

@@ -9,7 +9,7 @@ from kairos.errors import Refusal
 from kairos.when import grammar
 from kairos.when.clocks import CLOCK, DAY, LENGTH, PERIOD, read_length
 from kairos.when.numerals import NUMERAL
-from kairos.when.parts import Parts, festival, term
+from kairos.when.parts import PhraseFields, festival, term
 from kairos.when.repeats import Cron, Repeat
 from kairos.when.resolving import resolve
 
@@ -42,7 +42,7 @@ _VAGUELY_AFTER = re.compile(f"[以之过]后|后(?![台端门勤厨])|期间|假
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParsedTime:
     at: datetime
     """The time, or a repeat's first."""
     timed: bool
@@ -53,7 +53,7 @@ class Reading:
     """The text on either side of the phrase, as written."""
 
 
-def read(text: str, now: datetime) -> Reading | None:
+def read(text: str, now: datetime) -> ParsedTime | None:
     """The phrase that `text` starts with, else its fullest one. None if it has none."""
     if len(text) > LONGEST_TEXT:
         raise Refusal(f"太长了（{len(text)} 字，上限 {LONGEST_TEXT} 字）。")
@@ -66,7 +66,7 @@ def read(text: str, now: datetime) -> Reading | None:
     phrase = max(found, key=lambda each: (each.start == 0 and len(each.steps) > 1, each.end - each.start))
     if found[0].start == 0 and folded[found[0].end : found[0].end + 1] in " ,提叫":
         phrase = found[0]
-    parts = Parts(now)
+    parts = PhraseFields(now)
     try:
         for reader, match in phrase.steps:
             reader(parts, match)
@@ -78,7 +78,7 @@ def read(text: str, now: datetime) -> Reading | None:
     before, after = _BEFORE.search(folded, 0, phrase.start), _AFTER.match(folded, phrase.end)
     assert before and after
     timed = bool(parts.clocks or parts.interval or parts.ahead)
-    return Reading(at, timed, repeat, text[: before.start()], text[after.end() :])
+    return ParsedTime(at, timed, repeat, text[: before.start()], text[after.end() :])
 
 
 def split(text: str) -> tuple[str, str]:
@@ -117,7 +117,7 @@ def _folded(text: str) -> str:
     return "".join(new if len(new) == 1 else old for old, new in zip(text, folds, strict=True))
 
 
-def _read_cron(expression: str, now: datetime) -> Reading:
+def _read_cron(expression: str, now: datetime) -> ParsedTime:
     cron = Cron(expression)
     try:
         moment = cron.after(now.timestamp(), now.tzinfo)
@@ -125,7 +125,7 @@ def _read_cron(expression: str, now: datetime) -> Reading:
         raise Refusal(f"cron 表达式“{expression}”有误，五项依次是：分 时 日 月 星期。") from None
     if moment is None:
         raise Refusal(f"cron 表达式“{expression}”永远不会到。")
-    return Reading(datetime.fromtimestamp(moment, now.tzinfo), True, cron, "", "")
+    return ParsedTime(datetime.fromtimestamp(moment, now.tzinfo), True, cron, "", "")
 
 
 def _check_neighbours(text: str, phrase: grammar.Phrase, found: list[grammar.Phrase], timed: bool) -> None:

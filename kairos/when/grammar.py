@@ -12,7 +12,7 @@ from kairos.when.clocks import CLOCK, LENGTH, PERIOD
 from kairos.when.days import FESTIVALS
 from kairos.when.numerals import COUNT, NUMERAL, SMALL
 
-Reader = Callable[[p.Parts, re.Match[str]], None]
+Reader = Callable[[p.PhraseFields, re.Match[str]], None]
 
 
 class Grain(IntEnum):

@@ -28,7 +28,7 @@ NAMED_DAYS = {
 
 
 @dataclass
-class Parts:
+class PhraseFields:
     now: datetime
     days: Days = field(default_factory=Days)
     year: int = 0
@@ -64,22 +64,22 @@ class Parts:
         return self.within is not None and self.within[0] == self.within[1]
 
 
-def nothing(parts: Parts, match: Match) -> None:
+def nothing(parts: PhraseFields, match: Match) -> None:
     """The end of a range: a reminder is for its start."""
 
 
-def calendar(parts: Parts, match: Match) -> None:
+def calendar(parts: PhraseFields, match: Match) -> None:
     parts.calendar = match[0]
     parts.narrow(lunar=match[0][0] in "农阴旧")
 
 
-def every(parts: Parts, match: Match) -> None:
+def every(parts: PhraseFields, match: Match) -> None:
     units: dict[Unit, str] = {"year": "年", "month": "月", "week": "隔$|周|星期|礼拜"}
     parts.every = next((unit for unit, sign in units.items() if re.search(sign, match[0])), "day")
     parts.step = 2 if match[0].startswith("隔") else 1
 
 
-def every_length(parts: Parts, match: Match) -> None:
+def every_length(parts: PhraseFields, match: Match) -> None:
     written = match["length"]
     length = read_length(written) if re.match("[^个小钟分]", written) else read_length(f"一{written}")
     if length.seconds or not (length.days or length.months):
@@ -97,7 +97,7 @@ def every_length(parts: Parts, match: Match) -> None:
         parts.step = 2
 
 
-def ahead(parts: Parts, match: Match) -> None:
+def ahead(parts: PhraseFields, match: Match) -> None:
     length = read_length(match["length"] or match["after"])
     day = add_months(parts.today, length.months) + timedelta(length.days)
     if length.seconds or length == Length():
@@ -106,22 +106,22 @@ def ahead(parts: Parts, match: Match) -> None:
         parts.fix(day)
 
 
-def workdays_ahead(parts: Parts, match: Match) -> None:
+def workdays_ahead(parts: PhraseFields, match: Match) -> None:
     if (count := number(match["count"] or "1")) > 366:
         raise Refusal("工作日最多往后数 366 个，请直接说日期。")
     parts.fix(add_workdays(parts.today, count))
 
 
-def year(parts: Parts, match: Match) -> None:
+def year(parts: PhraseFields, match: Match) -> None:
     written = number(match["year"])
     parts.year = written + 2000 if written < 100 else written
 
 
-def named_year(parts: Parts, match: Match) -> None:
+def named_year(parts: PhraseFields, match: Match) -> None:
     parts.year = parts.today.year + NAMED_YEARS[match["word"]]
 
 
-def month(parts: Parts, match: Match) -> None:
+def month(parts: PhraseFields, match: Match) -> None:
     written = match["month"] or "正"
     value = {"正": 1, "元": 1, "冬": 11, "腊": 12}.get(written) or number(written)
     if not 1 <= value <= 12:
@@ -134,17 +134,17 @@ def _how_far(word: str) -> int:
     return word.count("下") + word.count("次") - word.count("上")
 
 
-def relative_month(parts: Parts, match: Match) -> None:
+def relative_month(parts: PhraseFields, match: Match) -> None:
     first = add_months(parts.today.replace(day=1), _how_far(match[0]))
     parts.within = (first, add_months(first, 1) - timedelta(1))
 
 
-def relative_week(parts: Parts, match: Match) -> None:
+def relative_week(parts: PhraseFields, match: Match) -> None:
     monday = monday_of(parts.today) + timedelta(weeks=_how_far(match[0]))
     parts.within = (monday, monday + timedelta(6))
 
 
-def numeric_date(parts: Parts, match: Match) -> None:
+def numeric_date(parts: PhraseFields, match: Match) -> None:
     if "year" in match.groupdict():
         year(parts, match)
     if not int(match["month"]):
@@ -152,46 +152,46 @@ def numeric_date(parts: Parts, match: Match) -> None:
     parts.narrow(month=int(match["month"]), days=(int(match["day"]),))
 
 
-def named_day(parts: Parts, match: Match) -> None:
+def named_day(parts: PhraseFields, match: Match) -> None:
     word = match["word"] if len(match["word"]) > 1 else f"{match['word']}天"
     count = next(count for names, count in NAMED_DAYS.items() if re.fullmatch(names, word))
     parts.fix(parts.today + timedelta(count))
 
 
-def festival(parts: Parts, match: Match) -> None:
+def festival(parts: PhraseFields, match: Match) -> None:
     parts.days, parts.is_festival = FESTIVALS[match["name"]], True
     parts.period = (
         "晚上" if match["name"].endswith("夜") and re.match(SMALL, match.string[match.end() :]) else ""
     )
 
 
-def term(parts: Parts, match: Match) -> None:
+def term(parts: PhraseFields, match: Match) -> None:
     parts.days = Days(term=match["name"])
 
 
-def days(parts: Parts, match: Match) -> None:
+def days(parts: PhraseFields, match: Match) -> None:
     written = sorted(set(map(number, re.findall(f"廿[一二三四五六七八九]?|卅|{SMALL}", match[0]))))
     if not 1 <= written[0] <= written[-1] <= (30 if parts.days.lunar else 31):
         raise ValueError(match[0])
     parts.narrow(days=tuple(written))
 
 
-def bare_day(parts: Parts, match: Match) -> None:
+def bare_day(parts: PhraseFields, match: Match) -> None:
     if match[0] == "十五" and parts.days.month in (7, 8) and not (parts.calendar or parts.days.lunar):
         raise Refusal("是农历还是公历？请在日期前面加上“农历”或“公历”。")
     days(parts, match)
 
 
-def lunar_days(parts: Parts, match: Match) -> None:
+def lunar_days(parts: PhraseFields, match: Match) -> None:
     written = re.findall("(?<=初).|廿[一二三四五六七八九]?|卅|十五", match[0])
     parts.narrow(lunar=True, days=tuple(sorted(set(map(number, written)))))
 
 
-def edge_of_month(parts: Parts, match: Match) -> None:
+def edge_of_month(parts: PhraseFields, match: Match) -> None:
     parts.narrow(days=({"初": 1, "中": 15}.get(match["edge"], -1),))
 
 
-def edge_of_year(parts: Parts, match: Match) -> None:
+def edge_of_year(parts: PhraseFields, match: Match) -> None:
     start = match["edge"] == "初"
     parts.narrow(month=1 if start else 12, days=(1 if start else -1,))
 
@@ -202,7 +202,7 @@ def _nth(match: Match) -> int:
     return nth
 
 
-def nth_day(parts: Parts, match: Match) -> None:
+def nth_day(parts: PhraseFields, match: Match) -> None:
     nth = _nth(match)
     if parts.days.month or parts.every == "month":
         parts.narrow(days=(nth,))
@@ -217,19 +217,19 @@ def _weekday(written: str) -> int:
     return 6 if written in "日天" else number(written) - 1
 
 
-def nth_weekday(parts: Parts, match: Match) -> None:
+def nth_weekday(parts: PhraseFields, match: Match) -> None:
     if match["weekday"]:
         parts.narrow(nth=_nth(match), weekdays=(_weekday(match["weekday"]),))
     else:
         parts.narrow(nth=_nth(match), working=True)
 
 
-def workdays(parts: Parts, match: Match) -> None:
+def workdays(parts: PhraseFields, match: Match) -> None:
     parts.narrow(working=match["kind"] == "工作日")
     parts.every = parts.every or "day"
 
 
-def weekdays(parts: Parts, match: Match) -> None:
+def weekdays(parts: PhraseFields, match: Match) -> None:
     named: list[int] = []
     for through, written in re.findall("([到至~-])?[ 每周星期礼拜]*([一二三四五六日天1-7])", match["list"]):
         day = _weekday(written)
@@ -245,41 +245,41 @@ def weekdays(parts: Parts, match: Match) -> None:
         parts.every = parts.every or "week"
 
 
-def shift(parts: Parts, match: Match) -> None:
+def shift(parts: PhraseFields, match: Match) -> None:
     count = number(match["count"] or "1") * (1 if match["unit"] in (None, "天") else 7)
     parts.shift = count if match["next"] or match["way"] == "后" else -count
 
 
-def period(parts: Parts, match: Match) -> None:
+def period(parts: PhraseFields, match: Match) -> None:
     parts.period = match[0]
 
 
-def clock(parts: Parts, match: Match) -> None:
+def clock(parts: PhraseFields, match: Match) -> None:
     parts.clocks.append(read_clock(match, parts.period))
 
 
-def morning_and_evening(parts: Parts, match: Match) -> None:
+def morning_and_evening(parts: PhraseFields, match: Match) -> None:
     parts.clocks += [read_clock(match, "早"), read_clock(match, "晚")]
 
 
-def same_clock(parts: Parts, match: Match) -> None:
+def same_clock(parts: PhraseFields, match: Match) -> None:
     parts.clocks.append(Clock(parts.now.hour * HOUR + parts.now.minute * 60))
 
 
-def another_clock(parts: Parts, match: Match) -> None:
+def another_clock(parts: PhraseFields, match: Match) -> None:
     if match["period"] or number(match["hour"]) > 12:
         parts.period = match["period"] or ""
     clock(parts, match)
 
 
-def iso(parts: Parts, match: Match) -> None:
+def iso(parts: PhraseFields, match: Match) -> None:
     moment = datetime.fromisoformat(match[0].upper())
     parts.fix(moment.date())
     parts.clocks = [Clock(moment.hour * HOUR + moment.minute * 60 + moment.second)]
     parts.zone = moment.tzinfo
 
 
-def lead(parts: Parts, match: Match) -> None:
+def lead(parts: PhraseFields, match: Match) -> None:
     length = read_length(match["length"])
     if length.months or not (parts.clocks or parts.period):
         raise Refusal(f"“{match[0]}”是从几点算起？请直接说提醒的时间。")

@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta
 from kairos.errors import Refusal
 from kairos.when.clocks import DAY, HOUR, Clock, usual_clock
 from kairos.when.days import Days
-from kairos.when.parts import Parts
+from kairos.when.parts import PhraseFields
 from kairos.when.repeats import Interval, OnDays, Repeat, instant
 
 USUAL_CLOCK = Clock(9 * HOUR)
@@ -18,7 +18,7 @@ _JUST_MISSED = 6 * HOUR
 _FURTHEST_YEARS = 100
 
 
-def resolve(parts: Parts, now: datetime) -> tuple[float, Repeat | None]:
+def resolve(parts: PhraseFields, now: datetime) -> tuple[float, Repeat | None]:
     names_day = parts.days != Days() or bool(parts.within or parts.year)
     if parts.interval or parts.ahead is not None:
         if names_day or parts.clocks or parts.period or parts.every or parts.shift:
@@ -40,7 +40,7 @@ def resolve(parts: Parts, now: datetime) -> tuple[float, Repeat | None]:
     return _moment(parts, day, clocks[0], now), None
 
 
-def _day(parts: Parts, clock: Clock, now: datetime) -> date:
+def _day(parts: PhraseFields, clock: Clock, now: datetime) -> date:
     days, today = parts.days, parts.today
     if not (parts.is_fixed or days.days or days.term or days.nth or (days.weekdays and not days.month)):
         raise Refusal("具体是哪一天？")
@@ -66,7 +66,7 @@ def _day(parts: Parts, clock: Clock, now: datetime) -> date:
     return day
 
 
-def _window(parts: Parts) -> tuple[date, date]:
+def _window(parts: PhraseFields) -> tuple[date, date]:
     if parts.within:
         return parts.within
     if not parts.year:
@@ -79,7 +79,7 @@ def _window(parts: Parts) -> tuple[date, date]:
     return date(parts.year, 1, 1), date(parts.year, 12, 31)
 
 
-def _moment(parts: Parts, day: date | None, clock: Clock, now: datetime) -> float:
+def _moment(parts: PhraseFields, day: date | None, clock: Clock, now: datetime) -> float:
     today, present = now.date(), now.timestamp()
 
     def on(day: date, seconds: int) -> float:
@@ -114,7 +114,7 @@ def _certain(clock: Clock) -> int:
     return clock.seconds
 
 
-def _repeat(parts: Parts, clocks: list[Clock], now: datetime) -> tuple[float, Repeat]:
+def _repeat(parts: PhraseFields, clocks: list[Clock], now: datetime) -> tuple[float, Repeat]:
     assert parts.every
     days = replace(parts.days, lenient=True)
     if parts.within or parts.year or parts.said_weekdays or parts.zone:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import psutil
 
-from kairos.archive.reading.formats import Format
+from kairos.archive.kinds import Format
 from kairos.archive.reading.reader import Reader
 from tests.pictures import chinese_font, draw
 

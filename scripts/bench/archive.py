@@ -13,7 +13,7 @@ from pathlib import Path
 from rich.console import Console
 from rich.table import Table
 
-from kairos.archive import Archive, Surroundings
+from kairos.archive import Archive, Dependencies
 from kairos.archive.catalog import Catalog
 from kairos.archive.classifiers import Classifiers
 from kairos.archive.contents import Contents
@@ -21,9 +21,9 @@ from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.db.schema import open_database
 from kairos.owner import Owner
-from kairos.workers import Crew
+from kairos.workers import WorkerPool
 
-NO_MODEL = Surroundings(None, None, None, str, lambda *_: True, lambda _: None, lambda *_: None)
+NO_MODEL = Dependencies(None, None, None, str, lambda *_: True, lambda _: None, lambda *_: None)
 TARGETS = {"accuracy": 0.75, "accuracy_with_corrections": 0.85, "top5": 1.0, "top1": 0.9}
 TARGETS |= {"tall_recall": 0.98, "tall_doubled": 0, "tall_peak_mb": 1024}
 
@@ -67,11 +67,11 @@ def _file(archive: Archive, paths: list[Path]) -> list[int]:
         for path in paths
     ]
     archive.recover()
-    crew = Crew(archive.workers(), lambda _, error: failures.append(error))
-    crew.start()
+    pool = WorkerPool(archive.workers(), lambda _, error: failures.append(error))
+    pool.start()
     while not failures and (archive.backlog() or archive.unread()):
         time.sleep(0.2)
-    crew.stop(5)
+    pool.stop(5)
     if failures:
         raise failures[0]
     return numbers

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import psutil
 
-from kairos.archive.reading.formats import identify
+from kairos.archive.kinds import identify
 from kairos.archive.reading.reader import Reader
 from kairos.db.fulltext import fold
 

@@ -165,7 +165,7 @@ def _store_messages(assistant: Assistant, size: int) -> None:
                 turns.end(turn, "done")
             connection.exec_driver_sql("UPDATE inbox SET state = 'done'")
             connection.exec_driver_sql("UPDATE outbox SET state = 'confirmed'")
-            app.conversation.start_afresh()
+            app.conversation.start_over()
         (upkeep, *_) = app.memory.workers()
         while upkeep.step() == 0:
             pass

@@ -4,7 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 import time_machine
 
-from kairos.agenda import Agenda, Surroundings
+from kairos.agenda import Agenda, Dependencies
 from kairos.config import Settings
 from kairos.gateway.commands import agenda as agenda_commands
 from kairos.gateway.commands.registry import Commands, Request, parse
@@ -31,7 +31,7 @@ class Desk:
         self.zone = ZoneInfo(zone)
         settings = Settings(timezone=zone, model=model.section() if model else {})
         models = Models(settings, self.db)
-        surroundings = {
+        dependencies = {
             "brief_model": models.client("brief", lambda: self.core),
             "todo_model": models.client("todos", lambda: self.core),
             "run_task": None,
@@ -42,7 +42,7 @@ class Desk:
             "reply_window": False,
         }
         self.owner = Owner(self.db)
-        self.agenda = Agenda(settings, self.db, self.owner, Surroundings(**surroundings | given))
+        self.agenda = Agenda(settings, self.db, self.owner, Dependencies(**dependencies | given))
         self.agenda.recover()
         self.tools = Toolbox(Services(self.agenda), [agenda_tools])
 
@@ -61,10 +61,10 @@ class Desk:
 
     def sent(self):
         """The messages queued since the last call."""
-        letters = self.owner.outbox.letters(State.WAITING)
-        if letters:
-            self.owner.outbox.mark([each.id for each in letters], State.CONFIRMED)
-        return [each.text for each in letters]
+        messages = self.owner.outbox.messages(State.WAITING)
+        if messages:
+            self.owner.outbox.mark([each.id for each in messages], State.CONFIRMED)
+        return [each.text for each in messages]
 
     def at(self, when):
         self.go(when)

@@ -23,9 +23,9 @@ def test_a_reminder_is_the_same_however_it_is_typed(desk, typed):
     assert desk.at("2027-01-07 14:59:59") == []
     desk.go("2027-01-07 15:00")
     desk.work()
-    (letter,) = desk.owner.outbox.letters(State.WAITING)
-    assert (letter.text, letter.kind, letter.route) == ("⏰ 提醒 #1：交房租", Kind.REMINDER, Route.OWNER)
-    assert desk.transcript == [(letter.text, False)]
+    (message,) = desk.owner.outbox.messages(State.WAITING)
+    assert (message.text, message.kind, message.route) == ("⏰ 提醒 #1：交房租", Kind.REMINDER, Route.OWNER)
+    assert desk.transcript == [(message.text, False)]
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kairos.agent.claims import admission, unbacked
+from kairos.agent.claims import admission, find_unbacked
+from kairos.owner.receipts import ITEMS, Receipt
 from kairos.tools.registry import Change
 
 FALSE = {
@@ -80,19 +81,19 @@ CLAIMED = [(kind, reply) for kind, replies in FALSE.items() for reply in cases(r
 
 
 def test_a_claim_with_no_receipt_is_found():
-    assert [reply for _, reply in CLAIMED if not unbacked(reply, [], list, "帮我弄一下")] == []
+    assert [reply for _, reply in CLAIMED if not find_unbacked(reply, [], list, "帮我弄一下")] == []
 
 
 def test_the_same_claim_passes_with_a_receipt_of_its_kind():
-    assert [reply for kind, reply in CLAIMED if unbacked(reply, [kind], list, "帮我弄一下")] == []
+    assert [reply for kind, reply in CLAIMED if find_unbacked(reply, [kind], list, "帮我弄一下")] == []
 
 
 def test_ordinary_chat_is_no_claim():
-    assert [reply for reply in cases(INNOCENT) if unbacked(reply, [], list, "你看呢")] == []
+    assert [reply for reply in cases(INNOCENT) if find_unbacked(reply, [], list, "你看呢")] == []
 
 
 def test_code_and_quoted_lines_are_no_claims():
-    assert not unbacked('```\nprint("x")\n已删除 3 行\n```\n> 已为你设置提醒', [], list, "")
+    assert not find_unbacked('```\nprint("x")\n已删除 3 行\n```\n> 已为你设置提醒', [], list, "")
 
 
 @pytest.mark.parametrize(
@@ -105,10 +106,14 @@ def test_code_and_quoted_lines_are_no_claims():
     ],
 )
 def test_a_receipt_of_another_kind_backs_nothing(reply, receipt):
-    assert unbacked(reply, [receipt], list, "")
+    assert find_unbacked(reply, [receipt], list, "")
 
 
-EARLIER = ["✓ 提醒 #1：1月8日 周五 10:00 交水费", "已存档 #9【文章资料】", "✓ 已移动 #7 →【出行】"]
+EARLIER = [
+    Receipt("reminder", f"提醒 {ITEMS}", (1,), "：1月8日 周五 10:00 交水费"),
+    Receipt("archive", f"已存档 {ITEMS}【文章资料】", (9,), category="文章资料", marked=False),
+    Receipt("move", f"已移动 {ITEMS} →【出行】", (7,), category="出行"),
+]
 
 
 @pytest.mark.parametrize(
@@ -128,12 +133,12 @@ EARLIER = ["✓ 提醒 #1：1月8日 周五 10:00 交水费", "已存档 #9【�
     ],
 )
 def test_an_earlier_receipt_backs_a_mention_but_not_a_new_request(words, reply, is_false):
-    assert bool(unbacked(reply, [], lambda: EARLIER, words)) == is_false
+    assert bool(find_unbacked(reply, [], lambda: EARLIER, words)) == is_false
 
 
 def test_the_honest_line_is_itself_no_claim():
     for _, reply in CLAIMED:
-        assert not unbacked(admission(unbacked(reply, [], list, "")), [], list, "")
+        assert not find_unbacked(admission(find_unbacked(reply, [], list, "")), [], list, "")
 
 
 PIECES = "已 已经 把 我 都 好的 这 那张 提醒 你 会 记住 移到 了 #9 a.py “ ” 「 【 》 ``` > ， 。 ✓ 给 点"
@@ -145,5 +150,5 @@ PIECES = "已 已经 把 我 都 好的 这 那张 提醒 你 会 记住 移到 
 )
 def test_any_reply_is_judged_and_every_receipt_together_backs_it(pieces, times):
     reply = "".join(pieces) * times
-    unbacked(reply, [], lambda: EARLIER, reply)
-    assert unbacked(reply, get_args(Change), list, reply) == []
+    find_unbacked(reply, [], lambda: EARLIER, reply)
+    assert find_unbacked(reply, get_args(Change), list, reply) == []

@@ -3,7 +3,7 @@ from itertools import count
 
 import pytest
 
-from kairos.archive import Archive, Surroundings
+from kairos.archive import Archive, Dependencies
 from kairos.config import Settings
 from kairos.llm.client import Models
 from kairos.owner import Route
@@ -22,21 +22,21 @@ class Desk:
         self.core = ""
         self.wait_for_memory = lambda received_at, timeout: True
         self.noted, self.events, self.opened = [], [], []
-        self.crew = None
+        self.pool = None
 
     def open(self, work=True, **sections):
         settings = Settings(timezone="Asia/Shanghai", **sections)
         models = Models(settings, self.db)
-        surroundings = Surroundings(
+        dependencies = Dependencies(
             text_model=models.client("filing", lambda: self.core),
             vision_model=models.client("filing", lambda: self.core, "vision"),
             embedding=models.endpoint("embedding"),
             core=lambda: self.core,
             wait_for_memory=lambda *arguments: self.wait_for_memory(*arguments),
-            on_filed=self.noted.append,
+            on_receipt=self.noted.append,
             offer_reminder=lambda *event: self.events.append(event) or ("要提醒你吗？", 7),
         )
-        self.archive = Archive(self.home, settings, self.db, self.owner, surroundings)
+        self.archive = Archive(self.home, settings, self.db, self.owner, dependencies)
         self.opened.append(self.archive)
         if work:
             self.work()
@@ -45,7 +45,7 @@ class Desk:
     def work(self, reading=True):
         """Without `reading`, no OCR runs in the background: it would only slow the test."""
         self.archive.recover()
-        self.crew = self._run_workers([w for w in self.archive.workers() if reading or w.name != "reading"])
+        self.pool = self._run_workers([w for w in self.archive.workers() if reading or w.name != "reading"])
 
     def seeing(self, model, **sections):
         self.open(work=False, vision=model.section("eyes"), **sections)
@@ -68,11 +68,11 @@ class Desk:
         until(lambda: self.archive.get(number).filed_at, timeout=120)
         return self.archive.get(number)
 
-    def letters(self):
-        return self.owner.outbox.letters(State.WAITING)
+    def messages(self):
+        return self.owner.outbox.messages(State.WAITING)
 
     def said(self):
-        return [letter.text for letter in self.letters()]
+        return [message.text for message in self.messages()]
 
     def found(self, query, *scope):
         return [hit.item.id for hit in self.archive.search(query, *scope)]

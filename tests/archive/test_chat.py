@@ -44,7 +44,7 @@ def tools(archive):
 
 
 def sent(desk):
-    return [letter for letter in desk.letters() if letter.file]
+    return [message for message in desk.messages() if message.file]
 
 
 def test_move_is_the_same_however_it_is_typed(desk, typed):

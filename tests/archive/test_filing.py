@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from kairos.archive import FiledBy, pool
+from kairos.archive import FiledBy, filing
 from kairos.errors import Refusal
 from kairos.owner import Kind, Route
 from tests.archive.samples import label, picture
@@ -26,7 +26,7 @@ def test_an_image_is_filed_untouched_and_gets_one_receipt(desk, model):
     assert desk.send(data, key="m").id == item.id
     assert desk.files() == ["开发备忘/0001-字典解包.png"]
     assert item.path.read_bytes() == data
-    [receipt] = desk.letters()
+    [receipt] = desk.messages()
     assert receipt.text == "已存档 #1【开发备忘】《字典解包》"
     assert (receipt.kind, receipt.route, receipt.about) == (Kind.RECEIPT, Route.WECHAT, (1,))
     assert desk.noted == [item]
@@ -36,7 +36,7 @@ def test_an_image_is_filed_untouched_and_gets_one_receipt(desk, model):
 def test_a_file_added_without_a_route_sends_nothing(desk):
     desk.open()
     assert desk.filed("会议纪要", route=None).filed_by is FiledBy.LOCAL
-    assert desk.letters() == desk.noted == []
+    assert desk.messages() == desk.noted == []
 
 
 def test_the_classifier_is_told_of_no_tool(desk, model):
@@ -88,7 +88,7 @@ def test_the_owners_move_during_filing_beats_the_classifier(desk, model):
     assert desk.said() == ["已存档 #1【报销】《出租车票》"]
     assert desk.files() == ["报销/0001-出租车票.png"]
     desk.undo()
-    desk.crew.wake()
+    desk.pool.wake()
     until(lambda: desk.files() == ["票据账单/0001-出租车票.png"])
     assert len(desk.said()) == 1
 
@@ -141,7 +141,7 @@ def test_a_wrong_key_is_named_in_the_receipt(desk, model):
 
 
 def test_a_short_outage_is_waited_out(desk, model, monkeypatch):
-    monkeypatch.setattr(pool, "FIRST_RETRY", 0.01)
+    monkeypatch.setattr(filing, "FIRST_RETRY", 0.01)
     model.script(Failure.saying(503, "busy"), Failure.saying(429, "slow down"), label("报销"))
     desk.open(model=model.section())
     desk.filed("出租车票")
@@ -149,8 +149,8 @@ def test_a_short_outage_is_waited_out(desk, model, monkeypatch):
 
 
 def test_after_a_long_outage_the_model_looks_again_at_what_the_owner_left_alone(desk, model, monkeypatch):
-    monkeypatch.setattr(pool, "OUTAGE_PATIENCE", 0.05)
-    monkeypatch.setattr(pool, "FIRST_RETRY", 0.01)
+    monkeypatch.setattr(filing, "OUTAGE_TIMEOUT", 0.05)
+    monkeypatch.setattr(filing, "FIRST_RETRY", 0.01)
     model.answer = lambda request: Failure.saying(503, "down")
     archive = desk.open(model=model.section())
     desk.filed("第一份")
@@ -171,7 +171,7 @@ def test_a_coming_event_is_offered_in_the_receipt(desk, model):
     desk.filed()
     desk.filed()
     assert desk.events == [("G12 发车", "2031-01-02T09:00", Route.WECHAT)]
-    assert [(letter.text.endswith("要提醒你吗？"), letter.question) for letter in desk.letters()] == [
+    assert [(message.text.endswith("要提醒你吗？"), message.question) for message in desk.messages()] == [
         (True, 7),
         (False, None),
     ]
@@ -235,7 +235,7 @@ def test_a_move_cut_short_by_a_crash_is_finished_at_the_next_start(desk, monkeyp
 def test_idle_workers_write_nothing(desk):
     archive = desk.open()
     desk.filed("会议纪要")
-    desk.crew.stop(10)
+    desk.pool.stop(10)
     with desk.db.read() as watcher:
         before = watcher.exec_driver_sql("PRAGMA data_version").scalar()
         for worker in archive.workers():
@@ -257,8 +257,8 @@ def test_a_file_that_another_program_holds_is_filed_now_and_moved_when_it_is_fre
 
 
 def test_the_text_model_stands_in_for_a_vision_model_that_is_down(desk, model, monkeypatch):
-    monkeypatch.setattr(pool, "OUTAGE_PATIENCE", 0.05)
-    monkeypatch.setattr(pool, "FIRST_RETRY", 0.01)
+    monkeypatch.setattr(filing, "OUTAGE_TIMEOUT", 0.05)
+    monkeypatch.setattr(filing, "FIRST_RETRY", 0.01)
     model.answer = lambda request: Failure.saying(503, "down") if request.images else label("文章资料")
     archive = desk.open(model=model.section(), vision={"name": "eyes"})
     assert desk.filed().filed_by is FiledBy.TEXT

@@ -49,7 +49,7 @@ def test_a_dropped_file_is_taken_in_and_copies_and_litter_are_not(desk, archive)
     shutil.copy(archive.get(1).path, place(desk, "菜谱/副本.txt"))
     archive.rescan()
     archive.rescan()
-    desk.crew.wake()
+    desk.pool.wake()
     until(lambda: desk.found("焯水") == [3])
     assert archive.get(3).heading == "#3【菜谱】《2024-红烧肉》"
     assert archive.categories() == {"票据账单": 2, "菜谱": 1}
@@ -75,7 +75,7 @@ def test_a_lost_database_is_rebuilt_from_the_folders_with_the_same_numbers(desk,
     desk.filed("第四份")
     archive.move([2], "报销")
     archive.delete([4])
-    desk.crew.stop(10)
+    desk.pool.stop(10)
     archive.get(1).path.unlink()
     desk.send("还没归档")
     place(desk, "报销/0手放的.txt").write_text("手放的", encoding="utf-8")
@@ -90,4 +90,4 @@ def test_a_lost_database_is_rebuilt_from_the_folders_with_the_same_numbers(desk,
         assert [desk.found(word) for word in ("水电", "第四", "手放", "还没归档")] == [[2], [], [5], [6]]
         rebuilt.restore([4])
         assert "票据账单/0004-车票.txt" in desk.files()
-        desk.crew.stop(10)
+        desk.pool.stop(10)

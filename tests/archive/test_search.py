@@ -115,7 +115,7 @@ def test_meaning_finds_what_words_do_not_and_follows_a_change_of_model(desk, mod
     desk.filed("出租汽车专用")
     desk.filed("会议纪要")
     until(lambda: desk.found("打车") == [1])
-    desk.crew.stop(10)
+    desk.pool.stop(10)
     model.embed = lambda text: [0, 0, 1] if "打车" in text or "会议" in text else [0, 1, 0]
     archive = desk.open(embedding=model.section("large"))
     until(lambda: desk.found("打车") == [2])

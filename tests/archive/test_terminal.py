@@ -11,7 +11,7 @@ from kairos.cli import archive as cli
 def kairos(desk, monkeypatch):
     """The commands beside a daemon: they have an archive of their own, and no workers."""
     desk.open()
-    app = SimpleNamespace(archive=desk.open(work=False), work=desk.crew.wake)
+    app = SimpleNamespace(archive=desk.open(work=False), work=desk.pool.wake)
     monkeypatch.setattr(cli, "open_app", lambda context: app)
     return lambda *arguments, **streams: CliRunner(**streams).invoke(cli.commands, list(map(str, arguments)))
 
@@ -38,7 +38,7 @@ def test_add_files_a_folder_and_prints_only_json(desk, kairos, folder):
     assert objects(kairos("search", "水电", "--json")) == added[1:]
     assert objects(kairos("search", "--force", "--json")) == added[:1]
     assert "已存档过 #1" in kairos("add", folder / "甲.txt").stdout
-    assert desk.letters() == []
+    assert desk.messages() == []
 
 
 def test_add_names_what_it_refused_and_files_the_rest(kairos, folder):

@@ -12,11 +12,11 @@ from tests.servers.wechaty import WechatyServer
 def _short_pauses(monkeypatch):
     for name, value in {
         "carrying.STORE_AGAIN_AFTER": 0.02,
-        "ilink.channel.GLANCE": 0.01,
+        "ilink.channel.POLL_INTERVAL": 0.01,
         "ilink.channel.PAUSES_BETWEEN_CODES": (0.02,),
         "ilink.login.POLL_PAUSE": 0.01,
         "ilink.polling.PAUSES": (0.02,),
-        "wechaty.session.GLANCE": 0.01,
+        "wechaty.session.POLL_INTERVAL": 0.01,
         "wechaty.session.PAUSES": (0.03,),
     }.items():
         monkeypatch.setattr(f"kairos.channels.{name}", value)

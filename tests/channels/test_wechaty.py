@@ -24,8 +24,8 @@ def rig(wechaty, listen):
 @pytest.fixture
 def impatient(monkeypatch):
     for name, seconds in {
-        "PULSE": 0.05,
-        "PULSE_TIMEOUT": 1,
+        "PING_INTERVAL": 0.05,
+        "PING_TIMEOUT": 1,
         "CALL_TIMEOUT": 1,
         "LONGEST_SILENCE": 0.3,
     }.items():

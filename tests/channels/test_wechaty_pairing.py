@@ -36,7 +36,7 @@ def paired(unpaired, wechaty):
 @pytest.fixture
 def log_in(wechaty, home, monkeypatch):
     """Start `kairos login`'s work. Gives what it shows, and its result to come."""
-    monkeypatch.setattr("kairos.channels.wechaty.login.SCAN_PATIENCE", 30)
+    monkeypatch.setattr("kairos.channels.wechaty.login.SCAN_TIMEOUT", 30)
     channels = []
 
     def start(new_owner=False, **settings):

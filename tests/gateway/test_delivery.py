@@ -6,7 +6,7 @@ import pytest
 import time_machine
 
 from kairos.gateway import delivery
-from kairos.gateway.packing import LAST_SEND
+from kairos.gateway.batching import LAST_SEND
 from kairos.owner import Kind, Route
 from kairos.owner.outbox import State
 from tests.servers.push import PushServer
@@ -23,7 +23,7 @@ def phone():
 def kairos(assistant, phone, monkeypatch):
     monkeypatch.setattr(delivery, "PAUSES", (0.01,))
     assistant.start(push={"url": phone.url}).ask("/status")
-    until(lambda: not assistant.app.owner.outbox.letters(State.SENDING))
+    until(lambda: not assistant.app.owner.outbox.messages(State.SENDING))
     assistant.wechat.shown.clear()
     return assistant
 
@@ -32,15 +32,15 @@ def send(kairos, text, kind=Kind.NOTICE, **more):
     kairos.app.owner.outbox.send(text, route=Route.WECHAT, kind=kind, **more)
 
 
-def letters(kairos, state):
-    return [each.text for each in kairos.app.owner.outbox.letters(state) if each.route is not Route.PUSH]
+def messages(kairos, state):
+    return [each.text for each in kairos.app.owner.outbox.messages(state) if each.route is not Route.PUSH]
 
 
 def test_what_a_closed_window_refuses_is_held_and_comes_in_order_marked_late(kairos, wechat, phone):
     wechat.window = 0
     for text in ("甲", "乙", "丙"):
         send(kairos, text, Kind.REPLY)
-        until(lambda text=text: text in letters(kairos, State.HELD))
+        until(lambda text=text: text in messages(kairos, State.HELD))
     assert [each.result for each in wechat.attempts].count("refused") == 1
     assert "回复都留着" in until(lambda: phone.texts)[0]
     wechat.window = 3600
@@ -52,7 +52,7 @@ def test_nothing_is_tried_a_day_after_the_owner_last_wrote(kairos, wechat):
     tried = len(wechat.attempts)
     with time_machine.travel(timedelta(hours=25)):
         send(kairos, "隔天的")
-        until(lambda: letters(kairos, State.HELD))
+        until(lambda: messages(kairos, State.HELD))
     assert len(wechat.attempts) == tried
 
 
@@ -62,7 +62,7 @@ def test_two_of_the_ten_sends_are_kept_for_reminders(kairos, wechat):
         kairos.hears(f"第{number}条")
     assert wechat.texts[-1].endswith(LAST_SEND)
     send(kairos, "多出来的")
-    until(lambda: letters(kairos, State.HELD) == ["多出来的"])
+    until(lambda: messages(kairos, State.HELD) == ["多出来的"])
     for text in ("⏰ 吃药", "⏰ 开会"):
         send(kairos, text, Kind.REMINDER)
         kairos.hears(text)
@@ -74,7 +74,7 @@ def test_a_refused_reminder_takes_the_second_route_and_comes_only_once(kairos, w
     wechat.window = 0
     send(kairos, "⏰ <b>交房租</b> & 水费", Kind.REMINDER)
     assert until(lambda: phone.texts) == ["⏰ <b>交房租</b> & 水费"]
-    until(lambda: not letters(kairos, State.SENDING))
+    until(lambda: not messages(kairos, State.SENDING))
     wechat.window = 3600
     assert "交房租" not in kairos.ask("/usage")
 
@@ -82,7 +82,7 @@ def test_a_refused_reminder_takes_the_second_route_and_comes_only_once(kairos, w
 def test_a_reminder_that_the_second_route_fails_to_carry_still_comes_in_wechat(kairos, wechat, phone):
     wechat.window, phone.status = 0, 500
     send(kairos, "⏰ 交房租", Kind.REMINDER)
-    until(lambda: phone.texts and letters(kairos, State.HELD))
+    until(lambda: phone.texts and messages(kairos, State.HELD))
     wechat.window = 3600
     wechat.say("/status")
     kairos.hears("⏰ 交房租")
@@ -103,17 +103,17 @@ def test_word_of_a_muted_send_outlasts_the_mute_each_time_and_is_not_itself_sent
         wechat.mute = True
         for text in ("甲", "乙"):
             send(kairos, text, Kind.REPLY)
-            until(lambda text=text: text in letters(kairos, State.UNCONFIRMED))
+            until(lambda text=text: text in messages(kairos, State.UNCONFIRMED))
         wechat.mute = False
         assert kairos.ask("/categories").count("/resend") == 1
         assert "/resend" not in kairos.ask("/resend")
-        until(kairos.app.gateway.is_settled)
+        until(kairos.app.gateway.is_answered)
 
 
 def test_a_long_text_whose_first_piece_is_muted_is_sent_again_whole(kairos, wechat):
     wechat.scripted["sendmessage"] = [{"ret": 0}]
     send(kairos, "开头。" + "长句子。" * 1200 + "结尾。", Kind.REPLY)
-    until(lambda: letters(kairos, State.UNCONFIRMED))
+    until(lambda: messages(kairos, State.UNCONFIRMED))
     assert "开头。" in kairos.ask("/resend")
     assert "/resend" not in kairos.hears("结尾。").text
 
@@ -122,7 +122,7 @@ def test_a_long_text_whose_first_piece_is_muted_is_sent_again_whole(kairos, wech
 def test_a_send_that_was_cut_off_is_repeated_under_its_id_and_shows_once(kairos, wechat, fault):
     setattr(wechat, fault, 2)
     send(kairos, "只此一条")
-    until(lambda: "只此一条" in letters(kairos, State.CONFIRMED))
+    until(lambda: "只此一条" in messages(kairos, State.CONFIRMED))
     assert wechat.texts == ["只此一条"]
     assert len({each.client_id for each in wechat.attempts[-3:]}) == 1
 
@@ -131,7 +131,7 @@ def test_a_block_is_not_probed(kairos, wechat):
     wechat.burst, tried = (1, 1), len(wechat.attempts)
     for number in range(5):
         send(kairos, f"第{number}条")
-        until(lambda number=number: len(letters(kairos, State.HELD)) > number)
+        until(lambda number=number: len(messages(kairos, State.HELD)) > number)
     assert len(wechat.attempts) == tried + 1
 
 
@@ -146,7 +146,7 @@ def test_long_text_arrives_whole_even_when_the_window_closes_midway(kairos, wech
     lines = [f"第 {number} 行，a < b。" + "字" * 80 for number in range(120)]
     wechat.cap = 2
     send(kairos, "\n".join(lines), Kind.REPLY)
-    until(lambda: letters(kairos, State.HELD))
+    until(lambda: messages(kairos, State.HELD))
     wechat.cap = 10
     wechat.say("/usage")
     kairos.hears("第 119 行")
@@ -207,7 +207,7 @@ def test_a_full_disk_is_reported_and_the_message_waits_unacknowledged(kairos, we
     from sqlalchemy import event
 
     pages = [1]
-    monkeypatch.setattr("kairos.channels.carrying.STORE_AGAIN_AFTER", 0.05)
+    monkeypatch.setattr("kairos.channels.transfer.STORE_AGAIN_AFTER", 0.05)
 
     # SQLite's own "disk is full": the file may not grow.
     @event.listens_for(kairos.app.db._engine, "checkout")

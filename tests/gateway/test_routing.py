@@ -39,7 +39,7 @@ def test_a_message_that_wechat_repeats_is_answered_once(kairos, wechat, new_id):
     kairos.ask("你好")
     wechat.redeliver(new_id=new_id)
     assert "模型" not in kairos.ask("/categories")
-    until(kairos.app.gateway.is_settled)
+    until(kairos.app.gateway.is_answered)
     assert len(kairos.requests("chat")) == 1
 
 
@@ -136,7 +136,7 @@ def test_an_unknown_command_and_endless_text_are_refused_without_the_model(kairo
 
 def test_the_transcript_survives_a_restart(kairos):
     kairos.ask("我在看《三体》")
-    until(lambda: not kairos.app.owner.outbox.letters(State.SENDING))
+    until(lambda: not kairos.app.owner.outbox.messages(State.SENDING))
     kairos.restart().ask("我在看什么")
     assert "三体" in kairos.requests("chat")[-1].text
 

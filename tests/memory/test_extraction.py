@@ -52,7 +52,7 @@ def test_each_kind_goes_to_its_one_place(memory, say, mine, owner, home):
     assert memory.read_topic("装修") == "# 装修\n\n新房装修\n\n- 工长姓陈"
     assert texts(memory, Part.RULE) == ["查资料时给出处"]
     assert texts(memory, Part.EPISODE) == ["聊了装修"]
-    assert [letter.kind for letter in owner.outbox.letters(State.WAITING)] == [Kind.ASIDE, Kind.ASIDE]
+    assert [message.kind for message in owner.outbox.messages(State.WAITING)] == [Kind.ASIDE, Kind.ASIDE]
     assert "“我吃素”" in memory.why("吃素")
     assert "出处" in owner.journal.undo("u")
     assert not list((home.memory / "rules").iterdir())
@@ -165,9 +165,9 @@ def test_quiet_starts_extraction_and_a_restart_does_not_repeat_it(build, model, 
     model.answer = lambda request: {"items": [item("episode", "聊了爬山")]}
     say("周末去爬山")
     memory = build(model=model.section(), memory={"quiet_seconds": 0.01})
-    crew = run_workers(memory.workers())
+    pool = run_workers(memory.workers())
     until(lambda: memory.entries(Part.EPISODE))
-    crew.stop(5)
+    pool.stop(5)
     again = build(model=model.section())
     run_workers(again.workers())
     say("下周去游泳")

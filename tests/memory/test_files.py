@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kairos.errors import Refusal
-from kairos.memory import Entry, Part, folder, formats, wording
+from kairos.memory import Entry, Part, file_formats, folder, statements
 from kairos.memory.entries import Edit
 from kairos.owner.outbox import State
 from tests.waiting import until
@@ -49,13 +49,13 @@ def test_a_write_keeps_the_bom_and_the_line_endings(memory, write):
 @given(st.text(), st.text(min_size=1), st.sampled_from(["CORE.md", "topics/a.md", "episodes/a.jsonl"]))
 def test_adding_a_line_to_any_file_adds_just_that_line_once(content, text, file):
     try:
-        new = Entry(file, wording.storable(text))
+        new = Entry(file, statements.storable(text))
     except Refusal:
         return
-    before = formats.parse(file, content)
-    after = formats.edited(content, Edit(None, new))
-    assert formats.parse(file, after) == before + ([] if new in before else [new])
-    assert formats.edited(after, Edit(None, new)) == after
+    before = file_formats.parse(file, content)
+    after = file_formats.edited(content, Edit(None, new))
+    assert file_formats.parse(file, after) == before + ([] if new in before else [new])
+    assert file_formats.edited(after, Edit(None, new)) == after
 
 
 _JSON = st.recursive(
@@ -65,23 +65,23 @@ _JSON = st.recursive(
 )
 
 
-@given(st.dictionaries(st.sampled_from([*formats.SECTIONS, "other"]), _JSON))
+@given(st.dictionaries(st.sampled_from([*file_formats.SECTIONS, "other"]), _JSON))
 def test_any_profile_takes_a_new_entry_and_gives_it_up_with_the_rest_untouched(profile):
     content = json.dumps(profile)
-    before = formats.parse("profile.json", content)
-    added = formats.edited(content, Edit(None, new := Entry("profile.json", "主人喜欢桂花拿铁")))
-    assert formats.parse("profile.json", added) == [*before, new]
-    assert formats.edited(added, Edit(None, new)) == added
-    assert formats.parse("profile.json", formats.edited(added, Edit(new, None))) == before
+    before = file_formats.parse("profile.json", content)
+    added = file_formats.edited(content, Edit(None, new := Entry("profile.json", "主人喜欢桂花拿铁")))
+    assert file_formats.parse("profile.json", added) == [*before, new]
+    assert file_formats.edited(added, Edit(None, new)) == added
+    assert file_formats.parse("profile.json", file_formats.edited(added, Edit(new, None))) == before
     assert json.loads(added).get("other") == profile.get("other")
 
 
 @given(st.text(), st.sampled_from(["CORE.md", "episodes/a.jsonl"]), st.data())
 def test_removing_a_line_from_any_file_leaves_the_others(content, file, data):
     content += '\n{"summary": "一行"}\n'
-    before = formats.parse(file, content)
+    before = file_formats.parse(file, content)
     gone = data.draw(st.sampled_from(before))
-    after = formats.parse(file, formats.edited(content, Edit(gone, None)))
+    after = file_formats.parse(file, file_formats.edited(content, Edit(gone, None)))
     assert after == [each for each in before if each != gone]
 
 
@@ -117,7 +117,7 @@ def test_a_file_that_is_not_utf8_is_named_and_left_alone(memory, write, owner, r
     with pytest.raises(Refusal, match=r"CORE\.md 不是 UTF-8"):
         memory.remember("对芒果过敏", key="a")
     run_workers(memory.workers())
-    assert "CORE.md" in until(lambda: owner.outbox.letters(State.WAITING))[0].text
+    assert "CORE.md" in until(lambda: owner.outbox.messages(State.WAITING))[0].text
     assert path.read_bytes() == "- 叫我老王\n".encode(encoding)
 
 
@@ -180,4 +180,4 @@ def test_starter_rules_are_copied_once_and_stay_deleted(memory, home):
 
 @pytest.mark.parametrize("bullet", ["・", "▪ ", "○ ", "– ", "① ", "一、", "（二）", "- [ ] ", "* [x] "])
 def test_the_bullets_of_a_chinese_keyboard_and_of_note_apps_are_no_part_of_the_line(bullet):
-    assert [entry.text for entry in formats.parse("CORE.md", f"{bullet}回答要短\n")] == ["回答要短"]
+    assert [entry.text for entry in file_formats.parse("CORE.md", f"{bullet}回答要短\n")] == ["回答要短"]

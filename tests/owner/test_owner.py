@@ -7,10 +7,10 @@ from kairos.errors import Refusal
 from kairos.owner.outbox import State
 
 
-def test_a_replayed_letter_is_queued_once(owner):
+def test_a_replayed_message_is_queued_once(owner):
     for _ in range(2):
         owner.outbox.send("已存档", key="receipt")
-    assert len(owner.outbox.letters(State.WAITING)) == 1
+    assert len(owner.outbox.messages(State.WAITING)) == 1
 
 
 def test_an_expired_question_does_nothing(owner):

@@ -22,9 +22,9 @@ def test_a_change_too_long_for_a_message_is_sent_whole_and_its_end_still_counts(
     content = "很长的一行\n" * 1000
     shown = desk.ask("write_file", path="a.txt", content=content)
     assert desk.ask("write_file", path="a.txt", content=content) == shown
-    [letter] = owner.outbox.letters(State.WAITING)
-    assert letter.file.name in shown and len(shown) < 1200
-    assert letter.file.read_bytes().decode() == f"新建 a.txt：\n{content}"
+    [message] = owner.outbox.messages(State.WAITING)
+    assert message.file.name in shown and len(shown) < 1200
+    assert message.file.read_bytes().decode() == f"新建 a.txt：\n{content}"
     assert desk.ask("write_file", path="a.txt", content=content[:-2] + "!\n") != shown
 
 

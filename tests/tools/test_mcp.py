@@ -40,7 +40,7 @@ def connect(desk, owner, note):
 
 
 def told(owner):
-    return [letter.text for letter in owner.outbox.letters(State.WAITING)]
+    return [message.text for message in owner.outbox.messages(State.WAITING)]
 
 
 def test_a_servers_tools_ask_first_run_and_end_with_kairos(desk, connect, note, owner, monkeypatch):

@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from kairos.app import App
-from kairos.upkeep import home_checks, pulse, snapshots
+from kairos.upkeep import heartbeat, home_checks, snapshots
 from kairos.upkeep.doctor import examine
 from tests.daemon import configure, kairos
 from tests.servers.model import call
@@ -129,8 +129,8 @@ def test_fix_hides_keys_that_others_could_read(home):
 
 
 def test_health_needs_both_the_lock_and_a_fresh_pulse(home):
-    pulse.beat(home, "login")
-    assert pulse.feel(home) == "stopped"
+    heartbeat.write_state(home, "login")
+    assert heartbeat.read_state(home) == "stopped"
     with FileLock(home.daemon_lock):
         assert kairos(home, "health").returncode == 0
         assert "kairos login" in found(home)["微信"]

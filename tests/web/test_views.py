@@ -108,7 +108,7 @@ def test_an_upload_sends_nothing_to_wechat_and_a_second_copy_is_told(site):
     assert upload() == "✓ 已收到 #1"
     until(lambda: site.app.archive.get(1).filed_at)
     assert upload().startswith("已存档过 #1")
-    assert not site.app.owner.outbox.letters(*State)
+    assert not site.app.owner.outbox.messages(*State)
 
 
 def test_every_part_of_the_memory_can_be_added_to_reworded_erased_and_put_back(site):

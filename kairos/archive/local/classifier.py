@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from kairos.archive.local.kinds import STARTER_CATEGORIES, UNSURE, likeliest, scores
-from kairos.archive.local.likeness import Example, ranked
+from kairos.archive.local.categories import STARTER_CATEGORIES, UNSURE, likeliest, scores
+from kairos.archive.local.evidence import evidence_in
+from kairos.archive.local.similarity import Example, ranked
 from kairos.archive.local.titles import summary_of, title_of
-from kairos.archive.local.wording import evidence_in
-from kairos.archive.reading.reader import Reading
+from kairos.archive.reading.content import Content
 
 _CHANCE = 0.08
 """The likeness that unrelated items reach through everyday words."""
@@ -31,7 +31,7 @@ class Label:
     tags: tuple[str, ...]
 
 
-def classify(reading: Reading, name: str, examples: Sequence[Example]) -> Label:
+def classify(reading: Content, name: str, examples: Sequence[Example]) -> Label:
     """`examples` come latest first, so that the owner's last word wins a tie."""
     fits = scores(reading, name)
     kind = likeliest(fits)

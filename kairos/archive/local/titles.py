@@ -3,9 +3,9 @@
 import re
 from pathlib import PurePath
 
-from kairos.archive.local.kinds import CODE, ERROR, UNSURE
-from kairos.archive.local.wording import evidence_in
-from kairos.archive.reading.reader import Reading
+from kairos.archive.local.categories import CODE, ERROR, UNSURE
+from kairos.archive.local.evidence import evidence_in
+from kairos.archive.reading.content import Content
 
 _WIDEST = 44  # a Chinese character is two wide
 _SUMMARY = 100
@@ -27,7 +27,7 @@ _KEY_LINES = {
 }
 
 
-def title_of(reading: Reading, name: str, kind: str) -> str:
+def title_of(reading: Content, name: str, kind: str) -> str:
     """A name that a person gave the file, else its most telling line, else what kind of thing it is."""
     stem = PurePath(name).stem
     if _says_something(_MACHINE_NAME.sub("", stem)):
@@ -52,7 +52,7 @@ def title_of(reading: Reading, name: str, kind: str) -> str:
     return _short(candidates[max(range(len(candidates)), key=merit)])
 
 
-def summary_of(reading: Reading) -> str:
+def summary_of(reading: Content) -> str:
     return " ".join(_lines(reading.text))[:_SUMMARY]
 
 

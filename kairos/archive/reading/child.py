@@ -12,6 +12,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
 
+from kairos.archive.kinds import KINDS
 from kairos.errors import Refusal
 
 
@@ -47,9 +48,8 @@ def _listen(pipe: int, requests: SimpleQueue[bytes]) -> None:
 
 def _answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, Any]:
     try:
-        from kairos.archive.reading.pages import read_image, read_pdf
-
-        read = read_pdf if request["kind"] == "pdf" else read_image
+        read = KINDS[request["kind"]].read_page
+        assert read
         reading, pages = read(Path(request["path"]), request["page"], progress)
     except Refusal as refusal:
         return {"refusal": str(refusal)}

@@ -8,7 +8,6 @@ import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -16,21 +15,13 @@ from typing import Any
 
 from loguru import logger
 
-from kairos.archive.reading.formats import Format
+from kairos.archive.kinds import KINDS, Format
+from kairos.archive.reading.content import Content
 from kairos.errors import Refusal
 
 IDLE_SECONDS = 30.0
 SILENT_SECONDS = 120.0
 """With no sign of progress for this long, the child has hung."""
-
-
-@dataclass(frozen=True)
-class Reading:
-    text: str
-    codes: tuple[str, ...]
-    """What its QR codes say."""
-    signals: Mapping[str, Any]
-    """How an image looks, for the local classifier. Any key may be missing."""
 
 
 class Reader:
@@ -44,16 +35,17 @@ class Reader:
         self._closed = False
         self._child: _Child | None = None
 
-    def read(self, path: Path, format: Format, urgent: bool) -> Reading:
-        """Each page takes its own turn, so a long scan holds up an urgent image for one page at most."""
-        if format.kind == "other":
-            return Reading("", (), {})
-        if format.kind == "text":
-            return Reading(_text_in(path), (), {})
+    def read(self, path: Path, format: Format, urgent: bool) -> Content:
+        """Each page queues by itself, so a long scan holds up an urgent image for one page at most."""
+        kind = KINDS[format.kind]
+        if kind.read_page is None:
+            return Content("", (), {})
+        if not kind.needs_child:
+            return kind.read_page(path, 0, lambda: None)[0]
         request = {"path": str(path.absolute()), "kind": format.kind}
         pages = [self._ask(request | {"page": 0}, urgent)]
         pages += [self._ask(request | {"page": page}, urgent) for page in range(1, pages[0]["pages"])]
-        return Reading(
+        return Content(
             "\n".join(page["text"] for page in pages if page["text"]),
             tuple(dict.fromkeys(code for page in pages for code in page["codes"])),
             pages[0]["signals"],
@@ -74,7 +66,7 @@ class Reader:
         if not answer:
             raise Refusal("识别文字的进程两次中途退出，可能是内存不够，或者文件有问题。")
         if "trace" in answer:
-            logger.error("Reading failed:\n{}", answer["trace"])
+            logger.error("Content failed:\n{}", answer["trace"])
         if "refusal" in answer:
             raise Refusal(answer["refusal"])
         return answer
@@ -143,10 +135,3 @@ class _Child:
             for line in self._process.stdout:
                 self._lines.put(line)
         self._lines.put(b"")
-
-
-def _text_in(path: Path) -> str:
-    try:
-        return path.read_text(encoding="utf-8-sig").strip()
-    except UnicodeDecodeError as error:
-        raise Refusal("文本不是 UTF-8 编码。另存为 UTF-8 再发，才能搜到里面的字。") from error

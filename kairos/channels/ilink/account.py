@@ -2,7 +2,7 @@
 
 from pydantic import BaseModel, Field
 
-from kairos.channels.kept import Kept
+from kairos.channels.secret_file import SecretFile
 from kairos.config import Home
 
 
@@ -23,8 +23,8 @@ class Account:
     """Two files, so that the daemon's frequent write never undoes a login made beside it."""
 
     def __init__(self, home: Home) -> None:
-        self.login = Kept(home.secrets / "ilink-login.json", Login)
-        self._context = Kept(home.secrets / "ilink-context.json", Context)
+        self.login = SecretFile(home.secrets / "ilink-login.json", Login)
+        self._context = SecretFile(home.secrets / "ilink-context.json", Context)
         self.expired: Login | None = None
 
     def usable(self) -> Login | None:

@@ -34,7 +34,7 @@ class Unanswered(ConnectionError):
     """The request may have been carried out."""
 
 
-class Silence(Unanswered):
+class TimedOut(Unanswered):
     """No answer came in time, which is how a long poll may end."""
 
 
@@ -79,16 +79,16 @@ class Api:
         """Errors name only their kind, since an address may hold a secret."""
         if self._client.is_closed:
             raise Unreached("closed")
-        patience = httpx2.Timeout(timeout, connect=min(timeout, 10))
+        limit = httpx2.Timeout(timeout, connect=min(timeout, 10))
         try:
-            with self._client.stream(method, url, timeout=patience, **parts) as response:
+            with self._client.stream(method, url, timeout=limit, **parts) as response:
                 yield response
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol):
             raise Declined("address") from None
         except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError) as error:
             raise Unreached(type(error).__name__) from None
         except httpx2.ReadTimeout:
-            raise Silence("ReadTimeout") from None
+            raise TimedOut("ReadTimeout") from None
         except httpx2.HTTPError as error:
             raise Unanswered(type(error).__name__) from None
 

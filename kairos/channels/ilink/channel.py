@@ -8,21 +8,22 @@ from pathlib import Path
 
 from loguru import logger
 
+from kairos.backoff import Backoff
 from kairos.channels import qr
-from kairos.channels.carrying import read_outgoing
 from kairos.channels.ilink import media
 from kairos.channels.ilink.account import Account, Login
 from kairos.channels.ilink.api import STALE_TOKEN, Api, Declined, Json, Unanswered, Unreached
 from kairos.channels.ilink.indicator import Indicator
-from kairos.channels.ilink.login import WRITE_FIRST, Lapsed, Scan
+from kairos.channels.ilink.login import WRITE_FIRST, CodeExpired, Scan
 from kairos.channels.ilink.markdown import showable
 from kairos.channels.ilink.polling import Poller
+from kairos.channels.transfer import read_outgoing
 from kairos.config import Home, IlinkSettings
 from kairos.errors import Refusal
 from kairos.gateway.channel import Limits, Link, Listener, Outcome, Sent
 from kairos.workers import in_background
 
-GLANCE = 0.2
+POLL_INTERVAL = 0.2
 CODES_PER_LOGIN = 3
 PAUSES_BETWEEN_CODES = (1.0, 1.0, 5.0, 15.0, 60.0)
 FROM_BOT, FINISHED = 2, 2
@@ -51,7 +52,7 @@ class IlinkChannel:
         for _ in range(CODES_PER_LOGIN):
             try:
                 scan.run()
-            except Lapsed as lapse:
+            except CodeExpired as lapse:
                 self._show(Link("login", hint=str(lapse)))
             else:
                 return f"✓ 已登录微信。{WRITE_FIRST}"
@@ -66,7 +67,7 @@ class IlinkChannel:
             running = in_background("ilink", partial(job, over))
             try:
                 while not (stop.is_set() or running.done()) and self._account.usable() == login:
-                    wait([running], GLANCE)
+                    wait([running], POLL_INTERVAL)
             finally:
                 over.set()
                 self._offer = None
@@ -122,15 +123,15 @@ class IlinkChannel:
         cause = "微信登录失效了" if self._account.expired else "微信还没登录"
         with logger.catch():
             listener.alarm(f"{cause}。请运行 kairos login 扫码，不用重启；没发出的消息会留着。")
-        scan, failures = Scan(self._api, self._account, show, qr.read_pin_if_attended, over), 0
+        scan = Scan(self._api, self._account, show, qr.read_pin_if_attended, over)
+        backoff = Backoff(PAUSES_BETWEEN_CODES)
         while not over.is_set():
             try:
                 scan.run()
             except Refusal as refusal:
                 if (link := Link("login", hint=str(refusal))) != self._offer:
                     show(link)
-                over.wait(PAUSES_BETWEEN_CODES[min(failures, len(PAUSES_BETWEEN_CODES) - 1)])
-                failures += 1
+                over.wait(backoff.fail())
             else:
                 self._show(Link("online", hint=f"✓ 已登录微信。{WRITE_FIRST}"))
                 return

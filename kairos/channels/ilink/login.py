@@ -17,7 +17,7 @@ POLL_PAUSE = 1.0
 WRITE_FIRST = "请先在微信里给它发一条消息，它才能开口。"
 
 
-class Lapsed(Refusal):
+class CodeExpired(Refusal):
     """This code is used up, and a fresh one may do better."""
 
 
@@ -58,7 +58,7 @@ class Scan:
             if status == "expired":
                 break
             if status == "verify_code_blocked":
-                raise Lapsed("数字输错太多次，这个二维码作废了。")
+                raise CodeExpired("数字输错太多次，这个二维码作废了。")
             if "need_verifycode" in status:
                 pin = self._ask_pin(again=bool(pin))
                 continue
@@ -69,7 +69,7 @@ class Scan:
             if status in ("wait", previous):
                 self.stop.wait(POLL_PAUSE)
             previous = status
-        raise Lapsed("二维码过期了。")
+        raise CodeExpired("二维码过期了。")
 
     def _status(self, base_url: str, handle: str, pin: str) -> Json:
         try:

@@ -9,9 +9,9 @@ from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
 from cryptography.hazmat.primitives.padding import PKCS7
 from pydantic import BaseModel
 
-from kairos.channels.carrying import GONE, picture_suffix, too_large
 from kairos.channels.ilink.account import Login
 from kairos.channels.ilink.api import Api, Declined, Json, Unreached
+from kairos.channels.transfer import GONE, picture_suffix, too_large
 from kairos.errors import Refusal
 
 BLOCK = 16

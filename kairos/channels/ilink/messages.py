@@ -9,10 +9,10 @@ from typing import Any
 from loguru import logger
 from pydantic import BaseModel, ValidationError, model_validator
 
-from kairos.channels.carrying import unsupported, well_formed
 from kairos.channels.ilink.account import Context, Login
 from kairos.channels.ilink.api import Json
 from kairos.channels.ilink.media import Attachment
+from kairos.channels.transfer import unsupported, well_formed
 from kairos.gateway.channel import Incoming
 
 FROM_USER = 1

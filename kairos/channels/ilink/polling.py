@@ -7,10 +7,11 @@ from functools import partial
 
 from loguru import logger
 
-from kairos.channels.carrying import store_patiently
+from kairos.backoff import Backoff
 from kairos.channels.ilink import messages
 from kairos.channels.ilink.account import Account, Login
-from kairos.channels.ilink.api import FOREIGN_CURSOR, STALE_TOKEN, Api, Declined, Json, Silence
+from kairos.channels.ilink.api import FOREIGN_CURSOR, STALE_TOKEN, Api, Declined, Json, TimedOut
+from kairos.channels.transfer import store_with_retry
 from kairos.gateway.channel import Listener
 
 PAUSES = (0.5, 2.0, 2.0, 5.0, 10.0, 30.0)
@@ -32,14 +33,14 @@ class Poller:
 
     def run(self, stop: threading.Event) -> None:
         """Until `stop` is set or the login expires."""
-        failures = 0
+        backoff = Backoff(PAUSES)
         while not stop.is_set():
             try:
                 if not self.online:
                     self.online = self.notify("start", timeout=10)
                 self._poll(stop)
-                failures = 0
-            except Silence:
+                backoff.reset()
+            except TimedOut:
                 continue
             except (ConnectionError, Declined) as error:
                 code = error.code if isinstance(error, Declined) else None
@@ -49,10 +50,9 @@ class Poller:
                     return
                 if code == FOREIGN_CURSOR:
                     self._cursor = ""
-                if not failures and not stop.is_set():
+                if not backoff.failures and not stop.is_set():
                     logger.warning("iLink poll failed: {}", error)
-                stop.wait(PAUSES[min(failures, len(PAUSES) - 1)])
-                failures += 1
+                stop.wait(backoff.fail())
 
     def notify(self, event: str, timeout: float) -> bool:
         try:
@@ -73,7 +73,7 @@ class Poller:
         cursor = str(answer.get("get_updates_buf") or self._cursor)
         if not batch and cursor == self._cursor:
             stop.wait(began + SHORTEST_IDLE_POLL - time.monotonic())
-        elif store_patiently(partial(self._store, batch, cursor), self._listener, stop):
+        elif store_with_retry(partial(self._store, batch, cursor), self._listener, stop):
             self._cursor = cursor
 
     def _store(self, batch: Sequence[Json], cursor: str) -> None:

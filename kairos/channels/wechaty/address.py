@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from pydantic import BaseModel, Field
 
-from kairos.channels.kept import Kept
+from kairos.channels.secret_file import SecretFile
 from kairos.config import Home, WechatySettings
 from kairos.errors import Refusal
 
@@ -19,7 +19,7 @@ class Address:
     def __init__(self, home: Home, settings: WechatySettings) -> None:
         self.host, self.port = _host_and_port(settings.endpoint)
         self._given = settings.token.get_secret_value()
-        self._made = Kept(home.secrets / "wechaty-token.json", _Token)
+        self._made = SecretFile(home.secrets / "wechaty-token.json", _Token)
 
     def __str__(self) -> str:
         return f"[{self.host}]:{self.port}" if ":" in self.host else f"{self.host}:{self.port}"

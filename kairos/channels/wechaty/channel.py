@@ -6,15 +6,15 @@ from pathlib import Path
 
 from loguru import logger
 
-from kairos.channels.carrying import GONE, picture_suffix, read_outgoing, well_formed
+from kairos.channels.transfer import GONE, picture_suffix, read_outgoing, well_formed
 from kairos.channels.wechaty.address import Address
+from kairos.channels.wechaty.events import Failed, Unanswered
 from kairos.channels.wechaty.login import Login
 from kairos.channels.wechaty.messages import Attachment
 from kairos.channels.wechaty.ownership import Ownership
-from kairos.channels.wechaty.presence import Logbook
+from kairos.channels.wechaty.presence import PresenceFile
 from kairos.channels.wechaty.reception import Reception
 from kairos.channels.wechaty.session import Session
-from kairos.channels.wechaty.signals import Failed, Unanswered
 from kairos.config import Home, WechatySettings
 from kairos.errors import Refusal
 from kairos.gateway.channel import Limits, Link, Listener, Outcome, Sent
@@ -35,14 +35,16 @@ class WechatyChannel:
         self._wire = Wire(address)
         self._session = Session(self._wire, address)
         self._ownership = Ownership(home, settings.owner)
-        self._logbook = Logbook(home)
+        self._presence = PresenceFile(home)
 
     def log_in(self, new_owner: bool = False) -> str:
         """Log in once, for `kairos login`, and return the receipt."""
-        return Login(self._wire, self._session, self._ownership, self._logbook, self._show).run(new_owner)
+        return Login(self._wire, self._session, self._ownership, self._presence, self._show).run(new_owner)
 
     def listen(self, listener: Listener, stop: threading.Event) -> None:
-        Reception(self._wire, self._session, self._ownership, self._logbook, self._show, listener, stop).run()
+        Reception(
+            self._wire, self._session, self._ownership, self._presence, self._show, listener, stop
+        ).run()
 
     def link(self) -> Link:
         try:

@@ -7,17 +7,17 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from kairos.channels.wechaty.events import Busy, Failed, GatewayEvent, Kind
 from kairos.channels.wechaty.ownership import TRIES, Ownership
-from kairos.channels.wechaty.presence import Logbook
+from kairos.channels.wechaty.presence import PresenceFile
 from kairos.channels.wechaty.session import Session
-from kairos.channels.wechaty.signals import Busy, Event, Failed, Kind
 from kairos.errors import Refusal
 from kairos.gateway.channel import Link
 
 if TYPE_CHECKING:
     from kairos.channels.wechaty.wire import Wire
 
-SCAN_PATIENCE = 480.0
+SCAN_TIMEOUT = 480.0
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Login:
     wire: "Wire"
     session: Session
     ownership: Ownership
-    logbook: Logbook
+    presence: PresenceFile
     show: Callable[[Link], None]
 
     def run(self, new_owner: bool) -> str:
@@ -41,8 +41,8 @@ class Login:
             raise Refusal(link.hint)
         return f"✓ 已登录微信。{link.hint}"
 
-    def _await_scan(self, events: Iterator[Event | None]) -> str:
-        deadline, shown = time.monotonic() + SCAN_PATIENCE, ""
+    def _await_scan(self, events: Iterator[GatewayEvent | None]) -> str:
+        deadline, shown = time.monotonic() + SCAN_TIMEOUT, ""
         for _ in events:
             account, link = self._standing()
             if account:
@@ -54,7 +54,7 @@ class Login:
                 break
         raise Refusal("没有登录成功。请重新运行 kairos login。")
 
-    def _await_pairing(self, events: Iterator[Event | None]) -> None:
+    def _await_pairing(self, events: Iterator[GatewayEvent | None]) -> None:
         began = time.time()
         self.show(self.ownership.offer().link)
         try:
@@ -75,13 +75,13 @@ class Login:
         with suppress(ConnectionError, Failed):
             if self.ownership.pairs(self.wire.message(message_id), self.session.account):
                 # The owner may write on, and nobody listens until the daemon starts.
-                self.logbook.write(time.time())
+                self.presence.write(time.time())
 
     def _standing(self) -> tuple[str, Link]:
         """A gateway has one event stream. If the daemon has it, the daemon's word counts."""
         if not self.session.trouble:
             return self.session.account, self.session.link
-        daemon = self.logbook.read()
+        daemon = self.presence.read()
         if isinstance(self.session.trouble, Busy) and daemon.current and daemon.link:
             return daemon.account, daemon.link
         raise Refusal(self.session.link.hint)

@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 from pydantic import BaseModel
 
-from kairos.channels.carrying import unsupported
-from kairos.channels.wechaty.signals import Message
+from kairos.channels.transfer import unsupported
+from kairos.channels.wechaty.events import Message
 from kairos.gateway.channel import Incoming
 
 # The gateway's numbers, which are not those of the Python package's enum.

@@ -7,9 +7,9 @@ import unicodedata
 
 from pydantic import BaseModel, Field
 
-from kairos.channels.kept import Kept
+from kairos.channels.secret_file import SecretFile
+from kairos.channels.wechaty.events import Message
 from kairos.channels.wechaty.messages import TEXT
-from kairos.channels.wechaty.signals import Message
 from kairos.config import Home
 from kairos.gateway.channel import Link
 
@@ -41,8 +41,8 @@ class Ownership:
 
     def __init__(self, home: Home, named: str) -> None:
         self.named = named
-        self.pin = Kept(home.secrets / "wechaty-owner.json", Pin)
-        self._offer = Kept(home.secrets / "wechaty-pairing.json", Offer)
+        self.pin = SecretFile(home.secrets / "wechaty-owner.json", Pin)
+        self._offer = SecretFile(home.secrets / "wechaty-pairing.json", Offer)
 
     def owner(self) -> str:
         return pin.owner_id if (pin := self.pin.read()) else self.named

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from pydantic import BaseModel, Field
 
-from kairos.channels.kept import Kept
+from kairos.channels.secret_file import SecretFile
 from kairos.config import Home
 from kairos.errors import Refusal
 from kairos.gateway.channel import Link
@@ -26,11 +26,11 @@ class Presence(BaseModel, frozen=True):
         return self.link is not None and time.time() - self.written_at < 2 * REWRITE_AFTER
 
 
-class Logbook:
+class PresenceFile:
     """Reception never stops over this file: losing it only makes a gap look longer, or go untold once."""
 
     def __init__(self, home: Home) -> None:
-        self._kept = Kept(home.secrets / "wechaty-presence.json", Presence)
+        self._kept = SecretFile(home.secrets / "wechaty-presence.json", Presence)
         self._last = Presence()
 
     def read(self) -> Presence:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from loguru import logger
 
-from kairos.channels.carrying import store_patiently
+from kairos.channels.transfer import store_with_retry
 from kairos.channels.wechaty import messages
+from kairos.channels.wechaty.events import Denied, Failed, GatewayEvent, Kind
 from kairos.channels.wechaty.ownership import Ownership
-from kairos.channels.wechaty.presence import Logbook
+from kairos.channels.wechaty.presence import PresenceFile
 from kairos.channels.wechaty.session import CONNECTING, Session
-from kairos.channels.wechaty.signals import Denied, Event, Failed, Kind
 from kairos.gateway.channel import Link, Listener
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Reception:
         wire: "Wire",
         session: Session,
         ownership: Ownership,
-        logbook: Logbook,
+        presence: PresenceFile,
         show: Callable[[Link], None],
         listener: Listener,
         stop: threading.Event,
@@ -39,12 +39,12 @@ class Reception:
         self._wire = wire
         self._session = session
         self._ownership = ownership
-        self._logbook = logbook
+        self._presence = presence
         self._show = show
         self._listener = listener
         self._stop = stop
-        self._heard_at = logbook.read().heard_at
-        self._hearing = self._offered = False
+        self._heard_at = presence.read().heard_at
+        self._is_receiving = self._offered = False
         self._shown, self._alarms = CONNECTING, set[str]()
         self._online_at, self._unreadable_at = time.monotonic(), float("-inf")
 
@@ -54,10 +54,10 @@ class Reception:
                 for event in events:
                     if event and event.kind is Kind.MESSAGE and not self._take(event.subject):
                         return
-                    self._mind_the_gap(event)
+                    self._report_gap(event)
                     self._report()
         finally:
-            self._logbook.write(self._heard_at)
+            self._presence.write(self._heard_at)
 
     def _take(self, message_id: str) -> bool:
         """False if Kairos was stopped with the message in hand."""
@@ -66,7 +66,7 @@ class Reception:
             message = self._wire.message(message_id)
         except (ConnectionError, Failed) as error:
             logger.warning("could not read a Wechaty message: {!r}", error)
-            return self._own_up_to_unreadable()
+            return self._report_unreadable()
         if self._ownership.pairs(message, account):
             self._heard_at = 0.0
             return self._tell("✓ 配对好了，我只听你的。发 /help 看看我能做什么。")
@@ -79,30 +79,30 @@ class Reception:
             if incoming:
                 self._listener.receive([incoming])
 
-        return store_patiently(store, self._listener, self._stop)
+        return store_with_retry(store, self._listener, self._stop)
 
     def _shared_address(self, message_id: str) -> str:
         with suppress(ConnectionError, Failed):
             return self._wire.shared_address(message_id)
         return ""
 
-    def _own_up_to_unreadable(self) -> bool:
+    def _report_unreadable(self) -> bool:
         # Its sender is unknown, and a busy group can produce many.
         if time.monotonic() - self._unreadable_at < UNREADABLE_TOLD_EVERY or not self._ownership.owner():
             return True
         self._unreadable_at = time.monotonic()
         return self._tell("刚才有微信消息我没能读出来。如果你发的哪条没有回应，请再发一次。")
 
-    def _mind_the_gap(self, event: Event | None) -> None:
+    def _report_gap(self, event: GatewayEvent | None) -> None:
         if not (self._session.account and self._ownership.owner()):
-            self._hearing = False
+            self._is_receiving = False
             return
-        if not self._hearing and self._heard_at:
+        if not self._is_receiving and self._heard_at:
             span = _span(time.time() - self._heard_at)
             if not self._tell(f"我有{span}没连上微信，这期间的消息收不到。发过的话，请再发一次。"):
                 return
-        if event or not self._hearing:
-            self._hearing, self._heard_at = True, event.at if event else time.time()
+        if event or not self._is_receiving:
+            self._is_receiving, self._heard_at = True, event.at if event else time.time()
 
     def _report(self) -> None:
         account = self._session.account
@@ -111,7 +111,7 @@ class Reception:
             self._offered = True
             self._ownership.offer()
         link = self._ownership.link(account) if account else self._session.link
-        self._logbook.write(self._heard_at, account, link)
+        self._presence.write(self._heard_at, account, link)
         if link != self._shown:
             self._shown = link
             self._show(link if link.hint else Link("online", hint="✓ 已连上微信。"))
@@ -134,7 +134,7 @@ class Reception:
         return link.hint if overdue or isinstance(self._session.trouble, Denied) else ""
 
     def _tell(self, text: str) -> bool:
-        return store_patiently(partial(self._listener.notice, text), self._listener, self._stop)
+        return store_with_retry(partial(self._listener.notice, text), self._listener, self._stop)
 
 
 def _span(seconds: float) -> str:

@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING
 
 from loguru import logger
 
+from kairos.backoff import Backoff
 from kairos.channels.wechaty.address import Address
-from kairos.channels.wechaty.signals import Busy, Denied, Event, Failed, Kind
+from kairos.channels.wechaty.events import Busy, Denied, Failed, GatewayEvent, Kind
 from kairos.gateway.channel import Link
 
 if TYPE_CHECKING:
     from kairos.channels.wechaty.wire import Wire
 
-GLANCE = 0.2
+POLL_INTERVAL = 0.2
 PAUSES = (0.2, 0.5, 1.0, 1.0, 2.0, 2.0, 5.0)
 CONNECTING = Link("offline", hint="正在连接 Wechaty 网关。")
 LOGGED_OUT = Link("login", hint="微信还没登录，正在等网关给出二维码。")
@@ -23,38 +24,38 @@ LOGGED_OUT = Link("login", hint="微信还没登录，正在等网关给出二�
 class Session:
     def __init__(self, wire: "Wire", address: Address) -> None:
         self.account = ""
-        """The id of the account that is logged in, while the gateway can be heard."""
+        """The id of the account that is logged in, while the gateway answers."""
         self.link = CONNECTING
         self.trouble: BaseException | None = None
         """Why the last connection ended, until there is a new one."""
         self._wire = wire
         self._address = address
 
-    def follow(self, stop: threading.Event) -> Generator[Event | None, None, None]:
-        """Each event in order, and None at every glance between them. Reconnects until `stop` is set."""
-        failures = 0
+    def follow(self, stop: threading.Event) -> Generator[GatewayEvent | None, None, None]:
+        """Each event in order, and None at short intervals between them. Reconnects until `stop` is set."""
+        backoff = Backoff(PAUSES)
         try:
             while not stop.is_set():
                 for event in self._one_connection(stop):
-                    failures = failures if self.trouble else 0
+                    if not self.trouble:
+                        backoff.reset()
                     yield event
-                for _ in range(round(PAUSES[min(failures, len(PAUSES) - 1)] / GLANCE)):
+                for _ in range(round(backoff.fail() / POLL_INTERVAL)):
                     if stop.is_set():
                         return
                     yield None
-                    stop.wait(GLANCE)
-                failures += 1
+                    stop.wait(POLL_INTERVAL)
         finally:
             self.account, self.link = "", CONNECTING
 
-    def _one_connection(self, stop: threading.Event) -> Generator[Event | None, None, None]:
-        events: queue.SimpleQueue[Event | None] = queue.SimpleQueue()
+    def _one_connection(self, stop: threading.Event) -> Generator[GatewayEvent | None, None, None]:
+        events: queue.SimpleQueue[GatewayEvent | None] = queue.SimpleQueue()
         subscription = self._wire.subscribe(events.put)
         subscription.add_done_callback(lambda _: events.put(None))
         try:
             while not stop.is_set():
                 try:
-                    event = events.get(timeout=GLANCE)
+                    event = events.get(timeout=POLL_INTERVAL)
                 except queue.Empty:
                     yield None
                     continue
@@ -66,7 +67,7 @@ class Session:
         finally:
             subscription.cancel()
 
-    def _note(self, event: Event) -> None:
+    def _note(self, event: GatewayEvent) -> None:
         self.trouble = None
         if event.kind is Kind.LOGIN:
             self.account, self.link = event.subject, Link("online")

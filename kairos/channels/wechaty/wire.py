@@ -17,14 +17,14 @@ from grpclib.exceptions import GRPCError, ProtocolError, StreamTerminatedError
 from wechaty_grpc.wechaty import PuppetStub
 from wechaty_grpc.wechaty import puppet as pb
 
-from kairos.channels.carrying import too_large, well_formed
+from kairos.channels.transfer import too_large, well_formed
 from kairos.channels.wechaty.address import Address
-from kairos.channels.wechaty.signals import Busy, Denied, Event, Failed, Kind, Message, Unanswered
+from kairos.channels.wechaty.events import Busy, Denied, Failed, GatewayEvent, Kind, Message, Unanswered
 
 T = TypeVar("T")
 
-PULSE = 5.0
-PULSE_TIMEOUT = 10.0
+PING_INTERVAL = 5.0
+PING_TIMEOUT = 10.0
 CALL_TIMEOUT = 30.0
 UPLOAD_TIMEOUT = 120.0
 LONGEST_SILENCE = 60.0
@@ -52,9 +52,9 @@ class Wire:
         self._thread = threading.Thread(target=self._run, name="wechaty", daemon=True)
         self._thread.start()
 
-    def subscribe(self, hear: Callable[[Event], None]) -> Future[None]:
+    def subscribe(self, on_event: Callable[[GatewayEvent], None]) -> Future[None]:
         """Runs until it is cancelled or the connection ends."""
-        return self._start(self._follow(hear))
+        return self._start(self._follow(on_event))
 
     def message(self, message_id: str) -> Message:
         found = self._ask(lambda stub: _payload(stub, message_id))
@@ -82,7 +82,7 @@ class Wire:
                         if len(data) > limit:
                             raise too_large(limit)
             except TimeoutError:
-                await _pulse(stub)
+                await _ping(stub)
                 raise Failed("no data") from None
             return bytes(data)
 
@@ -131,7 +131,7 @@ class Wire:
         async def send(stub: Any) -> Any:
             nonlocal begun
             # A frozen gateway is found out here, while it is still certain that nothing was sent.
-            await _pulse(stub)
+            await _ping(stub)
             begun = True
             return await call(stub)
 
@@ -154,7 +154,7 @@ class Wire:
         finally:
             channel.close()
 
-    async def _follow(self, hear: Callable[[Event], None]) -> None:
+    async def _follow(self, on_event: Callable[[GatewayEvent], None]) -> None:
         subscribed = asyncio.Event()
 
         async def read(stub: Any) -> None:
@@ -166,16 +166,16 @@ class Wire:
                 subscribed.set()
                 async for event in stream:
                     if known := EVENTS.get(int(event.type)):
-                        hear(Event(known[0], _field(event.payload, known[1])))
+                        on_event(GatewayEvent(known[0], _field(event.payload, known[1])))
 
         async def watch(stub: Any) -> None:
             # In this order, or the first QR code is missed. Starting twice does no harm.
-            await asyncio.wait_for(subscribed.wait(), PULSE_TIMEOUT)
+            await asyncio.wait_for(subscribed.wait(), PING_TIMEOUT)
             await stub.start()
             while True:
-                await _pulse(stub)
-                hear(Event(Kind.ALIVE))
-                await asyncio.sleep(PULSE)
+                await _ping(stub)
+                on_event(GatewayEvent(Kind.ALIVE))
+                await asyncio.sleep(PING_INTERVAL)
 
         async with self._connection() as stub:
             tasks = [asyncio.create_task(job(stub)) for job in (read, watch)]
@@ -197,9 +197,9 @@ _FAILURES: dict[Status, type[ConnectionError]] = {
 }
 
 
-async def _pulse(stub: Any) -> None:
+async def _ping(stub: Any) -> None:
     """A frozen gateway raises nothing by itself."""
-    await PuppetStub(stub.channel, metadata=stub.metadata, timeout=PULSE_TIMEOUT).version()
+    await PuppetStub(stub.channel, metadata=stub.metadata, timeout=PING_TIMEOUT).version()
 
 
 @dataclass

@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from kairos.agenda import Agenda, Receipt
+from kairos.agenda import Agenda
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.gateway.commands.registry import Request, command
+from kairos.owner.receipts import Answer, Receipt
 
 _MOST_LISTED = 50
 # 完成3 finishes a todo, and 完成3份报告 is one.
@@ -18,55 +19,55 @@ _CLOSING = re.compile(
 
 
 @command("remind", "提醒", "提醒我", usage="时间 事情", atomic=True)
-def remind(agenda: Agenda, request: Request) -> str:
+def remind(agenda: Agenda, request: Request) -> Answer:
     """设提醒，可以重复"""
     if fold(request.text).strip() in ("", "list", "列表"):
         return reminders.run(agenda)
     if match := _CLOSING.fullmatch(fold(request.text).strip()):
         act = agenda.reminders.finish if match["finish"] else agenda.reminders.cancel
         return _each(act, replace(request, text=match["numbers"]), "/cancel 3")
-    return agenda.reminders.add_sentence(request.text).text
+    return agenda.reminders.add_sentence(request.text)
 
 
 @command("reminders", "提醒列表", "提醒事项", "日程")
-def reminders(agenda: Agenda) -> str:
+def reminders(agenda: Agenda) -> Answer:
     """看有哪些提醒"""
     lines = [agenda.wording.reminder(each) for each in agenda.reminders.pending()]
     return _listing(lines) or "没有提醒。可以这样设：/remind 明天下午三点 交房租"
 
 
 @command("snooze", "推迟", "稍后", usage="[编号] [多久]", atomic=True)
-def snooze(agenda: Agenda, request: Request) -> str:
+def snooze(agenda: Agenda, request: Request) -> Answer:
     """推迟提醒，默认 10 分钟"""
     number, when = _number_and_text(request)
-    return agenda.reminders.snooze(number, when).text
+    return agenda.reminders.snooze(number, when)
 
 
 @command("change", "改提醒", "改期", usage="编号 时间或内容", atomic=True)
-def change(agenda: Agenda, request: Request) -> str:
+def change(agenda: Agenda, request: Request) -> Answer:
     """改提醒的时间或内容"""
     numbers, sentence = request.numbers(1)
     if not numbers or not sentence:
         raise Refusal("改哪一个，改成什么？例如：/change 3 后天上午10点")
-    return agenda.reminders.change_sentence(numbers[0], sentence).text
+    return agenda.reminders.change_sentence(numbers[0], sentence)
 
 
 @command("done", "完成", usage="[编号…]", atomic=True)
-def done(agenda: Agenda, request: Request) -> str:
+def done(agenda: Agenda, request: Request) -> Answer:
     """完成提醒或待办"""
     if not request.text.strip():
-        return agenda.reminders.finish(None).text
+        return agenda.reminders.finish(None)
     return _each(partial(_finish, agenda), request, "/done 3")
 
 
 @command("cancel", "取消", "取消提醒", usage="编号…", atomic=True)
-def cancel(agenda: Agenda, request: Request) -> str:
+def cancel(agenda: Agenda, request: Request) -> Answer:
     """取消提醒"""
     return _each(agenda.reminders.cancel, request, "/cancel 3")
 
 
 @command("todo", "todos", "待办", "待办事项", "待办列表", usage="[事情｜done 编号｜delete 编号]", atomic=True)
-def todo(agenda: Agenda, request: Request) -> str:
+def todo(agenda: Agenda, request: Request) -> Answer:
     """看待办，或者加一条、完成、删除"""
     text = fold(request.text).strip()
     if text in ("", "list", "列表"):
@@ -75,19 +76,20 @@ def todo(agenda: Agenda, request: Request) -> str:
     if match := _CLOSING.fullmatch(text):
         act = agenda.todos.finish if match["finish"] else agenda.todos.cancel
         return _each(act, replace(request, text=match["numbers"]), "/todo done 3")
-    return agenda.todos.add_sentence(re.sub(r"(?i)^\s*(?:add|添加)\s+", "", request.text)).text
+    return agenda.todos.add_sentence(re.sub(r"(?i)^\s*(?:add|添加)\s+", "", request.text))
 
 
 @command("brief", "简报", usage="[时间｜off]", atomic=True)
-def brief(agenda: Agenda, request: Request) -> str:
+def brief(agenda: Agenda, request: Request) -> Answer:
     """看今天的简报，或者定每天几点发"""
     text, scheduled = fold(request.text).strip(), agenda.reminders.brief()
     if not text:
         hint = "" if scheduled else "\n想每天收到，可以发：/brief 早上8点"
-        return agenda.brief.plain().text + hint
+        today = agenda.brief.plain()
+        return Receipt("", today.text + hint, today.items, marked=False)
     if text in ("off", "关", "关闭", "关掉", "取消"):
-        return agenda.reminders.cancel(scheduled.id).text if scheduled else "简报本来就没有开。"
-    return agenda.reminders.add("", request.text, "brief").text
+        return agenda.reminders.cancel(scheduled.id) if scheduled else "简报本来就没有开。"
+    return agenda.reminders.add("", request.text, "brief")
 
 
 def _finish(agenda: Agenda, number: int) -> Receipt:
@@ -108,11 +110,11 @@ def _number_and_text(request: Request) -> tuple[int | None, str]:
     return (numbers[0], rest) if numbers and not is_time else (None, request.text.strip())
 
 
-def _each(act: Callable[[int], Receipt], request: Request, example: str) -> str:
+def _each(act: Callable[[int], Receipt], request: Request, example: str) -> list[Receipt]:
     numbers, rest = request.numbers()
     if not numbers or rest:
         raise Refusal(f"请给出编号，例如：{example}")
-    return "\n".join(act(number).text for number in dict.fromkeys(numbers))
+    return [act(number) for number in dict.fromkeys(numbers)]
 
 
 def _listing(lines: Sequence[str]) -> str:

@@ -11,6 +11,7 @@ from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.gateway.commands.registry import Request, command
 from kairos.owner import Route
+from kairos.owner.receipts import Answer, Receipt
 
 _MOST_LISTED = 30
 _MOST_FOUND = 9
@@ -29,7 +30,7 @@ _LONGEST_RANGE = 500
 
 
 @command("find", "找", "搜索", usage="关键词 [@分类] [@上周]")
-def find(archive: Archive, request: Request) -> str:
+def find(archive: Archive, request: Request) -> Answer:
     """搜索存档"""
     if not request.text.strip():
         raise Refusal("要找什么？例如：/find 发票 @上周")
@@ -43,19 +44,19 @@ def find(archive: Archive, request: Request) -> str:
         lines += [_line(archive, hit.item), "" if hit.snippet in hit.item.title else hit.snippet]
     if len(hits) > _MOST_FOUND:
         lines.append("还有更多。加个关键词，或者 @分类、@上周，可以缩小范围。")
-    lines.append(_show(archive, request, [hit.item for hit in hits[:_MOST_FOUND]]))
-    return "\n".join(filter(None, lines))
+    found = [hit.item for hit in hits[:_MOST_FOUND]]
+    return _listing([*lines, _show(archive, request, found)], found)
 
 
 @command("recent", "最近", usage="[数量] [分类]")
-def recent(archive: Archive, request: Request) -> str:
+def recent(archive: Archive, request: Request) -> Answer:
     """最近存的"""
     counts, category = request.numbers(1)
     limit = min(counts[0], _MOST_LISTED) if counts and counts[0] else 9
     found = archive.browse(Scope(category.lstrip("@＠")), limit=limit)
     if not found:
         return "这里还没有存档。发一张图给我试试。"
-    return "\n".join([*(_line(archive, item) for item in found), _show(archive, request, found)]).strip()
+    return _listing([*(_line(archive, item) for item in found), _show(archive, request, found)], found)
 
 
 @command("categories", "分类")
@@ -66,53 +67,58 @@ def categories(archive: Archive) -> str:
 
 
 @command("get", "发我", usage="编号")
-def get(archive: Archive, request: Request) -> str:
+def get(archive: Archive, request: Request) -> Answer:
     """把存档发给我"""
-    return archive.send(_only_numbers(request, "/get 9"), key=request.key, route=request.route)
+    return archive.send_items(_only_numbers(request, "/get 9"), key=request.key, route=request.route)
 
 
 @command("move", "移动", usage="编号… 分类")
-def move(archive: Archive, request: Request) -> str:
+def move(archive: Archive, request: Request) -> Answer:
     """移到另一个分类"""
     ids, category = _numbers_and_text(request, "/move 9 代码笔记")
-    return archive.move(ids, category if category in archive.choices() else _TOWARDS.sub("", category))
+    return archive.edit.move(ids, category if category in archive.choices() else _TOWARDS.sub("", category))
 
 
 @command("title", "标题", usage="编号 标题")
-def title(archive: Archive, request: Request) -> str:
+def title(archive: Archive, request: Request) -> Answer:
     """改标题"""
     ids, text = _numbers_and_text(request, "/title 9 十二月房租", most=1)
-    return archive.retitle(ids[0], text)
+    return archive.edit.retitle(ids[0], text)
 
 
 @command("note", "备注", usage="编号 内容")
-def note(archive: Archive, request: Request) -> str:
+def note(archive: Archive, request: Request) -> Answer:
     """给存档加备注"""
     ids, text = _numbers_and_text(request, "/note 9 已报销", most=1)
-    return archive.annotate(ids[0], text)
+    return archive.edit.annotate(ids[0], text)
 
 
 @command("delete", "删除", usage="编号…")
-def delete(archive: Archive, request: Request) -> str:
+def delete(archive: Archive, request: Request) -> Answer:
     """把存档放进回收站"""
-    return archive.delete(_only_numbers(request, "/delete 9"))
+    return archive.edit.delete(_only_numbers(request, "/delete 9"))
 
 
 @command("restore", "恢复", usage="[编号…]")
-def restore(archive: Archive, request: Request) -> str:
+def restore(archive: Archive, request: Request) -> Answer:
     """从回收站恢复；不带编号则查看回收站"""
     if request.text.strip() or request.about:
-        return archive.restore(_only_numbers(request, "/restore 9"))
-    return "\n".join(item.heading for item in archive.trash(_MOST_LISTED)) or "回收站是空的。"
+        return archive.edit.restore(_only_numbers(request, "/restore 9"))
+    trashed = archive.trash(_MOST_LISTED)
+    return _listing([item.heading for item in trashed] or ["回收站是空的。"], trashed)
 
 
 @command("rename", "改名", "merge", "合并", usage="旧分类 新分类")
-def rename(archive: Archive, request: Request) -> str:
+def rename(archive: Archive, request: Request) -> Answer:
     """给分类改名，或并入另一个"""
     names = re.split("→|->", request.text) if re.search("→|->", request.text) else request.text.split()
     if len(names) != 2:
         raise Refusal("写法如：/rename 票据账单 报销。名字里有空格，就用 → 隔开新旧两个。")
-    return archive.rename_category(names[0].strip(), names[1].strip())
+    return archive.edit.rename_category(names[0].strip(), names[1].strip())
+
+
+def _listing(lines: Sequence[str], found: Sequence[Item]) -> Receipt:
+    return Receipt("", "\n".join(filter(None, lines)), tuple(item.id for item in found), marked=False)
 
 
 def _line(archive: Archive, item: Item) -> str:
@@ -123,10 +129,10 @@ def _line(archive: Archive, item: Item) -> str:
 
 def _show(archive: Archive, request: Request, found: Sequence[Item]) -> str:
     """Send the pictures among `found` in one go. Returns why not, if that fails: the list still stands."""
-    images = [item.id for item in found if item.kind == "image"]
+    images = [item.id for item in found if item.file_kind.is_picture]
     try:
         if images and request.route is not Route.TERMINAL:
-            archive.send(images, key=request.key, route=request.route)
+            archive.send_items(images, key=request.key, route=request.route)
     except Refusal as refusal:
         return f"图片没发出去：{refusal}"
     return ""

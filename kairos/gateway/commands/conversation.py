@@ -4,6 +4,7 @@ from kairos.agent import Conversation
 from kairos.errors import Refusal
 from kairos.gateway.commands.registry import Request, command
 from kairos.owner import Owner
+from kairos.owner.receipts import Answer
 
 
 @command("plan", "计划", usage="要做的事", atomic=True)
@@ -24,21 +25,21 @@ def stop(conversation: Conversation) -> str:
 @command("new", "新对话")
 def new(conversation: Conversation) -> str:
     """重新开始对话，记忆保留"""
-    conversation.start_afresh()
+    conversation.start_over()
     return "好，重新开始。记住的事都还在。"
 
 
 @command("yes", "同意", usage="编号")
-def yes(owner: Owner, request: Request) -> str:
+def yes(owner: Owner, request: Request) -> Answer:
     """同意某个问题"""
-    return owner.questions.answer(_chosen(owner, request), True, key=request.key)
+    return owner.questions.resolve(_chosen(owner, request), True, key=request.key)
 
 
 @command("no", "拒绝", usage="编号 [原因]")
-def no(owner: Owner, request: Request) -> str:
+def no(owner: Owner, request: Request) -> Answer:
     """拒绝某个问题"""
     feedback = request.numbers(most=1)[1]
-    return owner.questions.answer(_chosen(owner, request), False, key=request.key, feedback=feedback)
+    return owner.questions.resolve(_chosen(owner, request), False, key=request.key, feedback=feedback)
 
 
 def _chosen(owner: Owner, request: Request) -> int:

@@ -7,9 +7,9 @@ from kairos.config import Settings
 from kairos.errors import Refusal
 from kairos.gateway.alarms import waiting_notices
 from kairos.gateway.commands.registry import Commands, Request, command
-from kairos.gateway.status import RECENT, Gauges
+from kairos.gateway.status import RECENT, StatusReader
 from kairos.llm.usage import ROLES, Total, Usage
-from kairos.owner import Owner
+from kairos.owner import Owner, Receipt
 from kairos.owner.outbox import State
 
 _LINKS = {"online": "已连接", "offline": "没连上", "login": "需要登录"}
@@ -23,15 +23,15 @@ def help_(commands: Commands) -> str:
 
 
 @command("undo", "撤销", cumulative=True)
-def undo(owner: Owner, request: Request) -> str:
+def undo(owner: Owner, request: Request) -> Receipt:
     """撤销上一次改动"""
     if request.text.strip():
         raise Refusal("/undo 只撤销最近的一次改动，后面不带内容。这次没有撤销。")
-    return owner.journal.undo(request.key)
+    return owner.journal.take_back(request.key)
 
 
 @command("status", "状态")
-def status(gauges: Gauges, settings: Settings) -> str:
+def status(gauges: StatusReader, settings: Settings) -> str:
     """队列、没发出的消息和最近的错误"""
     now = gauges.read()
     lines = [f"微信：{_LINKS[now.link.state]}"] if now.link else []

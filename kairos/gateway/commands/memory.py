@@ -1,10 +1,12 @@
 """Seeing and changing the memory with no model."""
 
 import re
+from dataclasses import replace
 
-from kairos.errors import Refusal
+from kairos.errors import Hint, Refusal
 from kairos.gateway.commands.registry import Request, command
 from kairos.memory import Memory
+from kairos.owner import Receipt
 
 _WHY = re.compile(r"^(?:[wｗ][hｈ][yｙ](?![a-z])|为什么|为啥|来源)[\s:：?？]*", re.IGNORECASE)
 
@@ -17,16 +19,16 @@ def show(memory: Memory, request: Request) -> str:
 
 
 @command("remember", "记住", usage="内容")
-def remember(memory: Memory, request: Request) -> str:
+def remember(memory: Memory, request: Request) -> Receipt:
     """记住一条要求或事实"""
     if not request.text.strip():
         raise Refusal("要记什么？例如：/remember 代码截图放到代码笔记分类")
-    stored = memory.remember(request.text, key=request.key, words=request.text)
-    alike = "".join(f"\n- {line}" for line in stored.alike)
-    return stored.receipt + (alike and f"\n相近的还有这些，过时的可以用 /forget 去掉：{alike}")
+    receipt = memory.edit.remember(request.text, key=request.key, words=request.text)
+    alike = "".join(f"\n- {line}" for line in memory.edit.similar_to(request.text))
+    return replace(receipt, hint=Hint(alike and f"\n相近的还有这些，过时的可以用 /forget 去掉：{alike}"))
 
 
 @command("forget", "忘掉", "忘记", usage="内容")
-def forget(memory: Memory, request: Request) -> str:
+def forget(memory: Memory, request: Request) -> Receipt:
     """忘掉一条记忆"""
-    return memory.forget(request.text, key=request.key)
+    return memory.edit.forget(request.text, key=request.key)

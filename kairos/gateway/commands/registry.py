@@ -10,6 +10,7 @@ from types import ModuleType
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.owner import Route
+from kairos.owner.receipts import Answer
 from kairos.tools.services import Services
 
 _TYPED = re.compile(r"[/／]\s*([^\s#＃\d/／]+)(?![^\s]*[/／])\s*(.*)", re.DOTALL)
@@ -42,15 +43,15 @@ class Command:
     names: tuple[str, ...]
     usage: str
     description: str
-    run: Callable[..., str]
+    run: Callable[..., Answer]
     atomic: bool
     cumulative: bool
 
 
 def command(
     *names: str, usage: str = "", atomic: bool = False, cumulative: bool = False
-) -> Callable[[Callable[..., str]], Command]:
-    """Make a command of a function that returns its answer or raises `Refusal`.
+) -> Callable[[Callable[..., Answer]], Command]:
+    """Make a command of a function that returns a text or the `Receipt` of its change, or raises `Refusal`.
 
     After a crash it runs again. If that would repeat a change, make it `atomic`: it then commits together
     with its answer, and must be quick and write only rows. Such a command, and a `cumulative` one, does
@@ -96,5 +97,6 @@ class Commands:
             raise Refusal(f"没有 /{name} 这个命令，发 /help 看看有哪些。")
         return self._by_name[name]
 
-    def run(self, name: str, request: Request) -> str:
-        return self._services.call(self.get(name).run, request, {})
+    def bind(self, name: str, request: Request) -> Callable[[], Answer]:
+        """The command, ready to run, with its services loaded."""
+        return self._services.bind(self.get(name).run, request, {})

@@ -11,7 +11,7 @@ from typing import Any
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.files import write_atomically
-from kairos.owner import Journal
+from kairos.owner import Journal, Receipt
 from kairos.tools.workspace.places import Places
 from kairos.tools.workspace.revisions import Revision
 
@@ -42,8 +42,7 @@ class Changes:
         self._journal = journal
         journal.on_undo(_KIND, self._undo)
 
-    def make(self, key: str, path: Path, revise: Callable[[], Revision]) -> str:
-        """Returns the receipt."""
+    def make(self, key: str, path: Path, revise: Callable[[], Revision]) -> Receipt:
         folder = self._backups / _digest(key.encode())[:24]
         intent = self._recall(folder)
         if intent is None or not self._happened(intent, path):
@@ -54,7 +53,7 @@ class Changes:
             if not self._journal.holds(_KIND, asdict(intent)):
                 self._journal.record(_KIND, intent.summary, asdict(intent))
         self._prune()
-        return f"✓ 已{intent.summary}"
+        return Receipt("file", f"已{intent.summary}")
 
     def _recall(self, folder: Path) -> Intent | None:
         file = folder / "intent.json"

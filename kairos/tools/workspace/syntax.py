@@ -78,10 +78,10 @@ def _tree(text: str) -> "Node":
         gaps = sorted(gap for node in _descend(root) for gap in _missed_line_ends(node, source))
         if not gaps:
             return root
-        mended = bytearray(source)
+        repaired = bytearray(source)
         for start, end in reversed(gaps):
-            mended[start:end] = b"; "
-        source = bytes(mended)
+            repaired[start:end] = b"; "
+        source = bytes(repaired)
 
 
 def _missed_line_ends(node: "Node", source: bytes) -> Iterator[tuple[int, int]]:

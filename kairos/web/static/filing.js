@@ -2,7 +2,7 @@
 
 import { ask, tell } from "./forms.js";
 
-const [picker, veil] = ["files", "drop"].map((id) => document.getElementById(id));
+const [picker, overlay] = ["files", "drop"].map((id) => document.getElementById(id));
 const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
 
 async function file(files, refusals = []) {
@@ -38,13 +38,13 @@ document.addEventListener("paste", (event) => {
 document.addEventListener("dragover", (event) => {
   if (!carriesFiles(event)) return;
   event.preventDefault();
-  veil.hidden = false;
+  overlay.hidden = false;
 });
-document.addEventListener("dragleave", ({ relatedTarget }) => (veil.hidden ||= !relatedTarget));
+document.addEventListener("dragleave", ({ relatedTarget }) => (overlay.hidden ||= !relatedTarget));
 document.addEventListener("drop", (event) => {
   if (!carriesFiles(event)) return;
   event.preventDefault();
-  veil.hidden = true;
+  overlay.hidden = true;
   const dropped = [...event.dataTransfer.items].filter((item) => item.kind === "file");
   const folders = dropped.filter((item) => item.webkitGetAsEntry()?.isDirectory);
   file(

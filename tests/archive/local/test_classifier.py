@@ -5,14 +5,14 @@ from PIL import Image, ImageDraw
 
 from kairos.archive.local import STARTER_CATEGORIES, UNSURE, Example, classify, nearest
 from kairos.archive.reading import signals
+from kairos.archive.reading.content import Content
 from kairos.archive.reading.ocr import Phrase
-from kairos.archive.reading.reader import Reading
 
 TAXI = "出租汽车发票 车号 上车 下车 单价 里程 等候 金额 {}元"
 
 
 def text(words):
-    return Reading(words, (), {})
+    return Content(words, (), {})
 
 
 def category(reading, *examples):
@@ -21,7 +21,7 @@ def category(reading, *examples):
 
 def pictured(image, phrases=(), **marks):
     looks = signals.of_picture(image) | signals.of_layout([[each] for each in phrases], image) | marks
-    return Reading("\n".join(each.text for each in phrases), (), looks)
+    return Content("\n".join(each.text for each in phrases), (), looks)
 
 
 def photo(size=(1200, 900), tint=0):

@@ -2,7 +2,7 @@ from contextlib import closing
 
 import pytest
 
-from kairos.archive.reading.formats import identify
+from kairos.archive.kinds import identify
 from kairos.archive.reading.reader import Reader
 
 

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageFile
 
+from kairos.archive.kinds import Format, identify
 from kairos.archive.reading import formats, pictures
-from kairos.archive.reading.formats import Format, identify
 from kairos.errors import Refusal
 from tests.archive.reading.documents import typed
 from tests.pictures import encode

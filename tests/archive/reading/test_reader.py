@@ -7,8 +7,8 @@ import pytest
 import zxingcpp
 from PIL import Image
 
+from kairos.archive.kinds import Format
 from kairos.archive.reading import reader as reader_module
-from kairos.archive.reading.formats import Format
 from kairos.archive.reading.reader import Reader
 from kairos.errors import Refusal
 from tests.archive.reading.documents import joined, locked, scanned, typed

@@ -1,0 +1,74 @@
+"""What a turn does when its model call fails."""
+
+from kairos.agent.replies import Replies
+from kairos.agent.store import Store
+from kairos.agent.turns import Turn
+from kairos.backoff import Backoff, doubling
+from kairos.llm.providers import Fault, ModelError
+from kairos.memory import Memory
+
+FIRST_PAUSE = 0.5
+LONGEST_PAUSE = 60.0
+_OUTAGE = "agent.outage"
+_REFUSED = "agent.refused_turn"
+
+
+class ModelErrors:
+    def __init__(self, store: Store, memory: Memory, replies: Replies) -> None:
+        self._db = store.db
+        self._transcript = store.transcript
+        self._memory = memory
+        self._replies = replies
+        self.backoff = Backoff(doubling(FIRST_PAUSE, LONGEST_PAUSE))
+
+    def clear(self) -> None:
+        self.backoff.reset()
+        if self._db.get(_OUTAGE):
+            self._db.set(_OUTAGE, None)
+
+    def handle(self, turn: Turn, error: ModelError) -> None:
+        if error.fault is Fault.OUTAGE:
+            self._back_off(turn)
+        elif error.fault is Fault.TOO_LONG:
+            self._shrink(turn, error)
+        elif error.fault is Fault.MODERATION:
+            self._quarantine(turn, error)
+        else:
+            again = "弄好后把刚才的话再发一遍。" if error.fault in (Fault.KEY, Fault.BALANCE) else ""
+            self._replies.fail(turn, f"{error}{again}")
+
+    def _back_off(self, turn: Turn) -> None:
+        self.backoff.fail()
+        if self.backoff.failures >= 3:  # a fault that two quick tries get past is not worth a message
+            self._replies.say(
+                turn, "模型服务暂时连不上。你的消息我留着，恢复后就回答。", key=f"outage:{turn.id}"
+            )
+            self._db.set(_OUTAGE, turn.id)
+
+    def is_in_outage(self, turn: Turn) -> bool:
+        return bool(self._db.get(_OUTAGE) == turn.id)
+
+    def _shrink(self, turn: Turn, error: ModelError) -> None:
+        """The dropped turns stay searchable through `recall`."""
+        window = self._transcript.window()
+        if starts := window.turn_starts():
+            self._transcript.cut(window, starts[len(starts) // 2], window.summary)
+        elif not self._transcript.shorten(turn.id, lambda _: "[太长，已截短]"):
+            self.drop_turn(turn, f"{error}请分成几段再发。")
+
+    def _quarantine(self, turn: Turn, error: ModelError) -> None:
+        """Refused text fails every request that resends it. A second refusal drops the earlier turns."""
+        window = self._transcript.window()
+        starts = window.turn_starts()
+        if self._db.get(_REFUSED) == turn.id - 1 and (starts or window.summary):
+            self._transcript.cut(window, starts[-1] if starts else 0, "")
+            return
+        with self._db.write():
+            self._db.set(_REFUSED, turn.id)
+            self.drop_turn(turn, f"{error}这一轮我不再带进后面的对话，可以换个说法。")
+            self._memory.withhold(turn.id)
+
+    def drop_turn(self, turn: Turn, text: str) -> None:
+        with self._db.write():
+            self._replies.fail(turn, text, extract=False)
+            self._transcript.hide(turn.id)

@@ -1,0 +1,134 @@
+"""Words and notes wait here until the loop is between two steps, and then enter the transcript in order."""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from typing import Literal
+
+from sqlalchemy import Column, Float, Integer, Table, Text, bindparam, delete, insert, select, update
+
+from kairos.agent.receipt_log import ReceiptLog
+from kairos.agent.transcript import Transcript, Trust
+from kairos.agent.turns import Plan, Turn, Turns
+from kairos.db import Database, metadata
+from kairos.llm.messages import Message
+from kairos.memory import Memory
+from kairos.owner import Route
+
+MOST_NOTES = 60
+
+InputKind = Literal["words", "plan", "note", "foreign", "quote"]
+_SPOKEN = ("words", "plan")
+
+pending = Table(
+    "heard",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("kind", Text, nullable=False, index=True),
+    Column("text", Text, nullable=False),
+    Column("route", Text, nullable=False),
+    Column("at", Float, nullable=False),
+)
+_ADD = insert(pending)
+_ALL = select(pending).order_by(pending.c.id)
+_WORDS = _ALL.where((pending.c.kind == "words") | (pending.c.kind == "plan"))
+_DROP = delete(pending).where(pending.c.id <= bindparam("last"))
+
+
+@dataclass(frozen=True)
+class Input:
+    id: int
+    kind: InputKind
+    text: str
+    route: str
+    at: float
+
+
+class PendingInput:
+    def __init__(
+        self,
+        db: Database,
+        turns: Turns,
+        transcript: Transcript,
+        receipts: ReceiptLog,
+        memory: Memory,
+        zone: tzinfo,
+    ) -> None:
+        self._db = db
+        self._turns = turns
+        self._transcript = transcript
+        self._receipts = receipts
+        self._memory = memory
+        self._zone = zone
+        self.last_admitted_at = 0.0
+
+    def add(self, kind: InputKind, text: str, route: Route = Route.OWNER, at: float | None = None) -> None:
+        with self._db.write() as connection:
+            connection.execute(_ADD, {"kind": kind, "text": text, "route": route, "at": at or time.time()})
+
+    def words(self) -> list[Input]:
+        with self._db.read() as connection:
+            return [Input(*row) for row in connection.execute(_WORDS)]
+
+    def cancel_waiting(self) -> bool:
+        """Keep the waiting words as context, but start no work on them."""
+        cancelled = update(pending).where(pending.c.kind.in_(_SPOKEN))
+        with self._db.write() as connection:
+            changed = connection.execute(
+                cancelled.values(kind="note", text="主人说了又叫停：" + pending.c.text)
+            )
+            return bool(changed.rowcount)
+
+    def drop_notes(self) -> None:
+        with self._db.write() as connection:
+            connection.execute(delete(pending).where(pending.c.kind.not_in(_SPOKEN)))
+
+    def admit(self, turn: Turn | None) -> Turn | None:
+        """Move the waiting words into `turn`, or into a new one. Notes alone start nothing."""
+        words = self.words()
+        if not words:
+            return turn
+        recalled = self._memory.notes_for("\n".join(each.text for each in words))
+        with self._db.write() as connection:
+            waiting = [Input(*row) for row in connection.execute(_ALL)]
+            words = [each for each in waiting if each.kind in _SPOKEN]
+            if not words:
+                return turn
+            turn = turn or self._turns.begin(Route(words[0].route), words[0].at)
+            for position, each in enumerate(waiting):
+                if each.kind in _SPOKEN:
+                    turn = self._enter_words(turn, each)
+                elif position >= len(waiting) - MOST_NOTES:
+                    self._enter_note(turn, each)
+            # The time and recalled notes are appended last, so providers can cache the rest.
+            if recalled:
+                self._transcript.note(turn.id, f"想起的往事：\n{recalled}")
+            self.tell_time(turn, words[-1].at)
+            connection.execute(_DROP, {"last": waiting[-1].id})
+        self.last_admitted_at = words[-1].at
+        return turn
+
+    def tell_time(self, turn: Turn, at: float) -> None:
+        self._transcript.note(turn.id, clock(at, self._zone))
+
+    def _enter_words(self, turn: Turn, words: Input) -> Turn:
+        self._transcript.add(turn.id, "owner", Message("user", words.text))
+        self._memory.record("owner", words.text, words.at, turn=turn.id)
+        if words.route != turn.route:
+            turn = self._turns.add_route(turn, Route(words.route))
+        return self._turns.set_plan(turn, Plan(words.text, shown=True)) if words.kind == "plan" else turn
+
+    def _enter_note(self, turn: Turn, note: Input) -> None:
+        text, foreign = note.text, note.kind == "foreign"
+        if note.kind == "quote":
+            # What is quoted may repeat outside text that has long left the prompt.
+            in_view = [entry.message.content for entry in self._transcript.window().entries]
+            known = "\n".join(in_view + [each.text for each in self._receipts.latest() if not each.foreign])
+            text, foreign = f"主人引用了：{text}", not all(line in known for line in text.splitlines())
+        self._transcript.note(turn.id, text, Trust.FOREIGN if foreign else Trust.OWN)
+
+
+def clock(at: float, zone: tzinfo) -> str:
+    now = datetime.fromtimestamp(at, zone)
+    offset = now.isoformat()[-6:]
+    return f"现在 {now:%Y-%m-%d} 周{'一二三四五六日'[now.weekday()]} {now:%H:%M} {offset}"

@@ -1,0 +1,141 @@
+"""What a turn sends the owner: replies, questions and stops, each with the receipts that are due."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from kairos.agent.store import Store
+from kairos.agent.transcript import Trust
+from kairos.agent.turns import Turn
+from kairos.archive.names import mentioned
+from kairos.llm.messages import Message, unticked
+from kairos.memory import Memory
+from kairos.owner import Kind, Owner
+from kairos.owner.receipts import merged, text_of
+
+APPROVAL_LIFETIME = 6 * 3600.0
+RESUME_LIFETIME = 7 * 24 * 3600.0
+MOST_LISTED = 6
+
+
+@dataclass
+class Replies:
+    _store: Store
+    _owner: Owner
+    _memory: Memory
+
+    def say(
+        self,
+        turn: Turn,
+        text: str,
+        *,
+        kind: Kind = Kind.REPLY,
+        key: str | None = None,
+        about: Sequence[int] = (),
+    ) -> None:
+        for route in turn.routes:
+            self._owner.outbox.send(text, route=route, kind=kind, key=key and f"{key}:{route}", about=about)
+
+    def reply(self, turn: Turn, text: str, trust: Trust, verdict: str = "") -> None:
+        """End the turn with the model's words, less any line that only repeats a receipt."""
+        with self._store.db.write():
+            receipts = self._store.receipts.take_untold(turn.id)
+            repeated = {line for each in (*receipts, *merged(receipts)) for line in each.text.splitlines()}
+            own = unticked(_joined([line for line in text.split("\n") if line.strip() not in repeated]))
+            self.say(turn, "\n".join(filter(None, [own, text_of(receipts), verdict])), about=mentioned(own))
+            self._memory.record("kairos", text, time.time(), turn=turn.id, foreign=trust > Trust.OWN)
+            self._store.turns.end(turn, "done")
+            self._memory.finish_turn(turn.id, extract=True)
+
+    def fail(self, turn: Turn, text: str, *, extract: bool = True) -> None:
+        """End a turn that the model cannot finish."""
+        with self._store.db.write():
+            self._close(turn, text)
+            left = f"没做：\n{plan.listing(plan.at)}" if (plan := turn.running_plan) else ""
+            receipts = text_of(self._store.receipts.take_untold(turn.id))
+            self.say(turn, "\n".join(filter(None, [text, receipts, left])))
+            self._store.turns.end(turn, "stopped")
+            self._memory.finish_turn(turn.id, extract=extract)
+
+    def stop(self, turn: Turn, reason: str) -> None:
+        """End the turn early, and say what was done and what was not."""
+        with self._store.db.write():
+            self._close(turn, reason)
+            self._store.receipts.take_untold(turn.id)
+            calls, plan = self._store.calls.of(turn.id), turn.running_plan
+            receipts = merged(self._store.receipts.of(turn.id))
+            done = [each.text for each in receipts if each.outcome == "done"]
+            tried = [each.describe(30) for each in calls if each.has_run and not each.change]
+            left = [each.describe() for each in calls if each.state in ("refused", "denied", "skipped")]
+            if plan:
+                done[:0] = plan.listing().splitlines()[: plan.at]
+                left.append(plan.listing(plan.at))
+            report = [
+                f"已停下：{reason}。",
+                _section("已完成", done) or "没有已完成的改动。",
+                *(each.text for each in receipts if each.outcome != "done"),
+                _section("调用过", tried[-MOST_LISTED:]),
+                _section("没做", left[-MOST_LISTED:]),
+            ]
+            self.say(turn, "\n".join(filter(None, report)))
+            self._store.turns.end(turn, "stopped")
+            self._memory.finish_turn(turn.id, extract=False)
+
+    def ask(self, turn: Turn, kind: str, text: str, action: Any, choices: str = "好 / 不") -> int:
+        """Pause the turn on a question."""
+        with self._store.db.write():
+            self._tell_receipts(turn)
+            number = self._owner.questions.ask(
+                kind,
+                text,
+                action,
+                route=turn.route,
+                lifetime=APPROVAL_LIFETIME,
+                send_as=Kind.REPLY,
+                choices=choices,
+            )
+            self._store.turns.wait_on(turn, number)
+            self._memory.finish_turn(turn.id, extract=True)
+        return number
+
+    def shelve(self, turn: Turn, reason: str) -> None:
+        """Set the turn aside, and offer to carry on with it."""
+        with self._store.db.write():
+            self._close(turn, reason)
+            self._tell_receipts(turn)
+            text = f"{reason}。"
+            if plan := turn.running_plan:
+                text += f"“{plan.goal[:60]}”做完了 {plan.at}/{len(plan.steps)} 步，还剩：\n"
+                text += plan.listing(plan.at)
+            number = self._owner.questions.ask(
+                "resume",
+                text,
+                turn.id,
+                route=turn.route,
+                lifetime=RESUME_LIFETIME,
+                send_as=Kind.REPLY,
+                choices="继续 / 放弃",
+            )
+            self._store.turns.shelve(turn, number)
+            self._memory.finish_turn(turn.id, extract=False)
+
+    def _close(self, turn: Turn, reason: str) -> None:
+        if turn.question:
+            self._owner.questions.withdraw(turn.question)
+        self._store.calls.close(turn)
+        # The reason may be the model's own words.
+        ending = Message("assistant", f"（没有做完：{reason}）")
+        self._store.transcript.add(turn.id, "note", ending, self._store.transcript.window().derived_trust)
+
+    def _tell_receipts(self, turn: Turn) -> None:
+        if receipts := self._store.receipts.take_untold(turn.id):
+            self.say(turn, text_of(receipts))
+
+
+def _joined(lines: Sequence[str]) -> str:
+    return "\n".join(lines).strip()
+
+
+def _section(title: str, lines: Sequence[str]) -> str:
+    return _joined([f"{title}：", *dict.fromkeys(lines)]) if lines else ""

@@ -1,0 +1,21 @@
+"""The conversation's rows, which every part of it shares."""
+
+from datetime import tzinfo
+
+from kairos.agent.pending_input import PendingInput
+from kairos.agent.receipt_log import ReceiptLog
+from kairos.agent.tool_calls import ToolCalls
+from kairos.agent.transcript import Transcript
+from kairos.agent.turns import Turns
+from kairos.db import Database
+from kairos.memory import Memory
+
+
+class Store:
+    def __init__(self, db: Database, memory: Memory, zone: tzinfo) -> None:
+        self.db = db
+        self.turns = Turns(db)
+        self.transcript = Transcript(db)
+        self.receipts = ReceiptLog(db)
+        self.calls = ToolCalls(db, self.transcript, self.receipts)
+        self.pending = PendingInput(db, self.turns, self.transcript, self.receipts, memory, zone)

@@ -1,0 +1,139 @@
+"""Each tool call is a row, written before it runs."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from sqlalchemy import JSON, Column, Float, Integer, Table, Text, bindparam, insert, select, update
+
+from kairos.agent.receipt_log import ReceiptLog
+from kairos.agent.transcript import Transcript, Trust
+from kairos.agent.turns import Turn
+from kairos.db import Database, metadata
+from kairos.llm.messages import Message, ToolCall
+from kairos.owner.receipts import Receipt, text_of
+from kairos.tools.registry import Done, Foreign, Output
+
+LONGEST_RESULT = 30_000
+
+Outcome = Literal["done", "failed", "refused", "denied", "skipped", "unknown"]
+"""A failed call ran and did not succeed. A refused one could not run, and a denied one was not allowed to."""
+
+tool_calls = Table(
+    "tool_calls",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("turn", Integer, nullable=False, index=True),
+    Column("step", Integer, nullable=False),
+    Column("call_id", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("arguments", JSON),
+    Column("state", Text, nullable=False),
+    Column("question", Integer),
+    Column("change", Text),
+    Column("started_at", Float),
+    Column("ended_at", Float),
+)
+_OF_TURN = select(tool_calls).where(tool_calls.c.turn == bindparam("turn")).order_by(tool_calls.c.id)
+_CHANGE = update(tool_calls).where(tool_calls.c.id == bindparam("call"))
+
+
+@dataclass(frozen=True)
+class RecordedCall:
+    id: int
+    turn: int
+    step: int
+    call_id: str
+    name: str
+    arguments: Mapping[str, Any] | None
+    """None when the model's were not JSON."""
+    state: Literal["new", "started"] | Outcome
+    question: int | None = None
+    change: str | None = None
+    started_at: float | None = None
+    ended_at: float | None = None
+
+    @property
+    def finished(self) -> bool:
+        return self.state not in ("new", "started")
+
+    @property
+    def has_run(self) -> bool:
+        return self.state in ("done", "failed")
+
+    @property
+    def backing(self) -> str | None:
+        """What it lets a reply claim."""
+        return self.change or ("look" if self.name == "run_shell" and self.has_run else None)
+
+    def repeats(self, other: "RecordedCall") -> bool:
+        return (self.name, self.arguments) == (other.name, other.arguments)
+
+    def describe(self, longest: int = 80) -> str:
+        arguments = json.dumps(self.arguments or {}, ensure_ascii=False)[1:-1]
+        return f"{self.name}({arguments[:longest]}{'…' * (len(arguments) > longest)})"
+
+
+class ToolCalls:
+    def __init__(self, db: Database, transcript: Transcript, receipts: ReceiptLog) -> None:
+        self._db = db
+        self._transcript = transcript
+        self._receipts = receipts
+
+    def add(self, turn: Turn, calls: Sequence[ToolCall]) -> None:
+        shared = {"turn": turn.id, "step": turn.plan.at if turn.plan else 0, "state": "new"}
+        rows = [
+            shared
+            | {"call_id": call.id, "name": call.name, "arguments": None if call.garbled else call.arguments}
+            for call in calls
+        ]
+        with self._db.write() as connection:
+            connection.execute(insert(tool_calls), rows)
+
+    def of(self, turn: int) -> list[RecordedCall]:
+        with self._db.read() as connection:
+            return [RecordedCall(*row) for row in connection.execute(_OF_TURN, {"turn": turn})]
+
+    def change(self, call: RecordedCall, **changes: Any) -> None:
+        with self._db.write() as connection:
+            connection.execute(_CHANGE, {"call": call.id, **changes})
+
+    def finish(
+        self, call: RecordedCall, outcome: Outcome, output: Output, receipts: Sequence[Receipt] = ()
+    ) -> None:
+        """Store the result with the row, so that a finished call is never run again."""
+        change = next((each.change for each in receipts if each.change), None)
+        text, foreign = result_of(output)
+        with self._db.write():
+            self.change(call, state=outcome, change=change, ended_at=time.time())
+            self._receipts.add(receipts, call.turn)
+            message = Message("tool", text, call_id=call.call_id)
+            self._transcript.add(call.turn, "tool", message, Trust.FOREIGN if foreign else Trust.OWN)
+
+    def finish_as_unknown(self, call: RecordedCall) -> None:
+        warning = Receipt("", f"{call.describe()} 中途被打断，结果未知", outcome="unknown")
+        self.finish(call, "unknown", Done(warning, "先检查它做到了哪里，不要直接重跑。"), [warning])
+
+    def close(self, turn: Turn, reason: str = "这一轮提前结束了") -> None:
+        """Answer the calls that have no result yet."""
+        for call in self.of(turn.id):
+            if call.state == "started":
+                self.finish_as_unknown(call)
+            elif call.state == "new":
+                self.finish(call, "skipped", f"没有执行：{reason}")
+
+
+def result_of(output: Output) -> tuple[str, bool]:
+    """What the model reads, and whether it holds outside text."""
+    match output:
+        case Done(receipt, detail, foreign):
+            text = f"{text_of(receipt)}\n{detail}".strip()
+        case Foreign(text):
+            foreign = True
+        case _:
+            text, foreign = output, False
+    if len(text) > LONGEST_RESULT:
+        text = f"{text[:LONGEST_RESULT]}\n（太长，后面 {len(text) - LONGEST_RESULT} 字没有显示）"
+    return text, foreign

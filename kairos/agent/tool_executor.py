@@ -1,0 +1,108 @@
+"""Runs one tool call: may it run, must we ask, and what happened."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from loguru import logger
+
+from kairos.agent.cancellation import Cancellation, Cancelled
+from kairos.agent.replies import Replies
+from kairos.agent.store import Store
+from kairos.agent.tool_calls import RecordedCall
+from kairos.agent.transcript import Trust, Window
+from kairos.agent.turns import Turn
+from kairos.errors import Refusal, explain
+from kairos.llm.messages import ToolSpec
+from kairos.owner import Owner
+from kairos.tools.registry import Call, Foreign, Output, Tool, Toolbox
+
+
+@dataclass
+class ToolExecutor:
+    _store: Store
+    _toolbox: Toolbox
+    _owner: Owner
+    _replies: Replies
+    _cancellation: Cancellation
+
+    def specs(self) -> list[ToolSpec]:
+        return [tool.spec for tool in self._toolbox.tools()]
+
+    def execute(self, turn: Turn, call: RecordedCall, earlier: Sequence[RecordedCall]) -> None:
+        calls, window = self._store.calls, self._store.transcript.window()
+        context = _context(turn, call, window)
+        try:
+            tool = self._toolbox.get(call.name)
+            if call.state == "started" and tool.replay == "never":
+                calls.finish_as_unknown(call)
+            elif call.state == "new" and (preview := self._unapproved(call, context, earlier)):
+                self._ask(turn, call, preview)
+            else:
+                self._run(tool, call, context, request=f"turn:{turn.id}:{window.last_said()}")
+        except Cancelled:
+            calls.change(call, state="new")
+        except Exception as error:
+            if not isinstance(error, Refusal):
+                logger.exception("tool {} failed", call.name)
+            calls.finish(call, "refused", f"没有做成：{explain(error)}")
+
+    def deny(self, turn: Turn, feedback: str) -> None:
+        """The owner said no to the next call. Those queued behind it may depend on it, and are skipped."""
+        calls = self._store.calls
+        call = next(each for each in calls.of(turn.id) if not each.finished)
+        said = f"主人说：{feedback}" if feedback else "不要换个办法再试同一件事。"
+        calls.finish(call, "denied", f"主人没有同意，没有执行。{said}")
+        calls.close(turn, "前一个调用没有得到同意")
+
+    def _unapproved(self, call: RecordedCall, context: Call, earlier: Sequence[RecordedCall]) -> str | None:
+        """What the owner must agree to first. A yes covers exactly what it was shown."""
+        if call.arguments is None:
+            raise Refusal("参数不是完整的 JSON 对象，请重新调用。")
+        preview = self._toolbox.approval(call.name, call.arguments, context)
+        if any(each.state == "unknown" and each.repeats(call) for each in earlier):
+            preview = f"这一步上次被打断，结果未知，要再来一次吗？\n{preview or call.describe(500)}"
+        question = self._owner.questions.get(call.question) if call.question else None
+        return None if question and question.state == "yes" and question.text == preview else preview
+
+    def _ask(self, turn: Turn, call: RecordedCall, preview: str) -> None:
+        with self._store.db.write():
+            if self._store.pending.words():
+                self._store.calls.close(turn, "主人刚发来新的话，先看了再决定")
+            else:
+                asked = {"tool": call.name, "arguments": call.arguments}
+                self._store.calls.change(call, question=self._replies.ask(turn, "approval", preview, asked))
+
+    def _run(self, tool: Tool, call: RecordedCall, context: Call, request: str) -> None:
+        bound = self._toolbox.bind(call.name, call.arguments or {}, context)
+
+        def run() -> Output:
+            with self._owner.journal.request(request):
+                return bound()
+
+        if tool.replay == "atomic":
+            with self._store.db.write():
+                self._store.calls.change(call, started_at=time.time())
+                self._finish(tool, call, run())
+        else:
+            self._store.calls.change(call, state="started", started_at=time.time())
+            to_the_end = tool.changes is not None
+            self._finish(
+                tool, call, self._cancellation.wait_for(run, stopped=context.stopped, to_the_end=to_the_end)
+            )
+
+    def _finish(self, tool: Tool, call: RecordedCall, output: Output) -> None:
+        receipts = tool.receipts(output)
+        failed = output.failed if isinstance(output, Foreign) else any(r.outcome != "done" for r in receipts)
+        self._store.calls.finish(call, "failed" if failed else "done", output, receipts)
+
+
+def _context(turn: Turn, call: RecordedCall, window: Window) -> Call:
+    return Call(
+        key=f"call:{call.id}",
+        route=turn.route,
+        words=window.words(turn.id),
+        all_words=window.words(),
+        tainted=window.trust > Trust.OWN,
+        approved=call.question is not None,
+    )

@@ -1,0 +1,28 @@
+"""What the archive needs from packages that it may not import."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from kairos.archive.items import Item
+from kairos.llm.client import Model
+from kairos.llm.endpoint import Endpoint
+from kairos.owner import Route
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    text_model: Model | None
+    vision_model: Model | None
+    embedding: Endpoint | None
+    core: Callable[[], str]
+    """The core memory. The models carry it themselves; this is for noticing that it changed."""
+    wait_for_memory: Callable[[float, float], bool]
+    """Given a time and the seconds to wait: whether all that was said before then has reached memory."""
+    on_receipt: Callable[[Item], None]
+    """Called in the transaction that queues a receipt."""
+    offer_reminder: Callable[[str, str, Route], tuple[str, int] | None]
+    """Given an event and its ISO time: a line for the receipt, and the number of its question."""
+
+    def core_digest(self) -> str:
+        return hashlib.sha256(self.core().encode()).hexdigest()[:16]

@@ -1,0 +1,95 @@
+"""Shows an item: to a model as text, and to the owner as a picture or a file."""
+
+import hashlib
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+
+from kairos.archive.catalog import Catalog
+from kairos.archive.contents import Contents, whole_text
+from kairos.archive.items import Item
+from kairos.archive.names import file_name
+from kairos.archive.reading import pictures, vision
+from kairos.config import Home
+from kairos.errors import Refusal
+from kairos.files import write_atomically
+from kairos.llm.client import Model
+from kairos.llm.providers import ModelError
+from kairos.owner import Kind, Outbox, Route
+from kairos.owner.receipts import ITEMS, Receipt, listed
+
+SHEET_SIZE = 12
+LONGEST_VIEW = 20_000
+_SHOWN_IN_CHAT = (".jpg", ".png", ".gif")
+
+
+class Display:
+    def __init__(
+        self, home: Home, catalog: Catalog, contents: Contents, outbox: Outbox, vision_model: Model | None
+    ) -> None:
+        self._home = home
+        self._catalog = catalog
+        self._contents = contents
+        self._outbox = outbox
+        self._vision_model = vision_model
+
+    def view(self, number: int, question: str) -> str:
+        item = self._catalog.kept(number)
+        lines = [item.heading if item.filed_by else f"#{number}（还在归档）"]
+        if item.note:
+            lines.append(f"备注：{item.note}")
+        if item.file_kind.is_picture and self._vision_model:
+            try:
+                with self._catalog.files.borrow(item) as path:
+                    seen = vision.look(self._vision_model, path, question or "图里有什么？")
+            except ModelError as error:
+                lines.append(str(error))
+            else:
+                codes = [f"二维码：{each}" for each in self._contents.stored(number).codes]
+                return "\n".join([*lines, seen, *codes])
+        text = whole_text(self._contents.read(number, urgent=True))
+        if item.file_kind.is_picture:
+            lines.append("没有看到画面，以下只是 OCR 识别出的文字：")
+        if len(text) > LONGEST_VIEW:
+            half = LONGEST_VIEW // 2
+            text = f"{text[:half]}\n（中间省略了 {len(text) - LONGEST_VIEW} 字）\n{text[-half:]}"
+        return "\n".join([*lines, text or self._catalog.get(number).problem or "（没有可读的文字）"])
+
+    def thumbnail(self, number: int, side: int) -> bytes:
+        item = self._catalog.get(number)
+        if not item.file_kind.is_picture:
+            raise Refusal(f"#{number} 不是图片。")
+        with self._catalog.files.borrow(item) as path:
+            return pictures.thumbnail(path, side)
+
+    def send(self, ids: Sequence[int], *, key: str, route: Route) -> Receipt:
+        chosen = [self._catalog.kept(number) for number in dict.fromkeys(ids)]
+        folder = self._home.spool / "out" / hashlib.sha256(key.encode()).hexdigest()[:24]
+        if len(chosen) == 1:
+            sent, file = [chosen[0].id], self._copy(chosen[0], folder)
+            words = f"已发送 {ITEMS}【{chosen[0].category}】"
+        else:
+            images = [item for item in chosen if item.file_kind.is_picture][:SHEET_SIZE]
+            if not images:
+                raise Refusal("只有图片能拼成缩略图，文件请一次发一个。")
+            sent, file = [item.id for item in images], self._sheet(images, folder)
+            words = f"已发送 {ITEMS} 的缩略图"
+        self._outbox.send(
+            listed(sent), route=route, kind=Kind.REPLY, key=f"archive:send:{key}", file=file, about=sent
+        )
+        return Receipt("send", words, tuple(sent))
+
+    def _copy(self, item: Item, folder: Path) -> Path:
+        """The original may move before it is sent."""
+        converted = item.file_kind.is_picture and item.suffix not in _SHOWN_IN_CHAT
+        file = folder / file_name(item.id, item.title, ".jpg" if converted else item.suffix)
+        with self._catalog.files.borrow(item) as path:
+            write_atomically(file, pictures.for_chat(path) if converted else path.read_bytes())
+        return file
+
+    def _sheet(self, images: Sequence[Item], folder: Path) -> Path:
+        file = folder / "缩略图.jpg"
+        with ExitStack() as stack:
+            copies = [(item.id, stack.enter_context(self._catalog.files.borrow(item))) for item in images]
+            write_atomically(file, pictures.contact_sheet(copies))
+        return file

@@ -1,0 +1,175 @@
+"""The owner's changes to items. Each is an entry in the undo journal, and is safe to repeat."""
+
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from kairos.archive.catalog import RENAMED, Catalog
+from kairos.archive.items import FILED, TRASHED, FiledBy, items
+from kairos.archive.names import (
+    LONGEST_TITLE,
+    clean_category,
+    clean_title,
+    one_line,
+    same_category,
+    storable,
+)
+from kairos.db import Database
+from kairos.errors import Hint, Refusal
+from kairos.owner import Journal
+from kairos.owner.receipts import ITEMS, Receipt
+
+TRASH_DAYS = 30
+LONGEST_NOTE = 5000
+_UNDO = "archive.change"
+
+Changes = Mapping[int, Mapping[str, Any]]
+
+
+class Editor:
+    """Its receipts hold numbers and categories only, and so no outside text."""
+
+    def __init__(self, db: Database, catalog: Catalog, journal: Journal) -> None:
+        self._db = db
+        self._catalog = catalog
+        self._journal = journal
+        journal.on_undo(_UNDO, self._undo)
+
+    def move(self, ids: Sequence[int], category: str) -> Receipt:
+        with self._db.write():
+            numbers = self._kept(ids)
+            category = self._category(category)
+            placed = {"category": category, "filed_by": FiledBy.OWNER, "second_look": False}
+            self.apply(f"移动 {ITEMS} →【{category}】", dict.fromkeys(numbers, placed))
+        return moved(numbers, category)
+
+    def retitle(self, number: int, title: str) -> Receipt:
+        if not (title := clean_title(title)):
+            raise Refusal("新标题是空的，没有改。")
+        self._kept([number])
+        self.apply(f"修改 {ITEMS} 的标题", {number: {"title": title, "owners_title": True}})
+        return Receipt("label", f"已修改 {ITEMS} 的标题", (number,))
+
+    def annotate(self, number: int, note: str) -> Receipt:
+        """Add a line to the item's note."""
+        if not note.strip():
+            raise Refusal("备注是空的，没有加。")
+        with self._db.write():
+            noted = _with_line(self._catalog.kept(number).note, note)
+            if len(noted) > LONGEST_NOTE:
+                raise Refusal(f"备注太长（每项上限 {LONGEST_NOTE} 字），没有加。")
+            self.apply(f"给 {ITEMS} 加备注", {number: {"note": noted}})
+        return Receipt("label", f"已给 {ITEMS} 加上备注", (number,))
+
+    def caption(self, number: int, text: str) -> None:
+        """Keep text that came right after an item as its note. It is no correction, so `/undo` skips it."""
+        with self._db.write():
+            note = self._catalog.get(number).note
+            if (noted := _with_line(note, text)[:LONGEST_NOTE]) != note:
+                self._catalog.change(number, note=noted)
+
+    def delete(self, ids: Sequence[int]) -> Receipt:
+        with self._db.write():
+            numbers = _some(ids)
+            kept = [number for number in numbers if not self._catalog.get(number).deleted_at]
+            self.apply(f"删除 {ITEMS}", {number: {"deleted_at": time.time()} for number in kept})
+        within = f"，{TRASH_DAYS} 天内可以"
+        hint = Hint(f"{within}用 /restore 恢复", f"{within}在回收站恢复")
+        return Receipt("delete", f"已删除 {ITEMS}", tuple(numbers), hint=hint)
+
+    def restore(self, ids: Sequence[int]) -> Receipt:
+        with self._db.write():
+            numbers = _some(ids)
+            for item in map(self._catalog.get, numbers):
+                if item.deleted_at and not item.path.exists():
+                    raise Refusal(f"#{item.id} 的文件已经不在了，恢复不了。再发一次原文件就能找回它。")
+            self.apply(f"恢复 {ITEMS}", {number: {"deleted_at": None} for number in numbers})
+        return Receipt("delete", f"已恢复 {ITEMS}", tuple(numbers))
+
+    def rename_category(self, old: str, new: str) -> Receipt:
+        """Rename a category, or merge it into one that exists. Classifiers follow the new name."""
+        with self._db.write():
+            in_use = self._catalog.categories()
+            renamed: dict[str, str] = self._db.get(RENAMED, {})
+            source = same_category(old, in_use) or same_category(clean_category(old), in_use)
+            if source is None:
+                former = same_category(old, renamed)
+                if former and renamed[former] == self._category(new):
+                    return Receipt("move", f"【{former}】已经改成【{renamed[former]}】")
+                raise Refusal(f"没有【{one_line(old, LONGEST_TITLE)}】这个分类。发 /categories 看看有哪些。")
+            target = self._category(new)
+            if target == source:
+                target = clean_category(new)
+            if target == source:
+                raise Refusal(f"【{source}】已经叫这个名字了。")
+            summary = f"把【{source}】{'并入' if target in in_use else '改名为'}【{target}】"
+            members = self._catalog.find(FILED, items.c.category == source)
+            self.apply(summary, {each.id: {"category": target} for each in members}, renamed=renamed)
+            onward = {
+                name: target if now == source else now for name, now in renamed.items() if name != target
+            }
+            self._db.set(RENAMED, onward | {source: target})
+        return Receipt("move", f"已{summary}（{len(members)} 项）", category=target)
+
+    def apply(self, summary: str, changes: Changes, renamed: Mapping[str, str] | None = None) -> None:
+        """Make changes as one entry in the journal. `renamed` is what undoing it sets the renames to."""
+        with self._db.write():
+            before = {}
+            for number, values in changes.items():
+                item = self._catalog.get(number)
+                old = {name: getattr(item, name) for name in values}
+                if old != values:
+                    before[str(number)] = old
+                    self._catalog.change(number, **values)
+            if before:
+                self._journal.record(
+                    _UNDO, summary, {"items": before, "renamed": renamed}, list(map(int, before))
+                )
+            self._db.after_commit(lambda: self._catalog.files.apply_moves(*changes))
+
+    def empty_trash(self) -> None:
+        """Erase what has lain in the trash for its full time."""
+        expired = items.c.deleted_at < time.time() - TRASH_DAYS * 86400
+        while self._catalog.count(TRASHED, expired):
+            with self._db.write():
+                for item in self._catalog.find(TRASHED, expired, order=(), limit=20):
+                    if item.path.is_relative_to(self._catalog.files.trash):
+                        item.path.unlink(missing_ok=True)
+                    self._catalog.erase(item.id)
+
+    def _undo(self, data: Mapping[str, Any]) -> None:
+        with self._db.write():
+            left = [int(each) for each in data["items"] if self._catalog.count(items.c.id == int(each))]
+            if not left:
+                raise Refusal(f"它在回收站里超过 {TRASH_DAYS} 天，已经清除了。")
+            for number in left:
+                old = dict(data["items"][str(number)])
+                if old.get("filed_by", "") is None:  # Moved before any classifier had its say.
+                    old["filed_at"] = None
+                self._catalog.change(number, **old)
+            if data["renamed"] is not None:
+                self._db.set(RENAMED, data["renamed"])
+        self._catalog.files.apply_moves(*left)
+
+    def _kept(self, ids: Sequence[int]) -> list[int]:
+        return [self._catalog.kept(number).id for number in _some(ids)]
+
+    def _category(self, name: str) -> str:
+        if not (category := self._catalog.category_for(name)):
+            raise Refusal(f"“{one_line(name, LONGEST_TITLE)}”当不了分类名，换一个吧。")
+        return category
+
+
+def moved(ids: Sequence[int], category: str) -> Receipt:
+    return Receipt("move", f"已移动 {ITEMS} →【{category}】", tuple(ids), category=category)
+
+
+def _some(ids: Sequence[int]) -> list[int]:
+    if not ids:
+        raise Refusal("没有给出编号。")
+    return list(dict.fromkeys(ids))
+
+
+def _with_line(note: str, line: str) -> str:
+    line = storable(line).strip()
+    return note if f"\n{line}\n" in f"\n{note}\n" else f"{note}\n{line}".strip()

@@ -1,0 +1,30 @@
+"""What each kind of file declares about itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from kairos.archive.reading.content import Content
+
+Progress = Callable[[], None]
+
+
+@dataclass(frozen=True)
+class FileKind:
+    name: str
+    """Stored with each item, so it never changes."""
+    noun: str
+    """What the owner and the models call it."""
+    recognise: Callable[[bytes, str], str | None] = lambda data, suffix: None
+    """Given the bytes and the name's suffix, the suffix to store it under. None if it is of another kind.
+    It raises `Refusal` for a file of this kind that is broken or past a limit."""
+    read_page: Callable[[Path, int, Progress], tuple[Content, int]] | None = None
+    """One page, counted from 0, and how many there are. None for a kind that is only kept."""
+    needs_child: bool = True
+    """Whether it is read in the child process, as anything slow or large must be."""
+    is_picture: bool = False
+    """It has a thumbnail, goes to the chat as a picture, and is shown to the vision model."""
+    is_address: bool = False
+    """The item's name is a web address, and its file is the page that was fetched from there."""
+    icon: str = "file"
+    """Stands for it on the page, unless it is a picture."""

@@ -1,0 +1,116 @@
+"""Where the files lie.
+
+A move is first committed as a row's `target`, and only then made. It is made inside a transaction, which
+keeps every other thread and process away, and it is safe to make again after a crash.
+"""
+
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from loguru import logger
+from sqlalchemy import select, update
+
+from kairos.archive.items import MOVING, Item, items
+from kairos.archive.names import file_name
+from kairos.config import Home
+from kairos.db import Database
+from kairos.errors import Refusal
+
+
+class FileStore:
+    def __init__(self, home: Home, db: Database) -> None:
+        self._home = home
+        self._db = db
+        self.incoming = home.archive / ".incoming"
+        self.trash = home.archive / ".trash"
+        self.copies = home.spool / "copies"
+        self._stuck: set[Path] = set()
+
+    def relative(self, path: Path) -> str:
+        return path.relative_to(self._home.root).as_posix()
+
+    def place_of(self, item: Item) -> Path:
+        """Where an item belongs. It stays in a subfolder of its category that the owner put it in."""
+        if not (item.filed_by or item.deleted_at):
+            return item.path
+        folder = (self.trash if item.deleted_at else self._home.archive) / item.category
+        if item.path.is_relative_to(folder):
+            folder = item.path.parent
+        return folder / file_name(item.id, item.title, item.suffix)
+
+    def plan(self, item: Item) -> None:
+        with self._db.write() as connection:
+            now = self._locate(item.id)
+            wanted = self.place_of(item)
+            names = (wanted.with_stem(f"{wanted.stem} ({n})") if n > 1 else wanted for n in count(1))
+            free = next(each for each in names if not _taken(each, now))
+            target = None if str(free) == str(now) else self.relative(free)
+            this_item = update(items).where(items.c.id == item.id)
+            connection.execute(this_item.values(path=self.relative(now), target=target))
+
+    def moving(self) -> list[int]:
+        with self._db.read() as connection:
+            return list(connection.scalars(select(items.c.id).where(MOVING)))
+
+    def apply_moves(self, *numbers: int) -> None:
+        """Make the moves that were planned for these items. One that cannot be made now stays planned."""
+        with self._db.write() as connection:
+            for number in numbers:
+                planned = connection.scalar(select(items.c.target).where(items.c.id == number))
+                if planned and (now := self._rename(self._locate(number), self._home.root / planned)):
+                    this_item = update(items).where(items.c.id == number)
+                    connection.execute(this_item.values(path=self.relative(now), target=None))
+
+    def copy(self, number: int, destination: Path) -> None:
+        destination.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):
+            shutil.copyfile(self._locate(number), destination)
+            return
+        # It may have moved just then. While this transaction is open, it cannot.
+        with self._db.write():
+            path = self._locate(number)
+            if not path.exists():
+                raise Refusal(f"#{number} 的文件不在存档文件夹里了，可能被移走或删掉了。")
+            shutil.copyfile(path, destination)
+
+    @contextmanager
+    def borrow(self, item: Item) -> Iterator[Path]:
+        """A copy for slow work, since the original can move at any moment."""
+        path = self.copies / f"{secrets.token_hex(8)}{item.suffix}"
+        try:
+            self.copy(item.id, path)
+            yield path
+        finally:
+            path.unlink(missing_ok=True)
+
+    def _rename(self, path: Path, target: Path) -> Path | None:
+        """Where the file is afterwards, or None to try again: Windows moves no file that is open."""
+        if path == target or not path.exists() or _taken(target, path):
+            return path
+        try:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.rename(target)
+        except OSError as error:
+            if path not in self._stuck:
+                logger.warning("cannot move {} yet: {}", path, error)
+            self._stuck.add(path)
+            return None
+        if path.parent != self.incoming:
+            with suppress(OSError):
+                path.parent.rmdir()
+        return target
+
+    def _locate(self, number: int) -> Path:
+        with self._db.read() as connection:
+            row = connection.execute(select(items.c.path, items.c.target).where(items.c.id == number)).one()
+        path: Path = self._home.root / row.path
+        moved = row.target and not path.exists() and (self._home.root / row.target).exists()
+        return self._home.root / row.target if moved else path
+
+
+def _taken(place: Path, own: Path) -> bool:
+    return place != own and place.exists() and not (own.exists() and place.samefile(own))

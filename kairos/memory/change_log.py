@@ -1,0 +1,171 @@
+"""Every change to a memory file is a row first, with its source. So it can be replayed, traced and undone."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import JSON, Column, ColumnElement, Float, Integer, Row, Table, Text, insert, select, update
+
+from kairos.db import Database, metadata
+from kairos.errors import Refusal
+from kairos.memory.entries import Edit, Entry, EntryVersion, Part, Plan, Source
+from kairos.memory.folder import Folder
+from kairos.memory.statements import holds_secret
+from kairos.owner import Kind, Owner, Receipt
+
+changes = Table(
+    "memory_changes",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("key", Text, nullable=False, unique=True),
+    Column("source", Text, nullable=False),
+    Column("words", Text, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("edits", JSON, nullable=False),
+    Column("forgotten", JSON(none_as_null=True), index=True),
+    Column("state", Text, nullable=False, index=True),
+    Column("undo", Integer),
+    Column("at", Float, nullable=False),
+    Column("verb", Text, nullable=False, server_default=""),
+)
+
+
+@dataclass(frozen=True)
+class Change:
+    id: int
+    source: Source
+    words: str
+    plan: Plan
+    at: float
+
+    @property
+    def edits(self) -> Sequence[Edit]:
+        return self.plan.edits
+
+
+class ChangeLog:
+    """Files are edited inside a transaction, which keeps threads and processes out of each other's way."""
+
+    def __init__(self, db: Database, owner: Owner, folder: Folder) -> None:
+        self._db = db
+        self._owner = owner
+        self._folder = folder
+        owner.journal.on_undo("memory", self._take_back)
+
+    def intend(self, key: str, source: Source, words: str, plan: Plan) -> None:
+        """Record a change, which `apply_pending` makes once this has been committed."""
+        row = {
+            "key": key,
+            "source": source,
+            "words": "" if holds_secret(words) else words,
+            "verb": plan.verb,
+            "summary": plan.subject,
+            "edits": [asdict(edit) for edit in plan.edits],
+            "forgotten": list(plan.forgotten) or None,
+            "state": "pending",
+            "at": time.time(),
+        }
+        with self._db.write() as connection:
+            connection.execute(insert(changes), row)
+
+    def apply_pending(self) -> None:
+        """Make the recorded changes. One whose file is broken waits until the owner has mended it."""
+        for change in self.pending():
+            try:
+                self._folder.check(change.edits)
+            except Refusal:
+                continue
+            with self._db.write():
+                if self._where(changes.c.id == change.id, changes.c.state == "pending"):
+                    self._make(change)
+
+    def pending(self) -> list[Change]:
+        return self._where(changes.c.state == "pending")
+
+    def with_key(self, key: str) -> Change | None:
+        return next(iter(self._where(changes.c.key == key)), None)
+
+    def since(self, at: float) -> list[Change]:
+        """Undone changes too."""
+        return self._where(changes.c.at >= at)
+
+    def forgettings(self) -> list[Change]:
+        return self._where(changes.c.forgotten > "", changes.c.state != "undone")
+
+    def histories(self, entries: Sequence[Entry]) -> list[list[EntryVersion]]:
+        """For each entry, the changes that wrote it and its earlier versions, newest first."""
+        made = self._where(changes.c.state == "done")[::-1]
+        return [_history(entry, made) for entry in entries]
+
+    def undo_number(self, key: str) -> int | None:
+        with self._db.read() as connection:
+            number: int | None = connection.scalar(select(changes.c.undo).where(changes.c.key == key))
+        return number
+
+    def undo_latest(self, key: str) -> Receipt:
+        if not (standing := self._owner.journal.standing("memory")):
+            raise Refusal("没有可以撤销的记忆改动。")
+        return self._owner.journal.take_back(key, standing[0])
+
+    def _make(self, change: Change) -> None:
+        for edit in change.edits:
+            self._folder.apply(edit)
+        parts = {Part.of(edit.file) for edit in change.edits}
+        in_background = change.source == "extraction"
+        # The day's diary must not stand between /undo and what the owner just did.
+        is_diary = in_background and parts == {Part.EPISODE}
+        undo = None if is_diary else self._owner.journal.record("memory", change.plan.summary, change.id)
+        if in_background and parts & {Part.CORE, Part.RULE}:
+            self._owner.outbox.send(
+                f"{change.plan.receipt.text}（从聊天里整理的，不对就发 /undo）", kind=Kind.ASIDE
+            )
+        self._mark(change, state="done", undo=undo)
+
+    def _take_back(self, number: int) -> None:
+        with self._db.write():
+            for change in self._where(changes.c.id == number, changes.c.state == "done"):
+                self._folder.check(change.edits)
+                for edit in change.edits:
+                    present = self._folder.read(edit.file).entries
+                    if edit.old and edit.new and edit.new not in present and edit.old not in present:
+                        raise Refusal("那一条后来又改过了。")
+                for edit in reversed(change.edits):
+                    self._folder.apply(Edit(edit.new, edit.old))
+                self._mark(change, state="undone")
+
+    def _mark(self, change: Change, **values: object) -> None:
+        with self._db.write() as connection:
+            connection.execute(update(changes).where(changes.c.id == change.id).values(values))
+
+    def _where(self, *conditions: ColumnElement[bool]) -> list[Change]:
+        with self._db.read() as connection:
+            rows = connection.execute(select(changes).where(*conditions)).all()
+        return [
+            Change(row.id, row.source, row.words, _plan_in(row), row.at)
+            for row in sorted(rows, key=lambda row: row.id)
+        ]
+
+
+def _plan_in(row: Row[Any]) -> Plan:
+    return Plan(row.verb, row.summary, edits_in(row.edits), row.forgotten or [])
+
+
+def edits_in(stored: list[dict[str, Any]]) -> list[Edit]:
+    return [
+        Edit(each["old"] and Entry(**each["old"]), each["new"] and Entry(**each["new"])) for each in stored
+    ]
+
+
+def _history(entry: Entry, newest_first: list[Change]) -> list[EntryVersion]:
+    events, wanted = [], [entry]
+    for change in newest_first:
+        if written := next((edit.new for edit in change.edits if edit.new in wanted), None):
+            olds = [edit.old for edit in change.edits if edit.old]
+            events.append(
+                EntryVersion(
+                    change.at, change.source, change.words, written.text, tuple(o.text for o in olds)
+                )
+            )
+            wanted = [each for each in wanted if each != written] + olds
+    return events

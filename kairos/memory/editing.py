@@ -1,0 +1,172 @@
+"""The changes that the owner asks for: remembering, revising and forgetting."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+from kairos.db import Database
+from kairos.errors import Hint, Refusal
+from kairos.memory import statements
+from kairos.memory.change_log import ChangeLog
+from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part, Plan, Source
+from kairos.memory.episodes import episode
+from kairos.memory.file_formats import unbulleted
+from kairos.memory.folder import LASTING, Folder
+from kairos.memory.forgotten import tells
+from kairos.memory.recall import Recall
+from kairos.memory.search_terms import gist, likeness, share, squeezed
+from kairos.owner import Receipt
+
+
+def matching(text: str, entries: Sequence[Entry]) -> list[Entry]:
+    """The entries that a rough quotation may mean, by the strictest test that any of them passes."""
+    text = unbulleted(text).removesuffix("（不确定）")
+    wanted = squeezed(text)
+    if not wanted or len(text) > 10 * statements.LONGEST_LINE:
+        return []
+    tests: list[Callable[[str], bool]] = [
+        lambda line: line == text,
+        lambda line: statements.says_the_same(text, line),
+        lambda line: len(wanted) > 1 and wanted in squeezed(line),
+        lambda line: bool(gist(text)) and share(text, line) == 1,
+        lambda line: likeness(text, line) >= 0.6 and not statements.differ_in_subject(text, line),
+    ]
+    return next((found for test in tests if (found := [each for each in entries if test(each.text)])), [])
+
+
+def the_one(text: str, entries: Sequence[Entry]) -> list[Entry]:
+    """The entry that `text` means, with its copies in other files. Empty if there is none."""
+    found = matching(text, entries)
+    if any(not statements.says_the_same(each.text, found[0].text) for each in found):
+        choices = "".join(f"\n- {each.text}" for each in found[:8])
+        raise Refusal(f"有 {len(found)} 条都对得上，没有改动。请写出完整的那一条：{choices}")
+    return found
+
+
+def storing(new: Entry, named: Sequence[Entry], entries: Sequence[Entry]) -> Plan:
+    """Add `new` in place of the entries that were named, those that it contradicts, and its own copies."""
+    copies = [each for each in entries if statements.says_the_same(new.text, each.text)]
+    if kept := next((each for each in copies if each.file == new.file and each not in named), None):
+        new = kept
+    contradicted = [each for each in entries if statements.contradicts(new.text, each.text)]
+    olds = [each for each in dict.fromkeys([*named, *contradicted, *copies]) if each != new]
+    retired = "；".join(each.text for each in olds if each not in copies)
+    subject = new.text + (f"（取代：{retired}）" if retired else "")
+    edits = [Edit(old, None) for old in olds] if new in entries else Edit.replacing(olds, new)
+    return Plan("记住", subject, edits)
+
+
+class Editor:
+    """Each change takes a `key`: given the same one again, it changes nothing more."""
+
+    def __init__(
+        self, db: Database, folder: Folder, changes: ChangeLog, recall: Recall, zone: ZoneInfo
+    ) -> None:
+        self._db = db
+        self._folder = folder
+        self._changes = changes
+        self._recall = recall
+        self._zone = zone
+
+    def remember(
+        self, text: str, replaces: str = "", *, key: str, source: Source = "command", words: str = ""
+    ) -> Receipt:
+        return self.carry_out(lambda: self.plan_remembering(text, replaces), key, source, words)
+
+    def forget(self, text: str, *, key: str, source: Source = "command", words: str = "") -> Receipt:
+        return self.carry_out(lambda: self.plan_forgetting(text), key, source, words)
+
+    def add(self, part: Part, text: str, title: str = "", *, key: str) -> Receipt:
+        """Add a line to any part. `title` names the topic or the rule file."""
+        line = statements.storable(text)
+        if part is Part.EPISODE:
+            new = episode(line, [], datetime.now(self._zone))
+        elif part is Part.PROFILE:
+            new = Entry(PROFILE, line, {"confidence": 1.0, "reason": "主人自己写的"})
+        else:
+            new = Entry(CORE if part is Part.CORE else self._folder.named(part, title), line)
+        return self.carry_out(lambda: storing(new, [], self._folder.read(new.file).entries), key, "page")
+
+    def revise(self, entry: Entry, text: str, *, key: str) -> Receipt:
+        """Reword one entry. Refused if it no longer reads as it did."""
+        return self.carry_out(lambda: self.plan_revising(entry, text), key, "page")
+
+    def erase(self, entry: Entry, *, key: str) -> Receipt:
+        """Forget exactly this entry."""
+        return self.carry_out(lambda: self.plan_erasing([entry]), key, "page")
+
+    def undo(self, key: str) -> Receipt:
+        """Take back the newest change to the memory, whatever else was done since."""
+        return self._changes.undo_latest(key)
+
+    def similar_to(self, text: str) -> list[str]:
+        """Other lines that look like this one, which code cannot tell to be its earlier versions."""
+        line = unbulleted(text)
+        lines = (each.text for each in self._folder.entries(Part.CORE, Part.PROFILE))
+        others = (each for each in lines if not statements.says_the_same(line, each))
+        return [each for each in others if likeness(line, each) >= 0.4][:5]
+
+    def plan_remembering(self, text: str, replaces: str) -> Plan:
+        new = Entry(CORE, statements.standalone(text))
+        entries = self._folder.entries(*LASTING)
+        return storing(new, the_one(replaces, entries), entries)
+
+    def plan_forgetting(self, text: str) -> Plan:
+        if len(squeezed(text)) < 2 or len(text) > 10 * statements.LONGEST_LINE:
+            raise Refusal("要忘掉哪一条？写出它里面的几个字就行，发 /memory 可以看全部。")
+        if found := the_one(text, self._folder.entries(*LASTING)):
+            return self.plan_erasing(found)
+        text = unbulleted(text)
+        if not any(
+            tells(passage.text, text) for passage in self._recall.search(text, 20, by_embedding=False)
+        ):
+            raise Refusal(f"记忆里没有“{text[:60]}”。发 /memory 看看记了什么。")
+        return Plan("忘掉聊天记录里的", text, self._episodes_telling([text]), [text])
+
+    def plan_erasing(self, entries: Sequence[Entry]) -> Plan:
+        self._must_stand(entries)
+        # The words that an entry came from may put it quite differently.
+        sources = [events[0].words for events in self._changes.histories(entries) if events]
+        forgotten = [entries[0].text, *(words for words in sources if len(gist(words)) > 1)]
+        edits = [Edit(entry, None) for entry in entries]
+        edits += [edit for edit in self._episodes_telling(forgotten) if edit not in edits]
+        return Plan("忘掉", entries[0].text, edits, forgotten)
+
+    def plan_revising(self, entry: Entry, text: str) -> Plan:
+        [entry] = self._must_stand([entry])
+        new = replace(entry, text=statements.storable(text))
+        if new == entry:
+            return Plan("记住", new.text)
+        is_there = new in self._folder.read(entry.file).entries
+        return Plan("改为", new.text, [Edit(entry, None if is_there else new)])
+
+    def carry_out(self, planning: Callable[[], Plan], key: str, source: Source, words: str = "") -> Receipt:
+        """Make a change and return its receipt. The same `key` again only gives that receipt."""
+        self._changes.apply_pending()
+        with self._db.write():
+            if self._changes.with_key(key) is None:
+                plan = planning()
+                if not plan.edits and not plan.forgotten:
+                    return plan.receipt
+                self._folder.check(plan.edits)
+                self._changes.intend(key, source, words, plan)
+        self._changes.apply_pending()
+        change = self._changes.with_key(key)
+        assert change
+        if change in self._changes.pending():
+            raise Refusal(
+                "记忆文件现在读不了，这一条等它改好后再写。", hint=Hint("发 /memory 看是哪个文件。")
+            )
+        return change.plan.receipt
+
+    def _must_stand(self, entries: Sequence[Entry]) -> list[Entry]:
+        """The entries as their files hold them now."""
+        present = {each: each for each in self._folder.entries(*Part)}
+        if any(entry not in present for entry in entries):
+            raise Refusal("这一条刚被改过或删掉了，没有改动。请刷新后再试。")
+        return [present[entry] for entry in entries]
+
+    def _episodes_telling(self, texts: Sequence[str]) -> list[Edit]:
+        episodes = self._folder.entries(Part.EPISODE)
+        return [Edit(each, None) for each in episodes if any(tells(each.text, text) for text in texts)]

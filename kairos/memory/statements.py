@@ -1,0 +1,160 @@
+"""What code can tell from the wording of a line, with no model."""
+
+import re
+from dataclasses import dataclass
+
+from kairos.db.fulltext import fold
+from kairos.errors import Refusal
+from kairos.memory.file_formats import unbulleted
+from kairos.memory.search_terms import squeezed
+
+LONGEST_LINE = 300
+
+_SECRET = re.compile(
+    r"(?:密码|口令)\s*[是为:]\s*(?!什么|多少|啥|不是|否)\S{2}"
+    r"|(?:密码(?!管理)|口令|密钥|秘钥|私钥|验证码|令牌|(?<![a-z])(?:pass(?:word|wd|code|phrase)|pwd|pin|cvv|secret"
+    r"|token(?!\s*(?:上限|数|用量|预算|limit))|api[ _-]?key)(?![a-z]))"
+    r"(?:[^\n,。;]{0,8}?(?:是|为|成|[:=]|\bis\b)\s*[\"“'「]?[!-~]{4,}|码?\s*[\"“'「]?(?=[!-~]*\d)[!-~]{4,})"
+    r"|(?<![a-z])(?:sk|ghp|gho|github_pat|glpat|xox[abp])[-_][a-z0-9_-]{12,}|akia[a-z0-9]{16}|aiza[\w-]{30,}"
+    r"|eyj[\w-]{10,}\.[\w-]{10,}|-----begin [a-z ]*private key|://[^\s/:]+:[^\s/@]+@"
+)
+_POINTING = re.compile(
+    r"^(?:以后|今后|之后|下次|请|把|像|凡是|所有|遇到|如果是|类似|按照?|照|就|[, ])*"
+    r"(?:[这那](?:种|类|样|个|些|张|条|么)|此类|该类|刚才|刚刚|上面(?![有写带印])|上述|前面|同上|它"
+    r"|(?:this|that|these|those|it (?:is|goes|should)|the above|same as)\b)"
+    r"|(?:刚才|刚刚|上面)(?:说的|那|的那|发的)"
+)
+_CHATTER = re.compile(
+    r"(?:在吗|在不在|在么|你好|您好|早上好|晚上好|早安|晚安|谢谢|多谢|收到|好的|可以|没事|再见|拜拜|知道|明白|辛苦"
+    r"|[哈嘿呵嗯哦噢啊呀吧啦了好行对早]|hello|hi|okay|ok|thanks|thx|yes|no)*"
+)
+_STANDING = re.compile(
+    r"^(?:以后|今后|从现在起|从今往后|每次|每当|一律|务必|不要|不许|禁止|请(?!假|了|客)"
+    r"|always\b|never\b|from now on)"
+    r"|一律|(?:回复|回答)(?:时|要|不要|必须|尽量)"
+)
+_NOT = re.compile(
+    r"不要再|不再|不要|不用|不能|不许|别再|禁止|不|没有|别(?=[放用叫带加发])|\b(?:don't|do not|not|never)\b"
+)
+_FILLER = re.compile(
+    r"如果|假如|凡是|只要|以后|今后|从现在起|现在|目前|已经|平时|所有|全部|一律|统一|总是|自动|直接|的话|主人|用户|截的图|截图|截屏"
+    r"|图片|内容|相关|有关|发来|包含|给它|应该|应当|应$|需要|必须|[我的是把将都就请要改类时了再]"
+    r"|\b(?:always|please|all|the|my|screenshots?|images?|of|should|be)\b"
+)
+_PLACE = (
+    r"(?:(?:放|归|存|移|挪|分|归类|归档|存放|保存)(?:到|入|进|在|至|为)|改[放归存]"
+    r"|\bgo(?:es)? (?:in|into|to)\b)"
+)
+_ATTRIBUTE = "工位|生日|手机号|电话|邮箱|住址|地址|名字|昵称|车牌号?|时区|职业|年龄"
+# Each slot holds one value for a subject. A line that fits no slot is never replaced by guesswork.
+_SLOTS = {
+    "filing": re.compile(rf"(?P<subject>.+?){_PLACE}(?P<value>.+)"),
+    "address": re.compile(
+        r"(?P<subject>.*?)(?:叫我|喊我|称呼我|称呼(?:主人|用户)|叫主人|\bcall me\b)为?(?P<value>.+)"
+    ),
+    "home": re.compile(
+        r"(?P<subject>.*?)已?(?:从.+?)?(?:居住在|住在|搬家到|搬到|搬去|定居在?|\blives? in\b)(?P<value>.+)"
+    ),
+    "language": re.compile(r"(?P<subject>.*?)使?用(?P<value>.{1,4}[文语])(?:回复|回答|交流)我?"),
+    "limit": re.compile(r"(?P<subject>.+?)(?:不要?超过|最多|控制在)(?P<value>\s*\d+\s*[字句行]).{0,2}"),
+    "attribute": re.compile(rf"(?P<subject>.*?(?:{_ATTRIBUTE}))(?:是|在|为|:|[改换搬][成为到])(?P<value>.+)"),
+}
+_AFTERTHOUGHT = re.compile(r"[,;(]\s*(?:不要|不再|不是|不放|别|而不是|而非|原来|以前|之前).*")
+
+
+@dataclass(frozen=True)
+class _Claim:
+    slot: str
+    subject: str
+    value: str
+    denied: bool
+
+
+def storable(text: str) -> str:
+    """The text as one line of a memory file, or a `Refusal` that says how to put it right."""
+    if len(text) > LONGEST_LINE:
+        raise Refusal(f"太长了（{len(text)} 字，一条最多 {LONGEST_LINE} 字），没有记。请拆成几条。")
+    line = unbulleted(text.encode(errors="ignore").decode().replace("\0", ""))
+    if not squeezed(line):
+        raise Refusal("要记的内容是空的。")
+    if holds_secret(line):
+        raise Refusal("这里面像是有密码或密钥，没有记：记忆是明文，还会发给模型。请存进密码管理器。")
+    return line
+
+
+def standalone(text: str) -> str:
+    line = storable(text)
+    if pointing := _POINTING.search(fold(line)):
+        raise Refusal(
+            f"没有记：离开这段对话，就看不懂“{pointing[0]}”指什么。"
+            "请写明具体对象再记一次，例如“代码截图放到代码笔记分类”。"
+        )
+    return line
+
+
+def holds_secret(text: str) -> bool:
+    return bool(_SECRET.search(fold(text)))
+
+
+def is_chatter(text: str) -> bool:
+    return bool(_CHATTER.fullmatch(squeezed(text)))
+
+
+def binds_background_jobs(text: str) -> bool:
+    """Whether the line says how to file images or to address the owner, which only the core can enforce."""
+    claim = _claim(text)
+    if claim and claim.slot in ("address", "language"):
+        return True
+    return bool(
+        re.search(_PLACE, fold(text))
+        and re.search("截图|截的图|图片|照片|分类|归[到类入]|screenshot", fold(text))
+    )
+
+
+def is_instruction(text: str) -> bool:
+    return binds_background_jobs(text) or bool(_STANDING.search(fold(text)))
+
+
+def says_the_same(one: str, other: str) -> bool:
+    if squeezed(one) == squeezed(other):
+        return True
+    if claim := _claim(one):
+        return claim == _claim(other)
+    return _bare(fold(one)) == _bare(fold(other)) != ""
+
+
+def contradicts(new: str, old: str) -> bool:
+    """Whether both cannot hold: one denies the other, or they give one slot two values."""
+    one, other = _claim(new), _claim(old)
+    if one and other:
+        if (one.slot, one.subject) != (other.slot, other.subject):
+            return False
+        return one.denied != other.denied if one.value == other.value else not (one.denied or other.denied)
+    (said, denials), (was, earlier_denials) = _NOT.subn("", fold(new)), _NOT.subn("", fold(old))
+    return _bare(said) == _bare(was) != "" and abs(denials - earlier_denials) == 1
+
+
+def differ_in_subject(one: str, other: str) -> bool:
+    first, second = _claim(one), _claim(other)
+    return bool(first and second and first.subject != second.subject)
+
+
+def _claim(text: str) -> _Claim | None:
+    text = _AFTERTHOUGHT.sub("", fold(text)).rstrip("。.! ")
+    for slot, pattern in _SLOTS.items():
+        if match := pattern.fullmatch(text):
+            # A second clause says more than the slot holds, and replacing the line would lose it.
+            if re.search("[,;。]", match["value"]):
+                return None
+            subject, denials = re.subn(rf"(?:{_NOT.pattern}|别)\s*$", "", match["subject"])
+            if slot == "address" and _bare(subject):  # 七点叫我起床
+                return None
+            value = re.sub("(?:这个)?(?:分类|文件夹|目录)?[里中下]?了?$", "", squeezed(match["value"]))
+            return _Claim(
+                slot, _bare(subject).removesuffix("家" if slot == "home" else ""), value, denials > 0
+            )
+    return None
+
+
+def _bare(folded: str) -> str:
+    return squeezed(_FILLER.sub("", folded))

@@ -1,0 +1,79 @@
+"""What happened, as data. Code decides by a receipt's fields, and words it only to show it."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+from kairos.errors import Hint
+
+ITEMS = "\x1f"
+"""In a receipt's words, where the numbers of its items go. It is whitespace, so no tidied text holds it."""
+
+_MARKS = {"done": "✓ ", "failed": "⚠ ", "unknown": "⚠ "}
+_ABOUT_THE_ARCHIVE = ("", "archive", "move", "label", "delete", "send")
+
+
+@dataclass(frozen=True)
+class Receipt:
+    change: str
+    """The kind of change, such as `move`. Empty for an answer that changed nothing, such as a list."""
+    words: str
+    """What happened. They quote no outside text, so the conversation model may be told them."""
+    items: tuple[int, ...] = ()
+    detail: str = ""
+    """Follows the words, and may quote the owner, an image or a page."""
+    outcome: Literal["done", "failed", "unknown"] = "done"
+    category: str = ""
+    """Where the items are now, if that is what changed."""
+    hint: Hint = field(default_factory=Hint)
+    foreign: bool = False
+    """Whether the detail holds outside text."""
+    marked: bool = True
+    """Whether it starts with the mark of its outcome."""
+
+    @property
+    def headline(self) -> str:
+        mark = _MARKS[self.outcome] if self.marked else ""
+        return mark + (self.words.replace(ITEMS, listed(self.items)) if self.items else self.words)
+
+    @property
+    def text(self) -> str:
+        """For the chat and the terminal."""
+        return self.headline + self.detail + self.hint.chat
+
+    @property
+    def on_page(self) -> str:
+        return self.headline + self.detail + self.hint.page
+
+
+Answer = str | Receipt | Sequence[Receipt]
+"""What a command or an answered question gives back. A plain string reports no change."""
+
+
+def receipts_in(answer: Answer) -> list[Receipt]:
+    if isinstance(answer, str):
+        return [Receipt("", answer, marked=False)] if answer else []
+    return [answer] if isinstance(answer, Receipt) else list(answer)
+
+
+def merged(receipts: Iterable[Receipt]) -> list[Receipt]:
+    """Receipts that differ only in their items become one."""
+    groups: dict[Receipt, dict[int, None]] = {}
+    for each in receipts:
+        groups.setdefault(replace(each, items=()), {}).update(dict.fromkeys(each.items))
+    return [replace(each, items=tuple(items)) for each, items in groups.items()]
+
+
+def text_of(answer: Answer) -> str:
+    return "\n".join(each.text for each in merged(receipts_in(answer)))
+
+
+def archive_items(receipts: Iterable[Receipt]) -> list[int]:
+    """What the owner means by quoting these. Reminders and todos have numbers of their own."""
+    numbers = (number for each in receipts if each.change in _ABOUT_THE_ARCHIVE for number in each.items)
+    return list(dict.fromkeys(numbers))
+
+
+def listed(numbers: Iterable[int], most: int = 20) -> str:
+    every = [f"#{each}" for each in numbers]
+    return " ".join(every[:most]) + (f" 等 {len(every)} 项" if len(every) > most else "")

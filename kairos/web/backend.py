@@ -1,0 +1,22 @@
+"""What the page shows and changes."""
+
+from dataclasses import dataclass
+
+from kairos.agenda import Agenda
+from kairos.archive import Archive
+from kairos.db import Database
+from kairos.gateway.status import StatusReader
+from kairos.llm.usage import Usage
+from kairos.memory import Memory
+from kairos.owner import Owner
+
+
+@dataclass(frozen=True)
+class Backend:
+    db: Database
+    owner: Owner
+    archive: Archive
+    memory: Memory
+    agenda: Agenda
+    gauges: StatusReader
+    usage: Usage

@@ -1,0 +1,46 @@
+"""The parts work in whatever order they are first used."""
+
+import subprocess
+import sys
+from contextlib import closing
+
+from kairos.app import App
+from kairos.tools.registry import Call
+from tests.waiting import until
+
+
+def test_a_tool_runs_before_the_gateway_is_built(home):
+    with closing(App(home)) as app:
+        done = app.toolbox.bind("todo", {"action": "add", "text": "买猫粮"}, Call("a"))()
+        assert (done.receipt.change, done.receipt.items) == ("todo", (1,))
+        assert "gateway" not in vars(app)
+
+
+def test_every_subscriber_hears_of_a_filed_item(home):
+    first, second = [], []
+    with closing(App(home)) as app:
+        app.archive.on_filed(first.append)
+        app.archive.on_filed(second.append)
+        app.work()
+        app.archive.take_file("停车费 35 元".encode(), "a.txt", key="a", route=None, received_at=1.0)
+        until(lambda: second)
+    assert [each.id for each in first] == [each.id for each in second] == [1]
+
+
+def test_the_calendars_are_loaded_before_a_command_takes_the_write_lock(home):
+    program = """
+import sys, pathlib
+from kairos.app import App
+from kairos.config import Home
+from kairos.tools.registry import Call
+app = App(Home(pathlib.Path(sys.argv[1])))
+run = app.toolbox.bind("set_reminder", {"text": "吃饭", "when": "每个工作日9点"}, Call("a"))
+before = set(sys.modules)
+run()
+app.toolbox.bind("set_reminder", {"text": "赏月", "when": "农历八月十五晚上8点"}, Call("b"))()
+print([name for name in set(sys.modules) - before if name.startswith(("holidays", "lunar_python"))])
+"""
+    ran = subprocess.run(
+        [sys.executable, "-c", program, home.root], capture_output=True, text=True, check=True
+    )
+    assert ran.stdout.strip() == "[]"
