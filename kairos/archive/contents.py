@@ -18,14 +18,16 @@ from kairos.archive.names import LONGEST_TITLE, one_line, storable
 from kairos.archive.reading.content import Content
 from kairos.archive.reading.fetch import fetch_page
 from kairos.archive.reading.reader import Reader
+from kairos.backoff import Backoff
 from kairos.db import Database
-from kairos.errors import Refusal, explain, is_disk_full
+from kairos.errors import Refusal, TemporaryRefusal, explain, is_disk_full
 from kairos.files import write_atomically
 from kairos.llm.embeddings import drop_vectors
 
 LONGEST_TEXT = 1_000_000
 """Indexing holds up every other writer, for about a second at this length."""
 MOST_EXAMPLES = 300
+RETRY_PAUSES = (15, 60, 300, 1800, 3 * 3600, 24 * 3600)
 _EXAMPLE_CHARACTERS = 4000
 _NOTHING = Content("", (), {})
 
@@ -42,6 +44,7 @@ class Contents:
         self._closed = False
         self._guard = threading.Lock()
         self._locks: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
+        self._retries: dict[int, Backoff] = {}
 
     def stored(self, number: int) -> Content:
         with self._db.read() as connection:
@@ -56,13 +59,16 @@ class Contents:
             rows = connection.execute(select(readings).where(readings.c.id.in_(ids)))
             return {row.id: whole_text(_reading(row)) for row in rows}
 
-    def read(self, number: int, *, urgent: bool) -> Content:
-        """Read an item unless that is done. One that cannot be read gets a `problem` and no text."""
+    def read(self, number: int, *, urgent: bool, again: bool = False) -> Content:
+        """Read an item unless that is done. One that cannot be read gets a `problem` and no text.
+
+        With `again`, an item whose last reading failed for a passing cause is read too.
+        """
         with self._guard:
             lock = self._locks.setdefault(number, threading.Lock())
         with lock:
             item = self._catalog.get(number)
-            if item.unread:
+            if item.unread or (again and item.read_failed):
                 try:
                     self._fetch(item) if item.file_kind.is_address else self._open(item, urgent)
                 except Exception as error:
@@ -70,12 +76,29 @@ class Contents:
                         raise Closing from error
                     if is_disk_full(error):
                         raise
-                    logger.opt(exception=not isinstance(error, Refusal)).warning("#{} was not read", number)
-                    saved = "只存了链接" if item.file_kind.is_address else "只存了原件，内容没读出来"
-                    self._store(number, _NOTHING, problem=f"{saved}：{storable(explain(error))}")
+                    self._store_failure(item, error)
+                else:
+                    self._retries.pop(number, None)
         return self.stored(number)
 
+    def seconds_until_retry(self, number: int) -> float:
+        """After a restart, every failed reading is due at once."""
+        return retry.remaining() if (retry := self._retries.get(number)) else 0.0
+
+    def _store_failure(self, item: Item, error: Exception) -> None:
+        logger.opt(exception=not isinstance(error, Refusal)).warning("#{} was not read", item.id)
+        cause = storable(explain(error))
+        if item.file_kind.is_address:
+            self._store(item.id, _NOTHING, problem=f"只存了链接：{cause}")
+        elif isinstance(error, Refusal) and not isinstance(error, TemporaryRefusal):
+            self._store(item.id, _NOTHING, problem=f"只存了原件，内容没读出来：{cause}")
+        else:
+            self._retries.setdefault(item.id, Backoff(RETRY_PAUSES)).fail()
+            problem = f"只存了原件，内容还没读出来：{cause}过一会儿我会再读。"
+            self._store(item.id, _NOTHING, problem=problem, read_failed=True)
+
     def _store(self, number: int, reading: Content, **changes: Any) -> None:
+        changes = {"problem": "", "read_failed": False} | changes
         if len(reading.text) > LONGEST_TEXT:
             changes["problem"] = f"内容很长，只有前 {LONGEST_TEXT // 10_000} 万字能搜到。"
         text, codes = storable(reading.text[:LONGEST_TEXT]), [storable(each) for each in reading.codes]

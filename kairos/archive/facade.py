@@ -14,7 +14,7 @@ from kairos.archive.editing import Editor
 from kairos.archive.filing import Filing
 from kairos.archive.folders import Folders
 from kairos.archive.intake import Intake
-from kairos.archive.items import KEPT, UNFILED, UNREAD, Item
+from kairos.archive.items import KEPT, READ_FAILED, UNFILED, UNREAD, Item
 from kairos.archive.receipts import Receipts
 from kairos.archive.refiling import Refiling
 from kairos.archive.search import Hit, Search
@@ -44,7 +44,7 @@ class Archive:
         self._display = Display(home, catalog, contents, owner.outbox, surroundings.vision_model)
         self._folders = Folders(home, db, catalog, owner.outbox)
         self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, surroundings)
-        receipts = Receipts(db, owner.outbox, surroundings)
+        receipts = Receipts(db, catalog.files, owner.outbox, surroundings)
         classifiers = Classifiers(catalog, contents, surroundings, settings.zone)
         self._pool = Filing(db, catalog, contents, classifiers, receipts, surroundings)
         self._filing = Worker("filing", self._file_next, settings.archive.workers)
@@ -123,6 +123,10 @@ class Archive:
         """How many items' contents are not searchable yet."""
         return self._catalog.count(UNREAD, KEPT)
 
+    def failed_reads(self) -> list[Item]:
+        """The items whose reading failed, and will be tried again."""
+        return self._catalog.find(READ_FAILED, KEPT)
+
     # Showing
 
     def text(self, number: int) -> str:
@@ -151,6 +155,11 @@ class Archive:
     def rescan(self) -> None:
         """Catch up with everything that was done in the folders by hand, now."""
         self._folders.scan(thorough=True)
+
+    def retry_failed_reads(self) -> None:
+        """Read them now, and wait for it."""
+        for item in self.failed_reads():
+            self._pool.read_again(item)
 
     def recover(self) -> None:
         self._refiling.recover()

@@ -11,7 +11,7 @@ from kairos.archive.catalog import Catalog
 from kairos.archive.classifiers import PASSING_FAULTS, Classifiers, Verdict
 from kairos.archive.contents import Closing, Contents
 from kairos.archive.dependencies import Dependencies
-from kairos.archive.items import KEPT, SECOND_LOOK, UNFILED, UNREAD, FiledBy, Item, items
+from kairos.archive.items import KEPT, READ_FAILED, SECOND_LOOK, UNFILED, UNREAD, FiledBy, Item, items
 from kairos.archive.local import UNSURE, Label
 from kairos.archive.receipts import Receipts
 from kairos.archive.work_queue import WorkQueue
@@ -64,11 +64,30 @@ class Filing:
         filed = ~(items.c.filed_at + 0).is_(None) & KEPT
         self.file_next = WorkQueue(db, catalog, UNFILED, self._file).step
         self._unread = WorkQueue(db, catalog, UNREAD & filed, self._read)
+        self._failed_reads = WorkQueue(db, catalog, READ_FAILED & filed, self._read_again_when_due)
         self._second_looks = WorkQueue(db, catalog, SECOND_LOOK & filed, self._look_again)
 
     def read_next(self) -> float | None:
-        """OCR for search, which gives way to filing."""
-        return FIRST_RETRY if self._catalog.count(UNFILED) else self._unread.step()
+        """OCR for search, which gives way to filing. What has failed before comes last."""
+        if self._catalog.count(UNFILED):
+            return FIRST_RETRY
+        wait = self._unread.step()
+        return self._failed_reads.step() if wait is None else wait
+
+    def read_again(self, item: Item) -> None:
+        """If it works now, an item that was classified without its text is classified anew."""
+        self._contents.read(item.id, urgent=False, again=True)
+        with self._db.write():
+            item = self._catalog.get(item.id)
+            if item.problem or not item.filed_at:
+                return
+            self._receipts.send_readable(item)
+            if item.filed_by not in (FiledBy.LOCAL, FiledBy.TEXT):
+                return
+            if self._classifiers.has_model:
+                self._catalog.change(item.id, second_look=True, core="")
+                return
+        self._relabel(item, self._classifiers.locally(item), core="")
 
     def look_again_next(self) -> float | None:
         if (wait := self._look_again_at - time.time()) > 0:
@@ -95,6 +114,12 @@ class Filing:
 
     def _read(self, item: Item) -> None:
         self._contents.read(item.id, urgent=False)
+
+    def _read_again_when_due(self, item: Item) -> float | None:
+        if (wait := self._contents.seconds_until_retry(item.id)) > 0:
+            return wait
+        self.read_again(item)
+        return None
 
     def _wait_for_memory(self, item: Item) -> bool:
         left = item.received_at + MEMORY_TIMEOUT - time.time()
@@ -175,14 +200,17 @@ class Filing:
                 return 2 * (self._look_again_at - time.time())
         if verdict is None:
             self._catalog.change(item.id, second_look=False)
-            return None
+        else:
+            self._relabel(item, verdict, core)
+        return None
+
+    def _relabel(self, item: Item, verdict: Verdict, core: str) -> None:
         with self._db.write():
             before = self._catalog.get(item.id)
             after = self._label(item, verdict, core, second_look=False)
             self._receipts.send_change(before, after)
             self._publish(after)
         self._catalog.files.apply_moves(item.id)
-        return None
 
 
 def _retry_at(failing_since: float) -> float:

@@ -10,7 +10,7 @@ import string
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sqlalchemy import Column, Connection, Integer, Table, Text, column, delete, insert, select, table
+from sqlalchemy import Column, Connection, Integer, Table, Text, column, delete, insert, select, table, update
 
 from kairos.db import metadata
 from kairos.db.fulltext import fold
@@ -31,6 +31,7 @@ _ASCII_TRIPLES = re.compile(r"(?=([!-~]{3}))")
 _WIDENED = {ord(each): ord(each) + 0xFEE0 for each in string.punctuation}
 _IN_LABELS = "Ｌ"
 _MOST_GRAMS = 30
+_MOST_LOOKUPS = 1000
 
 
 def squeeze(text: str) -> str:
@@ -57,11 +58,26 @@ def put(
     body: Sequence[str] | None = None,
 ) -> None:
     """Index an item's labels, its body or both. What is not given stays."""
+    old = connection.execute(select(folded).where(folded.c.id == number)).first()
+    if old and labels is not None and body is None:
+        _replace_labels(connection, number, old.labels, "\n".join(map(squeeze, labels)), old.body)
+        return
     old_labels, old_body = drop(connection, number)
     new_labels = old_labels if labels is None else "\n".join(map(squeeze, labels))
     new_body = old_body if body is None else "\n".join(map(squeeze, body))
     connection.execute(insert(folded), {"id": number, "labels": new_labels, "body": new_body})
     connection.execute(insert(fts), {"rowid": number, "grams": _document(new_labels, new_body)})
+
+
+def _replace_labels(connection: Connection, number: int, old: str, new: str, body: str) -> None:
+    """Touches only the runs that change: those of a long body take seconds to work out and to write."""
+    before, after = _grams(old), _grams(new)
+    gone, come = before - after, after - before
+    in_body = _grams(body) if len(gone) > _MOST_LOOKUPS else {gram for gram in gone if gram in body}
+    forget = {"archive_fts": "delete", "rowid": number, "grams": _tokens(gone - in_body, gone)}
+    connection.execute(insert(fts), forget)
+    connection.execute(insert(fts), {"rowid": number, "grams": _tokens(come, come)})
+    connection.execute(update(folded).where(folded.c.id == number).values(labels=new))
 
 
 def drop(connection: Connection, number: int) -> tuple[str, str]:
@@ -77,7 +93,11 @@ def drop(connection: Connection, number: int) -> tuple[str, str]:
 
 def _document(labels: str, body: str) -> str:
     named = _grams(labels)
-    return " ".join(named | _grams(body) | {_IN_LABELS + gram for gram in named}).translate(_WIDENED)
+    return _tokens(named | _grams(body), named)
+
+
+def _tokens(anywhere: set[str], in_labels: set[str]) -> str:
+    return " ".join(anywhere | {_IN_LABELS + gram for gram in in_labels}).translate(_WIDENED)
 
 
 def _grams(text: str) -> set[str]:

@@ -13,7 +13,6 @@ from kairos.archive.kinds import KINDS, identify
 from kairos.archive.names import LONGEST_TITLE, one_line, storable
 from kairos.archive.receipts import Receipts
 from kairos.db import Database
-from kairos.files import write_atomically
 from kairos.owner import Route
 
 
@@ -44,8 +43,7 @@ class Intake:
         if replayed := self._brought_by(key):
             return replayed
         # Named after the message, so that a replay after a crash leaves no second copy.
-        path = self._catalog.files.incoming / (hashlib.sha256(key.encode()).hexdigest()[:24] + row["suffix"])
-        write_atomically(path, data)
+        path = self._catalog.files.save(hashlib.sha256(key.encode()).hexdigest()[:24] + row["suffix"], data)
         with self._db.write() as connection:
             if replayed := self._brought_by(key):
                 return replayed
@@ -59,7 +57,7 @@ class Intake:
                     changes |= {"path": path, "sha256": hashlib.sha256(data).hexdigest(), "unread": True}
                 else:
                     path.unlink()
-                if item.file_kind.is_address and item.problem:
+                if item.read_failed or (item.file_kind.is_address and item.problem):
                     changes |= {"unread": True, "filed_at": None, "problem": ""}
                 repeated = not changes
                 item = self._catalog.change(item.id, **changes) if changes else item

@@ -5,7 +5,20 @@ from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import JSON, Boolean, Column, Float, Index, Integer, Row, Table, Text, literal_column, true
+from sqlalchemy import (
+    JSON,
+    Boolean,
+    Column,
+    Float,
+    Index,
+    Integer,
+    Row,
+    Table,
+    Text,
+    false,
+    literal_column,
+    true,
+)
 
 from kairos.archive.kinds import KINDS
 from kairos.archive.kinds.file_kind import FileKind
@@ -66,6 +79,8 @@ class Item:
     received_at: float
     filed_at: float | None
     deleted_at: float | None
+    read_failed: bool = False
+    """Reading it failed for a cause that may pass, and will be tried again."""
 
     @property
     def file_kind(self) -> FileKind:
@@ -112,6 +127,7 @@ items = Table(
     Column("filed_at", Float, index=True),
     Column("deleted_at", Float),
     Column("version", Integer, nullable=False, index=True),
+    Column("read_failed", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )
 readings = Table(
@@ -141,6 +157,7 @@ CORRECTED = items.c.filed_by == literal_column("'owner'")
 LINK = items.c.kind == literal_column("'link'")
 MOVING = items.c.target.is_not(None)
 UNREAD = items.c.unread == true()
+READ_FAILED = items.c.read_failed == true()
 SECOND_LOOK = items.c.second_look == true()
 
 _WHEN = (items.c.received_at, items.c.filed_by, items.c.deleted_at)
@@ -150,6 +167,7 @@ Index("ix_archive_corrected", items.c.version, sqlite_where=CORRECTED)
 Index("ix_archive_links", items.c.name, sqlite_where=LINK)
 Index("ix_archive_moving", items.c.id, sqlite_where=MOVING)
 Index("ix_archive_unread", items.c.id, sqlite_where=UNREAD)
+Index("ix_archive_read_failed", items.c.id, sqlite_where=READ_FAILED)
 Index("ix_archive_second_look", items.c.id, sqlite_where=SECOND_LOOK)
 Index("ix_archive_trash", items.c.deleted_at, sqlite_where=TRASHED)
 

@@ -5,8 +5,11 @@ from sqlalchemy import select, update
 from kairos.archive.classifiers import Appointment
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.items import Item, arrivals
+from kairos.archive.storage import FileStore
 from kairos.db import Database
 from kairos.owner import Kind, Outbox, Receipt, Route
+
+HELD_IN_SPOOL = "存档文件夹现在写不进去，文件先放在 spool/incoming，等能写了我会挪进去。"
 
 
 def filing_receipt(item: Item, verb: str = "已存档") -> Receipt:
@@ -15,7 +18,8 @@ def filing_receipt(item: Item, verb: str = "已存档") -> Receipt:
 
 
 class Receipts:
-    def __init__(self, db: Database, outbox: Outbox, dependencies: Dependencies) -> None:
+    def __init__(self, db: Database, files: FileStore, outbox: Outbox, dependencies: Dependencies) -> None:
+        self._files = files
         self._db = db
         self._outbox = outbox
         self._dependencies = dependencies
@@ -30,6 +34,7 @@ class Receipts:
                 lines = [filing_receipt(item, "已存档过").text]
                 if not arrival.repeated:
                     lines = [filing_receipt(item).text, item.problem, item.remark]
+                    lines.append(HELD_IN_SPOOL if self._files.is_held(item) else "")
                     if event and (offer := self._dependencies.offer_reminder(event.what, event.when, route)):
                         lines.append(offer[0])
                         question = offer[1]
@@ -43,6 +48,12 @@ class Receipts:
                     question=question,
                 )
             connection.execute(update(arrivals).where(owed).values(awaiting=None))
+
+    def send_readable(self, item: Item) -> None:
+        """The receipt may have said that its content could not be read."""
+        if item.route:
+            text = f"{item.place}的内容读出来了，现在能搜到。"
+            self._outbox.send(text, route=item.route, kind=Kind.ASIDE, about=[item.id])
 
     def send_change(self, before: Item, after: Item) -> None:
         """Tell whoever got a receipt that a second look chose another category."""

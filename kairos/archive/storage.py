@@ -4,6 +4,8 @@ A move is first committed as a row's `target`, and only then made. It is made in
 keeps every other thread and process away, and it is safe to make again after a crash.
 """
 
+import errno
+import filecmp
 import secrets
 import shutil
 from collections.abc import Iterator
@@ -18,7 +20,8 @@ from kairos.archive.items import MOVING, Item, items
 from kairos.archive.names import file_name
 from kairos.config import Home
 from kairos.db import Database
-from kairos.errors import Refusal
+from kairos.errors import TemporaryRefusal
+from kairos.files import write_atomically
 
 
 class FileStore:
@@ -26,12 +29,27 @@ class FileStore:
         self._home = home
         self._db = db
         self.incoming = home.archive / ".incoming"
+        self.held = home.spool / "incoming"
+        """Where arriving files wait while the archive's folder takes no writes."""
         self.trash = home.archive / ".trash"
         self.copies = home.spool / "copies"
         self._stuck: set[Path] = set()
 
     def relative(self, path: Path) -> str:
         return path.relative_to(self._home.root).as_posix()
+
+    def save(self, name: str, data: bytes) -> Path:
+        """Keep an arriving file, and return where it is."""
+        try:
+            write_atomically(self.incoming / name, data)
+        except OSError as error:
+            logger.warning("cannot write in the archive: {}", error)
+            write_atomically(self.held / name, data)
+            return self.held / name
+        return self.incoming / name
+
+    def is_held(self, item: Item) -> bool:
+        return item.path.parent == self.held
 
     def place_of(self, item: Item) -> Path:
         """Where an item belongs. It stays in a subfolder of its category that the owner put it in."""
@@ -74,7 +92,7 @@ class FileStore:
         with self._db.write():
             path = self._locate(number)
             if not path.exists():
-                raise Refusal(f"#{number} 的文件不在存档文件夹里了，可能被移走或删掉了。")
+                raise TemporaryRefusal(f"#{number} 的文件不在存档文件夹里了，可能被移走或删掉了。")
             shutil.copyfile(path, destination)
 
     @contextmanager
@@ -89,17 +107,22 @@ class FileStore:
 
     def _rename(self, path: Path, target: Path) -> Path | None:
         """Where the file is afterwards, or None to try again: Windows moves no file that is open."""
-        if path == target or not path.exists() or _taken(target, path):
-            return path
         try:
+            if path == target or not path.exists():
+                return path
+            if _taken(target, path):
+                # A crash in a move between drives leaves the file on both.
+                if not (path.parent == self.held and filecmp.cmp(path, target, shallow=False)):
+                    return path
+                target.unlink()
             target.parent.mkdir(parents=True, exist_ok=True)
-            path.rename(target)
+            _move(path, target)
         except OSError as error:
             if path not in self._stuck:
                 logger.warning("cannot move {} yet: {}", path, error)
             self._stuck.add(path)
             return None
-        if path.parent != self.incoming:
+        if path.parent not in (self.incoming, self.held):
             with suppress(OSError):
                 path.parent.rmdir()
         return target
@@ -112,5 +135,16 @@ class FileStore:
         return self._home.root / row.target if moved else path
 
 
+def _move(path: Path, target: Path) -> None:
+    try:
+        path.rename(target)
+    except OSError as error:
+        if error.errno != errno.EXDEV:
+            raise
+        # To another drive. `shutil.move` would leave half a file there after a crash.
+        write_atomically(target, path.read_bytes())
+        path.unlink()
+
+
 def _taken(place: Path, own: Path) -> bool:
-    return place != own and place.exists() and not (own.exists() and place.samefile(own))
+    return place != own and Path(place).exists() and not (own.exists() and place.samefile(own))

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from kairos.archive import inventory
+from kairos.archive import Archive, inventory
 from kairos.config import Home
 from kairos.db import Database
 from kairos.owner.receipts import listed
@@ -65,3 +65,11 @@ def orphans(home: Home, db: Database, rescan: Callable[[], object]) -> Iterator[
         yield Finding("advice", f"{some(copies)} 是已存档文件的副本，可以删掉。")
     if not (new or astray):
         yield Finding("fine", "没有索引之外的文件。")
+
+
+def failed_reads(archive: Archive) -> Iterator[Finding]:
+    if failed := archive.failed_reads():
+        text = f"{listed(each.id for each in failed)} {failed[0].problem}运行 kairos doctor --fix 马上再读。"
+        yield Finding("problem", text, fix=archive.retry_failed_reads)
+    else:
+        yield Finding("fine", "没有等着重读的文件。")

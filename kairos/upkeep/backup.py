@@ -23,7 +23,7 @@ from kairos.errors import Refusal, is_disk_full
 from kairos.owner.receipts import listed
 from kairos.tools.workspace.places import is_secret
 from kairos.upkeep import snapshots
-from kairos.upkeep.bundle import DATABASE, FILES, KEYS, SETTINGS, Bundle, names_under, writing
+from kairos.upkeep.bundle import DATABASE, FILES, ITEM_PLACES, KEYS, SETTINGS, Bundle, names_under, writing
 from kairos.upkeep.checks import BACKED_UP_AT
 
 
@@ -61,7 +61,7 @@ def _write(home: Home, db: Database, made: Backup, with_keys: bool) -> None:
         for place in (*FILES, *(KEYS if with_keys else ())):
             if place == SETTINGS and not with_keys:
                 _add_settings_without_keys(home, bundle, made)
-            elif place != "archive":
+            elif place not in ITEM_PLACES:
                 _add_place(home, place, bundle, made, with_keys)
 
 

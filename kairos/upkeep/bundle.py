@@ -23,7 +23,9 @@ DRAFT = ".kairos-draft-"
 
 STATE = (DATABASE, "memory")
 """What a snapshot holds."""
-FILES = (SETTINGS, "archive", "workspace", "backups/files", "spool/out", "spool/refused")
+FILES = (SETTINGS, "archive", "workspace", "backups/files", "spool/incoming", "spool/out", "spool/refused")
+ITEM_PLACES = ("archive", "spool/incoming")
+"""Where an item's file can be."""
 KEYS = (".env", "secrets")
 CHECKOUT = ("archive/README.md", "memory/README.md")
 """These belong to the source code, where a checkout is the home."""

@@ -21,7 +21,7 @@ from kairos.config import Home
 from kairos.db.schema import stored_revision
 from kairos.errors import Refusal
 from kairos.upkeep import snapshots
-from kairos.upkeep.bundle import CHECKOUT, DATABASE, DRAFT, FORMAT, MANIFEST, PLACES, Manifest
+from kairos.upkeep.bundle import CHECKOUT, DATABASE, DRAFT, FORMAT, ITEM_PLACES, MANIFEST, PLACES, Manifest
 
 LARGEST_MANIFEST = 2**28
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, ValueError, TypeError, RuntimeError)
@@ -132,7 +132,7 @@ def _check_database(path: Path) -> None:
     with closing(sqlite3.connect(path)) as connection:
         for row in inventory.files_in_copy(connection):
             for name in (row.path, row.path if row.target is None else row.target):
-                _confine(str(name), ("archive",))
+                _confine(str(name), ITEM_PLACES)
         for (name,) in connection.execute("SELECT file FROM outbox WHERE file IS NOT NULL"):
             _confine(str(name), ("spool",))
 

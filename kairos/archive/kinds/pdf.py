@@ -1,5 +1,6 @@
 """PDFs: their own text, and OCR where a page is a scan."""
 
+import math
 import re
 import threading
 from pathlib import Path
@@ -12,6 +13,10 @@ from kairos.errors import Refusal
 
 _FEWEST_CHARACTERS = 50  # A scanner's stamp or a page number is not the page's text.
 _WORTH_READING = 0.3  # of the page, for a picture beside text
+_SHORT_SIDE = 1600
+_WIDEST = 6000
+_TALLEST = 30_000
+_MOST_PIXELS = 16_000_000
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 _pdfium_is_not_thread_safe = threading.Lock()
 
@@ -56,19 +61,31 @@ def _pdf_page(page: Any, is_first: bool, progress: Progress) -> Content:
     lines = page.get_textpage().get_text_bounded().strip().splitlines()
     typed = "".join("".join(lines).split())
     width, height = page.get_size()
-    bounds = [each.get_bounds() for each in page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE])]
+    pictures = list(page.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))
+    bounds = [each.get_bounds() for each in pictures]
     pictured = sum((right - left) * (top - bottom) for left, bottom, right, top in bounds) / (width * height)
     is_scan = not typed or (
         pictured > 0 and len(typed) < _FEWEST_CHARACTERS * (10 if pictured > _WORTH_READING else 1)
     )
-    if not (is_scan or is_first):
+    # Rendering decodes each picture whole, however small the copy is.
+    is_too_large = any(math.prod(each.get_px_size()) > formats.MAX_PIXELS for each in pictures)
+    if is_scan and is_too_large:
+        raise Refusal(
+            f"PDF 里的图太大（上限 {formats.MAX_PIXELS / 1e8:g} 亿像素）。降低分辨率再导出，才能搜到。"
+        )
+    if is_too_large or not (is_scan or is_first):
         return Content("\n".join(lines), (), {})
-    scale = min(1600 / min(width, height), 30_000 / max(width, height))
-    image = page.render(scale=scale).to_pil().convert("RGB")
+    image = page.render(scale=_scale(width, height)).to_pil().convert("RGB")
     if is_scan:
         seen = ocr.text_of(ocr.read_rows(image, progress)).splitlines()
         lines += [line for line in seen if "".join(line.split()) not in typed]
     return Content("\n".join(lines), read_codes(image), {})
+
+
+def _scale(width: float, height: float) -> float:
+    """Pixels to a point. A page may claim any size, and memory grows with the pixels."""
+    by_area = math.sqrt(_MOST_PIXELS / (width * height))
+    return min(_SHORT_SIDE / min(width, height), _WIDEST / width, _TALLEST / height, by_area)
 
 
 PDF = FileKind("pdf", "PDF", _recognise, read_pdf)

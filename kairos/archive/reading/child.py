@@ -16,9 +16,9 @@ from kairos.archive.kinds import KINDS
 from kairos.errors import Refusal
 
 
-def serve(idle_seconds: float) -> None:
+def serve(idle_seconds: float, low_priority: bool = True) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then stops this process.
-    if sys.platform != "win32":
+    if low_priority and sys.platform != "win32":
         os.nice(10)
     answers = os.fdopen(os.dup(1), "w", encoding="utf-8")
     os.dup2(2, 1)  # Whatever a library prints must not pass for an answer.
@@ -53,10 +53,12 @@ def _answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, 
         reading, pages = read(Path(request["path"]), request["page"], progress)
     except Refusal as refusal:
         return {"refusal": str(refusal)}
+    except MemoryError:
+        return {"failure": "识别文字时内存不够。", "trace": traceback.format_exc()}
     except Exception:
-        return {"refusal": "识别文字时出错了，详情见 logs/kairos.log。", "trace": traceback.format_exc()}
+        return {"failure": "识别文字时出错了，详情见 logs/kairos.log。", "trace": traceback.format_exc()}
     return asdict(reading) | {"pages": pages}
 
 
 if __name__ == "__main__":
-    serve(float(sys.argv[1]))
+    serve(float(sys.argv[1]), low_priority=sys.argv[2] == "low")

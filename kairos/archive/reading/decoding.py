@@ -19,7 +19,7 @@ def upright(path: Path, side: int, frame: int | None = None) -> Image.Image:
             image.load()
             ImageOps.exif_transpose(image, in_place=True)
             return _opaque(_eight_bits(image))
-        except (Refusal, MemoryError):
+        except (Refusal, MemoryError, ImportError):  # A library fails to load when memory is short.
             raise
         except Exception as error:  # Each decoder has its own kinds.
             raise Refusal(BROKEN_IMAGE) from error

@@ -20,6 +20,7 @@ _FINDING_PIXELS = 700_000
 _CLOSER_PIXELS = 2_800_000
 _SMALL_PRINT = 15  # pixels of line height in the reduced copy
 _MOST_ENLARGED = 1.5
+_LONGEST_STRIP = 120  # times its height; the recogniser's memory grows with the square of this
 _LEAST_SCORE = 0.5
 _SURE_SCORE = 0.85
 # The process runs at low priority, so the chat still gets a core when it wants one.
@@ -137,6 +138,13 @@ def _recognise(engine: Any, image: Image.Image, quad: Quad) -> str:
     strip = image.transform(size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
     if strip.height >= 1.5 * strip.width:
         strip = strip.rotate(90, expand=True)
+    step = _LONGEST_STRIP * strip.height
+    lefts = range(0, strip.width, step)
+    pieces = (strip.crop((left, 0, min(left + step, strip.width), strip.height)) for left in lefts)
+    return "".join(_read_either_way_up(engine, piece) for piece in pieces)
+
+
+def _read_either_way_up(engine: Any, strip: Image.Image) -> str:
     score, text = _spell(engine, strip)
     if score < _SURE_SCORE and strip.width > 2 * strip.height:
         score, text = max((score, text), _spell(engine, strip.rotate(180)))

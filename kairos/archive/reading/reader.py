@@ -17,7 +17,7 @@ from loguru import logger
 
 from kairos.archive.kinds import KINDS, Format
 from kairos.archive.reading.content import Content
-from kairos.errors import Refusal
+from kairos.errors import Refusal, TemporaryRefusal
 
 IDLE_SECONDS = 30.0
 SILENT_SECONDS = 120.0
@@ -61,12 +61,21 @@ class Reader:
 
     def _ask(self, request: Mapping[str, Any], urgent: bool) -> dict[str, Any]:
         with self._turn(urgent):
-            # The second try also covers a child that left, idle, just as the request went out.
-            answer = self._running().ask(request) or self._running().ask(request)
-        if not answer:
-            raise Refusal("识别文字的进程两次中途退出，可能是内存不够，或者文件有问题。")
-        if "trace" in answer:
-            logger.error("Content failed:\n{}", answer["trace"])
+            child = self._running(low_priority=True)
+            if not (answer := child.ask(request)):
+                # It may have left, idle, just as the request went out. If it was silent, a busy machine
+                # may have starved it.
+                child = self._running(low_priority=not child.was_silent)
+                answer = child.ask(request)
+            if not answer:
+                cause = (
+                    "太久没有进展，可能是机器太忙" if child.was_silent else "可能是内存不够，或者文件有问题"
+                )
+                raise TemporaryRefusal(f"识别文字的进程两次中途退出：{cause}。")
+            if "failure" in answer:
+                logger.error("reading failed:\n{}", answer["trace"])
+                child.stop()  # A library that was half loaded would fail every later page too.
+                raise TemporaryRefusal(answer["failure"])
         if "refusal" in answer:
             raise Refusal(answer["refusal"])
         return answer
@@ -86,26 +95,28 @@ class Reader:
                 self._busy = False
                 self._changed.notify_all()
 
-    def _running(self) -> "_Child":
+    def _running(self, *, low_priority: bool) -> "_Child":
         with self._changed:
             if self._closed:
                 raise Refusal("Kairos 正在退出，还没读完。")
             if not (self._child and self._child.is_alive()):
-                self._child = _Child()
+                self._child = _Child(low_priority)
             return self._child
 
 
 class _Child:
-    def __init__(self) -> None:
+    def __init__(self, low_priority: bool) -> None:
+        self.was_silent = False
+        priority = "low" if low_priority else "normal"
         # -P: a numpy.py in the current folder is the owner's file, not a library.
-        command = [sys.executable, "-P", "-m", f"{__package__}.child", str(IDLE_SECONDS)]
+        command = [sys.executable, "-P", "-m", f"{__package__}.child", str(IDLE_SECONDS), priority]
         self._process = subprocess.Popen(
             command,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"},
-            creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
+            creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) if low_priority else 0,
         )
         self._lines: SimpleQueue[bytes] = SimpleQueue()
         threading.Thread(target=self._listen, name="reading-child", daemon=True).start()
@@ -116,12 +127,14 @@ class _Child:
     def ask(self, request: Mapping[str, Any]) -> dict[str, Any] | None:
         """None if the child died or hung, and then it is gone."""
         assert self._process.stdin
-        with suppress(OSError, ValueError, Empty):
+        try:
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
             self._process.stdin.flush()
             while line := self._lines.get(timeout=SILENT_SECONDS):
                 if line.strip():
                     return dict(json.loads(line))
+        except (OSError, ValueError, Empty) as error:
+            self.was_silent = isinstance(error, Empty)
         self.stop()
         return None
 

@@ -7,7 +7,7 @@ import pypdfium2
 from tests.pictures import encode
 
 
-def typed(*pages):
+def typed(*pages, size=(300, 200)):
     """Each page holds one line of ASCII as real text."""
     font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     kids = " ".join(f"{3 + 2 * number} 0 R" for number in range(len(pages)))
@@ -15,7 +15,7 @@ def typed(*pages):
     for number, line in enumerate(pages):
         stream = f"BT /F 12 Tf 20 150 Td ({line}) Tj ET"
         objects += [
-            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 200]/Resources{font}"
+            f"<</Type/Page/Parent 2 0 R/MediaBox[0 0 {size[0]} {size[1]}]/Resources{font}"
             f"/Contents {4 + 2 * number} 0 R>>",
             f"<</Length {len(stream)}>>\nstream\n{stream}\nendstream",
         ]
