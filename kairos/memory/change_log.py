@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 from sqlalchemy import JSON, Column, ColumnElement, Float, Integer, Row, Table, Text, insert, select, update
 
 from kairos.db import Database, metadata
 from kairos.errors import Refusal
-from kairos.memory.entries import Edit, Entry, EntryVersion, Part, Plan, Source
+from kairos.memory.entries import Edit, Entry, EntryVersion, HiddenPassage, Part, Place, Plan, Source
 from kairos.memory.folder import Folder
 from kairos.memory.statements import holds_secret
 from kairos.owner import Kind, Owner, Receipt
@@ -28,6 +28,9 @@ changes = Table(
     Column("undo", Integer),
     Column("at", Float, nullable=False),
     Column("verb", Text, nullable=False, server_default=""),
+    Column("hidden", JSON),
+    Column("kept", JSON),
+    Column("loose_until", Integer, nullable=False, server_default="0"),
 )
 
 
@@ -38,6 +41,8 @@ class Change:
     words: str
     plan: Plan
     at: float
+    loose_until: int = 0
+    """For a forgetting made by 0.1.0: the last passage that it hides for merely sharing its words."""
 
     @property
     def edits(self) -> Sequence[Edit]:
@@ -63,6 +68,8 @@ class ChangeLog:
             "summary": plan.subject,
             "edits": [asdict(edit) for edit in plan.edits],
             "forgotten": list(plan.forgotten) or None,
+            "hidden": [asdict(each) for each in plan.hidden],
+            "kept": list(plan.kept),
             "state": "pending",
             "at": time.time(),
         }
@@ -109,7 +116,9 @@ class ChangeLog:
         return self._owner.journal.take_back(key, standing[0])
 
     def _make(self, change: Change) -> None:
+        made = []
         for edit in change.edits:
+            made.append(replace(edit, place=self._folder.place_of(edit.old) if edit.old else None))
             self._folder.apply(edit)
         parts = {Part.of(edit.file) for edit in change.edits}
         in_background = change.source == "extraction"
@@ -120,7 +129,7 @@ class ChangeLog:
             self._owner.outbox.send(
                 f"{change.plan.receipt.text}（从聊天里整理的，不对就发 /undo）", kind=Kind.ASIDE
             )
-        self._mark(change, state="done", undo=undo)
+        self._mark(change, state="done", undo=undo, edits=[asdict(edit) for edit in made])
 
     def _take_back(self, number: int) -> None:
         with self._db.write():
@@ -131,7 +140,7 @@ class ChangeLog:
                     if edit.old and edit.new and edit.new not in present and edit.old not in present:
                         raise Refusal("那一条后来又改过了。")
                 for edit in reversed(change.edits):
-                    self._folder.apply(Edit(edit.new, edit.old))
+                    self._folder.apply(edit.reversed())
                 self._mark(change, state="undone")
 
     def _mark(self, change: Change, **values: object) -> None:
@@ -142,18 +151,24 @@ class ChangeLog:
         with self._db.read() as connection:
             rows = connection.execute(select(changes).where(*conditions)).all()
         return [
-            Change(row.id, row.source, row.words, _plan_in(row), row.at)
+            Change(row.id, row.source, row.words, _plan_in(row), row.at, row.loose_until)
             for row in sorted(rows, key=lambda row: row.id)
         ]
 
 
 def _plan_in(row: Row[Any]) -> Plan:
-    return Plan(row.verb, row.summary, edits_in(row.edits), row.forgotten or [])
+    hidden = [HiddenPassage(**each) for each in row.hidden or []]
+    return Plan(row.verb, row.summary, edits_in(row.edits), row.forgotten or [], hidden, row.kept or [])
 
 
 def edits_in(stored: list[dict[str, Any]]) -> list[Edit]:
     return [
-        Edit(each["old"] and Entry(**each["old"]), each["new"] and Entry(**each["new"])) for each in stored
+        Edit(
+            each["old"] and Entry(**each["old"]),
+            each["new"] and Entry(**each["new"]),
+            Place(**each["place"]) if each.get("place") else None,
+        )
+        for each in stored
     ]
 
 

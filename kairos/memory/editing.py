@@ -13,8 +13,8 @@ from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part, Plan, Source
 from kairos.memory.episodes import episode
 from kairos.memory.file_formats import unbulleted
 from kairos.memory.folder import LASTING, Folder
-from kairos.memory.forgotten import tells
-from kairos.memory.recall import Recall
+from kairos.memory.forgetting import Forgetting
+from kairos.memory.same_fact import is_about_someone_else, is_about_the_owner, states
 from kairos.memory.search_terms import gist, likeness, share, squeezed
 from kairos.owner import Receipt
 
@@ -25,14 +25,21 @@ def matching(text: str, entries: Sequence[Entry]) -> list[Entry]:
     wanted = squeezed(text)
     if not wanted or len(text) > 10 * statements.LONGEST_LINE:
         return []
+    if is_about_the_owner(text):
+        entries = [each for each in entries if not is_about_someone_else(each.text)]
     tests: list[Callable[[str], bool]] = [
         lambda line: line == text,
         lambda line: statements.says_the_same(text, line),
         lambda line: len(wanted) > 1 and wanted in squeezed(line),
-        lambda line: bool(gist(text)) and share(text, line) == 1,
+        lambda line: bool(gist(text)) and share(text, line) == 1 and _holds_its_verbs(text, line),
         lambda line: likeness(text, line) >= 0.6 and not statements.differ_in_subject(text, line),
     ]
     return next((found for test in tests if (found := [each for each in entries if test(each.text)])), [])
+
+
+def _holds_its_verbs(text: str, line: str) -> bool:
+    """住 in 住在宁波 is not the 住 of 住院: a character that stands alone must do so in the line too."""
+    return {each for each in gist(text) if len(each) == 1} <= gist(line) or states(line, text)
 
 
 def the_one(text: str, entries: Sequence[Entry]) -> list[Entry]:
@@ -61,12 +68,12 @@ class Editor:
     """Each change takes a `key`: given the same one again, it changes nothing more."""
 
     def __init__(
-        self, db: Database, folder: Folder, changes: ChangeLog, recall: Recall, zone: ZoneInfo
+        self, db: Database, folder: Folder, changes: ChangeLog, forgetting: Forgetting, zone: ZoneInfo
     ) -> None:
         self._db = db
         self._folder = folder
         self._changes = changes
-        self._recall = recall
+        self._forgetting = forgetting
         self._zone = zone
 
     def remember(
@@ -79,26 +86,33 @@ class Editor:
 
     def add(self, part: Part, text: str, title: str = "", *, key: str) -> Receipt:
         """Add a line to any part. `title` names the topic or the rule file."""
-        line = statements.storable(text)
+        line = _checked(text, part)
         if part is Part.EPISODE:
             new = episode(line, [], datetime.now(self._zone))
         elif part is Part.PROFILE:
             new = Entry(PROFILE, line, {"confidence": 1.0, "reason": "主人自己写的"})
         else:
             new = Entry(CORE if part is Part.CORE else self._folder.named(part, title), line)
-        return self.carry_out(lambda: storing(new, [], self._folder.read(new.file).entries), key, "page")
+        return self.carry_out(lambda: storing(new, [], self._rivals_of(new)), key, "page")
 
     def revise(self, entry: Entry, text: str, *, key: str) -> Receipt:
         """Reword one entry. Refused if it no longer reads as it did."""
         return self.carry_out(lambda: self.plan_revising(entry, text), key, "page")
 
     def erase(self, entry: Entry, *, key: str) -> Receipt:
-        """Forget exactly this entry."""
+        """Forget this entry, as `forget` would."""
         return self.carry_out(lambda: self.plan_erasing([entry]), key, "page")
 
     def undo(self, key: str) -> Receipt:
         """Take back the newest change to the memory, whatever else was done since."""
         return self._changes.undo_latest(key)
+
+    def with_similar(self, receipt: Receipt, text: str) -> Receipt:
+        """Adds the lines that look like the one just stored, for the owner to judge."""
+        if not (alike := "".join(f"\n- {line}" for line in self.similar_to(text))):
+            return receipt
+        chat = f"\n相近的还有这些，过时的可以用 /forget 去掉：{alike}"
+        return replace(receipt, hint=Hint(chat, f"\n相近的还有这些，过时的可以删掉：{alike}"))
 
     def similar_to(self, text: str) -> list[str]:
         """Other lines that look like this one, which code cannot tell to be its earlier versions."""
@@ -117,29 +131,20 @@ class Editor:
             raise Refusal("要忘掉哪一条？写出它里面的几个字就行，发 /memory 可以看全部。")
         if found := the_one(text, self._folder.entries(*LASTING)):
             return self.plan_erasing(found)
-        text = unbulleted(text)
-        if not any(
-            tells(passage.text, text) for passage in self._recall.search(text, 20, by_embedding=False)
-        ):
-            raise Refusal(f"记忆里没有“{text[:60]}”。发 /memory 看看记了什么。")
-        return Plan("忘掉聊天记录里的", text, self._episodes_telling([text]), [text])
+        return self._forgetting.of_what_was_said(unbulleted(text))
 
     def plan_erasing(self, entries: Sequence[Entry]) -> Plan:
-        self._must_stand(entries)
-        # The words that an entry came from may put it quite differently.
-        sources = [events[0].words for events in self._changes.histories(entries) if events]
-        forgotten = [entries[0].text, *(words for words in sources if len(gist(words)) > 1)]
-        edits = [Edit(entry, None) for entry in entries]
-        edits += [edit for edit in self._episodes_telling(forgotten) if edit not in edits]
-        return Plan("忘掉", entries[0].text, edits, forgotten)
+        return self._forgetting.of_entries(self._must_stand(entries))
 
     def plan_revising(self, entry: Entry, text: str) -> Plan:
         [entry] = self._must_stand([entry])
-        new = replace(entry, text=statements.storable(text))
+        new = replace(entry, text=_checked(text, entry.part))
         if new == entry:
             return Plan("记住", new.text)
-        is_there = new in self._folder.read(entry.file).entries
-        return Plan("改为", new.text, [Edit(entry, None if is_there else new)])
+        plan = storing(new, [], [each for each in self._rivals_of(new) if each != entry])
+        is_added = any(edit.new for edit in plan.edits)
+        retired = [Edit(edit.old, None) for edit in plan.edits if edit.old]
+        return Plan("改为", plan.subject, [Edit(entry, new if is_added else None), *retired])
 
     def carry_out(self, planning: Callable[[], Plan], key: str, source: Source, words: str = "") -> Receipt:
         """Make a change and return its receipt. The same `key` again only gives that receipt."""
@@ -167,6 +172,13 @@ class Editor:
             raise Refusal("这一条刚被改过或删掉了，没有改动。请刷新后再试。")
         return [present[entry] for entry in entries]
 
-    def _episodes_telling(self, texts: Sequence[str]) -> list[Edit]:
-        episodes = self._folder.entries(Part.EPISODE)
-        return [Edit(each, None) for each in episodes if any(tells(each.text, text) for text in texts)]
+    def _rivals_of(self, new: Entry) -> list[Entry]:
+        """The entries that a new one may repeat or contradict. A day's episode stands beside other days'."""
+        if new.part is Part.EPISODE:
+            return list(self._folder.read(new.file).entries)
+        return self._folder.entries(*LASTING)
+
+
+def _checked(text: str, part: Part) -> str:
+    """An episode has its date, so 这个周末 means something there."""
+    return statements.storable(text) if part is Part.EPISODE else statements.standalone(text)

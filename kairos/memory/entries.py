@@ -43,17 +43,33 @@ class Entry:
 
 
 @dataclass(frozen=True)
+class Place:
+    """Where an entry stood in its file, so that an undo can put it back."""
+
+    index: int
+    """Among the lines of the file, or the entries of the profile's section."""
+    line: str = ""
+    """As it was written, with its bullet or number."""
+    previous_line: str = ""
+
+
+@dataclass(frozen=True)
 class Edit:
     """Adds, removes or replaces one entry of one file. Applying it a second time changes nothing."""
 
     old: Entry | None
     new: Entry | None
+    place: Place | None = field(default=None, compare=False)
+    """Where `old` stood once the edit is made, and so where `new` goes when it is reversed."""
 
     @property
     def file(self) -> str:
         entry = self.new or self.old
         assert entry
         return entry.file
+
+    def reversed(self) -> "Edit":
+        return Edit(self.new, self.old, self.place)
 
     @classmethod
     def replacing(cls, olds: list[Entry], new: Entry) -> list[Self]:
@@ -74,6 +90,15 @@ class EntryVersion:
 
 
 @dataclass(frozen=True)
+class HiddenPassage:
+    """A message or an old episode that recall no longer finds."""
+
+    id: int
+    quote: str
+    """Empty for one that must not be shown, such as a reply that holds outside text."""
+
+
+@dataclass(frozen=True)
 class Plan:
     """One change to the memory, before it is made."""
 
@@ -81,16 +106,35 @@ class Plan:
     subject: str
     edits: Sequence[Edit] = ()
     forgotten: Sequence[str] = ()
-    """What recall and extraction must leave out from now on."""
+    """The facts that recall and extraction must leave out from now on."""
+    hidden: Sequence[HiddenPassage] = ()
+    kept: Sequence[str] = ()
+    """What stays, though it holds a forgotten fact's words."""
 
     @property
     def summary(self) -> str:
         return f"{self.verb}：{self.subject}"
 
     @property
+    def side_effects(self) -> str:
+        """All that a forgetting touches beside its subject, as lines to follow the summary."""
+        if not self.forgotten:
+            return ""
+        deleted = [each.old.text for each in self.edits if each.old and each.old.text != self.subject]
+        hidden = [each.quote for each in self.hidden if each.quote]
+        if unquoted := len(self.hidden) - len(hidden):
+            hidden.append(f"相关的 {unquoted} 条消息")
+        sections = {"一并删掉": deleted, "不再提起": hidden, "还留着，也提到了它": self.kept}
+        return "".join(
+            f"\n{title}：" + "".join(f"\n- {line}" for line in lines)
+            for title, lines in sections.items()
+            if lines
+        )
+
+    @property
     def receipt(self) -> Receipt:
         change = "forget" if self.forgotten else "remember"
-        return Receipt(change, f"已{self.verb}", detail=f"：{self.subject}")
+        return Receipt(change, f"已{self.verb}", detail=f"：{self.subject}{self.side_effects}")
 
 
 @dataclass(frozen=True)

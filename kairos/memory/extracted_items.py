@@ -80,7 +80,7 @@ class ItemFilter:
         self._folder = folder
         self._zone = zone
         self._said = [passage for passage in batch if passage.speaker == "owner"]
-        self._veil = Forgotten(changes)
+        self._forgotten = Forgotten(changes)
         self._meanwhile = [each for each in changes.since(batch[0].at) if each.source != "extraction"]
         self._entries = folder.entries(*LASTING)
         self._entries += [edit.new for each in changes.pending() for edit in each.edits if edit.new]
@@ -110,7 +110,7 @@ class ItemFilter:
         summary = statements.storable(item.text)
         tags = [one_line(tag)[:20] for tag in item.tags[:5] if not statements.holds_secret(tag)]
         new = episode(summary, tags, datetime.fromtimestamp(self._said[-1].at, self._zone))
-        if self._veil.bars(summary, None) or new in self._folder.read(new.file).entries:
+        if self._forgotten.bars(summary, None) or new in self._folder.read(new.file).entries:
             raise Refusal("forgotten or known")
         return Plan("记下", summary, [Edit(None, new)])
 
@@ -134,7 +134,7 @@ class ItemFilter:
     def _check_is_news(self, new: Entry, named: Sequence[Entry], source: Passage) -> None:
         if not share(new.text, source.text):
             raise Refusal("not what the quote says")
-        if self._veil.bars(new.text, source):
+        if self._forgotten.bars(new.text, source):
             raise Refusal("forgotten")
         for each in self._entries:
             is_promotion = new.part is Part.CORE and each.part is not Part.CORE

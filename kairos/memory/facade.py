@@ -19,6 +19,7 @@ from kairos.memory.entries import Entry, EntryVersion, Part, Recalled, Size
 from kairos.memory.episodes import Episodes
 from kairos.memory.extraction import Extraction
 from kairos.memory.folder import LASTING, Folder
+from kairos.memory.forgetting import Forgetting
 from kairos.memory.passages import Passages, passages
 from kairos.memory.recall import Recall
 from kairos.memory.search_index import BATCH, SearchIndex
@@ -49,7 +50,8 @@ class Memory:
         texts = select(passages.c.id, passages.c.text).where(~passages.c.withheld)
         self._embeddings = EmbeddingIndex(db, embedder, "memory", texts) if embedder else None
         self._recall = Recall(passage_log, self._index, self._episodes, changes, self._embeddings, self._zone)
-        self.edit = Editor(db, folder, changes, self._recall, self._zone)
+        forgetting = Forgetting(folder, changes, passage_log, self._recall)
+        self.edit = Editor(db, folder, changes, forgetting, self._zone)
         extractor = models.client("extraction", self.snapshot)
         self._extraction = (
             Extraction(db, settings, extractor, folder, passage_log, changes) if extractor else None
@@ -114,7 +116,8 @@ class Memory:
 
     def preview_forget(self, text: str, *, key: str) -> str:
         made = self._changes.with_key(key)
-        return (made.plan if made else self.edit.plan_forgetting(text)).summary
+        plan = made.plan if made else self.edit.plan_forgetting(text)
+        return plan.summary + plan.side_effects
 
     def undo_number(self, key: str) -> int | None:
         """The entry in the undo journal of the change that was made with `key`, if it changed anything."""
@@ -162,7 +165,7 @@ class Memory:
     def workers(self) -> list[Worker]:
         workers = [Worker("memory", self._maintain)]
         workers += [self._extraction.worker] if self._extraction else []
-        return workers + ([Worker("memory-meaning", self._embeddings.step)] if self._embeddings else [])
+        return workers + ([Worker("memory embeddings", self._embeddings.step)] if self._embeddings else [])
 
     def _seed_rules(self) -> None:
         if self._db.get(_SEEDED):

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from typing import Any
 
 from kairos.errors import TemporaryRefusal
-from kairos.memory.entries import Edit, Entry, Part
+from kairos.memory.entries import Edit, Entry, Part, Place
 
 SECTIONS = ("user", "preferences", "projects", "knowledge")
 
 _BULLET = re.compile(
-    r"(?:[-*+－＊](?:\s+|$)|[-－](?![\d-])|[*＊](?!.*[*＊])|[•·●・‧▪■◆○◦①-⑳]|[–—]\s"
+    # With no space after it, a mark may belong to the text: -5 度, -rf, *.log, *重点*.
+    r"(?:[-*+－＊](?:\s+|$)|[-－](?![\d-]|[a-z]{1,2}(?![a-z]))|[*＊](?![!-~]|.*[*＊])|[•·●・‧▪■◆○◦①-⑳]|[–—]\s"
     r"|\d{1,3}(?:[.．、](?!\d)|[)）])|[(（]\d{1,3}[)）]"
     r"|[(（][一二三四五六七八九十]{1,3}[)）]|[一二三四五六七八九十]{1,3}、(?![一二三四五六七八九十]))"
     r"\s*(?:\[[ xX]\]\s+)?"
@@ -44,16 +45,46 @@ def edited(content: str, edit: Edit) -> str:
     entries = _line_entries(edit.file, lines)
     gone = [number for number, entry in enumerate(entries) if entry and entry == edit.old]
     if edit.new and edit.new not in entries:
-        if gone:
-            lines[gone.pop(0)] = _written(edit.new) + ending
-        else:
-            if not lines and edit.new.part is Part.TOPIC:
-                lines = [f"# {edit.new.title}\n\n"]
-                lines += [f"{purpose}\n\n"] if (purpose := edit.new.detail.get("purpose")) else []
-            if lines and not lines[-1].endswith(("\r", "\n")):
-                lines[-1] += ending
-            lines.append(_written(edit.new) + ending)
+        line = (edit.place.line if edit.place else _written(edit.new)) + ending
+        if not gone:
+            return "".join(_inserted(lines or _head(edit.new), line, edit.place, ending))
+        lines[gone.pop(0)] = line
     return "".join(line for number, line in enumerate(lines) if number not in gone)
+
+
+def place_of(content: str, entry: Entry) -> Place | None:
+    if entry.part is Part.PROFILE:
+        profile = _profile(content)
+        for found, key in _profile_entries(entry.file, profile):
+            if found == entry:
+                held = profile[found.detail["section"]]
+                return Place(list(held).index(key) if isinstance(held, dict) else key)
+        return None
+    lines = [line.rstrip("\r\n") for line in _LINE.findall(content)]
+    entries = _line_entries(entry.file, lines)
+    if entry not in entries:
+        return None
+    index = entries.index(entry)
+    return Place(index, lines[index], lines[index - 1] if index else "")
+
+
+def _head(entry: Entry) -> list[str]:
+    """The first lines of a new file."""
+    if entry.part is not Part.TOPIC:
+        return []
+    purpose = entry.detail.get("purpose")
+    return [f"# {entry.title}\n", "\n", *([f"{purpose}\n", "\n"] if purpose else [])]
+
+
+def _inserted(lines: list[str], line: str, place: Place | None, ending: str) -> list[str]:
+    """At the end, or back in its place: after the same line as before, if that is still there."""
+    index = min(place.index, len(lines)) if place else len(lines)
+    if place and place.previous_line.strip():
+        after = [n for n, each in enumerate(lines, 1) if each.rstrip("\r\n") == place.previous_line]
+        index = min(after, key=lambda n: abs(n - place.index), default=index)
+    if index and not lines[index - 1].endswith(("\r", "\n")):
+        lines[index - 1] += ending
+    return [*lines[:index], line, *lines[index:]]
 
 
 def unreadable_line(file: str, content: str) -> int | None:
@@ -145,19 +176,23 @@ def _edited_profile(content: str, edit: Edit, ending: str) -> str:
         else:
             profile[section] = []
     if new:
-        _add_to_profile(profile, new)
+        place = edit.place or (place_of(content, edit.old) if edit.old else None)
+        _add_to_profile(profile, new, place)
     return (json.dumps(profile, ensure_ascii=False, indent=2) + "\n").replace("\n", ending)
 
 
-def _add_to_profile(profile: dict[str, Any], entry: Entry) -> None:
+def _add_to_profile(profile: dict[str, Any], entry: Entry, place: Place | None) -> None:
     section, name = entry.detail.get("section", "knowledge"), entry.detail.get("name")
+    if not entry.text.startswith(f"{name}："):
+        name = None
     text = entry.text.removeprefix(f"{name}：") if name else entry.text
     value = entry.detail.get("value")
     if one_line(_said(value)) != text:
         grounds = {key: entry.detail[key] for key in ("confidence", "reason") if key in entry.detail}
         value = text if name and not grounds else {"fact": text, **grounds}
     held = profile.get(section) or ({} if name else [])
-    if isinstance(held, dict):
-        profile[section] = {**held, name or text: value}
-    else:
-        profile[section] = [*_listed(held), value]
+    members = list(held.items()) if isinstance(held, dict) else _listed(held)
+    added = (name or text, value) if isinstance(held, dict) else value
+    index = place.index if place else len(members)
+    members = [*members[:index], added, *members[index:]]
+    profile[section] = dict(members) if isinstance(held, dict) else members

@@ -14,7 +14,7 @@ from kairos.db.fulltext import fold
 from kairos.errors import Refusal, TemporaryRefusal
 from kairos.files import write_atomically
 from kairos.memory import file_formats
-from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part
+from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part, Place
 
 LASTING = (Part.CORE, Part.PROFILE, Part.RULE, Part.TOPIC)
 # File times advance in ticks, so a file this fresh may change again and keep its stamp.
@@ -84,6 +84,9 @@ class Folder:
         """Raise `Refusal` if a file that these edits touch must be left alone."""
         for file in {edit.file for edit in edits}:
             file_formats.parse(file, _decoded(file, self._bytes(file)))
+
+    def place_of(self, entry: Entry) -> Place | None:
+        return file_formats.place_of(self.text(entry.file), entry)
 
     def apply(self, edit: Edit) -> None:
         """Edit the file as it is now, and start over if the owner saves it meanwhile."""

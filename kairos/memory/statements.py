@@ -37,24 +37,25 @@ _NOT = re.compile(
     r"不要再|不再|不要|不用|不能|不许|别再|禁止|不|没有|别(?=[放用叫带加发])|\b(?:don't|do not|not|never)\b"
 )
 _FILLER = re.compile(
-    r"如果|假如|凡是|只要|以后|今后|从现在起|现在|目前|已经|平时|所有|全部|一律|统一|总是|自动|直接|的话|主人|用户|截的图|截图|截屏"
-    r"|图片|内容|相关|有关|发来|包含|给它|应该|应当|应$|需要|必须|[我的是把将都就请要改类时了再]"
-    r"|\b(?:always|please|all|the|my|screenshots?|images?|of|should|be)\b"
+    r"如果|假如|凡是|只要|以后|今后|从现在起|现在|目前|已经|平时|所有|全部|一律|统一|总是|的话|主人|用户"
+    r"|应该|应当|需要|必须|[我的是把将都就请要了再]|\b(?:always|please|all|the|my|of|should|be)\b"
 )
-_PLACE = (
+_PICTURES = re.compile(r"截的图|截图|截屏|图片|\b(?:screenshots?|images?)\b")
+# Before a slot's verb these say nothing: 内容和代码相关的截图自动放到… is about 代码.
+_SUBJECT_FILLER = re.compile("自动|直接|内容|相关|有关|发来|包含|给它|应$|[改类时]")
+PLACE = (
     r"(?:(?:放|归|存|移|挪|分|归类|归档|存放|保存)(?:到|入|进|在|至|为)|改[放归存]"
     r"|\bgo(?:es)? (?:in|into|to)\b)"
 )
+HOME = r"居住在|住在|搬家到|搬到|搬去|定居在?|\blives? in\b"
 _ATTRIBUTE = "工位|生日|手机号|电话|邮箱|住址|地址|名字|昵称|车牌号?|时区|职业|年龄"
 # Each slot holds one value for a subject. A line that fits no slot is never replaced by guesswork.
 _SLOTS = {
-    "filing": re.compile(rf"(?P<subject>.+?){_PLACE}(?P<value>.+)"),
+    "filing": re.compile(rf"(?P<subject>.+?){PLACE}(?P<value>.+)"),
     "address": re.compile(
         r"(?P<subject>.*?)(?:叫我|喊我|称呼我|称呼(?:主人|用户)|叫主人|\bcall me\b)为?(?P<value>.+)"
     ),
-    "home": re.compile(
-        r"(?P<subject>.*?)已?(?:从.+?)?(?:居住在|住在|搬家到|搬到|搬去|定居在?|\blives? in\b)(?P<value>.+)"
-    ),
+    "home": re.compile(rf"(?P<subject>.*?)已?(?:从.+?)?(?:{HOME})(?P<value>.+)"),
     "language": re.compile(r"(?P<subject>.*?)使?用(?P<value>.{1,4}[文语])(?:回复|回答|交流)我?"),
     "limit": re.compile(r"(?P<subject>.+?)(?:不要?超过|最多|控制在)(?P<value>\s*\d+\s*[字句行]).{0,2}"),
     "attribute": re.compile(rf"(?P<subject>.*?(?:{_ATTRIBUTE}))(?:是|在|为|:|[改换搬][成为到])(?P<value>.+)"),
@@ -106,7 +107,7 @@ def binds_background_jobs(text: str) -> bool:
     if claim and claim.slot in ("address", "language"):
         return True
     return bool(
-        re.search(_PLACE, fold(text))
+        re.search(PLACE, fold(text))
         and re.search("截图|截的图|图片|照片|分类|归[到类入]|screenshot", fold(text))
     )
 
@@ -147,13 +148,18 @@ def _claim(text: str) -> _Claim | None:
             if re.search("[,;。]", match["value"]):
                 return None
             subject, denials = re.subn(rf"(?:{_NOT.pattern}|别)\s*$", "", match["subject"])
-            if slot == "address" and _bare(subject):  # 七点叫我起床
+            if slot == "address" and _subject(subject):  # 七点叫我起床
                 return None
             value = re.sub("(?:这个)?(?:分类|文件夹|目录)?[里中下]?了?$", "", squeezed(match["value"]))
-            return _Claim(
-                slot, _bare(subject).removesuffix("家" if slot == "home" else ""), value, denials > 0
-            )
+            subject = _subject(subject).removesuffix("家" if slot == "home" else "")
+            return _Claim(slot, subject, value, denials > 0)
     return None
+
+
+def _subject(folded: str) -> str:
+    """代码截图 and 代码图片 are one subject. With nothing before them, 截图 and 图片 are two."""
+    subject = _SUBJECT_FILLER.sub("", folded)
+    return _bare(_PICTURES.sub("", subject)) or _bare(re.sub("截的图|截屏", "截图", subject))
 
 
 def _bare(folded: str) -> str:

@@ -44,7 +44,7 @@ def show(backend: Backend, fields: Fields) -> Response:
 def add(backend: Backend, fields: Fields) -> Changed:
     key = uuid4().hex
     receipt = backend.memory.edit.add(_part(fields), fields["text"], fields["title"], key=key)
-    return Changed(receipt, backend.memory.undo_number(key))
+    return Changed(backend.memory.edit.with_similar(receipt, fields["text"]), backend.memory.undo_number(key))
 
 
 def revise(backend: Backend, fields: Fields) -> Changed:

@@ -1,9 +1,8 @@
 """Seeing and changing the memory with no model."""
 
 import re
-from dataclasses import replace
 
-from kairos.errors import Hint, Refusal
+from kairos.errors import Refusal
 from kairos.gateway.commands.registry import Request, command
 from kairos.memory import Memory
 from kairos.owner import Receipt
@@ -24,8 +23,7 @@ def remember(memory: Memory, request: Request) -> Receipt:
     if not request.text.strip():
         raise Refusal("要记什么？例如：/remember 代码截图放到代码笔记分类")
     receipt = memory.edit.remember(request.text, key=request.key, words=request.text)
-    alike = "".join(f"\n- {line}" for line in memory.edit.similar_to(request.text))
-    return replace(receipt, hint=Hint(alike and f"\n相近的还有这些，过时的可以用 /forget 去掉：{alike}"))
+    return memory.edit.with_similar(receipt, request.text)
 
 
 @command("forget", "忘掉", "忘记", usage="内容")
