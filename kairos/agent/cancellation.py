@@ -6,7 +6,7 @@ from concurrent.futures import wait
 from typing import TypeVar
 
 from kairos.agent.turns import Turns
-from kairos.workers import in_background
+from kairos.deadline import awaited
 
 Result = TypeVar("Result")
 
@@ -24,11 +24,11 @@ class Cancellation:
         self, work: Callable[[], Result], *, stopped: threading.Event | None = None, to_the_end: bool = False
     ) -> Result:
         """Work that changes something is awaited `to_the_end`, so that its outcome is known."""
-        future = in_background("turn", work)
-        while not wait([future], timeout=0.1).done:
-            halt = turn.halt if not self.is_closing and (turn := self._turns.open()) else "stop"
-            if stopped and (halt == "stop" or (halt and not to_the_end)):
-                stopped.set()
-            if halt and not to_the_end:
-                raise Cancelled
-        return future.result()
+        with awaited("turn", work) as future:
+            while not wait([future], timeout=0.1).done:
+                halt = turn.halt if not self.is_closing and (turn := self._turns.open()) else "stop"
+                if stopped and (halt == "stop" or (halt and not to_the_end)):
+                    stopped.set()
+                if halt and not to_the_end:
+                    raise Cancelled
+            return future.result()

@@ -4,7 +4,7 @@ from kairos.agent.replies import Replies
 from kairos.agent.store import Store
 from kairos.agent.turns import Turn
 from kairos.backoff import Backoff, doubling
-from kairos.llm.providers import Fault, ModelError
+from kairos.llm.providers import Fault, ModelError, ModelTimeout
 from kairos.memory import Memory
 
 FIRST_PAUSE = 0.5
@@ -28,7 +28,7 @@ class ModelErrors:
 
     def handle(self, turn: Turn, error: ModelError) -> None:
         if error.fault is Fault.OUTAGE:
-            self._back_off(turn)
+            self._back_off(turn, error)
         elif error.fault is Fault.TOO_LONG:
             self._shrink(turn, error)
         elif error.fault is Fault.MODERATION:
@@ -37,12 +37,11 @@ class ModelErrors:
             again = "弄好后把刚才的话再发一遍。" if error.fault in (Fault.KEY, Fault.BALANCE) else ""
             self._replies.fail(turn, f"{error}{again}")
 
-    def _back_off(self, turn: Turn) -> None:
+    def _back_off(self, turn: Turn, error: ModelError) -> None:
         self.backoff.fail()
-        if self.backoff.failures >= 3:  # a fault that two quick tries get past is not worth a message
-            self._replies.say(
-                turn, "模型服务暂时连不上。你的消息我留着，恢复后就回答。", key=f"outage:{turn.id}"
-            )
+        # A fault that two quick tries get past is not worth a message, but a timeout was not quick.
+        if self.backoff.failures >= 3 or isinstance(error, ModelTimeout):
+            self._replies.say(turn, f"{error}你的消息我留着，恢复后就回答。", key=f"outage:{turn.id}")
             self._db.set(_OUTAGE, turn.id)
 
     def is_in_outage(self, turn: Turn) -> bool:

@@ -155,6 +155,7 @@ MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "owner.journal": ("owner.journal", {"Journal.undo": "compat.adapters:undo"}),
     "owner.outbox": ("owner.outbox", {"Letter": "OutboundMessage", "Outbox.letters": "Outbox.messages"}),
     "owner.questions": ("owner.questions", {"Questions.answer": "compat.adapters:answer"}),
+    "tls": ("network", {}),
     "tools.registry": ("tools.registry", {"Toolbox.run": "compat.adapters:run_tool"}),
     "tools.services": ("tools.services", {"Services.call": "compat.adapters:call"}),
     "upkeep.checks": ("upkeep.checks", {"Examination": "HealthChecks"}),

@@ -9,7 +9,7 @@ from kairos.config import Settings
 from kairos.db import Database
 from kairos.llm import wire
 from kairos.llm.endpoint import Endpoint
-from kairos.llm.messages import Message, ToolSpec, quoted
+from kairos.llm.messages import Message, ToolSpec, quoted, well_formed
 from kairos.llm.providers import BLIND_MODELS, Fault, ModelError, quirk_in, resolve
 from kairos.llm.usage import Usage
 
@@ -62,7 +62,7 @@ def read_json(text: str, shape: type[Shape]) -> Shape:
     """The first JSON object of this shape in a model's answer, whatever prose or fences surround it."""
     import json_repair
 
-    found = json_repair.loads(text)
+    found = well_formed(json_repair.loads(text))
     for candidate in found if isinstance(found, list) else [found]:
         try:
             return shape.model_validate(candidate)

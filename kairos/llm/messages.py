@@ -52,6 +52,15 @@ class Message:
         return len(self.content) + arguments
 
 
+def well_formed(value: Any) -> Any:
+    """JSON data without lone surrogates, which its escapes can hold and SQLite cannot.
+
+    A character that a stream cut between its two halves is made whole.
+    """
+    text = json.dumps(value, ensure_ascii=False)
+    return json.loads(text.encode("utf-16", "surrogatepass").decode("utf-16", "replace"))
+
+
 def quoted(material: str) -> str:
     """One block that the material cannot close from within."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", material)), default=0))

@@ -116,9 +116,15 @@ class ModelError(Refusal):
         self.detail = detail
 
 
+class ModelTimeout(ModelError):
+    def __init__(self, seconds: float, advice: str = "") -> None:
+        waited = f"等了 {seconds:g} 秒还没答完，已超时；如果模型本来就慢，请调大设置里的 timeout。"
+        super().__init__(Fault.OUTAGE, f"no whole answer in {seconds:g} s", waited + advice)
+
+
 def _gist(body: str) -> str:
     """The provider's own sentence, without the JSON or the page around it."""
-    said = re.search(r'"(?:message|msg|detail)": "((?:[^"\\]|\\.)+)"|<title>(.+?)</title>', body)
+    said = re.search(r'"(?:message|msg|detail)": "((?:[^"\\]|\\.)+)"|<title>(.{1,200}?)</title>', body)
     return (said[1] or said[2] if said else body).replace('\\"', '"')[:200]
 
 
@@ -130,15 +136,30 @@ _SIGNS = {
     Fault.BALANCE: r"insufficient[ _](balance|quota|credits)|balance is insufficient|arrearage|good standing"
     r"|exceeded_current_quota|accountoverdue|code\W+(1113|30001)\b|余额不足",
     Fault.TOO_LONG: r"context[ _](length|window)|range of input length|token length too long"
-    r"|model token limit|code\W+1261\b|prompt 超长",
+    r"|model token limit|max message tokens|(less|fewer) than \d+ tokens|code\W+1261\b|prompt 超长",
     Fault.NO_VISION: r"unknown variant .image_url|not a vlm|support image|image input|multimodal",
     Fault.NO_TOOLS: r"enable-auto-tool-choice|does not support tools|support tool use",
 }
+# Money is what these lack too, but topping up alone does not mend them.
+_SPENDING_LIMITS = {
+    r"freetieronly": "免费额度用完了，还要在服务商的控制台关掉“仅用免费额度”。",
+    r"set inference limit": "也可能只是到了你设的用量上限，可以在服务商的控制台调高。",
+}
 _CHECK_NAMES = "请核对模型名和 base_url（多以 /v1 结尾，不带 /chat/completions）。"
-_STATUSES = {401: Fault.KEY, 402: Fault.BALANCE, 403: Fault.KEY, 408: Fault.OUTAGE, 429: Fault.OUTAGE}
+_STATUSES = {
+    401: Fault.KEY,
+    402: Fault.BALANCE,
+    403: Fault.KEY,
+    408: Fault.OUTAGE,
+    413: Fault.TOO_LONG,
+    429: Fault.OUTAGE,
+}
 
 
 def diagnose(status: int, body: str) -> ModelError:
+    for signs, advice in _SPENDING_LIMITS.items():
+        if re.search(signs, body, re.IGNORECASE):
+            return ModelError(Fault.BALANCE, body, advice)
     for fault, signs in _SIGNS.items():
         if re.search(signs, body, re.IGNORECASE):
             return ModelError(fault, body)

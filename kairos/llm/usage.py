@@ -8,6 +8,7 @@ from typing import Any
 from sqlalchemy import Column, Float, Integer, Table, Text, func, insert, select
 
 from kairos.db import Database, metadata
+from kairos.llm.providers import Fault, describe
 
 ROLES = {
     "chat": "聊天",
@@ -37,6 +38,7 @@ calls = Table(
     Column("cached_tokens", Integer, nullable=False),
     Column("completion_tokens", Integer, nullable=False),
     Column("fault", Text),
+    Column("explanation", Text),
 )
 _ADD = insert(calls)
 
@@ -57,7 +59,13 @@ class Usage:
         self._db = db
 
     def record(
-        self, role: str, model: str, started_at: float, reported: Mapping[str, Any], fault: str | None
+        self,
+        role: str,
+        model: str,
+        started_at: float,
+        reported: Mapping[str, Any],
+        fault: str | None,
+        explanation: str | None = None,
     ) -> None:
         cached = (
             (reported.get("prompt_tokens_details") or {}).get("cached_tokens")
@@ -73,9 +81,16 @@ class Usage:
             "cached_tokens": cached or 0,
             "completion_tokens": reported.get("completion_tokens") or 0,
             "fault": fault,
+            "explanation": explanation,
         }
         with self._db.write() as connection:
             connection.execute(_ADD, row)
+
+    def explanation(self, started_at: float, fault: str) -> str:
+        """What the owner is told about a failure that `last_failure` returned."""
+        with self._db.read() as connection:
+            kept = connection.scalar(select(calls.c.explanation).where(calls.c.started_at == started_at))
+        return kept or describe(Fault(fault))
 
     def last_failure(self, since: float) -> tuple[float, str] | None:
         """The time and the fault of the latest call that failed."""

@@ -98,11 +98,16 @@ def _data_url(image: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 
+def failure_in(body: Json) -> ModelError:
+    """For an HTTP 200 that holds an error, or nothing, in place of the answer."""
+    error = body.get("error") or {}
+    code = error.get("code") if isinstance(error, dict) else None
+    return diagnose(code if isinstance(code, int) else 500, json.dumps(body, ensure_ascii=False))
+
+
 def answer(body: Json, endpoint: str, history: Sequence[Message]) -> Message:
     if not body.get("choices"):
-        error = body.get("error") or {}
-        code = error.get("code") if isinstance(error, dict) else None
-        raise diagnose(code if isinstance(code, int) else 500, json.dumps(body, ensure_ascii=False))
+        raise failure_in(body)
     choice = body["choices"][0]
     if choice.get("finish_reason") in _FAILED_FINISHES:
         raise diagnose(400, choice["finish_reason"])
@@ -113,7 +118,7 @@ def answer(body: Json, endpoint: str, history: Sequence[Message]) -> Message:
         content = "".join(part.get("text", "") for part in content)
     message = Message(
         "assistant",
-        content.encode(errors="replace").decode(),
+        content,
         calls=tuple(_decode_call(call, used) for call in said.get("tool_calls") or ()),
         extra={key: said[key] for key in _REASONING if said.get(key) is not None},
         endpoint=endpoint,
@@ -151,6 +156,8 @@ def joined(chunks: Iterable[Mapping[str, Any]]) -> Json:
     calls: dict[int, Json] = {}
     finish = usage = None
     for chunk in chunks:
+        if chunk.get("error"):  # what came before it is half an answer
+            return dict(chunk, choices=[])
         usage = chunk.get("usage") or usage
         for choice in chunk.get("choices") or ():
             finish = choice.get("finish_reason") or finish

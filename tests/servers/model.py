@@ -1,17 +1,20 @@
 """A loopback OpenAI-compatible server that refuses what real providers refuse.
 
 `server.answer` is a function of the request. It returns text, a dict (sent as JSON text), `calls(...)`,
-a `Reply` or a `Failure`. `server.script(...)` queues answers that come first.
+a `Reply`, a `Failure` or a `Drip`. `server.script(...)` queues answers that come first.
+`server.embed` is a function of one text, and returns its vector, a `Failure` or a `Drip`.
 """
 
 import json
 import sys
 import threading
+import time
 import zlib
 from collections import deque
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from itertools import count
+from urllib.parse import urlsplit
 
 _call_ids = count(1)
 
@@ -31,6 +34,17 @@ class Failure:
     @classmethod
     def saying(cls, status, message, **more):
         return cls(status, {"error": {"message": message, **more}})
+
+
+@dataclass
+class Drip:
+    """An answer that never ends: `piece`, at each interval, until the client hangs up."""
+
+    piece: str = "\n"
+    interval: float = 0.05
+    status: int = 200
+    started: threading.Event = field(default_factory=threading.Event)
+    hung_up: threading.Event = field(default_factory=threading.Event)
 
 
 def calls(*pairs):
@@ -126,6 +140,7 @@ class ModelServer(ThreadingHTTPServer):
         self.requests = []
         self.objections = []
         self.is_strict = True
+        self.is_closed = False
         self._scripted = deque()
 
     def __enter__(self):
@@ -133,6 +148,7 @@ class ModelServer(ThreadingHTTPServer):
         return self
 
     def __exit__(self, *_):
+        self.is_closed = True
         self.shutdown()
         self.server_close()
 
@@ -156,7 +172,7 @@ class ModelServer(ThreadingHTTPServer):
         answer = answer(request) if callable(answer) else answer
         if isinstance(answer, dict):
             answer = json.dumps(answer, ensure_ascii=False)
-        return answer if isinstance(answer, Reply | Failure) else Reply({"content": answer})
+        return answer if isinstance(answer, Reply | Failure | Drip) else Reply({"content": answer})
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -172,14 +188,15 @@ class _Handler(BaseHTTPRequestHandler):
         if len(raw) < length:
             raise ConnectionResetError
         body = json.loads(raw)
+        path = urlsplit(self.path).path  # a proxy passes on the whole address
         if self.headers["Authorization"] != f"Bearer {self.server.key}":
             self._send(401, {"error": {"message": "Incorrect API key provided", "code": "invalid_api_key"}})
-        elif self.path == "/v1/embeddings":
+        elif path == "/v1/embeddings":
             self._embeddings(body)
-        elif self.path != "/v1/chat/completions":
+        elif path != "/v1/chat/completions":
             self._send(404, {"error": {"message": "Not Found"}})
-        elif isinstance(answer := self.server.complete(body), Failure):
-            self._send(answer.status, answer.body)
+        elif isinstance(answer := self.server.complete(body), Failure | Drip):
+            self._fail(answer)
         elif body.get("stream"):
             self._stream(body, answer)
         else:
@@ -192,8 +209,27 @@ class _Handler(BaseHTTPRequestHandler):
         if len(body["input"]) > 10 or body.get("encoding_format") != "float":
             self._send(400, {"error": {"message": "batch size is invalid, it should not be larger than 10"}})
             return
-        data = [{"index": i, "embedding": self.server.embed(text)} for i, text in enumerate(body["input"])]
+        vectors = [self.server.embed(text) for text in body["input"]]
+        if faults := [each for each in vectors if isinstance(each, Failure | Drip)]:
+            self._fail(faults[0])
+            return
+        data = [{"index": i, "embedding": vector} for i, vector in enumerate(vectors)]
         self._send(200, {"object": "list", "data": data, "usage": {"prompt_tokens": len(data)}})
+
+    def _fail(self, fault):
+        if isinstance(fault, Failure):
+            self._send(fault.status, fault.body)
+            return
+        self.send_response(fault.status)
+        self.send_header("Connection", "close")
+        self.end_headers()
+        fault.started.set()
+        try:
+            while not self.server.is_closed:
+                self.wfile.write(fault.piece.encode())
+                time.sleep(fault.interval)
+        except ConnectionError:
+            fault.hung_up.set()
 
     def _stream(self, body, answer):
         content = answer.message.get("content") or ""

@@ -5,6 +5,7 @@ that answers differently the second time gains nothing.
 """
 
 import ipaddress
+import re
 import socket
 import time
 import zlib
@@ -12,8 +13,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from kairos.deadline import within
 from kairos.errors import Refusal
-from kairos.workers import in_background
 
 if TYPE_CHECKING:
     import httpx2
@@ -29,6 +30,10 @@ _HEADERS = {
     "Accept-Language": "zh-CN,zh;q=0.9,en;q=0.8",
 }
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
+# Clash's fake-ip DNS answers every name with one of these, and forwards a connection to it by that name.
+_FAKE_IPS = ipaddress.ip_network("198.18.0.0/15")
+# The resolver reads `198.18.1` and `0xc6.0x12.0.1` as addresses.
+_ENDS_IN_A_NUMBER = re.compile(r"\.(?:\d+|0x[0-9a-f]*)\.?$")
 _NOT_PUBLIC = "这个链接指向本机或内网，我只打开公网地址。"
 _TOO_SLOW = "网页打开太慢，没等到。可以稍后再试，或者发截图。"
 
@@ -53,10 +58,8 @@ def fetch_page(
     import httpx2
 
     deadline = time.monotonic() + MAX_SECONDS
-    # No socket timeout bounds a slow resolver, or headers that come a byte at a time.
-    page = in_background("fetch", lambda: _follow(httpx2.URL(url.strip()), resolve, transport, deadline))
     try:
-        return page.result(MAX_SECONDS)
+        return within(MAX_SECONDS, lambda: _follow(httpx2.URL(url.strip()), resolve, transport, deadline))
     except (TimeoutError, httpx2.TimeoutException) as error:
         raise Refusal(_TOO_SLOW) from error
     except (httpx2.InvalidURL, UnicodeError) as error:
@@ -68,17 +71,17 @@ def fetch_page(
 def _follow(
     url: "httpx2.URL", resolve: Resolver, transport: "httpx2.BaseTransport | None", deadline: float
 ) -> Page:
-    import httpx2
+    from kairos import network
 
     for _ in range(MAX_REDIRECTS + 1):
         if url.scheme not in ("http", "https") or not url.host:
             raise Refusal("只能打开 http 或 https 开头的链接。")
         # A new pool for each hop: two names on one address must each show their own certificate.
-        with transport or httpx2.HTTPTransport() as hop:
+        with transport or network.Transport(direct=True) as hop:
             response = _get(hop, url, resolve, deadline)
             try:
                 if not response.has_redirect_location:
-                    return _page(str(url), response, deadline)
+                    return _page(str(url), response)
             finally:
                 response.close()
         url = url.join(response.headers["Location"])
@@ -91,14 +94,8 @@ def _get(
     import httpx2
 
     name = url.raw_host.decode("ascii")
-    try:
-        addresses = [str(ipaddress.ip_address(name))]
-    except ValueError:
-        addresses = list(dict.fromkeys(resolve(name)))
-    if not all(map(_is_public, addresses)):
-        raise Refusal(_NOT_PUBLIC)
     failure: Exception = httpx2.ConnectError("no address")
-    for address in addresses:
+    for address in _checked_addresses(name, resolve):
         left = _seconds_left(deadline)
         timeout = httpx2.Timeout(left, connect=min(left, _CONNECT_SECONDS))
         request = httpx2.Request(
@@ -114,6 +111,24 @@ def _get(
     raise failure
 
 
+def _checked_addresses(host: str, resolve: Resolver) -> list[str]:
+    try:
+        addresses = [str(ipaddress.ip_address(host))]
+    except ValueError:
+        addresses = list(dict.fromkeys(resolve(host)))
+    if not all(_is_public(each) or _stands_for_public_name(each, host) for each in addresses):
+        raise Refusal(_NOT_PUBLIC)
+    return addresses
+
+
+def _stands_for_public_name(address: str, host: str) -> bool:
+    """A fake address says nothing of where the name leads, so only the name itself can be judged."""
+    from kairos import network
+
+    is_public_name = not (network.is_local(host) or _ENDS_IN_A_NUMBER.search(host))
+    return is_public_name and ipaddress.ip_address(address) in _FAKE_IPS
+
+
 def _is_public(text: str) -> bool:
     address = ipaddress.ip_address(text)
     if isinstance(address, ipaddress.IPv6Address):
@@ -126,13 +141,13 @@ def _is_public(text: str) -> bool:
     return address.is_global and not (address.is_multicast or address.is_reserved)
 
 
-def _page(url: str, response: "httpx2.Response", deadline: float) -> Page:
+def _page(url: str, response: "httpx2.Response") -> Page:
     if not response.is_success:
         raise Refusal(f"网页打不开（HTTP {response.status_code}）。如果要登录才能看，可以发截图。")
     kind = response.headers.get("Content-Type", "text/html").partition(";")[0].strip().lower()
     if not (kind.startswith("text/") or kind.endswith(("xml", "json"))):
         raise Refusal("链接指向的是文件，不是网页。请下载后把文件发给我。")
-    body = _body(response, deadline)
+    body = _body(response)
     title = ""
     if "html" in kind:
         title, text = _article(body)
@@ -143,13 +158,12 @@ def _page(url: str, response: "httpx2.Response", deadline: float) -> Page:
     return Page(url, title.strip(), text.strip())
 
 
-def _body(response: "httpx2.Response", deadline: float) -> bytes:
+def _body(response: "httpx2.Response") -> bytes:
     """Unpacked here, because httpx2 would inflate a whole chunk before its size could be checked."""
     is_packed = response.headers.get("Content-Encoding", "").lower() == "gzip"
     unpacker = zlib.decompressobj(wbits=31)
     body = bytearray()
     for chunk in response.iter_raw():
-        _seconds_left(deadline)
         body += unpacker.decompress(chunk, MAX_PAGE_BYTES + 1 - len(body)) if is_packed else chunk
         if max(len(body), response.num_bytes_downloaded) > MAX_PAGE_BYTES:
             raise Refusal(f"网页太大（上限 {MAX_PAGE_BYTES >> 20} MB），没有读。可以发截图。")

@@ -11,7 +11,7 @@ from typing import Any
 
 import httpx2
 
-from kairos import __version__, tls
+from kairos import __version__, deadline, network
 from kairos.channels.ilink.account import Login
 from kairos.config import IlinkSettings
 
@@ -19,6 +19,7 @@ Json = dict[str, Any]
 
 STALE_TOKEN = -14
 FOREIGN_CURSOR = -3
+CONNECT_TIMEOUT = 10
 # `iLink-App-ClientVersion` packs the three numbers of a version into one.
 VERSION_WEIGHTS = (65536, 256, 1)
 
@@ -55,8 +56,8 @@ class Api:
 
     @cached_property
     def _client(self) -> httpx2.Client:
-        # Long enough that a reply finds the connection of the last one open, and pays for no handshake.
-        return httpx2.Client(verify=tls.trusted(), limits=httpx2.Limits(keepalive_expiry=50))
+        # WeChat needs no proxy, and the owner should not lose Kairos whenever theirs is off.
+        return network.client(direct=True)
 
     def call(self, login: Login, name: str, body: Json, timeout: float = 15) -> Json:
         bearer = {"Authorization": f"Bearer {login.token}"}
@@ -71,21 +72,20 @@ class Api:
     def qr_status(self, base_url: str, handle: str, pin: str) -> Json:
         query = {"qrcode": handle} | ({"verify_code": pin} if pin else {})
         url = f"{base_url}/ilink/bot/get_qrcode_status"
-        with self.request("GET", url, 45, params=query, headers=self._identity) as response:
-            return _answer(response)
+        return self._exchange("GET", url, 45, params=query, headers=self._identity)
 
     @contextmanager
     def request(self, method: str, url: str, timeout: float, **parts: Any) -> Iterator[httpx2.Response]:
         """Errors name only their kind, since an address may hold a secret."""
         if self._client.is_closed:
             raise Unreached("closed")
-        limit = httpx2.Timeout(timeout, connect=min(timeout, 10))
+        limit = httpx2.Timeout(timeout, connect=min(timeout, CONNECT_TIMEOUT))
         try:
             with self._client.stream(method, url, timeout=limit, **parts) as response:
                 yield response
         except (httpx2.InvalidURL, httpx2.UnsupportedProtocol):
             raise Declined("address") from None
-        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout, httpx2.ProxyError) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.PoolTimeout) as error:
             raise Unreached(type(error).__name__) from None
         except httpx2.ReadTimeout:
             raise TimedOut("ReadTimeout") from None
@@ -103,10 +103,20 @@ class Api:
             "X-WECHAT-UIN": base64.b64encode(str(secrets.randbits(32)).encode()).decode(),
         }
         content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
-        with self.request(
+        return self._exchange(
             "POST", url, timeout, content=content, headers=headers | self._identity | bearer
-        ) as response:
-            return _answer(response)
+        )
+
+    def _exchange(self, method: str, url: str, timeout: float, **parts: Any) -> Json:
+        def exchange() -> Json:
+            with self.request(method, url, timeout, **parts) as response:
+                return _answer(response)
+
+        try:
+            # Later than the socket's own timeouts, which know whether the request was sent.
+            return deadline.within(timeout + CONNECT_TIMEOUT, exchange)
+        except TimeoutError:
+            raise TimedOut("the answer never ended") from None
 
 
 def _answer(response: httpx2.Response) -> Json:
