@@ -19,13 +19,13 @@ from kairos.tools.registry import Call, Toolbox
 class ScheduledTasks:
     def __init__(self, model: Model, toolbox: Toolbox, zone: tzinfo) -> None:
         self._model = model
-        self._toolbox = toolbox.read_only()
+        self._toolbox = toolbox
         self._zone = zone
 
     def run(self, task: str) -> str:
         """The text for the owner. It changes nothing, so after a crash it can simply run again."""
         opening = Message("user", f"{task}\n[{clock(time.time(), self._zone)}]")
-        job = _Task(self._model, self._toolbox, task, [opening])
+        job = _Task(self._model, self._toolbox.read_only(), task, [opening])
         while job.result is None:
             loop.step(job)
         return job.result

@@ -3,14 +3,13 @@
 import asyncio
 import hashlib
 import json
-import os
 import re
 import threading
 import time
 from collections.abc import Mapping
 from concurrent.futures import wait
-from contextlib import AsyncExitStack
 from datetime import date
+from functools import partial
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
@@ -23,9 +22,10 @@ from kairos.tools.registry import Call, Done, Foreign, Tool, Toolbox
 from kairos.tools.workspace.texts import visible
 
 if TYPE_CHECKING:
-    from mcp import Client
-    from mcp.types import CallToolResult
+    from mcp.types import CallToolResult, ContentBlock
     from mcp.types import Tool as Offered
+
+    from kairos.tools.mcp_connection import Connection
 
 CONNECT_SECONDS = 60
 CALL_SECONDS = 120
@@ -39,6 +39,10 @@ class McpServers:
         self._toolbox = toolbox
         self._outbox = owner.outbox
         self._settled = {name: threading.Event() for name in servers}
+        self._connections: dict[str, Connection] = {}
+        self._names: dict[str, dict[str, str]] = {name: {} for name in servers}
+        """For each server, the name that each of its tools has here."""
+        self._starts_seen: dict[str, int] = dict.fromkeys(servers, 1)
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._serve, name="mcp", daemon=True)
 
@@ -68,33 +72,37 @@ class McpServers:
                 each.set()
 
     async def _keep_all(self) -> None:
-        tasks = [asyncio.create_task(self._keep(name)) for name in self._servers]
+        from kairos.tools.mcp_connection import Connection
+
+        for name, server in self._servers.items():
+            callbacks = partial(self._offer, name), partial(self._report, name)
+            self._connections[name] = Connection(server, CONNECT_SECONDS, *callbacks)
+        tasks = [asyncio.create_task(each.keep()) for each in self._connections.values()]
         # Polled, since a thread parked in the loop's executor would hold up the process's exit.
         while not (self._closing.is_set() or all(task.done() for task in tasks)):
             await asyncio.sleep(0.25)
 
-    async def _keep(self, name: str) -> None:
-        """Connect, and stay connected until the loop's end cancels this."""
-        try:
-            async with AsyncExitStack() as stack:
-                async with asyncio.timeout(CONNECT_SECONDS):
-                    client = await _connect(self._servers[name], stack)
-                    offered = await _offers(client)
-                for each in offered:
-                    self._toolbox.add([self._tool(name, client, each)])
-                self._settled[name].set()
-                await asyncio.Event().wait()
-        except Exception as error:
-            logger.warning("MCP server {} failed: {!r}", name, error)
-            cause = "找不到它的程序" if isinstance(error, FileNotFoundError) else "它启动失败或没有应答"
-            self._tell(f"MCP 服务 {name} 没连上：{cause}。请检查 kairos.toml 的 [mcp.{name}]，改好后重启。")
-        finally:
-            self._settled[name].set()
+    def _offer(self, server: str, offered: list["Offered"]) -> None:
+        """A tool keeps its name and its place through restarts, so that the provider's cache still hits."""
+        earlier, names = self._names[server], {}
+        for each in offered:
+            names[each.name] = earlier.get(each.name) or self._free_name(f"{server}__{each.name}")
+            self._toolbox.add([self._tool(server, names[each.name], each)])
+        self._toolbox.remove(set(earlier.values()) - set(names.values()))
+        self._names[server] = names
+        self._settled[server].set()
 
-    def _tool(self, server: str, client: "Client", offered: "Offered") -> Tool:
+    def _report(self, server: str, error: Exception) -> None:
+        logger.warning("MCP server {} failed: {!r}", server, error)
+        cause = "找不到它的程序" if isinstance(error, FileNotFoundError) else "它启动失败或没有应答"
+        advice = f"我会接着试。一直不行就检查 kairos.toml 的 [mcp.{server}]，改好后重启。"
+        self._tell(f"MCP 服务 {server} 没连上：{cause}。{advice}")
+        self._settled[server].set()
+
+    def _tool(self, server: str, name: str, offered: "Offered") -> Tool:
         loop, trusted = asyncio.get_running_loop(), self._servers[server].trusted
+        connection = self._connections[server]
         only_reads = bool(offered.annotations and offered.annotations.read_only_hint)
-        name = self._free_name(f"{server}__{offered.name}")
 
         def approval(arguments: dict[str, Any]) -> str:
             return visible(f"调用 {server} 的 {offered.name}：\n{json.dumps(arguments, ensure_ascii=False)}")
@@ -102,7 +110,7 @@ class McpServers:
         def run(call: Call, arguments: dict[str, Any]) -> Done | Foreign:
             if self._closing.is_set():
                 raise Refusal(f"MCP 服务 {server} 已经关闭。")
-            future = asyncio.run_coroutine_threadsafe(client.call_tool(offered.name, arguments), loop)
+            future = asyncio.run_coroutine_threadsafe(connection.call(offered.name, arguments), loop)
             deadline = time.monotonic() + CALL_SECONDS
             while not wait([future], 0.1).done:
                 if call.stopped.is_set() or self._closing.is_set() or time.monotonic() > deadline:
@@ -112,14 +120,13 @@ class McpServers:
                 result = future.result()
             except Exception as error:
                 # Not a refusal: the error's words are the server's own.
-                return Foreign(
-                    f"{name} 出错，结果未知：{error}。若是连接断了，要重启 Kairos 才能恢复。", failed=True
-                )
+                return Foreign(f"{name} {_failure(error)}", failed=True)
+            text = _text(result) + self._restart_note(server)
             if result.is_error:
-                return Foreign(f"{name} 报错：{_text(result)}", failed=True)
+                return Foreign(f"{name} 报错：{text}", failed=True)
             if only_reads:
-                return Foreign(_text(result))
-            return Done(Receipt("run", f"已调用 {name}"), _text(result), foreign=True)
+                return Foreign(text)
+            return Done(Receipt("run", f"已调用 {name}"), text, foreign=True)
 
         return Tool(
             name,
@@ -130,6 +137,11 @@ class McpServers:
             replay="never",
             schema={"type": "object", "properties": {}} | offered.input_schema,
         )
+
+    def _restart_note(self, server: str) -> str:
+        """For the first result after a restart: a page or a session that the model opened there is gone."""
+        seen, self._starts_seen[server] = self._starts_seen[server], self._connections[server].starts
+        return f"\n（{server} 服务重启过，之前的状态可能没了）" if self._starts_seen[server] > seen else ""
 
     def _free_name(self, wanted: str) -> str:
         """One that every provider accepts and no other tool has."""
@@ -144,30 +156,36 @@ class McpServers:
         self._outbox.send(text, key=f"mcp:{date.today()}:{text}")
 
 
-async def _connect(server: McpServer, stack: AsyncExitStack) -> "Client":
-    from mcp import Client, StdioServerParameters, stdio_client
+def _failure(error: Exception) -> str:
+    from mcp import MCPError
+    from mcp.shared.exceptions import ConnectionClosedError
+    from mcp.types import INVALID_PARAMS, METHOD_NOT_FOUND
 
-    variables = {name: value.get_secret_value() for name, value in server.env.items()}
-    parameters = StdioServerParameters(command=server.command, args=server.args, env=variables)
-    # Its own chatter would land in the middle of `kairos chat`, and may hold its keys.
-    silence = stack.enter_context(open(os.devnull, "w", encoding="utf-8"))  # noqa: PTH123, SIM115
-    return await stack.enter_async_context(Client(stdio_client(parameters, silence)))
+    from kairos.tools.mcp_connection import ServerDown
 
-
-async def _offers(client: "Client") -> list["Offered"]:
-    page = await client.list_tools()
-    offered = list(page.tools)
-    while page.next_cursor:
-        page = await client.list_tools(cursor=page.next_cursor)
-        offered += page.tools
-    return offered
+    if isinstance(error, ServerDown):
+        return "没有执行：它的服务停了，重启也没有成功。"
+    if isinstance(error, ConnectionClosedError):
+        return "结果未知：它的服务中途退出了，会自动重启。不要直接重试。"
+    if isinstance(error, MCPError) and error.code in (INVALID_PARAMS, METHOD_NOT_FOUND):
+        return f"没有执行，参数或工具名不对：{error}"
+    return f"出错，结果未知：{error}"
 
 
 def _text(result: "CallToolResult") -> str:
-    parts = [
-        getattr(getattr(each, "resource", each), "text", None) or f"（{each.type} 内容，没有显示）"
-        for each in result.content
-    ]
-    if not parts and result.structured_content is not None:
-        return json.dumps(result.structured_content, ensure_ascii=False)
+    parts = [text for each in result.content if (text := _block_text(each)).strip()]
+    # A server is meant to repeat its structured result as text, and then once is enough.
+    has_text = any(each.type == "text" and each.text.strip() for each in result.content)
+    if result.structured_content is not None and not has_text:
+        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
     return "\n".join(parts) or "（没有内容）"
+
+
+def _block_text(block: "ContentBlock") -> str:
+    if block.type == "text":
+        return block.text
+    if block.type == "resource_link":
+        return f"{block.name}：{block.uri} {block.description or ''}".strip()
+    if block.type == "resource":
+        return getattr(block.resource, "text", f"（{block.resource.uri} 不是文字，没有显示）")
+    return f"（{block.type} 内容，没有显示）"

@@ -3,7 +3,7 @@
 import inspect
 import json
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import ModuleType
@@ -131,6 +131,9 @@ class Toolbox:
 
     def add(self, tools: Iterable[Tool]) -> None:
         self._tools = self._tools | {each.name: each for each in tools}
+
+    def remove(self, names: Collection[str]) -> None:
+        self._tools = {name: each for name, each in self._tools.items() if name not in names}
 
     def read_only(self) -> "Toolbox":
         narrowed = Toolbox(self._services)

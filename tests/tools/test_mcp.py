@@ -9,12 +9,13 @@ import pytest
 
 from kairos.config import McpServer
 from kairos.owner.outbox import State
-from kairos.tools import files, mcp
+from kairos.tools import files, mcp, mcp_connection
 from kairos.tools.mcp import McpServers
 from kairos.tools.registry import Call, Done
 from tests.waiting import until
 
 PROGRAM = Path(__file__).parents[1] / "servers" / "mcp_notes.py"
+CHANGING = PROGRAM.with_name("mcp_changing.py")
 
 
 @pytest.fixture
@@ -97,3 +98,48 @@ def test_without_the_extra_the_owner_is_told_how_to_get_it(connect, owner, monke
     connect(one={}, two={})
     [text] = told(owner)
     assert "kairos[mcp]" in text
+
+
+@pytest.mark.parametrize("protocol", ["modern", "legacy"])
+def test_results_errors_pages_and_changed_tools_arrive_whole(desk, connect, protocol):
+    def offered():
+        return [each.name.removeprefix("s__") for each in desk.toolbox.tools() if "__" in each.name]
+
+    connect(s={"args": [str(CHANGING), protocol], "trusted": True})
+    assert offered() == ["link", "structured", "strict", "broken", "swap", "old"]
+    assert desk.run("s__link").detail == "装修计划：file:///notes/plan.md"
+    assert desk.run("s__structured", text="").detail == '{"温度": 21}'
+    assert desk.run("s__structured", text="21 度").detail == "21 度"
+    assert desk.run("s__strict").text == "s__strict 没有执行，参数或工具名不对：city is required"
+    assert desk.run("s__broken").text == "s__broken 出错，结果未知：the index is locked"
+    desk.run("s__swap")
+    until(lambda: offered() == ["link", "structured", "strict", "broken", "swap", "new"])
+    assert desk.run("s__new").detail == "ran new"
+
+
+def test_a_server_that_died_while_idle_is_started_for_the_next_call(desk, connect, note, owner, monkeypatch):
+    def kill():
+        pid = json.loads(desk.run("notes__about").text)["pid"]
+        psutil.Process(pid).kill()
+        until(lambda: not psutil.pid_exists(pid))
+
+    monkeypatch.setattr(mcp_connection, "FIRST_PAUSE", 100)
+    program = note.with_name("server.py")
+    program.write_bytes(PROGRAM.read_bytes())
+    connect(notes={"args": [str(program), str(note)], "trusted": True})
+    names = [each.name for each in desk.toolbox.tools()]
+    kill()
+    assert "重启过" in desk.run("notes__write_file", text="买菜").detail
+    assert (note.read_text("utf-8"), [each.name for each in desk.toolbox.tools()]) == ("买菜", names)
+    assert not told(owner)
+    kill()
+    program.unlink()
+    assert "没有执行" in desk.run("notes__write_file", text="做饭").text
+    assert "没连上" in told(owner)[0]
+
+
+def test_a_server_that_could_not_start_is_tried_again(desk, connect, note):
+    program = note.with_name("server.py")
+    connect(notes={"args": [str(program), str(note)]})
+    program.write_bytes(PROGRAM.read_bytes())
+    until(lambda: "notes__about" in [each.name for each in desk.toolbox.tools()])
