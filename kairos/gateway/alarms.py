@@ -4,11 +4,14 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from datetime import datetime, tzinfo
 
 from loguru import logger
 
+from kairos.backoff import doubling
 from kairos.db import Database
 from kairos.errors import explain, is_disk_full
+from kairos.gateway.failures import Failures
 from kairos.gateway.send_log import SendLog
 from kairos.owner import Kind, Outbox, Route
 from kairos.owner.outbox import OutboundMessage, State
@@ -16,10 +19,16 @@ from kairos.workers import Worker
 
 REMINDER_TIMEOUT = 30.0
 RETRY_SECONDS = 30.0
+LONGEST_RETRY = 600.0
+PUSH_LIFETIME = 24 * 3600
 QUIET_SECONDS = 3600
 LAST_ERROR = "gateway.last_error"
 UNCONFIRMED = "有消息微信没有确认送达。没收到的话，发 /resend 重发。"
+PUSH_FAILING = "gateway.push_failing"
+PUSH_FAILED = "备用通道没有发出去，请检查 [push] 的 url。"
+SET_ASIDE = "有消息一直发不到微信，先搁置了。发 /resend 再试，或在网页的“状态”里看。"
 _NOTICE = "unconfirmed:"
+_SET_ASIDE_NOTICE = "set-aside:"
 
 
 class Alarms:
@@ -27,7 +36,7 @@ class Alarms:
         self._db = db
         self._outbox = outbox
         self._push = push
-        self._retry_at = 0.0
+        self._failures = Failures(doubling(RETRY_SECONDS, LONGEST_RETRY))
         self._reported_at: dict[str, float] = {}
         self.worker = Worker("push", self._step)
         self.last_resort: Callable[[str], object] = lambda text: None
@@ -62,12 +71,27 @@ class Alarms:
             )
 
     def unconfirmed(self, messages: Sequence[OutboundMessage]) -> None:
-        for message in messages:
-            if message.kind is Kind.REMINDER and not message.pushed:
-                self._queue(message.text, f"reminder:{message.id}")
+        self._queue_reminders(messages)
         self.report(UNCONFIRMED)
         if not waiting_notices(self._outbox):
             self._outbox.send(UNCONFIRMED, kind=Kind.ASIDE, key=f"{_NOTICE}{time.time_ns()}")
+
+    def set_aside(self, message: OutboundMessage, zone: tzinfo) -> None:
+        """Stop trying a message, and tell the owner."""
+        is_notice = (message.key or "").startswith(_SET_ASIDE_NOTICE)
+        is_owed = not is_notice and message.kind is not Kind.PROGRESS
+        self._outbox.mark([message.id], State.SET_ASIDE if is_owed else State.DROPPED)
+        key = f"{_SET_ASIDE_NOTICE}{message.id}:{time.time_ns()}"
+        if is_notice:
+            # Nothing passes just now. An aside waits for the next message, so notices cannot breed.
+            waiting = self._outbox.messages(State.WAITING, State.HELD)
+            if not any((each.key or "").startswith(_SET_ASIDE_NOTICE) for each in waiting):
+                self._outbox.send(SET_ASIDE, route=message.route, kind=Kind.ASIDE, key=key)
+        elif is_owed:
+            self._queue_reminders([message])
+            self.report(SET_ASIDE)
+            text = _not_sent(message, zone)
+            self._outbox.send(text, route=message.route, kind=Kind.REPLY, key=key, about=message.about)
 
     def recover(self, sends: SendLog) -> None:
         """A push that a crash cut off is tried again: better a reminder twice than never."""
@@ -78,6 +102,11 @@ class Alarms:
             self._outbox.mark(
                 {each.id for each in self._outbox.messages(State.SENDING)} - carried, State.HELD
             )
+
+    def _queue_reminders(self, messages: Sequence[OutboundMessage]) -> None:
+        for message in messages:
+            if message.kind is Kind.REMINDER and not message.pushed:
+                self._queue(message.text, f"reminder:{message.id}")
 
     def _queue(self, text: str, key: str) -> None:
         if self._push:
@@ -100,13 +129,13 @@ class Alarms:
 
     def _step(self) -> float | None:
         if self._push is None:
+            if self._db.get(PUSH_FAILING):
+                self._db.set(PUSH_FAILING, False)
             return None
-        if (wait := self._retry_at - time.monotonic()) > 0:
-            return wait
-        if not any(map(_is_urgent, self._undelivered())):
-            return REMINDER_TIMEOUT / 3
+        if not self._next_to_push():
+            return min(REMINDER_TIMEOUT / 3, RETRY_SECONDS)
         with self._db.write():
-            if not (message := next(filter(_is_urgent, self._undelivered()), None)):
+            if not (message := self._next_to_push()):
                 return 0
             self._outbox.mark([message.id], State.SENDING)
         arrived = self._arrives(message.text)
@@ -114,21 +143,44 @@ class Alarms:
             # A message that is in a WeChat send gets its state from that send.
             if message.state is not State.SENDING:
                 self._outbox.mark([message.id], State.CONFIRMED if arrived else message.state)
+            self._db.set(PUSH_FAILING, not arrived)
             if arrived:
                 self._outbox.mark_pushed([message.id])
+                self._failures.forget([message])
             else:
-                self._retry_at = time.monotonic() + RETRY_SECONDS
-                self._db.set(LAST_ERROR, (time.time(), "备用通道没有发出去，请检查 [push] 的 url。"))
+                self._push_failed(message)
         return 0
 
-    def _undelivered(self) -> list[OutboundMessage]:
-        return self._outbox.messages(State.WAITING, State.HELD, State.SENDING)
+    def _push_failed(self, message: OutboundMessage) -> None:
+        self._failures.add([message])
+        self._db.set(LAST_ERROR, (time.time(), PUSH_FAILED))
+        # What such a message reports stays in the status, and a day later it is no longer news.
+        if message.route is Route.PUSH and time.time() - message.created_at > PUSH_LIFETIME:
+            self._outbox.mark([message.id], State.DROPPED)
+            self._failures.forget([message])
+
+    def _next_to_push(self) -> OutboundMessage | None:
+        undelivered = self._outbox.messages(State.WAITING, State.HELD, State.SENDING)
+        due = [each for each in undelivered if _is_urgent(each) and self._failures.is_due(each)]
+        return min(due, key=self._failures.count, default=None)
 
 
 def waiting_notices(outbox: Outbox) -> list[int]:
     """The notices about unconfirmed sends that are still waiting to be sent."""
     waiting = outbox.messages(State.WAITING, State.HELD)
     return [each.id for each in waiting if (each.key or "").startswith(_NOTICE)]
+
+
+def _not_sent(message: OutboundMessage, zone: tzinfo) -> str:
+    """It quotes no text, since those words may be just what WeChat will not take."""
+    if message.file:
+        return f"{message.text} 没有发出去：微信不收，或者传不上去。发 /resend 再试，或在电脑上打开原件。"
+    at = datetime.fromtimestamp(message.created_at, zone)
+    what = "一条提醒" if message.kind is Kind.REMINDER else "一条消息"
+    return (
+        f"{at:%H:%M} 的{what}（{len(message.text)} 字）没有发出去：微信一直不收，先搁置了。"
+        "发 /resend 再试，或在网页的“状态”里看全文。"
+    )
 
 
 def _is_urgent(message: OutboundMessage) -> bool:

@@ -40,6 +40,7 @@ class Batcher:
     """Whether sends are rationed or spaced out. In a terminal, each message goes by itself."""
     now: float
     zone: tzinfo
+    owner_wrote_at: float = 0.0
 
     def is_pointless(self, message: OutboundMessage, messages: Sequence[OutboundMessage]) -> bool:
         if message.kind is not Kind.PROGRESS:
@@ -56,6 +57,10 @@ class Batcher:
         first, *others = _by_number(sorted(messages, key=self._rank))
         if first.kind is Kind.ASIDE or not self.may_go(first):
             return None
+        # What was held must be the first send, or its refusal could never be told from a closed window.
+        is_under_way = first.position and first.state is not State.HELD
+        if is_under_way and (reply := self._interruption(first, others)):
+            return self.pack([reply])
         if first.file:
             return Batch(first.text, (BatchEntry(first.id),), first.about, None)
         ending = f"\n{LAST_SEND}" if self.sends_left == KEPT_FOR_REMINDERS + 1 else ""
@@ -74,6 +79,17 @@ class Batcher:
         about = tuple(dict.fromkeys(number for each in packed for number in each.about))
         parts = tuple(BatchEntry(each.id) for each in packed)
         return Batch(text + ending, parts, about, asked.pop() if len(asked) == 1 else None)
+
+    def _interruption(
+        self, long_text: OutboundMessage, others: Sequence[OutboundMessage]
+    ) -> OutboundMessage | None:
+        """The reply to what the owner wrote in the middle of a long text does not wait for its end."""
+        for each in others:
+            is_newer = long_text.created_at < self.owner_wrote_at <= each.created_at
+            is_short = not each.file and length(each.text) <= self.characters // 2
+            if each.kind is Kind.REPLY and is_newer and self.may_go(each):
+                return each if is_short and not each.question else None
+        return None
 
     def _rank(self, message: OutboundMessage) -> tuple[bool, int, int]:
         """What was held goes first and in order, but never takes the last send from a reply."""

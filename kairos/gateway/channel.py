@@ -32,11 +32,13 @@ class Outcome(StrEnum):
     UNANSWERED = "unanswered"
     """The request may or may not have arrived. It is repeated only where `Limits.repeats_show_once`."""
     REFUSED = "refused"
-    """The channel takes nothing more until the owner writes."""
+    """The channel takes nothing more until the owner writes, or will not say why it refused."""
     OFFLINE = "offline"
     """Certainly not sent, for want of a connection or a login. It is tried again."""
     REJECTED = "rejected"
-    """This file will never go; other messages will."""
+    """The channel objects to this message; others will go."""
+    PREPARING = "preparing"
+    """Not sent yet: the file is being uploaded in the background. It is offered again shortly."""
 
 
 @dataclass(frozen=True)

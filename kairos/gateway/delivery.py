@@ -1,15 +1,20 @@
-"""Carries the outbox over one channel. Every message ends confirmed, held or unconfirmed."""
+"""Carries the outbox over one channel. Every message ends confirmed, held, unconfirmed or set aside."""
 
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from pathlib import Path
+
+from loguru import logger
 
 from kairos.backoff import Backoff
 from kairos.db import Database
-from kairos.gateway.alarms import Alarms
+from kairos.gateway import long_texts
+from kairos.gateway.alarms import Alarms, waiting_notices
 from kairos.gateway.batching import Batch, Batcher
 from kairos.gateway.channel import Channel, Outcome, Sent
+from kairos.gateway.failures import Failures, with_own_send
 from kairos.gateway.send_log import Quota, Send, SendLog
 from kairos.owner import Kind, Outbox, Route
 from kairos.owner.outbox import OutboundMessage, State
@@ -17,6 +22,12 @@ from kairos.owner.outbox import OutboundMessage, State
 RECEIPT_DELAY = 10.0
 POLL_INTERVAL = 0.1
 PAUSES = (0.2, 1.0, 2.0, 5.0, 10.0)
+UPLOAD_POLL_INTERVAL = 1.0
+MOST_REJECTIONS = 3
+MOST_REPEATS_AHEAD_OF_OTHERS = 4
+MOST_TRIES = 12
+"""With `PAUSES`, a minute and a half: longer than a channel takes to notice that it is offline."""
+TRYING_AGAIN = "微信没收下我刚才的消息，我再试一次。"
 
 
 @dataclass
@@ -31,8 +42,11 @@ class Delivery:
     alarms: Alarms
     is_filing: Callable[[], bool]
     zone: tzinfo
+    spool: Path
+    """Where a text that goes as a file is kept."""
     _next_at: float = 0.0
     _backoff: Backoff = field(default_factory=lambda: Backoff(PAUSES))
+    _failures: Failures = field(default_factory=lambda: Failures(PAUSES))
 
     def step(self) -> float | None:
         if (wait := self._next_at - time.monotonic()) > 0:
@@ -43,12 +57,15 @@ class Delivery:
             return None
         quota = self.sends.quota(self.route)
         batcher = self._batcher(quota)
-        if self._drop_or_hold(messages, batcher, quota):
+        if self._shorten(messages) or self._drop_or_hold(messages, batcher, quota):
             return 0
         if batcher.frugal and self._more_receipts_are_coming(messages, quota):
             return POLL_INTERVAL
-        if not (batch := batcher.pack(messages)):
-            return None
+        # Read first, so that a pause which ends in between is not slept through.
+        pause = self._failures.wait(messages)
+        together = self._failures.next_together(messages, quota, batcher.may_go)
+        if not (together and (batch := batcher.pack(together))):
+            return pause
         packed = _among(messages, batch)
         with self.db.write():
             # Another process, or the second route, may have taken one meanwhile.
@@ -63,13 +80,27 @@ class Delivery:
         return any(each.kind is not Kind.ASIDE for each in self._messages(State.WAITING, State.SENDING))
 
     def _messages(self, *states: State) -> list[OutboundMessage]:
-        routes = self.routes()
-        return [message for message in self.outbox.messages(*states) if message.route in routes]
+        routes, longest_aside = self.routes(), self.channel.limits.characters // 2
+        carried = [each for each in self.outbox.messages(*states) if each.route in routes]
+        return [with_own_send(each) if len(each.text) > longest_aside else each for each in carried]
 
     def _batcher(self, quota: Quota) -> Batcher:
         limits = self.channel.limits
         frugal = limits.sends is not None or limits.interval > 0
-        return Batcher(limits.characters, quota.left(limits), frugal, time.time(), self.zone)
+        return Batcher(limits.characters, quota.left(limits), frugal, time.time(), self.zone, quota.opened_at)
+
+    def _shorten(self, messages: Sequence[OutboundMessage]) -> bool:
+        characters = self.channel.limits.characters
+        if not (
+            message := next((each for each in messages if long_texts.is_too_long(each, characters)), None)
+        ):
+            return False
+        try:
+            long_texts.move_to_file(message, characters, self.spool, self.db, self.outbox)
+        except OSError as error:
+            logger.warning("a long text goes in pieces, since its file could not be written: {}", error)
+            return False
+        return True
 
     def _drop_or_hold(self, messages: Sequence[OutboundMessage], batcher: Batcher, quota: Quota) -> bool:
         """Drop what is no longer worth a send, and hold what the channel would refuse."""
@@ -105,31 +136,90 @@ class Delivery:
     def _send(
         self, send: Send, messages: Sequence[OutboundMessage], quota: Quota, *, is_repeat: bool
     ) -> None:
-        if file := next((each.file for each in messages if each.file), None):
-            sent = self.channel.send_file(file, send.client_id)
-        else:
-            sent = self.channel.send_text(send.batch.text, send.client_id)
-        if sent.outcome in (Outcome.OFFLINE, Outcome.UNANSWERED):
-            self._backoff.fail()
-        else:
-            self._backoff.reset()
-        self._next_at = time.monotonic() + max(self._backoff.remaining(), self.channel.limits.interval)
-        # A repeat that fails keeps its row and its id, since the first try may have arrived.
+        sent = self._hand_over(send, messages)
+        self._count_failure(messages, sent.outcome, is_repeat)
         with self.db.write():
-            match sent.outcome:
-                case Outcome.CONFIRMED | Outcome.UNCONFIRMED:
-                    self._record_outcome(send, messages, sent)
-                case Outcome.REJECTED:
-                    self._give_up_on_file(send, messages[0])
-                case Outcome.REFUSED:
-                    self.sends.shut(self.route, quota)
-                    if not is_repeat:
-                        self.sends.cancel(send)
-                        self._hold(messages, quota)
-                case Outcome.OFFLINE if not is_repeat:
-                    self.sends.cancel(send)
-                    for message in messages:
-                        self.outbox.mark([message.id], message.state)
+            if sent.outcome in (Outcome.CONFIRMED, Outcome.UNCONFIRMED):
+                self._record_outcome(send, messages, sent)
+            elif is_repeat or sent.outcome is Outcome.UNANSWERED:
+                self._keep_in_flight(send, messages, sent.outcome, quota)
+            else:
+                self.sends.cancel(send)
+                for message in messages:
+                    self.outbox.mark([message.id], message.state)
+                if sent.outcome is Outcome.REFUSED:
+                    self._after_refusal(messages, quota)
+                elif self._is_hopeless(messages, sent.outcome):
+                    self._set_aside(messages[0])
+
+    def _hand_over(self, send: Send, messages: Sequence[OutboundMessage]) -> Sent:
+        # A channel that raises may have sent it or not.
+        with logger.catch():
+            if file := next((each.file for each in messages if each.file), None):
+                return self.channel.send_file(file, send.client_id)
+            return self.channel.send_text(send.batch.text, send.client_id)
+        return Sent(Outcome.UNANSWERED)
+
+    def _count_failure(self, messages: Sequence[OutboundMessage], outcome: Outcome, is_repeat: bool) -> None:
+        """A failure counts against the messages only while the channel itself works."""
+        pause = 0.0
+        if outcome in (Outcome.CONFIRMED, Outcome.UNCONFIRMED, Outcome.REFUSED):
+            self._backoff.reset()
+        elif outcome is Outcome.PREPARING and not is_repeat:
+            self._failures.postpone(messages[0], UPLOAD_POLL_INTERVAL)
+        elif self.channel.link().state != "online":
+            self._failures.forget(self._messages(State.WAITING, State.HELD, State.SENDING))
+            pause = self._backoff.fail()
+        else:
+            self._failures.add(messages)
+            stays_in_flight = is_repeat or outcome is Outcome.UNANSWERED
+            pause = self._backoff.fail() if stays_in_flight else PAUSES[0]
+        self._next_at = time.monotonic() + max(pause, self.channel.limits.interval)
+
+    def _keep_in_flight(
+        self, send: Send, messages: Sequence[OutboundMessage], outcome: Outcome, quota: Quota
+    ) -> None:
+        """A send that may have arrived is repeated under its id, until it is time to call it unconfirmed."""
+        failures = min(map(self._failures.count, messages), default=0)
+        others_wait = any(each.kind is not Kind.ASIDE for each in self._messages(State.WAITING))
+        may_be_an_outage = outcome is Outcome.OFFLINE and not any(each.file for each in messages)
+        most = MOST_REPEATS_AHEAD_OF_OTHERS if others_wait and not may_be_an_outage else MOST_TRIES
+        is_unwelcome = outcome is Outcome.REJECTED or (outcome is Outcome.REFUSED and quota.used == 0)
+        if is_unwelcome or failures >= most:
+            self._record_outcome(send, messages, Sent(Outcome.UNCONFIRMED))
+            self._backoff.reset()
+        elif outcome is Outcome.REFUSED:
+            self.sends.shut(self.route, quota)
+
+    def _after_refusal(self, messages: Sequence[OutboundMessage], quota: Quota) -> None:
+        """WeChat refuses a bad text, a closed window and a block in the same words.
+
+        The text may be the cause if it has failed before, or is the first since the owner wrote. Then one
+        short line follows. If that passes, the refused messages go one by one, and one that is refused again
+        is at fault. Two refusals in a row always end the sending, since probing prolongs a block.
+        """
+        may_be_the_text = quota.used == 0 or self._failures.is_suspect(messages[0])
+        if not quota.in_doubt and messages[0].id in quota.disputed:
+            self.sends.doubt(self.route, quota, [])
+            self._set_aside(messages[0])
+        elif not quota.in_doubt and may_be_the_text:
+            self.sends.doubt(self.route, quota, [each.id for each in messages])
+            self.outbox.send(TRYING_AGAIN, route=messages[0].route, kind=Kind.PROGRESS)
+        else:
+            self.sends.shut(self.route, quota)
+            self._hold(messages, quota)
+
+    def _is_hopeless(self, messages: Sequence[OutboundMessage], outcome: Outcome) -> bool:
+        message, *others = messages
+        if others or outcome is Outcome.PREPARING:
+            return False
+        if outcome is Outcome.REJECTED:
+            return bool(message.file) or self._failures.count(message) >= MOST_REJECTIONS
+        return self._failures.count(message) >= MOST_TRIES
+
+    def _set_aside(self, message: OutboundMessage) -> None:
+        self._failures.forget([message])
+        self.alarms.set_aside(message, self.zone)
 
     def _record_outcome(self, send: Send, messages: Sequence[OutboundMessage], sent: Sent) -> None:
         state = State(sent.outcome)
@@ -137,25 +227,27 @@ class Delivery:
             self.sends.finish(self.route, send, state, sent.message_id)
             self.outbox.mark((each.id for each in messages), state)
             if state is State.UNCONFIRMED:
-                # Asides wait for the next message. A long text stops here: a confirmed next piece
-                # would mark all of it as confirmed.
-                self.outbox.mark((each.id for each in messages if each.kind is Kind.ASIDE), State.WAITING)
+                # A long text stops here: a confirmed next piece would mark all of it as confirmed.
+                self._keep_asides(messages)
                 self.alarms.unconfirmed(messages)
                 return
+            self._failures.forget(messages)
             for part in send.batch.parts:
                 if part.up_to:
                     self.outbox.mark_up_to(part.message, part.up_to)
+
+    def _keep_asides(self, unconfirmed: Sequence[OutboundMessage]) -> None:
+        """They wait for the next message, but not for ever: one of them may be why the send was lost."""
+        asides = [each for each in unconfirmed if each.kind is Kind.ASIDE]
+        if len(asides) < len(unconfirmed):
+            self.outbox.mark((each.id for each in asides), State.WAITING)
+            notices = waiting_notices(self.outbox)
+            self._failures.add(each for each in asides if each.id not in notices)
 
     def _hold(self, messages: Sequence[OutboundMessage], quota: Quota) -> None:
         with self.db.write():
             self.outbox.mark((each.id for each in messages), State.HELD)
             self.alarms.held(messages, quota.opened_at)
-
-    def _give_up_on_file(self, send: Send, message: OutboundMessage) -> None:
-        self.sends.cancel(send)
-        self.outbox.mark([message.id], State.DROPPED)
-        text = f"{message.text} 没有发出去：微信不收这个文件。可以在电脑上打开原件。"
-        self.outbox.send(text, route=message.route, kind=Kind.REPLY, about=message.about)
 
 
 def _among(messages: Sequence[OutboundMessage], batch: Batch) -> list[OutboundMessage]:

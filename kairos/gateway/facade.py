@@ -54,8 +54,8 @@ class Gateway:
         db, inbox, outbox, alarms = self._db, self.inbox, self._outbox, self.alarms
         refused = self._home.spool / "refused"
         downloader = Downloader(route, channel, db, inbox, outbox, self._archive, self._conversation, refused)
-        zone = self._settings.zone
-        delivery = Delivery(route, routes, channel, db, outbox, self._sends, alarms, self.is_filing, zone)
+        sends, zone, spool = self._sends, self._settings.zone, self._home.spool / "out"
+        delivery = Delivery(route, routes, channel, db, outbox, sends, alarms, self.is_filing, zone, spool)
         connection = Connection(db, inbox, alarms, downloader, delivery, self._conversation.working_for)
         outbox.on_send = connection.delivery.wake
         if route is Route.WECHAT:

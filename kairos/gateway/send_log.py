@@ -2,7 +2,8 @@
 
 import time
 import uuid
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from sqlalchemy import (
@@ -64,6 +65,10 @@ class Quota:
     opened_at: float = 0.0
     used: int = 0
     refused: bool = False
+    in_doubt: bool = False
+    """The last send was refused, perhaps for what it held. One other send may show whether it was."""
+    disputed: list[int] = field(default_factory=list)
+    """The messages of a refused send, which are to be tried one at a time."""
 
     def left(self, limits: Limits) -> int | None:
         """None is no limit."""
@@ -87,7 +92,9 @@ class SendLog:
         with self._db.write() as connection:
             connection.execute(_CHANGE, {"send": send.id, "state": state, "message_id": message_id or None})
             quota = self.quota(route)
-            self._allow(route, replace(quota, used=quota.used + 1))
+            gone = {part.message for part in send.batch.parts}
+            disputed = [number for number in quota.disputed if number not in gone]
+            self._allow(route, replace(quota, used=quota.used + 1, in_doubt=False, disputed=disputed))
 
     def cancel(self, send: Send) -> None:
         with self._db.write() as connection:
@@ -117,10 +124,17 @@ class SendLog:
         self._allow(route, Quota(at))
 
     def shut(self, route: Route, refused: Quota) -> None:
+        self._after_refusal(route, refused, replace(refused, refused=True))
+
+    def doubt(self, route: Route, refused: Quota, disputed: Iterable[int]) -> None:
+        every = [*refused.disputed, *disputed]
+        self._after_refusal(route, refused, replace(refused, in_doubt=True, disputed=every))
+
+    def _after_refusal(self, route: Route, before: Quota, after: Quota) -> None:
         """Unless the owner has written since the refused send left."""
         with self._db.write():
-            if self.quota(route) == refused:
-                self._allow(route, replace(refused, refused=True))
+            if self.quota(route) == before:
+                self._allow(route, after)
 
     def _allow(self, route: Route, quota: Quota) -> None:
         self._db.set(f"gateway.allowance.{route}", vars(quota))

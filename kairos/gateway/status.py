@@ -2,19 +2,21 @@
 
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from kairos.archive import Archive
 from kairos.db import Database
-from kairos.gateway.alarms import LAST_ERROR
+from kairos.gateway.alarms import LAST_ERROR, PUSH_FAILING
 from kairos.gateway.channel import Link
 from kairos.gateway.inbox import Inbox
 from kairos.llm.providers import Fault, describe
 from kairos.llm.usage import Usage
-from kairos.owner import Kind, Owner, Question
+from kairos.owner import Kind, Owner, Question, Route
 from kairos.owner.outbox import OutboundMessage, State
 
 RECENT = 7 * 24 * 3600.0
+STUCK_AFTER = 120.0
+"""Longer than receipts ever wait for one another."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,28 @@ class Status:
     unconfirmed: list[OutboundMessage]
     questions: list[Question]
     last_error: tuple[float, str] | None
+    set_aside: list[OutboundMessage] = field(default_factory=list)
+    push_is_failing: bool = False
+
+    @property
+    def problems(self) -> list[str]:
+        """What is wrong with delivery just now. Nothing may say that all is well unless this is empty."""
+        problems = []
+        if self.link and self.link.state != "online":
+            problems.append("微信需要登录" if self.link.state == "login" else "微信没连上")
+        overdue = time.time() - STUCK_AFTER
+        stuck = [each for each in self.waiting if each.created_at < overdue and each.route is not Route.PUSH]
+        for messages, words in (
+            (stuck, "迟迟没发出去"),
+            (self.held, "暂存着"),
+            (self.unconfirmed, "未确认送达"),
+            (self.set_aside, "发不出去，已搁置"),
+        ):
+            if messages:
+                problems.append(f"{len(messages)} 条消息{words}")
+        if self.push_is_failing:
+            problems.append("备用通道发不出去")
+        return problems
 
 
 @dataclass
@@ -55,6 +79,10 @@ class StatusReader:
             unconfirmed=[each for each in self._messages(State.UNCONFIRMED) if each.created_at > since],
             questions=self.owner.questions.pending(),
             last_error=max(errors, default=None),
+            set_aside=[
+                each for each in self.owner.outbox.messages(State.SET_ASIDE) if each.created_at > since
+            ],
+            push_is_failing=bool(self.db.get(PUSH_FAILING)),
         )
 
     def _messages(self, *states: State) -> list[OutboundMessage]:

@@ -59,6 +59,8 @@ class State(StrEnum):
     CONFIRMED = "confirmed"
     UNCONFIRMED = "unconfirmed"
     DROPPED = "dropped"
+    SET_ASIDE = "set_aside"
+    """It kept failing while the channel worked. Only `/resend` tries it again."""
 
 
 outbox = Table(
@@ -155,9 +157,15 @@ class Outbox:
         with self._db.write() as connection:
             connection.execute(_MARK, {"ids": [number], "state": State.WAITING, "position": position})
 
+    def reword(self, number: int, text: str) -> None:
+        """Replace what is still to be sent of a message."""
+        with self._db.write() as connection:
+            connection.execute(_MARK, {"ids": [number], "text": text, "position": 0})
+
     def send_again(self, since: float) -> int:
-        """Queue the unconfirmed messages once more. Returns how many there were."""
-        doubtful = update(outbox).where(outbox.c.state == State.UNCONFIRMED, outbox.c.created_at >= since)
+        """Queue the unconfirmed and set-aside messages once more. Returns how many there were."""
+        is_owed = outbox.c.state.in_([State.UNCONFIRMED, State.SET_ASIDE])
+        doubtful = update(outbox).where(is_owed, outbox.c.created_at >= since)
         with self._db.write() as connection:
             self._db.after_commit(self.on_send)
             return connection.execute(doubtful.values(state=State.HELD, position=0)).rowcount

@@ -1,5 +1,6 @@
 """Approvals, plans and offers: each has a number, the exact action, and an expiry."""
 
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -13,6 +14,7 @@ from kairos.owner.outbox import Kind, Outbox, Route
 from kairos.owner.receipts import Answer
 
 DAY = 24 * 3600.0
+_MARKUP = re.compile(r"[<*`]|!\[|\b_|^#+ ", re.MULTILINE)
 
 questions = Table(
     "questions",
@@ -85,7 +87,7 @@ class Questions:
     def put(
         self, number: int, text: str, *, route: Route, send_as: Kind, choices: str, about: Sequence[int] = ()
     ) -> None:
-        wording = f"{text}\n回复 {choices}（或 /yes {number}、/no {number}）"
+        wording = f"{_verbatim(text)}\n回复 {choices}（或 /yes {number}、/no {number}）"
         self._outbox.send(wording, route=route, kind=send_as, question=number, about=about)
 
     def get(self, number: int) -> Question | None:
@@ -121,6 +123,14 @@ class Questions:
         still_open = update(questions).where(questions.c.id == number, questions.c.state == "open")
         with self._db.write() as connection:
             connection.execute(still_open.values(state="expired"))
+
+
+def _verbatim(text: str) -> str:
+    """A yes covers exactly what was shown, so what a chat would take for markup goes in a code fence."""
+    heading, _, details = text.partition("\n")
+    if not _MARKUP.search(details) or details.startswith("```"):
+        return text
+    return f"{heading}\n```\n{details}\n```"
 
 
 def _question(row: Row[Any]) -> Question:

@@ -13,12 +13,32 @@ from scripts.bench._stage import show, stage
 from tests.assistant import Assistant, Roles, label
 from tests.daemon import Daemon
 from tests.pictures import screenshot
+from tests.servers.ilink import HANG_UP, REFUSED
 from tests.servers.model import Failure, Request, calls, text_of
 
 KILLS = 200
 SEED = 1
 HARMS = ("unanswered", "answered_twice", "images_lost", "images_filed_twice")
 HARMS += ("receipts_missing", "receipts_doubled", "effects_missing", "effects_repeated", "protocol_faults")
+
+# Each fault is some settings of the loopback server. "答" is in every answer, and in no receipt.
+FAULTS: dict[str, dict[str, object]] = {
+    "lose_answers": {"lose_answers": 1},
+    "lose_requests": {"lose_requests": 1},
+    "window": {"window": 0},
+    "cap": {"cap": 1},
+    "mute": {"mute": True},
+    "burst": {"burst": (2, 1)},
+    "text_refused": {"unwelcome": {"答": REFUSED}},
+    "text_rejected": {"unwelcome": {"答": {"ret": -1}}},
+    "text_forbidden": {"unwelcome": {"答": 403}},
+    "text_unanswered": {"unwelcome": {"答": 502}},
+    "cdn_unreachable": {"cdn_fault": HANG_UP},
+    "cdn_errors": {"cdn_fault": 500},
+    "token_asleep": {"asleep": True},
+}
+# Characters added to an answer, by the last digit of its token: more than one send holds, and than all do.
+_PADDING = {"3": 3_000, "7": 126_000}
 
 # Each message holds a token. Its letter says what the model is to do, and the reply must name it.
 _TOKEN = re.compile(r"\b[qtrms]\d{4}\b")
@@ -38,7 +58,9 @@ def converse(request: Request) -> object:
     answered = _TOKEN.findall("\n".join(map(text_of, by_role["assistant"])))
     if due := [_CALLS[each[0]](each) for each in asked if each[0] in _CALLS and each not in called][:5]:
         return calls(*due)
-    return "，".join(f"答 {each}" for each in asked if each not in answered) or "嗯。"
+    due_answers = [each for each in asked if each not in answered]
+    padding = max((_PADDING.get(each[-1], 0) for each in due_answers if each[0] == "q"), default=0)
+    return ("，".join(f"答 {each}" for each in due_answers) or "嗯。") + "\n长" * (padding // 2)
 
 
 class Storm:
@@ -68,10 +90,9 @@ class Storm:
             self.met["duplicate"] += 1
 
     def blow(self) -> None:
-        faults = {"lose_answers": 1, "lose_requests": 1, "window": 0, "cap": 1, "mute": True, "burst": (2, 1)}
         self.calm_wechat()
-        if fault := self.random.choice([*faults, *[""] * 6]):
-            setattr(self.wechat, fault, faults[fault])
+        if fault := self.random.choice([*FAULTS, *[""] * 8]):
+            vars(self.wechat).update(FAULTS[fault])
             self.met[fault] += 1
         elif self.random.random() < 0.1 and self._all_is_stored():
             self.wechat.revoke()
@@ -80,6 +101,7 @@ class Storm:
 
     def calm_wechat(self) -> None:
         vars(self.wechat).update(window=86400, cap=10, mute=False, burst=None, block_seconds=2)
+        vars(self.wechat).update(unwelcome={}, cdn_fault=None, longest=2400)
 
     def harm(self) -> dict[str, int]:
         phone = "\n".join(self.wechat.texts)

@@ -49,6 +49,9 @@ class IlinkServer(Phone, Sends, ThreadingHTTPServer):
         self.block_growth = 0  # seconds that each attempt adds to a block
         self.mute = False  # accept sends with no id, and show nothing
         self.longest = 5000  # characters
+        self.unwelcome = {}  # words in a text or a file's name -> the answer to each send that holds them
+        self.cdn_fault = None  # the answer to every upload, or a function that may stall and gives one
+        self.asleep = False  # answer -14 until the next notifystart
         self.without_token = "refuse"  # or deliver, or drop
         self.lose_answers = 0  # carry out this many sends, then hang up
         self.lose_requests = 0  # hang up on this many sends without carrying them out
@@ -125,6 +128,9 @@ class IlinkServer(Phone, Sends, ThreadingHTTPServer):
             return HANG_UP
         if self.scripted.get(name):
             return self.scripted[name].pop(0)
+        if name == "upload" and self.cdn_fault:
+            return self.cdn_fault() if callable(self.cdn_fault) else self.cdn_fault
+        self.asleep &= name != "notifystart"
         if name in ("upload", "download"):
             self._need("Authorization" not in request.headers, "the bot token went to the CDN")
             return self._upload(request) if name == "upload" else self._download(request)
@@ -134,7 +140,8 @@ class IlinkServer(Phone, Sends, ThreadingHTTPServer):
         body = json.loads(request.body or "{}")
         if not self.lenient:
             check_headers(name, request, body)
-        if "qrcode" not in name and request.headers["Authorization"] != f"Bearer {self.token}":
+        is_stale = self.asleep or request.headers["Authorization"] != f"Bearer {self.token}"
+        if "qrcode" not in name and is_stale:
             return self._note(body["msg"], "stale", STALE) if name == "sendmessage" else STALE
         self._used |= "qrcode" not in name
         return getattr(self, f"_on_{name}")(body, request)

@@ -54,6 +54,9 @@ class Sends:
         if earlier := self._client_ids.get(client_id):
             self._need(earlier[1] == (text, data), f"client_id {client_id} was reused for other content")
             return self._note(message, "repeat", {"message_id": earlier[0]})
+        for words, answer in self.unwelcome.items():
+            if words in text:
+                return self._note(message, "refused", answer)
         tokenless = not message.get("context_token") and self.without_token
         if self._blocked() or self._shut() or len(text) > self.longest or tokenless == "refuse":
             return self._note(message, "refused", REFUSED)

@@ -1,4 +1,4 @@
-"""A loopback receiver for Apprise's `json://` service."""
+"""A loopback receiver for Apprise's `json://` service, and for webhooks that answer with a body."""
 
 import json
 import threading
@@ -10,6 +10,8 @@ class PushServer(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"json://127.0.0.1:{self.server_port}/"
         self.status = 200
+        self.answer = None  # the JSON of each answer
+        self.unwelcome = None  # words that get HTTP 400
         self.texts = []
 
     def __enter__(self):
@@ -26,6 +28,18 @@ class _Handler(BaseHTTPRequestHandler):
         pass
 
     def do_POST(self):
-        self.server.texts.append(json.loads(self.rfile.read(int(self.headers["Content-Length"])))["message"])
-        self.send_response(self.server.status)
+        text = _text_of(self.rfile.read(int(self.headers["Content-Length"])))
+        is_unwelcome = self.server.unwelcome and self.server.unwelcome in text
+        self.server.texts.append(text)
+        self.send_response(400 if is_unwelcome else self.server.status)
         self.end_headers()
+        if self.server.answer is not None:
+            self.wfile.write(json.dumps(self.server.answer).encode())
+
+
+def _text_of(body):
+    """From `json://`, or a WeCom or DingTalk bot. Any other service's request stays as it came."""
+    if not body.startswith(b"{"):
+        return body.decode()
+    fields = json.loads(body)
+    return fields["text"]["content"] if "msgtype" in fields else fields.get("message", body.decode())

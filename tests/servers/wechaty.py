@@ -61,6 +61,7 @@ class WechatyServer:
         self.shown, self.violations, self.output = [], [], []
         self.process = None
         self.command = ["node", str(SHIPPED / "gateway.cjs")]
+        self.environment = {"WECHATY_PUPPET": str(MOCK / "puppet.cjs")}
         self._ids, self._last_id = count(1), None
 
     def __enter__(self):
@@ -76,7 +77,7 @@ class WechatyServer:
         """Logged out, on the same port each time."""
         environment = os.environ | {
             "NODE_PATH": str(self._modules),
-            "WECHATY_PUPPET": str(MOCK / "puppet.cjs"),
+            **self.environment,
             "GATEWAY_ENDPOINT": self.endpoint,
             "GATEWAY_TOKEN": self.token,
         }
@@ -173,8 +174,11 @@ class WechatyServer:
                 elif "done" in (report := json.loads(line[2:])):
                     answers.put(report["done"])
                 else:
-                    self._show(**report["shown"])
+                    self._note(report)
         answers.put("ended")
+
+    def _note(self, report):
+        self._show(**report["shown"])
 
     def _show(self, to, kind, text, data, id):
         if to == self.owner:

@@ -8,16 +8,17 @@ from pathlib import Path
 
 from loguru import logger
 
-from kairos.backoff import Backoff
 from kairos.channels import qr
 from kairos.channels.ilink import media
 from kairos.channels.ilink.account import Account, Login
 from kairos.channels.ilink.api import STALE_TOKEN, Api, Declined, Json, Unanswered, Unreached
 from kairos.channels.ilink.indicator import Indicator
 from kairos.channels.ilink.login import WRITE_FIRST, CodeExpired, Scan
-from kairos.channels.ilink.markdown import showable
+from kairos.channels.ilink.markdown import fence_code, showable
+from kairos.channels.ilink.messages import FROM_BOT
 from kairos.channels.ilink.polling import Poller
-from kairos.channels.transfer import read_outgoing
+from kairos.channels.ilink.recovery import Recovery, wake_token
+from kairos.channels.ilink.uploads import Uploads
 from kairos.config import Home, IlinkSettings
 from kairos.errors import Refusal
 from kairos.gateway.channel import Limits, Link, Listener, Outcome, Sent
@@ -26,13 +27,15 @@ from kairos.workers import in_background
 POLL_INTERVAL = 0.2
 CODES_PER_LOGIN = 3
 PAUSES_BETWEEN_CODES = (1.0, 1.0, 5.0, 15.0, 60.0)
-FROM_BOT, FINISHED = 2, 2
+FINISHED = 2
+REFUSED = -2
 
 
 class IlinkChannel:
     def __init__(self, home: Home, settings: IlinkSettings, show: Callable[[Link], None]) -> None:
         self.limits = Limits(
-            characters=4000,
+            # Tencent declares 4,000, but users have seen refusals and silent cuts from about 2,000.
+            characters=1800,
             interval=settings.send_interval,
             sends=10,
             window=24 * 3600,
@@ -44,7 +47,8 @@ class IlinkChannel:
         self._account = Account(home)
         self._indicator = Indicator(self._api, self._account)
         self._poller: Poller | None = None
-        self._offer: Link | None = None
+        self._uploads = Uploads(self._api)
+        self._recovery = self._new_recovery()
 
     def log_in(self, new_owner: bool = False) -> str:
         """Log in once, for `kairos login`, and return the receipt."""
@@ -63,14 +67,16 @@ class IlinkChannel:
         while not stop.is_set():
             login, over = self._account.usable(), threading.Event()
             self._poller = Poller(self._api, self._account, login, listener) if login else None
-            job = self._poller.run if self._poller else partial(self._offer_codes, listener)
+            job = self._poller.run if self._poller else partial(self._recovery.run, listener)
             running = in_background("ilink", partial(job, over))
             try:
                 while not (stop.is_set() or running.done()) and self._account.usable() == login:
                     wait([running], POLL_INTERVAL)
             finally:
                 over.set()
-                self._offer = None
+                self._recovery.offer = None
+            if self._poller and (self._poller.was_answered or login != self._recovery.login):
+                self._recovery = self._new_recovery(login)
             if running.done():
                 running.result()
 
@@ -80,7 +86,7 @@ class IlinkChannel:
         except Refusal as refusal:
             return Link("login", hint=str(refusal))
         if not login:
-            return self._offer or Link("login", hint="微信还没登录，请运行 kairos login。")
+            return self._recovery.offer or Link("login", hint="微信还没登录，请运行 kairos login。")
         if not (self._poller and self._poller.online):
             return Link("offline", hint="还没连上微信，连上后会接着收发。")
         return Link("online", hint="" if self._account.context_token(login) else WRITE_FIRST)
@@ -91,20 +97,23 @@ class IlinkChannel:
     def send_text(self, text: str, client_id: str) -> Sent:
         if not (login := self._account.usable()):
             return Sent(Outcome.OFFLINE)
-        return self._send(login, {"type": 1, "text_item": {"text": showable(text)}}, client_id)
+        return self._send(login, {"type": 1, "text_item": {"text": showable(fence_code(text))}}, client_id)
 
     def send_file(self, path: Path, client_id: str) -> Sent:
         if not (login := self._account.usable()):
             return Sent(Outcome.OFFLINE)
-        if not (data := read_outgoing(path)):
-            return Sent(Outcome.REJECTED)
         try:
-            item = media.upload(self._api, login, data, path.name)
+            item = self._uploads.item(login, path)
         except ConnectionError:
             return Sent(Outcome.OFFLINE)
         except Declined as error:
             return self._declined(login, error, Outcome.REJECTED)
-        return self._send(login, item, client_id)
+        if item is None:
+            return Sent(Outcome.PREPARING)
+        sent = self._send(login, item, client_id)
+        if sent.outcome is not Outcome.UNANSWERED:
+            self._uploads.forget(login, path)
+        return sent
 
     def typing(self, on: bool) -> None:
         self._indicator.set(on)
@@ -114,27 +123,8 @@ class IlinkChannel:
             wait([in_background("ilink", partial(self._poller.notify, "stop", timeout=0.8))], 0.8)
         self._api.close()
 
-    def _offer_codes(self, listener: Listener, over: threading.Event) -> None:
-        def show(link: Link) -> None:
-            if not over.is_set():
-                self._offer = link
-                self._show(link)
-
-        cause = "微信登录失效了" if self._account.expired else "微信还没登录"
-        with logger.catch():
-            listener.alarm(f"{cause}。请运行 kairos login 扫码，不用重启；没发出的消息会留着。")
-        scan = Scan(self._api, self._account, show, qr.read_pin_if_attended, over)
-        backoff = Backoff(PAUSES_BETWEEN_CODES)
-        while not over.is_set():
-            try:
-                scan.run()
-            except Refusal as refusal:
-                if (link := Link("login", hint=str(refusal))) != self._offer:
-                    show(link)
-                over.wait(backoff.fail())
-            else:
-                self._show(Link("online", hint=f"✓ 已登录微信。{WRITE_FIRST}"))
-                return
+    def _new_recovery(self, login: Login | None = None) -> Recovery:
+        return Recovery(self._api, self._account, login, self._show, CODES_PER_LOGIN, PAUSES_BETWEEN_CODES)
 
     def _send(self, login: Login, item: Json, client_id: str) -> Sent:
         message = {
@@ -154,8 +144,8 @@ class IlinkChannel:
         except Unanswered:
             return Sent(Outcome.UNANSWERED)
         except Declined as error:
-            bad_file = "text_item" not in item and error.reason == "invalid arguments"
-            return self._declined(login, error, Outcome.REJECTED if bad_file else Outcome.REFUSED)
+            may_be_the_window = error.code == REFUSED and error.reason != "invalid arguments"
+            return self._declined(login, error, Outcome.REFUSED if may_be_the_window else Outcome.REJECTED)
         # A muted account is answered with `ret` 0 too. Only an id shows that the message was queued.
         if message_id in (None, "", 0, "0"):
             return Sent(Outcome.UNCONFIRMED)
@@ -165,5 +155,6 @@ class IlinkChannel:
         logger.warning("iLink declined a send: {}", error)
         if error.code != STALE_TOKEN:
             return Sent(outcome)
-        self._account.expired = login
+        if wake_token(self._api, login) is False:
+            self._account.expired = login
         return Sent(Outcome.OFFLINE)

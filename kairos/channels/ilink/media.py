@@ -16,6 +16,7 @@ from kairos.errors import Refusal
 
 BLOCK = 16
 UPLOAD_ATTEMPTS = 3
+BUSY = (408, 429)
 # An upload numbers the kinds differently from a message.
 UPLOAD_IMAGE, UPLOAD_FILE = 1, 3
 
@@ -51,7 +52,7 @@ def download(api: Api, attachment: Attachment, limit: int) -> bytes:
 
 def _fetch(api: Api, url: str, limit: int) -> bytes:
     with api.request("GET", url, 30, follow_redirects=True) as response:
-        if response.is_server_error or response.status_code in (408, 429):
+        if response.is_server_error or response.status_code in BUSY:
             raise Unreached(f"HTTP {response.status_code}")
         if not response.is_success:
             raise Refusal(GONE)
@@ -99,9 +100,9 @@ def _deposit(api: Api, url: str, sealed: bytes) -> str:
         with api.request("POST", url, 120, content=sealed, headers=headers) as response:
             if response.is_success and (parameter := response.headers.get("x-encrypted-param")):
                 return str(parameter)
-            if response.is_client_error:
-                break
-    raise Declined(f"HTTP {response.status_code}", response.headers.get("x-error-message", ""))
+            if response.is_client_error and response.status_code not in BUSY:
+                raise Declined(f"HTTP {response.status_code}", response.headers.get("x-error-message", ""))
+    raise Unreached(f"HTTP {response.status_code}")
 
 
 def _encrypt(data: bytes, key: bytes) -> bytes:

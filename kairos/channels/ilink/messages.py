@@ -15,7 +15,7 @@ from kairos.channels.ilink.media import Attachment
 from kairos.channels.transfer import unsupported, well_formed
 from kairos.gateway.channel import Incoming
 
-FROM_USER = 1
+FROM_USER, FROM_BOT = 1, 2
 TEXT, IMAGE, VOICE, FILE, VIDEO = 1, 2, 3, 4, 5
 UNKNOWN_QUOTE = "（微信没有给出被引用的内容）"
 
@@ -68,13 +68,13 @@ class _Message(_Wire, frozen=True):
 
 
 def owners(messages: object, login: Login) -> list[Json]:
-    """Only what the owner wrote to the bot directly."""
+    """Only what the owner wrote to the bot directly. Any field may be missing, `message_type` too."""
     return [
         message
         for message in (messages if isinstance(messages, list) else [])
         if isinstance(message, dict)
         and message.get("from_user_id") == login.owner_id
-        and message.get("message_type") == FROM_USER
+        and message.get("message_type") != FROM_BOT
         and not message.get("group_id")
     ]
 

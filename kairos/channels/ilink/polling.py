@@ -24,6 +24,7 @@ class Poller:
     def __init__(self, api: Api, account: Account, login: Login, listener: Listener) -> None:
         self.login = login
         self.online = False
+        self.was_answered = False
         self._api = api
         self._account = account
         self._listener = listener
@@ -66,7 +67,7 @@ class Poller:
         began = time.monotonic()
         request = {"get_updates_buf": self._cursor}
         answer = self._api.call(self.login, "getupdates", request, self._hold + MARGIN)
-        self.online = True
+        self.online = self.was_answered = True
         if isinstance(hold := answer.get("longpolling_timeout_ms"), int) and hold > 0:
             self._hold = hold / 1000
         batch = messages.owners(answer.get("msgs"), self.login)

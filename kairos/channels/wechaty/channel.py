@@ -29,7 +29,7 @@ class WechatyChannel:
                 f"Wechaty 通道缺少 {error.name}。请用 scripts/start 启动，或安装 Kairos 时带上 [wechaty]。"
             ) from None
         # WeChat publishes neither figure. These stay within what a person at a keyboard could do.
-        self.limits = Limits(characters=2000, interval=1.0)
+        self.limits = Limits(characters=1800, interval=1.0)
         address = Address(home, settings)
         self._show = show
         self._wire = Wire(address)

@@ -11,6 +11,8 @@ class Kind(Enum):
     SCAN = auto()
     LOGIN = auto()
     LOGOUT = auto()
+    INTERRUPTED = auto()
+    """The bundled gateway has been cut off from WeChat since the event's time. `LOGIN` ends that."""
 
 
 @dataclass(frozen=True)

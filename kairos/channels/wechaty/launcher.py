@@ -19,7 +19,7 @@ SCRIPT, MANIFEST = "gateway.cjs", "package.json"
 def run_gateway(home: Home, settings: WechatySettings, say: Callable[[str], None]) -> NoReturn:
     address, folder, node = Address(home, settings), home.root / "wechaty", _program("node")
     folder.mkdir(exist_ok=True)
-    for name in (SCRIPT, MANIFEST):
+    for name in (SCRIPT, "wechat4u.cjs", MANIFEST):
         (folder / name).write_bytes((resources.files(__package__) / "node" / name).read_bytes())
     _install(folder, say)
     # Third-party code, so it gets none of Kairos's keys.

@@ -94,6 +94,8 @@ class Reception:
         return self._tell("刚才有微信消息我没能读出来。如果你发的哪条没有回应，请再发一次。")
 
     def _report_gap(self, event: GatewayEvent | None) -> None:
+        if event and event.kind is Kind.INTERRUPTED:
+            self._heard_at = min(self._heard_at, event.at)
         if not (self._session.account and self._ownership.owner()):
             self._is_receiving = False
             return

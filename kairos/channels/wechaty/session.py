@@ -19,6 +19,7 @@ POLL_INTERVAL = 0.2
 PAUSES = (0.2, 0.5, 1.0, 1.0, 2.0, 2.0, 5.0)
 CONNECTING = Link("offline", hint="正在连接 Wechaty 网关。")
 LOGGED_OUT = Link("login", hint="微信还没登录，正在等网关给出二维码。")
+CUT_OFF = Link("offline", hint="Wechaty 网关连不上微信，正在重试。请检查那台电脑的网络。")
 
 
 class Session:
@@ -69,9 +70,12 @@ class Session:
 
     def _note(self, event: GatewayEvent) -> None:
         self.trouble = None
+        is_new_connection = self.link.state == "offline" and self.link != CUT_OFF
         if event.kind is Kind.LOGIN:
             self.account, self.link = event.subject, Link("online")
-        elif event.kind is Kind.LOGOUT or (event.kind is Kind.ALIVE and self.link.state == "offline"):
+        elif event.kind is Kind.INTERRUPTED:
+            self.account, self.link = "", CUT_OFF
+        elif event.kind is Kind.LOGOUT or (event.kind is Kind.ALIVE and is_new_connection):
             self.account, self.link = "", LOGGED_OUT
         elif event.kind is Kind.SCAN and event.subject and not self.account:
             self.link = Link("login", event.subject, "请用给 Kairos 用的那个微信号扫码，并在手机上确认。")

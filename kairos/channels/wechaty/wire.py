@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import json
+import re
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import CancelledError, Future
@@ -32,6 +33,8 @@ LONGEST_SILENCE = 60.0
 LARGEST_INLINE = 2 * 2**20
 CHUNK = 2**18
 BASE64_BOX, HD_IMAGE = 1, 2
+# Wechaty has no event for an outage, so `node/wechat4u.cjs` puts one in a dong.
+DONG, _GAP = 3, re.compile(r"interrupted (\d+)")
 EVENTS = {
     2: (Kind.MESSAGE, "messageId"),
     22: (Kind.SCAN, "qrcode"),
@@ -167,6 +170,8 @@ class Wire:
                 async for event in stream:
                     if known := EVENTS.get(int(event.type)):
                         on_event(GatewayEvent(known[0], _field(event.payload, known[1])))
+                    elif int(event.type) == DONG and (gap := _GAP.fullmatch(_field(event.payload, "data"))):
+                        on_event(GatewayEvent(Kind.INTERRUPTED, at=int(gap[1]) / 1000))
 
         async def watch(stub: Any) -> None:
             # In this order, or the first QR code is missed. Starting twice does no harm.

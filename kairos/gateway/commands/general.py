@@ -35,24 +35,27 @@ def status(gauges: StatusReader, settings: Settings) -> str:
     """队列、没发出的消息和最近的错误"""
     now = gauges.read()
     lines = [f"微信：{_LINKS[now.link.state]}"] if now.link else []
+    if now.problems:
+        lines.append(f"⚠ {'；'.join(now.problems)}。")
     lines += [
         f"存档：待下载 {now.fetching}，待归档 {now.filing}，待识字 {now.reading}",
         f"消息：待发 {len(now.waiting)}，暂存 {len(now.held)}，未确认送达 {len(now.unconfirmed)}",
         *(f"- 暂存：{each.text[:30]}" for each in now.held[-3:]),
         *(f"- 未确认：{each.text[:30]}" for each in now.unconfirmed[-3:]),
     ]
-    if now.unconfirmed:
+    # A set-aside text is not quoted: its words may be what WeChat refuses.
+    if now.unconfirmed or now.set_aside:
         lines.append("没收到就发 /resend。")
     lines += [f"等你答复（/yes {each.id}）：{each.text[:30]}" for each in now.questions[-3:]]
     if not now.last_error:
-        return "\n".join([*lines, "最近没有出错。"])
+        return "\n".join([*lines, "最近没有出错。"] if not now.problems else lines)
     at = datetime.fromtimestamp(now.last_error[0], settings.zone)
     return "\n".join([*lines, f"最近的错误（{at.month}月{at.day}日 {at:%H:%M}）：{now.last_error[1]}"])
 
 
 @command("resend", "重发", atomic=True)
 def resend(owner: Owner) -> str:
-    """重发微信没有确认送达的消息"""
+    """重发没有确认送达或被搁置的消息"""
     owner.outbox.mark(waiting_notices(owner.outbox), State.DROPPED)
     return "" if owner.outbox.send_again(time.time() - RECENT) else "最近一周没有未确认的消息。"
 

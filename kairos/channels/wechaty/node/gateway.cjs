@@ -34,8 +34,7 @@ async function serve () {
   if (!token) throw new Error('GATEWAY_TOKEN 没有设置')
   const Puppet = require(name).default
   const puppet = new Puppet()
-  // This puppet's messageImage takes a buffer for a stream, and fails. Its messageFile has the same bytes.
-  if (name === WECHAT4U) puppet.messageImage = (id) => puppet.messageFile(id)
+  if (name === WECHAT4U) require('./wechat4u.cjs').mend(puppet)
   puppet.setMemory(new MemoryCard(login))
   // Unheard, either of these would end the process, and one bad message would cost a gap.
   puppet.on('error', report)
