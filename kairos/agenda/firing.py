@@ -3,11 +3,13 @@
 import threading
 import time
 from dataclasses import replace
+from datetime import timedelta
 
 from loguru import logger
-from sqlalchemy import ColumnElement, func, select
+from sqlalchemy import func, select
 
 from kairos.agenda.brief import Brief
+from kairos.agenda.clock_jumps import LATE_AFTER, ClockJumps
 from kairos.agenda.dependencies import Dependencies
 from kairos.agenda.rows import Notice, Reminder, Rows, reminders
 from kairos.agenda.wording import NAMES, Wording
@@ -15,21 +17,24 @@ from kairos.errors import Refusal, explain
 from kairos.llm.messages import unticked
 from kairos.llm.providers import Fault, ModelError
 from kairos.owner import Kind, Outbox
+from kairos.owner.outbox import State
 from kairos.when import calendars
-from kairos.when.clocks import DAY
+from kairos.when.clocks import HOUR
+from kairos.when.repeats import instant
 
-LATE_AFTER = 120.0
 RETRY_EVERY = 60.0
 RETRY_FOR = 600.0
 """How long a task outlasts an outage of its model."""
-_CLOCK_SLIP = 2 * DAY
+_BEDTIME, _MORNING = 23, 8
+_NAGS_AT_ANY_HOUR = 2 * HOUR
+"""For this long after its own time. Later, a reminder that is unanswered keeps quiet at night."""
+_HOW_TO_ANSWER = "（办完了发 /done，不想再被催就说“别催了”）"
 _OPEN = reminders.c.state == "open"
 _NEXT = func.min(
     func.coalesce(reminders.c.due_at, reminders.c.again_at),
     func.coalesce(reminders.c.again_at, reminders.c.due_at),
 )
-_LAST_FIRED = func.max(reminders.c.fired_at).filter(reminders.c.due_at.is_not(None))
-_LOOK = select(func.min(_NEXT), _LAST_FIRED).where(_OPEN)
+_SOONEST = select(func.min(_NEXT)).where(_OPEN)
 
 
 class Firing:
@@ -42,6 +47,7 @@ class Firing:
         self._wording = wording
         self._brief = brief
         self._dependencies = dependencies
+        self._clock = ClockJumps(rows, wording.zone)
         self._choosing = threading.Lock()
         self._in_hand: set[int] = set()
 
@@ -52,26 +58,26 @@ class Firing:
             calendars.load()
         with self._db.write():
             if self._db.get("agenda.zone", zone) != zone:
-                self._reschedule(reminders.c.due_at > time.time())
+                self._reschedule()
             self._db.set("agenda.zone", zone)
 
     def fire_due(self) -> float | None:
         now = time.time()
+        if self._clock.is_suspect(now):
+            return 1
+        self._clock.restore(now)
         with self._db.read() as connection:
-            soonest, last_fired = connection.execute(_LOOK).one()
-        if (last_fired or 0) > now + _CLOCK_SLIP:
-            # The clock ran far ahead and was put right. Repeats would be silent until it got there again.
-            calendars.load()
-            with self._db.write():
-                for each in self._reschedule(reminders.c.fired_at > now + _CLOCK_SLIP):
-                    self._rows.set(reminders, each.id, fired_at=now)
+            soonest = connection.scalar(_SOONEST)
         if soonest is None or soonest > now:
             return None if soonest is None else float(soonest - now)
         calendars.load()
         with self._db.write():
             due = self._rows.reminders(_OPEN, now >= _NEXT)
             for reminder in sorted(due, key=lambda each: each.next_at or 0):
-                self._fire(reminder, now)
+                if reminder.is_nagging and not (reminder.due_at and reminder.due_at <= now):
+                    self._nag(reminder, now)
+                else:
+                    self._fire(reminder, now)
         return 0
 
     def work(self) -> float | None:
@@ -103,11 +109,17 @@ class Firing:
             heading += f"\n（迟到了，原定 {self._wording.time(planned)}{several}）"
         if due_at and due_at <= now:
             due_at = reminder.repeat.after(now, self._wording.zone) if reminder.repeat else None
+            if reminder.repeat and not due_at:
+                heading += "\n（这是最后一次）"
+        again_at = reminder.again_at if (reminder.again_at or 0) > now else None
+        if reminder.nag_every:
+            again_at = self._next_nag(now + reminder.nag_every, planned)
+            heading += f"\n{_HOW_TO_ANSWER}"
         self._rows.set(
             reminders,
             reminder.id,
             due_at=due_at,
-            again_at=reminder.again_at if (reminder.again_at or 0) > now else None,
+            again_at=again_at,
             firings=reminder.firings + 1,
             fired_at=now,
             fired_for=planned,
@@ -118,15 +130,30 @@ class Firing:
         elif reminder.heading is None:
             self._rows.set(reminders, reminder.id, heading=heading, run_at=0)
 
-    def _reschedule(self, condition: ColumnElement[bool]) -> list[Reminder]:
-        found = self._rows.reminders(_OPEN, condition)
-        for reminder in found:
+    def _nag(self, reminder: Reminder, now: float) -> None:
+        assert reminder.nag_every
+        again_at = self._next_nag(now + reminder.nag_every, reminder.fired_for or now)
+        self._rows.set(reminders, reminder.id, again_at=again_at, fired_at=now)
+        # While no route is open, one waiting message says as much as twenty.
+        waiting = self._outbox.messages(State.WAITING, State.HELD)
+        if not any(each.key == _key(reminder.id, reminder.firings) for each in waiting):
+            self._rows.set(reminders, reminder.id, firings=reminder.firings + 1)
+            text = f"⏰ 提醒 #{reminder.id}：{reminder.text}\n{_HOW_TO_ANSWER}"
+            self._send(reminder.id, reminder.firings + 1, Notice(text, reminder.foreign))
+
+    def _next_nag(self, at: float, planned: float) -> float:
+        local = self._wording.local(at)
+        if at - planned <= _NAGS_AT_ANY_HOUR or _MORNING <= local.hour < _BEDTIME:
+            return at
+        return instant(local.date() + timedelta(local.hour >= _BEDTIME), _MORNING * HOUR, local.tzinfo)
+
+    def _reschedule(self) -> None:
+        for reminder in self._rows.reminders(_OPEN, reminders.c.due_at > time.time()):
             if reminder.repeat:
                 since = max(time.time(), reminder.fired_for or 0)
                 self._rows.set(
                     reminders, reminder.id, due_at=reminder.repeat.after(since, self._wording.zone)
                 )
-        return found
 
     def _compose(self, reminder: Reminder) -> Notice | None:
         """None if it is worth another try."""
@@ -155,7 +182,9 @@ class Firing:
                 self._send(current.id, current.firings, replace(body, text=text))
 
     def _send(self, number: int, firing: int, message: Notice) -> None:
-        self._outbox.send(
-            message.text, kind=Kind.REMINDER, key=f"agenda:{number}:{firing}", about=message.items
-        )
+        self._outbox.send(message.text, kind=Kind.REMINDER, key=_key(number, firing), about=message.items)
         self._dependencies.on_fire(message.text, message.foreign)
+
+
+def _key(number: int, firing: int) -> str:
+    return f"agenda:{number}:{firing}"

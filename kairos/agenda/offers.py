@@ -1,5 +1,6 @@
 """The offer of a reminder for an event that the classifier saw in an image."""
 
+import re
 import time
 from collections.abc import Callable
 
@@ -11,8 +12,16 @@ from kairos.owner import Question, Questions, Receipt, Route
 from kairos.when.clocks import DAY, HOUR
 
 _KIND = "reminder"
-_LEADS = (HOUR, 600, 0)
-"""The first of these that is still ahead. A reminder at a train's departure would be of no use."""
+_LEADS = (3 * HOUR, 2 * HOUR, HOUR, 600, 0)
+"""From the event's own lead on, the first of these that is still ahead."""
+_FLIGHT = re.compile(
+    "航班|航空|起飞|登机|飞机|机票|飞往|(?i:flight)"
+    "|(?<![A-Z0-9])(?:[A-Z]{2}|[0-9][A-Z]) ?[0-9]{3,4}(?![0-9会教室房])"
+)
+_TRAIN = re.compile(
+    "高铁|动车|火车|列车|城际|车次|车票|发车|检票|(?i:train)(?![a-z])"
+    "|(?<![A-Z0-9])[GDCZTK][0-9]{1,4}(?![0-9A-Z]| ?(?:会议|教|室|房|[栋座楼区厅馆号]|航站|科目|驾))"
+)
 _LONGEST_SUBJECT = 60
 
 
@@ -36,7 +45,8 @@ class Offers:
         at = event.at.timestamp()
         if event.timed:
             text += f"（{event.at:%H:%M}）"
-            at -= next(lead for lead in _LEADS if not lead or at - lead > time.time() + 60)
+            leads = _LEADS[_LEADS.index(_time_to_get_there(what)) :]
+            at -= next(lead for lead in leads if not lead or at - lead > time.time() + 60)
         asking = f"要在 {self._wording.time(at)} 提醒你“{text}”吗？"
         lifetime = min(at - time.time(), 7 * DAY)
         number = self._questions.open(_KIND, asking, {"text": text, "at": at}, route=route, lifetime=lifetime)
@@ -47,3 +57,7 @@ class Offers:
 
     def _accept(self, question: Question) -> Receipt:
         return self._reminders.put(question.action["text"], question.action["at"], key=f"offer:{question.id}")
+
+
+def _time_to_get_there(what: str) -> int:
+    return 3 * HOUR if _FLIGHT.search(what) else 2 * HOUR if _TRAIN.search(what) else HOUR

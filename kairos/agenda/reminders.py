@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from typing import Any
 
+from kairos.agenda import restating
 from kairos.agenda.dependencies import Dependencies
 from kairos.agenda.rows import Purpose, Reminder, Rows, reminders, storable, stored
 from kairos.agenda.wording import NAMES, Wording
@@ -12,20 +13,19 @@ from kairos.errors import Hint, Refusal
 from kairos.owner import Receipt
 from kairos.when.calendars import workdays_known
 from kairos.when.clocks import HOUR
-from kairos.when.future import ParsedTime, is_time_of_day, lacks_time_of_day, length_of, read, split
-from kairos.when.repeats import OnDays
-from kairos.when.resolving import USUAL_CLOCK
+from kairos.when.future import PUNCTUATION, ParsedTime, is_time_of_day, length_of, one_line
+from kairos.when.pinning import pin_days
+from kairos.when.repeats import Limited, OnDays, rule_of
+from kairos.when.sentences import ParsedSentence, read_change, read_sentence
 
 SHORTEST_REPLY_WINDOW = 11 * HOUR
 _FRESH = 24 * HOUR
 """For this long after it fires, a reminder is what 好了 or 推迟 means."""
-_PUNCTUATION = " ,，.。:：;；、!！"
-_PLAIN_REQUEST = re.compile(
-    "(?P<when>[^\n]+?)[ ，,]*(?:记得)?提醒我(?!.*(?:提前|连续|[每天次周]))(?P<what>[^，,。；;\n]+)。?"
-)
-_ROUTINE = re.compile(
-    " ?(?:[上下]班|放学|下课|起床|睡觉?|[早午晚]?饭|吃完?[早午晚]?饭|出门|[到回]家)"
-    "(?:[以之]?[前后]|时|的时候|路上|(?=$|记得|提醒|叫我))"
+_WARNED = "agenda.warned_of_window"
+_WINDOW = "（太久没和我说话，微信会拦下提醒，等你再开口才补发。这条只说一次。）"
+_AROUND_A_SNOOZE = (
+    "^(?:推迟|推后|延后|延迟)到?|^再?(?:等|过)?(?:一?会儿?|一下|稍后)(?=再|$)|^再(?!过)|^等"
+    "|再?(?:提醒|叫|喊|催)我?(?:一[下次])?[吧啊]?$|再说吧?$"
 )
 _EXAMPLE = Hint("例如：/remind 明天下午三点 交房租", "例如：明天下午三点 交房租")
 _OPEN = reminders.c.state == "open"
@@ -62,85 +62,92 @@ class Reminders:
 
     def read_time(self, when: str) -> ParsedTime:
         """For a text that is a time and nothing else."""
-        reading = read(when, self._wording.now())
-        if reading is None or _subject(reading):
-            raise Refusal(f"看不懂时间“{when[:40]}”。可以写成：明天下午3点、每周五9点、2027-01-06 15:00。")
-        return _coming(reading)
+        parsed = read_sentence(when, self._wording.now())
+        if parsed.time is None or parsed.subject or parsed.nag_every:
+            raise unreadable(when)
+        return _coming(parsed.time)
 
     def as_said(self, when: str, words: str) -> str:
-        """`when`, unless a model has worked it out from a plain 某时提醒我某事 and got the wrong day."""
-        now = self._wording.now()
-        if not (said := _PLAIN_REQUEST.fullmatch(words.strip())) or when in words:
-            return when
-        try:
-            own, given = read(said["when"], now), read(when, now)
-            if not own or not given or _subject(own) or own.repeat or given.repeat or read(said["what"], now):
-                return when
-        except Refusal:
-            return when
-        if is_time_of_day(said["when"]) or own.at.date() == given.at.date():
-            return when
-        return said["when"] if own.timed else f"{own.at:%Y-%m-%d} {given.at:%H:%M}"
+        """`when`, unless a model has worked it out from the owner's `words` and got the wrong day."""
+        return restating.as_said(when, words, self._wording.now())
 
-    def add(self, text: str, when: str, kind: Purpose = "remind", *, foreign: bool = False) -> Receipt:
+    def add(
+        self, text: str, when: str, kind: Purpose = "remind", *, foreign: bool = False, words: str = ""
+    ) -> Receipt:
+        """`words` are the owner's own, if a model has taken `text` and `when` from them."""
         if kind == "brief":
             return self._set_brief(when)
-        return self._add(text, self.read_time(when), kind, foreign)
+        if kind == "task":
+            return self._add(ParsedSentence(self.read_time(when), text), kind, foreign)
+        now = self._wording.now()
+        try:
+            parsed = read_sentence(when, now)
+        except Refusal as question:
+            raise Refusal(f"{question}时间也可以写成 2027-01-06 15:00。") from None
+        if parsed.subject or not (parsed.time or parsed.nag_every):
+            raise unreadable(when)
+        parsed = restating.with_conditions(replace(parsed, subject=storable(text)), when, words, now)
+        return self._add(parsed, kind, foreign)
 
     def add_sentence(self, sentence: str, kind: Purpose = "remind") -> Receipt:
-        """For a time and a subject in one, such as 明天下午三点 交房租."""
-        if (reading := read(sentence, self._wording.now())) is None:
-            raise Refusal("没看出是什么时候。", hint=_EXAMPLE)
-        is_defaulted = not reading.timed and reading.at.hour * HOUR == USUAL_CLOCK.seconds
-        if is_defaulted and (routine := _ROUTINE.match(reading.after)):
-            raise Refusal(f"“{routine[0].strip()}”是几点？请带上再说一次。")
-        return self._add(_subject(reading), _coming(reading), kind, False)
+        """For a whole request, such as 明天下午三点 交房租 or 周五催我交报告，催到我交了为止."""
+        parsed = read_sentence(sentence, self._wording.now())
+        if parsed.nag_every and not (parsed.time or parsed.subject):
+            return self.change(self._latest().id, when=sentence)
+        return self._add(parsed, kind, False)
 
     def change(self, number: int | None, *, when: str = "", text: str = "", foreign: bool = False) -> Receipt:
         with self._rows.db.write():
             reminder = self.get(number)
-            values: dict[str, Any] = {"text": storable(text), "foreign": foreign} if storable(text) else {}
-            if when.strip():
-                values |= self._retimed(reminder, when)
-            if not values:
-                raise Refusal("要改成什么时间，或者什么内容？")
-            return self._change(reminder, "修改", **values)
+            parsed = read_change(when, self._time_of(reminder), self._wording.now())
+            if parsed.subject:
+                raise unreadable(when)
+            return self._revise(reminder, replace(parsed, subject=text), foreign)
 
-    def change_sentence(self, number: int, sentence: str) -> Receipt:
+    def change_sentence(self, number: int | None, sentence: str) -> Receipt:
         """A new time, a new subject, or both."""
-        when, text = split(sentence)
-        return self.change(number, when=when, text=text.strip(_PUNCTUATION))
+        with self._rows.db.write():
+            reminder = self.get(number)
+            parsed = read_change(sentence, self._time_of(reminder), self._wording.now())
+            return self._revise(reminder, parsed, False)
 
     def snooze(self, number: int | None, when: str = "") -> Receipt:
         """A bare length counts from the reminder's own time if it has yet to fire, and else from now."""
         with self._rows.db.write():
             reminder = self.get(number)
             waiting = None if _has_just_fired(reminder) else reminder.next_at
-            when = re.sub("^(?:推迟|延后|延迟)到?|^再(?!过)", "", when.strip(_PUNCTUATION)) or "10分钟"
+            when = re.sub(_AROUND_A_SNOOZE, "", one_line(when).strip(PUNCTUATION)) or "10分钟"
             if length := length_of(when):
                 until = max(waiting or 0, int(time.time())) + length.total_seconds()
             elif (reading := self.read_time(when)).repeat:
                 raise Refusal("推迟只能推到某一个时间。", hint=Hint("要改重复的规则，用 /change。"))
             else:
                 until = reading.at.timestamp()
-            values: dict[str, Any] = {"again_at" if reminder.repeat else "due_at": until}
+            values: dict[str, Any] = {"again_at": None} | {"again_at" if reminder.repeat else "due_at": until}
             if reminder.repeat and waiting and not reminder.again_at:
                 values["due_at"] = reminder.repeat.after(waiting, self._wording.zone)
             return self._change(reminder, "推迟", unanswered=False, **values)
 
     def finish(self, number: int | None) -> Receipt:
-        """A repeat goes on."""
+        """A repeat goes on, unless it was to last only until it is done."""
         with self._rows.db.write():
             reminder = self.get(number)
-            if reminder.repeat is None or reminder.due_at is None:
+            if ends_when_done(reminder) or reminder.due_at is None:
                 return self._close(reminder, "完成", "done")
             self._rows.change(reminders, reminder.id, "完成提醒", unanswered=False, again_at=None)
             following = f"（下次 {self._wording.time(reminder.due_at)}）"
             return _receipt_for(reminder, "已完成", reminder.text, following)
 
     def cancel(self, number: int | None) -> Receipt:
+        """For good. With no number it is 别催了, which leaves a nagging repeat its later occurrences."""
         with self._rows.db.write():
-            return self._close(self.get(number), "取消", "cancelled")
+            reminder = self._to_silence() if number is None else self.get(number)
+            if number is None and reminder.is_nagging and reminder.due_at:
+                self._rows.change(reminders, reminder.id, "停催提醒", unanswered=False, again_at=None)
+                following = f"（下次 {self._wording.time(reminder.due_at)}）"
+                hint = Hint(f"\n以后都不要了，发 /cancel {reminder.id}")
+                return replace(_receipt_for(reminder, "这次不催了，", reminder.text, following), hint=hint)
+            return self._close(reminder, "取消", "cancelled")
 
     def brief(self) -> Reminder | None:
         return next((each for each in self.pending() if each.kind == "brief"), None)
@@ -154,17 +161,46 @@ class Reminders:
                 )
             return self._receipt("", *self._rows.reminders(reminders.c.key == key))
 
-    def _add(self, text: str, reading: ParsedTime, kind: Purpose, foreign: bool) -> Receipt:
-        if not (text := storable(text)) and kind != "brief":
+    def _to_silence(self) -> Reminder:
+        insistent = [each for each in self.pending() if each.nag_every or _lasts_until_done(each)]
+        rang = [each for each in insistent if each.unanswered] or self.just_fired()
+        if rang:
+            return max(rang, key=lambda each: (each.fired_at, each.id))
+        if len(insistent) == 1:
+            return insistent[0]
+        raise Refusal("刚才没有提醒响过。请给出编号", hint=Hint("，例如：/cancel 3", "。"))
+
+    def _latest(self) -> Reminder:
+        """The one that has just fired, or else the newest."""
+        newest = max((each.id for each in self.pending() if each.kind == "remind"), default=None)
+        if newest is None and not self.just_fired():
+            raise Refusal("要催什么事？", hint=_EXAMPLE)
+        return self.get(None if self.just_fired() else newest)
+
+    def _add(self, parsed: ParsedSentence, kind: Purpose, foreign: bool) -> Receipt:
+        reading = _coming(parsed.time) if parsed.time else self._first_nag(parsed)
+        if not (text := storable(parsed.subject)) and kind != "brief":
             raise Refusal("要提醒什么事？", hint=_EXAMPLE)
         if kind == "task" and self._dependencies.run_task is None:
             raise Refusal("定时任务需要模型，运行 kairos init 可以加一个。")
+        text = text if foreign or reading.repeat else self._pinned(text, kind)
+        if parsed.event and not _names_time(text, parsed.event):
+            text += self._wording.event(parsed.event, reading.at)
+        nag_every = parsed.nag_every if kind == "remind" else None
         with self._rows.db.write():
             wanted = (kind, text, reading.at.timestamp(), reading.repeat)
             for each in self.pending():
                 if (each.kind, each.text, each.due_at, each.repeat) == wanted:
+                    if nag_every and nag_every != each.nag_every:
+                        return self._change(each, "修改", nag_every=nag_every)
                     return _receipt_for(each, "已有", self._wording.reminder_detail(each))
-            values = {"kind": kind, "text": text, "foreign": foreign, **_timing(reading)}
+            values = {
+                "kind": kind,
+                "text": text,
+                "foreign": foreign,
+                "nag_every": nag_every,
+                **_timing(reading),
+            }
             return self._receipt("", self.get(self._rows.add(reminders, f"新建{NAMES[kind]}", **values)))
 
     def _set_brief(self, when: str) -> Receipt:
@@ -174,28 +210,47 @@ class Reminders:
         with self._rows.db.write():
             if brief := self.brief():
                 return self._change(brief, "修改", **_timing(reading))
-            return self._add("", reading, "brief", False)
+            return self._add(ParsedSentence(reading, ""), "brief", False)
 
-    def _retimed(self, reminder: Reminder, when: str) -> dict[str, Any]:
-        """A new time of day alone keeps the day or a repeat's days, and a new day alone keeps the time."""
+    def _first_nag(self, parsed: ParsedSentence) -> ParsedTime:
+        if not parsed.nag_every:
+            raise Refusal("没看出是什么时候。", hint=_EXAMPLE)
+        return ParsedTime(self._wording.local(int(time.time()) + parsed.nag_every), True, None, "", "")
+
+    def _pinned(self, text: str, kind: Purpose) -> str:
+        """In a task, such as 查今天的天气, 今天 is the day on which it runs."""
+        pieces = re.split("(今[天日])", text) if kind == "task" else [text]
         now = self._wording.now()
-        if reminder.next_at and is_time_of_day(when):
-            if isinstance(reminder.repeat, OnDays):
-                daily = self.read_time(f"每天{when}").repeat
-                assert isinstance(daily, OnDays)
-                repeat = replace(reminder.repeat, clocks=daily.clocks)
-                return {
-                    "repeat": stored(repeat),
-                    "due_at": repeat.after(now.timestamp(), now.tzinfo),
-                    "again_at": None,
-                }
-            when = f"{self._wording.local(reminder.next_at):%Y-%m-%d} {when}"
-        elif reminder.due_at and lacks_time_of_day(when) and (day := read(when, now)) and not day.timed:
-            when = f"{when} {self._wording.local(reminder.due_at):%H:%M}"
-        reading = self.read_time(when)
-        if reminder.repeat and not reading.repeat:
-            raise Refusal(f"#{reminder.id} 是重复的。只挪这一次请用推迟；要改规则请说全，例如：每周五9点。")
-        return _timing(reading)
+        return "".join(each if place % 2 else pin_days(each, now) for place, each in enumerate(pieces))
+
+    def _time_of(self, reminder: Reminder) -> ParsedTime | None:
+        """What a change starts from. None for one that has no time left."""
+        at = reminder.due_at or (reminder.fired_for if reminder.repeat else None)
+        return ParsedTime(self._wording.local(at), True, reminder.repeat, "", "") if at else None
+
+    def _revise(self, reminder: Reminder, parsed: ParsedSentence, foreign: bool) -> Receipt:
+        values: dict[str, Any] = {}
+        if parsed.time:
+            if reminder.repeat and not parsed.time.repeat:
+                raise Refusal(
+                    f"#{reminder.id} 是重复的。只挪这一次请用推迟；要改规则请说全，例如：每周五9点。"
+                )
+            values |= _timing(_coming(parsed.time))
+        if parsed.nag_every:
+            if reminder.kind != "remind":
+                raise Refusal(f"{NAMES[reminder.kind]}不能反复催。")
+            values["nag_every"] = parsed.nag_every
+            if not parsed.time and (_has_just_fired(reminder) or not reminder.next_at):
+                values |= {"again_at": int(time.time()) + parsed.nag_every, "unanswered": True}
+        if text := storable(parsed.subject):
+            repeats = parsed.time.repeat if parsed.time else reminder.repeat
+            values |= {
+                "text": text if foreign or repeats else self._pinned(text, reminder.kind),
+                "foreign": foreign,
+            }
+        if not values:
+            raise Refusal("要改成什么时间，或者什么内容？")
+        return self._change(reminder, "修改", **values)
 
     def _change(self, reminder: Reminder, verb: str, **values: Any) -> Receipt:
         self._rows.change(reminders, reminder.id, verb + NAMES[reminder.kind], **values)
@@ -207,15 +262,41 @@ class Reminders:
 
     def _receipt(self, verb: str, reminder: Reminder) -> Receipt:
         lines = [self._wording.reminder_detail(reminder)]
-        if isinstance(reminder.repeat, OnDays) and reminder.repeat.days.working is not None:
-            year = self._wording.now().year
-            while workdays_known(year):
-                year += 1
+        if year := _year_of_unknown_holidays(reminder, self._wording.now().year):
             lines.append(f"（{year} 年起的放假安排还不知道，按周一到周五算）")
         is_far = reminder.repeat or (reminder.next_at or 0) - time.time() > SHORTEST_REPLY_WINDOW
-        if is_far and self._dependencies.reply_window and not self._dependencies.has_second_route:
-            lines.append("（太久不聊，微信可能拦下提醒；设置 push.url 可走备用通道）")
+        may_be_held = self._dependencies.reply_window and not self._dependencies.has_second_route
+        if is_far and may_be_held and not self._rows.db.get(_WARNED):
+            self._rows.db.set(_WARNED, True)
+            lines.append(_WINDOW)
         return _receipt_for(reminder, verb, "\n".join(lines))
+
+
+def ends_when_done(reminder: Reminder) -> bool:
+    return reminder.repeat is None or _lasts_until_done(reminder)
+
+
+def unreadable(when: str) -> Refusal:
+    return Refusal(f"看不懂时间“{when[:40]}”。可以写成：明天下午3点、每周五9点、2027-01-06 15:00。")
+
+
+def _lasts_until_done(reminder: Reminder) -> bool:
+    return isinstance(reminder.repeat, Limited) and reminder.repeat.until_done
+
+
+def _year_of_unknown_holidays(reminder: Reminder, year: int) -> int | None:
+    """The first, for a repeat that follows working days and lasts into it."""
+    rule, limits = rule_of(reminder.repeat), reminder.repeat if isinstance(reminder.repeat, Limited) else None
+    followed = [*([rule.days] if isinstance(rule, OnDays) else []), *(limits.skipped if limits else [])]
+    if all(each.working is None for each in followed):
+        return None
+    while workdays_known(year):
+        year += 1
+    return None if limits and limits.last_day and limits.last_day.year < year else year
+
+
+def _names_time(text: str, event: ParsedTime) -> bool:
+    return event.timed and f"{event.at:%H:%M}" in text
 
 
 def _receipt_for(reminder: Reminder, verb: str, about: str, ending: str = "") -> Receipt:
@@ -240,10 +321,3 @@ def _coming(reading: ParsedTime) -> ParsedTime:
     if not reading.timed and reading.at.timestamp() <= time.time():
         raise Refusal("今天几点？")
     return reading
-
-
-def _subject(reading: ParsedTime) -> str:
-    """The words around the time, less 提醒我 and its like."""
-    sides = (side.strip(_PUNCTUATION) for side in (reading.before, reading.after))
-    asking = "^(?:请|记得|再)*(?:(?:提醒一下|提醒|叫)我(?:一下)?|提醒$)|(?:请|记得)*提醒我$"
-    return " ".join(re.sub(asking, "", side).strip(_PUNCTUATION) for side in sides).strip()

@@ -48,6 +48,7 @@ reminders = Table(
     Column("unanswered", Boolean, nullable=False, default=False),
     Column("heading", Text),
     Column("run_at", Float),
+    Column("nag_every", Integer),
 )
 todos = Table(
     "todos",
@@ -87,6 +88,12 @@ class Reminder:
     """Set while a task's or the brief's message is still owed: its first line."""
     run_at: float | None
     """When work on that message may start."""
+    nag_every: int | None = None
+    """Seconds after which it comes again while it is unanswered. `again_at` holds the next such time."""
+
+    @property
+    def is_nagging(self) -> bool:
+        return bool(self.nag_every and self.unanswered and self.again_at)
 
     @property
     def next_at(self) -> float | None:

@@ -1,11 +1,15 @@
 """Times and schedules in the owner's words. All are worded from what is stored, never from what was said."""
 
-from datetime import date, datetime, tzinfo
+from collections.abc import Sequence
+from datetime import date, datetime, timedelta, tzinfo
+from itertools import groupby, pairwise
 
 from kairos.agenda.rows import Reminder, Todo
+from kairos.when import cron
 from kairos.when.clocks import DAY, HOUR
 from kairos.when.days import Days
-from kairos.when.repeats import Cron, Interval, Repeat
+from kairos.when.future import ParsedTime
+from kairos.when.repeats import Cron, Interval, Limited, Repeat, Rule
 
 NAMES = {"remind": "提醒", "task": "定时任务", "brief": "简报"}
 _WEEKDAYS = "一二三四五六日"
@@ -19,6 +23,9 @@ _LUNAR_DAYS = [
     "三十",
 ]
 _UNITS = {"day": "天", "week": "周", "month": "个月", "year": "年"}
+_MOST_CLOCKS = 6
+_YEAR_IS_PLAIN = timedelta(300)
+"""A repeat's end that is nearer than this needs no year."""
 
 
 class Wording:
@@ -40,9 +47,41 @@ class Wording:
 
     def schedule(self, reminder: Reminder) -> str:
         following = self.time(reminder.next_at) if reminder.next_at else ""
+        nagging = f"每{_length(reminder.nag_every)}催一次，直到你完成" if reminder.nag_every else ""
         if reminder.repeat and following:
-            return f"{_repeat(reminder.repeat)}（下次 {following}）"
+            return f"{self.repeat(reminder.repeat)}{nagging and '，' + nagging}（下次 {following}）"
+        if nagging and following:
+            return f"{following}（{nagging}）"
         return following or ("正在做" if reminder.heading else "已提醒")
+
+    def repeat(self, repeat: Repeat) -> str:
+        if not isinstance(repeat, Limited):
+            return _rule(repeat)
+        words = [_rule(repeat.rule)]
+        if skipped := [*map(_days, repeat.skipped), *map(self._date, repeat.skipped_dates)]:
+            words.append(f"{'、'.join(skipped)}除外")
+        if repeat.last_day:
+            words.append(f"到{self._date(repeat.last_day)}为止")
+        if repeat.count:
+            words.append(f"共{repeat.count}次")
+        elif repeat.until:
+            words.append(
+                f"到{self._date(self.local(repeat.until).date())} {self.local(repeat.until):%H:%M}为止"
+            )
+        if repeat.until_done:
+            words.append("直到你完成")
+        return "，".join(words)
+
+    def event(self, event: ParsedTime, reminded_at: datetime) -> str:
+        """What follows the subject of a reminder that comes ahead of its event."""
+        if event.repeat:
+            return f"（{self.repeat(event.repeat).removesuffix('' if event.timed else ' 09:00')}）"
+        day = "" if event.timed and event.at.date() == reminded_at.date() else self.day(event.at)
+        return f"（{f'{day} {event.at:%H:%M}'.strip() if event.timed else day}）"
+
+    def _date(self, day: date) -> str:
+        year = f"{day.year}年" if day - self.now().date() > _YEAR_IS_PLAIN else ""
+        return f"{year}{day.month}月{day.day}日"
 
     def reminder(self, reminder: Reminder) -> str:
         return f"{NAMES[reminder.kind]} #{reminder.id}：{self.reminder_detail(reminder)}"
@@ -64,16 +103,17 @@ class Wording:
         return todo.text + (f"（{self.deadline(todo)}）" if todo.due_at else "")
 
 
-def _repeat(repeat: Repeat) -> str:
+def _length(seconds: int) -> str:
+    amounts = {"小时": seconds // HOUR, "分钟": seconds % HOUR // 60, "秒": seconds % 60}
+    return "".join(f"{count}{unit}" for unit, count in amounts.items() if count)
+
+
+def _rule(repeat: Rule) -> str:
     if isinstance(repeat, Cron):
-        return f"cron {repeat.expression}"
+        fields = cron.expand(repeat.expression)
+        return f"{_cron_days(fields)} {_cron_clocks(fields)}"
     if isinstance(repeat, Interval):
-        amounts = {
-            "小时": repeat.seconds // HOUR,
-            "分钟": repeat.seconds % HOUR // 60,
-            "秒": repeat.seconds % 60,
-        }
-        return "每" + "".join(f"{count}{unit}" for unit, count in amounts.items() if count)
+        return f"每{_length(repeat.seconds)}"
     days = repeat.days
     unit = (
         "年" if days.month or days.term else "月" if days.days or days.nth else "周" if days.weekdays else ""
@@ -83,7 +123,48 @@ def _repeat(repeat: Repeat) -> str:
     else:
         every = "每" + (unit.strip("周") if unit else "天" if days.working is None else "个")
     shift = f"的{'后' if repeat.shift > 0 else '前'}{abs(repeat.shift)}天" if repeat.shift else ""
-    return f"{every}{_days(days)}{shift} {'、'.join(map(_clock, repeat.clocks))}"
+    return f"{every}{_days(days)}{shift} {_clocks(repeat.clocks)}"
+
+
+def _clocks(clocks: Sequence[int]) -> str:
+    if len(clocks) > _MOST_CLOCKS and (step := _step(clocks)):
+        return f"{_clock(clocks[0])}至{_clock(clocks[-1])} 每{_length(step)}"
+    return "、".join(map(_clock, clocks))
+
+
+def _step(values: Sequence[int]) -> int:
+    """0 unless they are evenly spaced."""
+    steps = {later - earlier for earlier, later in pairwise(values)}
+    return steps.pop() if len(steps) == 1 else 0
+
+
+def _cron_clocks(fields: cron.CronFields) -> str:
+    clocks = [hour * HOUR + minute * 60 for hour in fields.hours for minute in fields.minutes]
+    if len(clocks) <= _MOST_CLOCKS or _step(clocks):
+        return _clocks(clocks)
+    hours = "每小时" if len(fields.hours) == 24 else f"{_runs(fields.hours)}点"
+    return f"{hours}的{_runs(fields.minutes)}分"
+
+
+def _cron_days(fields: cron.CronFields) -> str:
+    months = f"每年{_runs(fields.months)}月" if len(fields.months) < 12 else ""
+    days = "最后一天" if fields.days == [cron.LAST_DAY] else f"{_runs(fields.days)}日"
+    weekdays = _days(Days(weekdays=tuple(sorted((each - 1) % 7 for each in fields.weekdays))))
+    any_day, any_weekday = len(fields.days) == 31, len(fields.weekdays) == 7
+    if (any_day or any_weekday) if fields.either else (any_day and any_weekday):
+        return f"{months}每天"
+    if any_day:
+        return f"{months}每{weekdays}"
+    also = "" if any_weekday else f"和每{weekdays}" if fields.either else f"（逢{weekdays}）"
+    return f"{months or '每月'}{days}{also}"
+
+
+def _runs(values: Sequence[int]) -> str:
+    """As in 1、3、26至31."""
+    runs = [
+        [value for _, value in run] for _, run in groupby(enumerate(values), lambda each: each[1] - each[0])
+    ]
+    return "、".join(f"{run[0]}至{run[-1]}" if len(run) > 2 else "、".join(map(str, run)) for run in runs)
 
 
 def _days(days: Days) -> str:

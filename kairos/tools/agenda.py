@@ -5,11 +5,15 @@ from typing import Annotated, Literal
 from pydantic import Field
 
 from kairos.agenda import Agenda, Purpose
+from kairos.agenda.reminders import ends_when_done
 from kairos.errors import Refusal
 from kairos.owner import Receipt
 from kairos.tools.registry import Call, Done, Foreign, tool
+from kairos.when.future import folded_in_place, is_cron
 
-When = Annotated[str, Field(description="照抄主人的说法；看不懂时改用 ISO 8601 或 cron")]
+When = Annotated[
+    str, Field(description="照抄主人的说法，连同提前、起止、催到…为止；看不懂再用 ISO 8601 或 cron")
+]
 Kind = Annotated[Purpose, Field(description="task：到时由你去做 text；brief：每日简报")]
 
 
@@ -17,14 +21,20 @@ def _scheduling(agenda: Agenda, call: Call, text: str, when: str, kind: Purpose)
     if kind != "task" or not call.tainted:
         return None
     agenda.reminders.read_time(when)
-    return f"设一个定时任务：{when} {text}"
+    return f"设一个定时任务：{_in_words(agenda, when)} {text}"
+
+
+def _in_words(agenda: Agenda, when: str) -> str:
+    """Other times stay as they were said: an approval holds only while its text is the same."""
+    repeat = agenda.reminders.read_time(when).repeat if is_cron(folded_in_place(when.strip())) else None
+    return agenda.wording.repeat(repeat) if repeat else when
 
 
 @tool(changes="reminder", approval=_scheduling, replay="atomic")
 def set_reminder(agenda: Agenda, call: Call, text: str, when: When, kind: Kind = "remind") -> Done:
     """设提醒，可重复。"""
     when = agenda.reminders.as_said(when, call.words) if kind == "remind" else when
-    return _done(agenda.reminders.add(text, when, kind, foreign=_is_foreign(text, call)))
+    return _done(agenda.reminders.add(text, when, kind, foreign=_is_foreign(text, call), words=call.words))
 
 
 def _changing(agenda: Agenda, call: Call, action: str, id: int, when: str, text: str) -> str | None:
@@ -32,10 +42,11 @@ def _changing(agenda: Agenda, call: Call, action: str, id: int, when: str, text:
         return None
     reminder = agenda.reminders.get(id)
     # To finish a reminder that has yet to fire is to cancel it.
-    if action == "cancel" or (action == "done" and reminder.next_at and not reminder.repeat):
+    is_unfired = reminder.next_at and not reminder.unanswered
+    if action == "cancel" or (action == "done" and is_unfired and ends_when_done(reminder)):
         return f"取消{agenda.wording.reminder(reminder)}"
     if action in ("edit", "snooze") and reminder.kind == "task":
-        return f"把{agenda.wording.reminder(reminder)} 改为：{when} {text}".strip()
+        return f"把{agenda.wording.reminder(reminder)} 改为：{_in_words(agenda, when)} {text}".strip()
     return None
 
 
@@ -48,7 +59,7 @@ def change_reminder(
     when: str = "",
     text: str = "",
 ) -> Done:
-    """推迟、完成、取消或修改提醒。"""
+    """改提醒。done 只了结这一次（也不再催），cancel 连以后的都取消。"""
     if action == "edit":
         return _done(agenda.reminders.change(id, when=when, text=text, foreign=_is_foreign(text, call)))
     if action == "snooze":
@@ -69,7 +80,7 @@ def todo(
     text: str = "",
     due: str = "",
 ) -> Done:
-    """增改待办。"""
+    """增改待办。due 填“无”去掉期限。"""
     if action == "add":
         return _done(agenda.todos.add(text, due, foreign=_is_foreign(text, call)))
     if not id:

@@ -28,9 +28,9 @@ class Days:
 
     def between(self, first: date, last: date) -> Iterator[date]:
         span = map(date.fromordinal, range(first.toordinal(), last.toordinal() + 1))
-        return (day for day in span if self._holds(day))
+        return (day for day in span if self.holds(day))
 
-    def _holds(self, day: date) -> bool:
+    def holds(self, day: date) -> bool:
         if self.term:
             return day == solar_term(self.term, day.year)
         month = lunar_month(day) if self.lunar else _solar_month(day)

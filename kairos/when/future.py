@@ -1,6 +1,8 @@
 """The coming time that a phrase names. A past, unclear or impossible one raises a `Refusal` that asks."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
@@ -14,6 +16,7 @@ from kairos.when.repeats import Cron, Repeat
 from kairos.when.resolving import resolve
 
 LONGEST_TEXT = 1000
+PUNCTUATION = " ,，.。:：;；、!！~～"
 
 _FIELD = "[-0-9*?/,]+"
 _CRON = re.compile(
@@ -55,36 +58,85 @@ class ParsedTime:
 
 def read(text: str, now: datetime) -> ParsedTime | None:
     """The phrase that `text` starts with, else its fullest one. None if it has none."""
-    if len(text) > LONGEST_TEXT:
-        raise Refusal(f"太长了（{len(text)} 字，上限 {LONGEST_TEXT} 字）。")
-    text = " ".join(text.split())
-    folded = _folded(text)
+    text = one_line(text)
+    folded = folded_in_place(text)
     if cron := _CRON.match(folded):
+        if re.match(r"[*?]|[0-9,-]+$", folded[cron.end() :]):
+            raise Refusal("cron 表达式只有五项：分 时 日 月 星期。")
         return replace(_read_cron(cron[1], now), after=text[cron.end() :])
     if not (found := list(grammar.phrases(folded))):
         return None
-    phrase = max(found, key=lambda each: (each.start == 0 and len(each.steps) > 1, each.end - each.start))
+    return read_phrase(text, fullest(found, folded), found, now)
+
+
+def one_line(text: str) -> str:
+    """Refuses a text past the limit, which keeps every pattern here quick."""
+    if len(text) > LONGEST_TEXT:
+        raise Refusal(f"太长了（{len(text)} 字，上限 {LONGEST_TEXT} 字）。")
+    return " ".join(text.split())
+
+
+def is_cron(folded: str) -> bool:
+    return bool(_CRON.match(folded))
+
+
+def fullest(found: list[grammar.Phrase], folded: str) -> grammar.Phrase:
     if found[0].start == 0 and folded[found[0].end : found[0].end + 1] in " ,提叫":
-        phrase = found[0]
-    parts = PhraseFields(now)
-    try:
-        for reader, match in phrase.steps:
-            reader(parts, match)
-        _check_neighbours(folded, phrase, found, timed=bool(parts.clocks))
-        moment, repeat = resolve(parts, now)
-        at = datetime.fromtimestamp(moment, now.tzinfo)
-    except (ValueError, OverflowError):
-        raise Refusal(f"没有“{text[phrase.start : phrase.end]}”这个日子，请再看一下日期。") from None
+        return found[0]
+    return max(found, key=lambda each: (each.start == 0 and len(each.steps) > 1, each.end - each.start))
+
+
+def read_phrase(text: str, phrase: grammar.Phrase, found: list[grammar.Phrase], now: datetime) -> ParsedTime:
+    """`found` are the phrases of `text` that may turn out to belong to this one."""
+    parts = fields_of(phrase, now)
+    _check_neighbours(folded_in_place(text), phrase, found, timed=bool(parts.clocks))
+    before, after = around(text, phrase)
+    with real_date(text[phrase.start : phrase.end]):
+        return replace(resolved(parts), before=before, after=after)
+
+
+def around(text: str, phrase: grammar.Phrase) -> tuple[str, str]:
+    """The text on either side of a phrase, less the words that go with it, such as 在 and 左右."""
+    folded = folded_in_place(text)
     before, after = _BEFORE.search(folded, 0, phrase.start), _AFTER.match(folded, phrase.end)
     assert before and after
+    return text[: before.start()], text[after.end() :]
+
+
+def fields_of(phrase: grammar.Phrase, now: datetime) -> PhraseFields:
+    parts = PhraseFields(now)
+    with real_date(phrase.text):
+        for reader, match in phrase.steps:
+            reader(parts, match)
+    return parts
+
+
+def fields_of_whole(text: str, now: datetime) -> PhraseFields | None:
+    """For a text that is one phrase and nothing else."""
+    text = one_line(text).strip(PUNCTUATION)
+    phrase = next(grammar.phrases(folded_in_place(text)), None)
+    return fields_of(phrase, now) if phrase and not any(around(text, phrase)) else None
+
+
+def resolved(parts: PhraseFields) -> ParsedTime:
+    moment, repeat = resolve(parts, parts.now)
     timed = bool(parts.clocks or parts.interval or parts.ahead)
-    return ParsedTime(at, timed, repeat, text[: before.start()], text[after.end() :])
+    return ParsedTime(datetime.fromtimestamp(moment, parts.now.tzinfo), timed, repeat, "", "")
+
+
+@contextmanager
+def real_date(words: str) -> Iterator[None]:
+    """Turns the calendar's errors into a question about `words`."""
+    try:
+        yield
+    except (ValueError, OverflowError):
+        raise Refusal(f"没有“{words[:40]}”这个日子，请再看一下日期。") from None
 
 
 def split(text: str) -> tuple[str, str]:
     """The time phrase that `text` starts with, which may be empty, and the rest."""
     text = " ".join(text.split())
-    folded = _folded(text[:LONGEST_TEXT])
+    folded = folded_in_place(text[:LONGEST_TEXT])
     if cron := _CRON.match(folded):
         return text[: cron.end()], text[cron.end() :]
     found = list(grammar.phrases(folded))
@@ -96,7 +148,7 @@ def split(text: str) -> tuple[str, str]:
 
 def length_of(text: str) -> timedelta | None:
     """For a text that is nothing but a length of time, such as 一个半小时."""
-    if len(text) > LONGEST_TEXT or not re.fullmatch(LENGTH, folded := _folded(text.strip())):
+    if len(text) > LONGEST_TEXT or not re.fullmatch(LENGTH, folded := folded_in_place(text.strip())):
         return None
     length = read_length(folded)
     return timedelta(seconds=(length.months * 30 + length.days) * DAY + length.seconds)
@@ -104,14 +156,14 @@ def length_of(text: str) -> timedelta | None:
 
 def is_time_of_day(text: str) -> bool:
     """Whether `text` starts with a time that names no day, such as 下午3点."""
-    return bool(re.match(f"(?:{PERIOD})|[早晚]? ?{CLOCK}", _folded(text[:LONGEST_TEXT].strip())))
+    return bool(re.match(f"(?:{PERIOD})|[早晚]? ?{CLOCK}", folded_in_place(text[:LONGEST_TEXT].strip())))
 
 
 def lacks_time_of_day(text: str) -> bool:
-    return not re.search(f"{PERIOD}|[早晚夜时]|{CLOCK}", _folded(text[:LONGEST_TEXT]))
+    return not re.search(f"{PERIOD}|[早晚夜时]|{CLOCK}", folded_in_place(text[:LONGEST_TEXT]))
 
 
-def _folded(text: str) -> str:
+def folded_in_place(text: str) -> str:
     """Of the same length, so that a position in it is one in `text`."""
     folds = (fold(each).replace("–", "-").replace("—", "-") for each in text)
     return "".join(new if len(new) == 1 else old for old, new in zip(text, folds, strict=True))
@@ -148,5 +200,5 @@ def _belongs_to(phrase: grammar.Phrase, other: grammar.Phrase, text: str) -> boo
         return True
     if gap != " " and following != "的" and _JOINING.fullmatch(gap):
         return True
-    is_occasion = phrase.start == 0 and all(reader in (festival, term) for reader, _ in other.steps)
+    is_occasion = phrase.start == 0 and other.is_made_of(festival, term)
     return f" {text}"[other.start] in " ," and following in ("", " ", ",") and not is_occasion

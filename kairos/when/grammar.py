@@ -36,7 +36,7 @@ _WEEKDAY = "(?:[一二三四五六日天](?!次)|[1-7](?![点时:次])(?![0-9][�
 _ASCENDING = "".join(
     f"(?:(?<=[{'一二三四五'[:position]}]){_NO_HOUR}{day})?" for position, day in enumerate("二三四五六", 1)
 )
-_WEEKDAYS = (
+WEEKDAYS = (
     f"{_WEEK}{_WEEKDAY}{_ASCENDING}(?:(?<=六)日)?"
     f"(?:(?:[、,和及与跟到至~-] ?每?{_WEEK}|[、和及至到~-]{_NO_HOUR}|,(?=.(?:$|[ ,早上中下晚]))|{_WEEK})"
     f"{_WEEKDAY}){{0,6}}"
@@ -46,8 +46,8 @@ _AND = "[、,和及与] ?"
 _DATE = f"{SMALL} ?(?:日|号(?![楼线房门床院口馆厅位柜]))"
 _LUNAR_DAY = "(?:初(?:[一二三四五六七八九十]|[1-9](?![0-9]))(?![点时:])|廿[一二三四五六七八九]?|卅)"
 _NTH = f"(?:第(?P<nth>{SMALL})|倒数第(?P<back>{SMALL})|最后一)"
-_FESTIVAL = "|".join(sorted(FESTIVALS, key=len, reverse=True))
-_NAMED_DAY = "|".join(p.NAMED_DAYS)
+FESTIVAL = "|".join(sorted(FESTIVALS, key=len, reverse=True))
+NAMED_DAY = "|".join(p.NAMED_DAYS)
 _ISO = "[0-9]{4}-[0-9]{2}-[0-9]{2}(?:t| (?=[0-9:.]+[z+]))[0-9:.]{5,18}(?:z|[-+][0-9]{2}(?::?[0-9]{2})?)?"
 _END = "(?![0-9:点])"
 
@@ -98,12 +98,12 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
         "(?:[日号]|(?![-/.a-z%个小分秒天周月年倍折元块斤米万]))",
         p.numeric_date,
     ),
-    (Grain.AHEAD, Grain.DAY, f"(?P<word>{_NAMED_DAY})", p.named_day),
+    (Grain.AHEAD, Grain.DAY, f"(?P<word>{NAMED_DAY})", p.named_day),
     (Grain.AHEAD, Grain.DAY, "(?P<word>[今明昨当后])(?=[早晚夜])", p.named_day),
     (
         Grain.MONTH,
         Grain.DAY,
-        f"(?:三八|五一|五四|六一|七一|八一|十一)?(?:国际|世界)?(?P<name>{_FESTIVAL})(?![点时:月号])(?:佳?节)?(?:当天|那天)?",
+        f"(?:三八|五一|五四|六一|七一|八一|十一)?(?:国际|世界)?(?P<name>{FESTIVAL})(?![点时:月号])(?:佳?节)?(?:当天|那天)?",
         p.festival,
     ),
     (Grain.MONTH, Grain.DAY, f"(?P<name>{TERMS})节?(?:当天|那天)?", p.term),
@@ -115,7 +115,7 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (Grain.DAY, Grain.DAY, f"{_NTH}天", p.nth_day),
     (Grain.DAY, Grain.WEEKDAY, f"{_NTH}个(?:{_WEEK}(?P<weekday>{_WEEKDAY})|工作日)", p.nth_weekday),
     (Grain.DAY, Grain.WEEKDAY, "(?:法定)?(?P<kind>非?工作日|休息日|节假日)", p.workdays),
-    (Grain.WEEKDAY, Grain.WEEKDAY, rf"\(?(?P<list>{_WEEKDAYS}|{_WEEK}末)\)?", p.weekdays),
+    (Grain.WEEKDAY, Grain.WEEKDAY, rf"\(?(?P<list>{WEEKDAYS}|{_WEEK}末)\)?", p.weekdays),
     (
         Grain.SHIFT,
         Grain.SHIFT,
@@ -149,7 +149,8 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (Grain.LEAD, Grain.LEAD, f"[之提]?前的?(?P<length>{LENGTH})", p.lead),
 ]
 _CALENDAR = re.compile("(?:[农阴旧公阳]历)(?!新年)的? ?")
-_GLUE = re.compile(r" ?[的,]? ?(?:(?:提醒|叫)我(?=.{0,5}[点:]))?")
+_GLUE = re.compile(" ?[的,]? ?")
+_GLUE_OVER_VERB = re.compile(f"{_GLUE.pattern}(?:(?:提醒|叫)我(?=.{{0,5}}[点:]))?")
 _MID_NUMBER = re.compile(
     rf"(?<={NUMERAL}){NUMERAL}|(?<=[a-z#第])[0-9]|(?<=[0-9][-/.:])[0-9]|(?<=[0-9]){NUMERAL}"
 )
@@ -161,6 +162,14 @@ class Phrase:
     start: int
     end: int
     steps: tuple[tuple[Reader, re.Match[str]], ...]
+
+    @property
+    def text(self) -> str:
+        """Folded."""
+        return self.steps[0][1].string[self.start : self.end]
+
+    def is_made_of(self, *readers: Reader) -> bool:
+        return all(reader in readers for reader, _ in self.steps)
 
 
 def phrases(text: str) -> Iterator[Phrase]:
@@ -191,7 +200,9 @@ def _phrase_at(text: str, start: int) -> Phrase | None:
         match, grain, reader = max(found, key=lambda each: each[0].end())
         steps += [(p.calendar, named), (reader, match)] if named else [(reader, match)]
         end = match.end()
-        position = glue.end() if (glue := _GLUE.match(text, end)) else end
+        # 明天提醒我下午3点开会 names one time, and 明天上午提醒我下午3点开会 two.
+        glue = (_GLUE_OVER_VERB if grain < Grain.PERIOD else _GLUE).match(text, end)
+        position = glue.end() if glue else end
 
 
 @cache

@@ -60,6 +60,18 @@ class PhraseFields:
         return self.now.date()
 
     @property
+    def names_day(self) -> bool:
+        return self.days != Days() or bool(self.within or self.year)
+
+    @property
+    def names_time_of_day(self) -> bool:
+        return bool(self.clocks or self.period)
+
+    @property
+    def repeats(self) -> bool:
+        return bool(self.every or self.interval)
+
+    @property
     def is_fixed(self) -> bool:
         return self.within is not None and self.within[0] == self.within[1]
 

@@ -1,14 +1,17 @@
 """Repeating schedules. Each gives its first occurrence after a timestamp, or None if it has no more."""
 
-import re
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from math import inf
 from typing import Any, Literal
 
+from kairos.when import cron
+from kairos.when.clocks import DAY, HOUR
 from kairos.when.days import Days, monday_of
 
 Unit = Literal["day", "week", "month", "year"]
-_CRON_WEEKDAYS = ["sun", "mon", "tue", "wed", "thu", "fri", "sat"]
+FURTHEST_REPEAT = 10 * 366 * DAY
+_MOST_SKIPPED = 400
 _YEAR = timedelta(366)
 
 
@@ -81,18 +84,76 @@ class Cron:
     def _triggers(self) -> list[Any]:
         from apscheduler.triggers.cron import CronTrigger
 
-        minute, hour, day, month, weekday = self.expression.replace("?", "*").split()
-        # Cron takes a day that matches either field when both are set; APScheduler wants both.
-        either = "*" not in (day[0], weekday[0])
-        days = [(day, "*"), ("*", weekday)] if either else [(day, weekday)]
-        fixed = {"minute": minute, "hour": hour, "month": month, "timezone": UTC, "end_date": "2200-01-01"}
+        fields = cron.expand(self.expression)
+        day = "last" if fields.days == [cron.LAST_DAY] else _listed(fields.days)
+        # Cron's 0 is Sunday, while APScheduler's is Monday. Names mean the same to both.
+        weekday = ",".join(cron.WEEKDAY_NAMES[each] for each in fields.weekdays)
+        # APScheduler wants both fields to match.
+        days = [(day, "*"), ("*", weekday)] if fields.either else [(day, weekday)]
         return [
-            CronTrigger(day="last" if day == "l" else day, day_of_week=_weekday_names(weekday), **fixed)
+            CronTrigger(
+                minute=_listed(fields.minutes),
+                hour=_listed(fields.hours),
+                day=day,
+                month=_listed(fields.months),
+                day_of_week=weekday,
+                timezone=UTC,
+                end_date="2200-01-01",
+            )
             for day, weekday in days
         ]
 
 
-Repeat = OnDays | Interval | Cron
+Rule = OnDays | Interval | Cron
+
+
+@dataclass(frozen=True)
+class Limited:
+    """A rule that starts later, ends, or leaves days out."""
+
+    rule: Rule
+    since: float = 0
+    last_day: date | None = None
+    until: float | None = None
+    count: int = 0
+    """How many times were asked for. `until` then lies between the last of them and the next."""
+    skipped: tuple[Days, ...] = ()
+    skipped_dates: tuple[date, ...] = ()
+    until_done: bool = False
+    """Whether finishing one occurrence ends them all."""
+    kind: Literal["limited"] = "limited"
+
+    def after(self, moment: float, zone: tzinfo | None) -> float | None:
+        moment = max(moment, self.since - 1)
+        horizon = min(self.until or inf, moment + FURTHEST_REPEAT)
+        for _ in range(_MOST_SKIPPED):
+            if (found := self.rule.after(moment, zone)) is None or found > horizon:
+                return None
+            day = self.day_of(found, zone)
+            if self.last_day and day > self.last_day:
+                return None
+            if day not in self.skipped_dates and not any(each.holds(day) for each in self.skipped):
+                return found
+            moment = max(found, instant(day, DAY, zone) - 1)
+        return None
+
+    def day_of(self, moment: float, zone: tzinfo | None) -> date:
+        """Friday's 晚上12点 counts as Friday."""
+        local = datetime.fromtimestamp(moment, zone)
+        is_night = isinstance(self.rule, OnDays) and clock_of(local) + DAY in self.rule.clocks
+        return local.date() - timedelta(is_night)
+
+
+Repeat = Rule | Limited
+
+
+def rule_of(repeat: Repeat | None) -> Rule | None:
+    return repeat.rule if isinstance(repeat, Limited) else repeat
+
+
+def clock_of(moment: datetime) -> int:
+    """Seconds after the day's start."""
+    return moment.hour * HOUR + moment.minute * 60 + moment.second
 
 
 def _next(trigger: Any, moment: float) -> float | None:
@@ -100,15 +161,5 @@ def _next(trigger: Any, moment: float) -> float | None:
     return float(found.timestamp()) if found else None
 
 
-def _weekday_names(field: str) -> str:
-    """Cron's 0 and 7 are Sunday, while APScheduler's 0 is Monday. Names mean the same to both."""
-    for position, name in enumerate(_CRON_WEEKDAYS):
-        field = field.replace(name, str(position))
-    names = set()
-    for part in field.replace("*", "0-6").split(","):
-        if not (match := re.fullmatch("([0-7])(?:-([0-7]))?(?:/([1-7]))?", part)):
-            raise ValueError(part)
-        first, last = int(match[1]), int(match[2] or (7 if match[3] else match[1]))
-        days = range(first, last + (8 if last < first else 1), int(match[3] or 1))
-        names |= {_CRON_WEEKDAYS[day % 7] for day in days}
-    return ",".join(sorted(names))
+def _listed(values: list[int]) -> str:
+    return ",".join(map(str, values))

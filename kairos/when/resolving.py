@@ -5,9 +5,9 @@ from datetime import date, datetime, timedelta
 
 from kairos.errors import Refusal
 from kairos.when.clocks import DAY, HOUR, Clock, usual_clock
-from kairos.when.days import Days
+from kairos.when.days import Days, add_months
 from kairos.when.parts import PhraseFields
-from kairos.when.repeats import Interval, OnDays, Repeat, instant
+from kairos.when.repeats import Interval, OnDays, Rule, instant
 
 USUAL_CLOCK = Clock(9 * HOUR)
 """For a day that is named with no time."""
@@ -18,12 +18,11 @@ _JUST_MISSED = 6 * HOUR
 _FURTHEST_YEARS = 100
 
 
-def resolve(parts: PhraseFields, now: datetime) -> tuple[float, Repeat | None]:
-    names_day = parts.days != Days() or bool(parts.within or parts.year)
+def resolve(parts: PhraseFields, now: datetime) -> tuple[float, Rule | None]:
     if parts.interval or parts.ahead is not None:
-        if names_day or parts.clocks or parts.period or parts.every or parts.shift:
+        if parts.names_day or parts.clocks or parts.period or parts.every or parts.shift:
             raise Refusal(
-                "按分钟或小时算的时间不能再带日期或钟点。请直接说几点，或用 cron，例如：0 9-18 * * 1-5。"
+                "按分钟或小时算的时间不能再带日期或钟点。请直接说几点，或者这样说：工作日9点到18点每小时。"
             )
         if not (seconds := parts.interval or parts.ahead) or seconds > _FURTHEST_YEARS * 366 * DAY:
             raise Refusal("要过多久？请说一个 100 年以内的时长。")
@@ -36,8 +35,22 @@ def resolve(parts: PhraseFields, now: datetime) -> tuple[float, Repeat | None]:
         raise Refusal("这里有不止一个时间。请分开设；要重复的话在前面加“每天”“每周”或“每月”。")
     if parts.zone:
         now = now.astimezone(parts.zone)
-    day = _day(parts, clocks[0], now) + timedelta(parts.shift) if names_day else None
+    day = _day(parts, clocks[0], now) + timedelta(parts.shift) if parts.names_day else None
     return _moment(parts, day, clocks[0], now), None
+
+
+def span(parts: PhraseFields, now: datetime) -> tuple[date, date]:
+    """The first and last day of 下周, 3月 or 明年. For a single day, that day twice."""
+    if parts.days == Days() and not parts.shift and parts.names_day:
+        return _window(parts)
+    if parts.days.month and parts.days == Days(month=parts.days.month):
+        year = parts.year or parts.today.year + (parts.days.month < parts.today.month)
+        first = date(year, parts.days.month, 1)
+        return first, add_months(first, 1) - timedelta(1)
+    # With the day's last second, 到周三为止 is today when it is said on a Wednesday.
+    late = Clock(DAY - 1)
+    day = _day(replace(parts, clocks=[late]), late, now) + timedelta(parts.shift)
+    return day, day
 
 
 def _day(parts: PhraseFields, clock: Clock, now: datetime) -> date:
@@ -96,10 +109,10 @@ def _moment(parts: PhraseFields, day: date | None, clock: Clock, now: datetime) 
         if ahead := [each for each in readings if each > present]:
             return ahead[0]
         if day is None and present - on(today, clock.seconds) > _JUST_MISSED:
-            return on(today + timedelta(1), _certain(clock))
+            return on(today + timedelta(1), certain(clock))
         if not parts.clocks:
             return on(today, clock.seconds)
-    elif day > today and (moment := on(day, _certain(clock))) > present:
+    elif day > today and (moment := on(day, certain(clock))) > present:
         return moment
     passed = datetime.fromtimestamp(on(day or today, clock.seconds), now.tzinfo)
     year = f"{passed.year}年" if passed.year != today.year else ""
@@ -107,14 +120,15 @@ def _moment(parts: PhraseFields, day: date | None, clock: Clock, now: datetime) 
     raise Refusal(f"{year}{passed.month}月{passed.day}日{time}已经过了。你指的是什么时候？")
 
 
-def _certain(clock: Clock) -> int:
+def certain(clock: Clock) -> int:
+    """Its seconds. An hour that may as well be in the afternoon is asked about."""
     if clock.open and clock.seconds < _EARLIEST_MORNING:
         hour = clock.seconds // HOUR
         raise Refusal(f"是{'早上' if hour > 4 else '凌晨'}{hour}点还是下午{hour}点？请带上再说一次。")
     return clock.seconds
 
 
-def _repeat(parts: PhraseFields, clocks: list[Clock], now: datetime) -> tuple[float, Repeat]:
+def _repeat(parts: PhraseFields, clocks: list[Clock], now: datetime) -> tuple[float, Rule]:
     assert parts.every
     days = replace(parts.days, lenient=True)
     if parts.within or parts.year or parts.said_weekdays or parts.zone:
@@ -123,7 +137,7 @@ def _repeat(parts: PhraseFields, clocks: list[Clock], now: datetime) -> tuple[fl
         days = replace(days, weekdays=(parts.today.weekday(),))
     if question := _what_is_missing(parts.every, days):
         raise Refusal(question)
-    seconds = tuple(sorted({_certain(clock) - parts.lead for clock in clocks}))
+    seconds = tuple(sorted({certain(clock) - parts.lead for clock in clocks}))
     repeat = OnDays(days, seconds, parts.today - timedelta(max(0, parts.shift)), parts.every, 1, parts.shift)
     if (first := repeat.after(now.timestamp(), now.tzinfo)) is None:
         raise ValueError("no such day")

@@ -76,8 +76,8 @@ def test_an_hour_that_comes_twice_fires_once(desk, when):
 def test_a_repeat_survives_a_clock_that_was_years_ahead_for_a_moment(desk):
     desk.type("/remind 每天9点 吃药")
     assert len(desk.at("2031-01-01 12:00")) == 1
-    assert desk.at("2027-01-06 12:05") == desk.at("2027-01-07 09:00") == []
-    assert desk.at("2027-01-08 09:00") == ["⏰ 提醒 #1：吃药"]
+    assert desk.at("2027-01-06 12:05") == []
+    assert desk.at("2027-01-07 09:00") == desk.at("2027-01-08 09:00") == ["⏰ 提醒 #1：吃药"]
 
 
 def test_repeats_follow_a_corrected_time_zone(desk):

@@ -71,12 +71,15 @@ def test_a_year_whose_holidays_are_unknown_is_named(desk):
     assert "2080 年起的放假安排还不知道，按周一到周五算" in desk.type("/remind 每个工作日9点 打卡")
 
 
-def test_only_a_far_reminder_with_no_second_route_warns_of_the_reply_window(desk):
-    desk.start(reply_window=True)
-    assert "push.url" not in desk.type("/remind 10小时后 关火")
-    assert "push.url" in desk.type("/remind 12小时后 关火")
+def test_only_the_first_far_reminder_with_no_second_route_warns_of_the_reply_window(desk):
     desk.start(reply_window=True, has_second_route=True)
-    assert "push.url" not in desk.type("/remind 12小时后 关火")
+    assert "微信" not in desk.type("/remind 12小时后 关灯")
+    desk.start(reply_window=True)
+    assert "微信" not in desk.type("/remind 10小时后 关火")
+    warned = desk.type("/remind 12小时后 关火")
+    assert "微信" in warned and "push" not in warned
+    desk.start(reply_window=True)
+    assert "微信" not in desk.type("/remind 每天9点 吃药")
 
 
 @pytest.mark.parametrize(
@@ -182,11 +185,11 @@ def test_a_time_that_is_only_partly_read_goes_back_to_the_model(desk):
 
 def test_one_yes_sets_the_reminder_that_a_screenshot_offered(desk):
     line, number = desk.agenda.offer_reminder("G7 去上海", "2027-01-08T06:30:00", Route.WECHAT)
-    assert line == f"要在 1月8日 周五 05:30 提醒你“G7 去上海（06:30）”吗？回复 好（或 /yes {number}）"
+    assert line == f"要在 1月8日 周五 04:30 提醒你“G7 去上海（06:30）”吗？回复 好（或 /yes {number}）"
     assert desk.agenda.reminders.pending() == []
     for _replay in range(2):
         assert desk.owner.questions.answer(number, True, key="yes").startswith("✓ 提醒 #1")
-    desk.at("2027-01-08 05:30")
+    desk.at("2027-01-08 04:30")
     assert desk.transcript[1:] == [("⏰ 提醒 #1：G7 去上海（06:30）", True)]
 
 

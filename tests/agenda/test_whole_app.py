@@ -63,12 +63,12 @@ def test_a_scheduled_task_can_look_but_not_write(assistant):
 def offer(assistant):
     assistant.roles["filing"] = label("出行") | {"event": {"what": "G123 发车", "when": f"{day(3)}T09:30"}}
     assistant.start().wechat.send_file("G123 杭州东 09:30 开".encode(), "车票.txt")
-    assistant.hears("08:30 提醒你")
+    assistant.hears("07:30 提醒你")
 
 
 def test_one_word_takes_up_the_offer_of_a_reminder(assistant):
     offer(assistant)
-    assert "08:30 G123 发车（09:30）" in assistant.ask("好")
+    assert "07:30 G123 发车（09:30）" in assistant.ask("好")
     assert not assistant.requests("chat")
 
 

@@ -5,17 +5,19 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
-from kairos.agenda import Agenda
+from kairos.agenda import Agenda, Reminder, Todo
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.gateway.commands.registry import Request, command
 from kairos.owner.receipts import Answer, Receipt
+from kairos.when.future import LONGEST_TEXT, PUNCTUATION
 
 _MOST_LISTED = 50
 # 完成3 finishes a todo, and 完成3份报告 is one.
 _CLOSING = re.compile(
     r"(?:(?P<finish>done|完成|做完)|delete|del|cancel|删除|删掉|取消)(?P<numbers>[\s\d#,、号]*)"
 )
+_CHANGING = re.compile(r"(?i)\s*(?:change|edit|修改|改)\s*(?=[#＃]?\d+[\s,，]|[#＃]?\d+$)")
 
 
 @command("remind", "提醒", "提醒我", usage="时间 事情", atomic=True)
@@ -46,10 +48,11 @@ def snooze(agenda: Agenda, request: Request) -> Answer:
 @command("change", "改提醒", "改期", usage="编号 时间或内容", atomic=True)
 def change(agenda: Agenda, request: Request) -> Answer:
     """改提醒的时间或内容"""
-    numbers, sentence = request.numbers(1)
-    if not numbers or not sentence:
-        raise Refusal("改哪一个，改成什么？例如：/change 3 后天上午10点")
-    return agenda.reminders.change_sentence(numbers[0], sentence)
+    number, sentence = _number_and_change(request, "/change 3 后天上午10点")
+    is_todo = number in (each.id for each in agenda.todos.pending())
+    if is_todo and number not in (each.id for each in _current(agenda)):
+        return agenda.todos.change_sentence(number, sentence)
+    return agenda.reminders.change_sentence(number, sentence)
 
 
 @command("done", "完成", usage="[编号…]", atomic=True)
@@ -57,18 +60,27 @@ def done(agenda: Agenda, request: Request) -> Answer:
     """完成提醒或待办"""
     if not request.text.strip():
         return agenda.reminders.finish(None)
+    if not request.numbers()[0]:
+        found = _named(request.text, [*_current(agenda), *agenda.todos.pending()], "/done 3")
+        return agenda.todos.finish(found.id) if isinstance(found, Todo) else agenda.reminders.finish(found.id)
     return _each(partial(_finish, agenda), request, "/done 3")
 
 
-@command("cancel", "取消", "取消提醒", usage="编号…", atomic=True)
+@command("cancel", "取消", "取消提醒", usage="[编号…]", atomic=True)
 def cancel(agenda: Agenda, request: Request) -> Answer:
     """取消提醒"""
+    if not request.text.strip():
+        return agenda.reminders.cancel(None)
+    if not request.numbers()[0]:
+        return agenda.reminders.cancel(_named(request.text, _current(agenda), "/cancel 3").id)
     return _each(agenda.reminders.cancel, request, "/cancel 3")
 
 
-@command("todo", "todos", "待办", "待办事项", "待办列表", usage="[事情｜done 编号｜delete 编号]", atomic=True)
+@command(
+    "todo", "todos", "待办", "待办事项", "待办列表", usage="[事情｜done/change/delete 编号]", atomic=True
+)
 def todo(agenda: Agenda, request: Request) -> Answer:
-    """看待办，或者加一条、完成、删除"""
+    """看待办，或者加一条、完成、修改、删除"""
     text = fold(request.text).strip()
     if text in ("", "list", "列表"):
         lines = [agenda.wording.todo(each) for each in agenda.todos.pending()]
@@ -76,6 +88,9 @@ def todo(agenda: Agenda, request: Request) -> Answer:
     if match := _CLOSING.fullmatch(text):
         act = agenda.todos.finish if match["finish"] else agenda.todos.cancel
         return _each(act, replace(request, text=match["numbers"]), "/todo done 3")
+    if match := _CHANGING.match(request.text):
+        changing = replace(request, text=request.text[match.end() :])
+        return agenda.todos.change_sentence(*_number_and_change(changing, "/todo change 3 后天"))
     return agenda.todos.add_sentence(re.sub(r"(?i)^\s*(?:add|添加)\s+", "", request.text))
 
 
@@ -92,11 +107,34 @@ def brief(agenda: Agenda, request: Request) -> Answer:
     return agenda.reminders.add("", request.text, "brief")
 
 
+def _current(agenda: Agenda) -> list[Reminder]:
+    return list(
+        {each.id: each for each in agenda.reminders.just_fired() + agenda.reminders.pending()}.values()
+    )
+
+
+def _named(words: str, among: Sequence[Reminder | Todo], example: str) -> Reminder | Todo:
+    """The one whose text holds the words, as in /cancel 吃药."""
+    wanted = re.sub("的?(?:那个|那条)?(?:提醒|闹钟|待办)$", "", fold(words[:LONGEST_TEXT]).strip(PUNCTUATION))
+    found = [each for each in among if wanted and wanted in fold(each.text)]
+    if len(found) != 1:
+        cause = f"有 {len(found)} 个都提到“{wanted[:30]}”" if found else f"没找到“{words.strip()[:30]}”"
+        raise Refusal(f"{cause}。请给出编号，例如：{example}")
+    return found[0]
+
+
+def _number_and_change(request: Request, example: str) -> tuple[int, str]:
+    numbers, sentence = request.numbers(1)
+    if not numbers or not sentence:
+        raise Refusal(f"改哪一个，改成什么？例如：{example}")
+    return numbers[0], sentence
+
+
 def _finish(agenda: Agenda, number: int) -> Receipt:
     """Reminders and todos are numbered apart, so one number can mean either."""
     if number not in (each.id for each in agenda.todos.pending()):
         return agenda.reminders.finish(number)
-    if number in (each.id for each in agenda.reminders.just_fired() + agenda.reminders.pending()):
+    if number in (each.id for each in _current(agenda)):
         raise Refusal(
             f"提醒和待办都有 #{number}。待办请发 /todo done {number}，提醒请发 /remind done {number}。"
         )

@@ -1,0 +1,114 @@
+"""Finds a todo's due date."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from datetime import datetime
+
+from kairos.errors import Refusal
+from kairos.when import future, grammar, subjects
+from kairos.when.days import Days
+from kairos.when.future import PUNCTUATION, ParsedTime, fields_of, real_date
+from kairos.when.parts import PhraseFields, festival, month, term
+from kairos.when.remainder import Remainder
+from kairos.when.resolving import span
+from kairos.when.sentences import SHIFT, read_change
+
+_NO_REPEATS = "待办不能重复，重复的事请设成提醒。"
+_CHANGING = "^(?:截止(?:日期|时间)?)?(?:改|换|挪|推迟|推|延后|延期?|提前)[到成为至]"
+_SEASON = "^(?:周末|[月年][初中底末]|[早晚][上间晨]|夜[间晚]|午[后夜]|深夜)$"
+_DUE = "(?:截止(?:日期|时间)?|最[晚迟]|期限|ddl|deadline|due)[是为到: ]*$"
+
+
+def split_deadline(sentence: str, now: datetime) -> tuple[str, ParsedTime | None]:
+    """A time is the due date if it comes first, stands apart or is called one: not in 订周五的票."""
+    rest = Remainder(sentence)
+    found = _times_in(rest)
+    for phrase in found:
+        before, after = future.around(rest.text, phrase)
+        label = re.search(_DUE, rest.folded[: phrase.start])
+        is_called_due = label or re.match("[之以]?前(?![台面端往任])|截止|之?内", rest.folded[phrase.end :])
+        is_last = not after.strip(PUNCTUATION)
+        if before and not is_called_due and not (is_last and before[-1] in PUNCTUATION):
+            continue
+        parts = fields_of(phrase, now)
+        is_plain = subjects.leads_to_action(phrase, rest.folded)
+        if parts.repeats and is_plain:
+            raise Refusal(_NO_REPEATS)
+        if parts.repeats or _is_past(parts) or (_is_stretch(parts) and not (is_plain or is_called_due)):
+            continue
+        with real_date(phrase.text):
+            due = _end_of(parts) if _is_stretch(parts) else future.read_phrase(rest.text, phrase, found, now)
+        if label:
+            before = rest.text[: label.start()]
+        text = subjects.joined(before, re.sub("^之?内(?![容部存])|^到期$", "", after))
+        # 春节买车票, 年底总结 and 报告周五前交 would say less without their time.
+        is_woven_in = before and before[-1] not in PUNCTUATION and not is_last
+        is_glued = not is_called_due and after[:1] not in PUNCTUATION
+        describes = phrase.is_made_of(festival, term, month) or (
+            not is_plain and re.search(_SEASON, phrase.text)
+        )
+        if text:
+            return rest.text if is_woven_in or (is_glued and describes) else text, due
+    return rest.text, None
+
+
+def split_change(sentence: str) -> tuple[str, str]:
+    """The new due date that a change starts with, and the new text. Either may be empty."""
+    rest = Remainder(sentence)
+    rest.take(_CHANGING)
+    if re.fullmatch(SHIFT, rest.folded):
+        return rest.text, ""
+    first = next(iter(_times_in(rest)), None)
+    if not first or future.around(rest.text, first)[0]:
+        return "", rest.text
+    future.split(rest.text)  # Asks about a time that is only half understood.
+    return rest.text[first.start : first.end], subjects.joined(future.around(rest.text, first)[1])
+
+
+def read_deadline(text: str, old: ParsedTime | None, now: datetime) -> ParsedTime | None:
+    """For a text that is a due date and nothing else. What it leaves unsaid is taken from `old`."""
+    parts = future.fields_of_whole(text, now) or future.fields_of_whole(text.rstrip("之内 "), now)
+    if parts and _is_stretch(parts):
+        with real_date(text):
+            return _end_of(parts)
+    parsed = read_change(text, old, now)
+    if parsed.time and parsed.time.repeat:
+        raise Refusal(_NO_REPEATS)
+    return None if parsed.subject or parsed.nag_every else parsed.time
+
+
+def names_coming_time(text: str, now: datetime) -> bool:
+    for phrase in _times_in(Remainder(text)):
+        with suppress(Refusal):
+            parts = fields_of(phrase, now)
+            if not (_is_past(parts) or parts.repeats) and (
+                parts.clocks or parts.is_fixed or parts.days != Days()
+            ):
+                return True
+    return False
+
+
+def _times_in(rest: Remainder) -> list[grammar.Phrase]:
+    """The phrases that are not part of a thing's name."""
+    return [
+        each
+        for each in rest.phrases()
+        if not subjects.is_in_a_name(each, rest.folded) and not rest.folded.startswith("的", each.end)
+    ]
+
+
+def _is_stretch(parts: PhraseFields) -> bool:
+    """As 下周 and 3月 are."""
+    is_whole = parts.days == Days(month=parts.days.month) and not (parts.is_fixed or parts.names_time_of_day)
+    return parts.names_day and is_whole and not parts.repeats
+
+
+def _end_of(parts: PhraseFields) -> ParsedTime:
+    """What is to be done 下周 is due on its last day."""
+    last = span(parts, parts.now)[1]
+    return future.resolved(replace(parts, days=Days(), year=0, within=(last, last)))
+
+
+def _is_past(parts: PhraseFields) -> bool:
+    return bool(parts.within and parts.within[1] < parts.today) or 0 < parts.year < parts.today.year
