@@ -48,7 +48,9 @@ class Home:
         try:
             self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             for folder in (self.archive, self.memory, self.workspace, self.logs):
-                folder.mkdir(exist_ok=True)
+                # The archive may be a link to a drive that is not plugged in.
+                if not (folder == self.archive and folder.is_symlink()):
+                    folder.mkdir(exist_ok=True)
             self.secrets.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise Refusal(f"建不了主目录 {self.root}（{error.strerror}）。用 --home 换一个位置。") from error

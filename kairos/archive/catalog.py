@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, u
 
 from kairos.archive import index
 from kairos.archive.items import FILED, Item, arrivals, item_from, items, readings
+from kairos.archive.listing import file_stamp, is_file, is_litter
 from kairos.archive.local import STARTER_CATEGORIES, UNSURE
 from kairos.archive.names import clean_category, same_category
 from kairos.archive.storage import FileStore
@@ -53,6 +54,8 @@ class Catalog:
         if item.deleted_at:
             hint = Hint(f"发 /restore {number} 可以恢复。", "可以在回收站恢复。")
             raise Refusal(f"#{number} 已经删除了。", hint=hint)
+        if item.missing_at:
+            raise Refusal(f"#{number} 的文件不在存档文件夹里了。把它放回去，或者再发一次，就会恢复。")
         return item
 
     def find(
@@ -93,7 +96,7 @@ class Catalog:
         if name in choices:
             return name
         clean = clean_category(name)
-        if not clean or (self._home.archive / clean).is_file():
+        if not clean or is_litter(clean) or is_file(self._home.archive / clean):
             return ""
         if known := same_category(clean, choices):
             return known
@@ -102,7 +105,8 @@ class Catalog:
 
     def add(self, path: Path, **values: Any) -> Item:
         with self._db.write() as connection:
-            row = _BLANK | values | {"path": self.files.relative(path), "version": self._next_version()}
+            row = _BLANK | {"stamp": file_stamp(path)} | values
+            row |= {"path": self.files.relative(path), "version": self._next_version()}
             item = item_from(connection.execute(insert(items).returning(items), row).one(), self._home.root)
             index.put(connection, item.id, labels=_labels(item))
         return item

@@ -13,6 +13,7 @@ from kairos.archive import index
 from kairos.archive.catalog import COLLECTION, Catalog
 from kairos.archive.items import CORRECTED, KEPT, Item, items, readings
 from kairos.archive.kinds import Format
+from kairos.archive.listing import file_stamp
 from kairos.archive.local import Example
 from kairos.archive.names import LONGEST_TITLE, one_line, storable
 from kairos.archive.reading.content import Content
@@ -76,10 +77,16 @@ class Contents:
                         raise Closing from error
                     if is_disk_full(error):
                         raise
-                    self._store_failure(item, error)
+                    with self._db.write():
+                        if self._is_current(item):
+                            self._store_failure(item, error)
                 else:
                     self._retries.pop(number, None)
         return self.stored(number)
+
+    def replace_text(self, number: int, text: str) -> None:
+        """For a text file or a saved page that was edited by hand."""
+        self._store(number, Content(text, (), {}))
 
     def seconds_until_retry(self, number: int) -> float:
         """After a restart, every failed reading is due at once."""
@@ -128,7 +135,14 @@ class Contents:
 
     def _open(self, item: Item, urgent: bool) -> None:
         with self._catalog.files.borrow(item) as path:
-            self._store(item.id, self._reader.read(path, Format(item.kind, item.suffix), urgent))
+            reading = self._reader.read(path, Format(item.kind, item.suffix), urgent)
+        with self._db.write():
+            if self._is_current(item):
+                self._store(item.id, reading)
+
+    def _is_current(self, item: Item) -> bool:
+        """False if its file took new content during the reading, which then has to be done again."""
+        return self._catalog.get(item.id).sha256 == item.sha256
 
     def _fetch(self, item: Item) -> None:
         page = fetch_page(item.name)
@@ -139,7 +153,12 @@ class Contents:
             write_atomically(item.path, data)
             title = item.title if item.owners_title else one_line(page.title, LONGEST_TITLE) or item.title
             reading = Content(f"{page.title}\n{page.text}".strip(), (), {})
-            self._store(item.id, reading, sha256=hashlib.sha256(data).hexdigest(), title=title)
+            saved = {
+                "sha256": hashlib.sha256(data).hexdigest(),
+                "stamp": file_stamp(item.path),
+                "altered": None,
+            }
+            self._store(item.id, reading, **saved, title=title)
 
 
 def whole_text(reading: Content) -> str:

@@ -77,7 +77,9 @@ class Display:
         self._outbox.send(
             listed(sent), route=route, kind=Kind.REPLY, key=f"archive:send:{key}", file=file, about=sent
         )
-        return Receipt("send", words, tuple(sent))
+        altered = [item.id for item in chosen if item.altered and item.id in sent]
+        warning = f"\n⚠ {listed(altered)} 的文件和存档时不一样，可能已经损坏。" if altered else ""
+        return Receipt("send", words, tuple(sent), warning)
 
     def _copy(self, item: Item, folder: Path) -> Path:
         """The original may move before it is sent."""

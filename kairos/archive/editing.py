@@ -1,11 +1,11 @@
 """The owner's changes to items. Each is an entry in the undo journal, and is safe to repeat."""
 
-import time
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from kairos.archive.catalog import RENAMED, Catalog
 from kairos.archive.items import FILED, TRASHED, FiledBy, items
+from kairos.archive.listing import is_there
 from kairos.archive.names import (
     LONGEST_TITLE,
     clean_category,
@@ -14,6 +14,7 @@ from kairos.archive.names import (
     same_category,
     storable,
 )
+from kairos.archive.trusted_clock import TrustedClock
 from kairos.db import Database
 from kairos.errors import Hint, Refusal
 from kairos.owner import Journal
@@ -33,6 +34,7 @@ class Editor:
         self._db = db
         self._catalog = catalog
         self._journal = journal
+        self._clock = TrustedClock(db)
         journal.on_undo(_UNDO, self._undo)
 
     def move(self, ids: Sequence[int], category: str) -> Receipt:
@@ -72,7 +74,8 @@ class Editor:
         with self._db.write():
             numbers = _some(ids)
             kept = [number for number in numbers if not self._catalog.get(number).deleted_at]
-            self.apply(f"删除 {ITEMS}", {number: {"deleted_at": time.time()} for number in kept})
+            now = self._clock.time_of_deletion()
+            self.apply(f"删除 {ITEMS}", {number: {"deleted_at": now} for number in kept})
         within = f"，{TRASH_DAYS} 天内可以"
         hint = Hint(f"{within}用 /restore 恢复", f"{within}在回收站恢复")
         return Receipt("delete", f"已删除 {ITEMS}", tuple(numbers), hint=hint)
@@ -81,7 +84,7 @@ class Editor:
         with self._db.write():
             numbers = _some(ids)
             for item in map(self._catalog.get, numbers):
-                if item.deleted_at and not item.path.exists():
+                if (item.deleted_at or item.missing_at) and not is_there(item.path):
                     raise Refusal(f"#{item.id} 的文件已经不在了，恢复不了。再发一次原文件就能找回它。")
             self.apply(f"恢复 {ITEMS}", {number: {"deleted_at": None} for number in numbers})
         return Receipt("delete", f"已恢复 {ITEMS}", tuple(numbers))
@@ -129,7 +132,10 @@ class Editor:
 
     def empty_trash(self) -> None:
         """Erase what has lain in the trash for its full time."""
-        expired = items.c.deleted_at < time.time() - TRASH_DAYS * 86400
+        now = self._clock.now()
+        if now is None or self._catalog.files.is_away():
+            return
+        expired = items.c.deleted_at < now - TRASH_DAYS * 86400
         while self._catalog.count(TRASHED, expired):
             with self._db.write():
                 for item in self._catalog.find(TRASHED, expired, order=(), limit=20):

@@ -14,6 +14,7 @@ from kairos.archive.editing import Editor
 from kairos.archive.filing import Filing
 from kairos.archive.folders import Folders
 from kairos.archive.intake import Intake
+from kairos.archive.integrity import Integrity
 from kairos.archive.items import KEPT, READ_FAILED, UNFILED, UNREAD, Item
 from kairos.archive.receipts import Receipts
 from kairos.archive.refiling import Refiling
@@ -42,7 +43,8 @@ class Archive:
         self._browsing = Browsing(catalog, settings.zone)
         self._search = Search(db, catalog, contents, surroundings.embedding)
         self._display = Display(home, catalog, contents, owner.outbox, surroundings.vision_model)
-        self._folders = Folders(home, db, catalog, owner.outbox)
+        self._integrity = Integrity(home, db, catalog, contents, owner.outbox)
+        self._folders = Folders(home, db, catalog, owner.outbox, self._integrity)
         self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, surroundings)
         receipts = Receipts(db, catalog.files, owner.outbox, surroundings)
         classifiers = Classifiers(catalog, contents, surroundings, settings.zone)
@@ -62,6 +64,10 @@ class Archive:
     def take_link(self, url: str, *, key: str, route: Route | None, received_at: float) -> Item:
         """Like `take_file`. The page is fetched later, in the background."""
         return self._intake.take_link(url, key=key, route=route, received_at=received_at)
+
+    def is_repeat(self, key: str) -> bool:
+        """Whether what was taken in under `key` was there already, whole, so that nothing changed."""
+        return self._intake.is_repeat(key)
 
     def on_filed(self, subscriber: Callable[[Item], object]) -> None:
         """Call `subscriber` with each item that is classified, and again after a second look.
@@ -122,6 +128,10 @@ class Archive:
     def unread(self) -> int:
         """How many items' contents are not searchable yet."""
         return self._catalog.count(UNREAD, KEPT)
+
+    def troubles(self) -> list[str]:
+        """A line for the owner on each kind of fault: files that are absent, damaged, held up or unread."""
+        return self._integrity.troubles()
 
     def failed_reads(self) -> list[Item]:
         """The items whose reading failed, and will be tried again."""
@@ -191,7 +201,6 @@ class Archive:
         return wait
 
     def _tidy(self) -> None:
-        if interrupted := self._catalog.files.moving():
-            self._catalog.files.apply_moves(*interrupted)
+        self._folders.finish_moves()
         self._folders.scan()
         self.edit.empty_trash()

@@ -2,14 +2,16 @@
 
 import hashlib
 from collections.abc import Callable
-from pathlib import PurePath
+from pathlib import Path, PurePath
 from typing import Any
 
 from sqlalchemy import ColumnElement, insert, select
 
 from kairos.archive.catalog import Catalog
+from kairos.archive.integrity import checksum
 from kairos.archive.items import LINK, Item, arrivals, items
 from kairos.archive.kinds import KINDS, identify
+from kairos.archive.listing import file_stamp, is_there
 from kairos.archive.names import LONGEST_TITLE, one_line, storable
 from kairos.archive.receipts import Receipts
 from kairos.db import Database
@@ -27,7 +29,8 @@ class Intake:
         name = one_line(name, 255)
         found = identify(data, name)
         title = one_line(PurePath(name).stem, LONGEST_TITLE) or KINDS[found.kind].noun
-        same = items.c.sha256 == hashlib.sha256(data).hexdigest()
+        sha256 = hashlib.sha256(data).hexdigest()
+        same = (items.c.sha256 == sha256) | (items.c.altered == sha256)
         row = {"kind": found.kind, "suffix": found.suffix, "name": name, "title": title}
         return self._take(data, same, key, route, row | {"received_at": received_at})
 
@@ -42,25 +45,20 @@ class Intake:
     ) -> Item:
         if replayed := self._brought_by(key):
             return replayed
+        sha256 = hashlib.sha256(data).hexdigest()
         # Named after the message, so that a replay after a crash leaves no second copy.
         path = self._catalog.files.save(hashlib.sha256(key.encode()).hexdigest()[:24] + row["suffix"], data)
         with self._db.write() as connection:
             if replayed := self._brought_by(key):
                 return replayed
             repeated = False
-            if not (known := self._catalog.find(same, limit=1)):
-                item = self._catalog.add(path, **row, sha256=hashlib.sha256(data).hexdigest(), route=route)
-            else:
+            if known := self._catalog.find(same, limit=1):
                 item = known[0]
-                changes: dict[str, Any] = {"deleted_at": None} if item.deleted_at else {}
-                if not item.path.exists() and item.id not in self._catalog.files.moving():
-                    changes |= {"path": path, "sha256": hashlib.sha256(data).hexdigest(), "unread": True}
-                else:
-                    path.unlink()
-                if item.read_failed or (item.file_kind.is_address and item.problem):
-                    changes |= {"unread": True, "filed_at": None, "problem": ""}
+                changes = self._changes_by_resend(item, path, sha256)
                 repeated = not changes
                 item = self._catalog.change(item.id, **changes) if changes else item
+            else:
+                item = self._catalog.add(path, **row, sha256=sha256, route=route)
             arrival = {"key": key, "item": item.id, "repeated": repeated, "awaiting": route}
             connection.execute(insert(arrivals), arrival)
             if item.filed_at:
@@ -68,6 +66,32 @@ class Intake:
                 self._db.after_commit(lambda: self._catalog.files.apply_moves(item.id))
             self._db.after_commit(self._wake)
         return self._catalog.get(item.id)
+
+    def is_repeat(self, key: str) -> bool:
+        with self._db.read() as connection:
+            return bool(connection.scalar(select(arrivals.c.repeated).where(arrivals.c.key == key)))
+
+    def _changes_by_resend(self, item: Item, arrived: Path, sha256: str) -> dict[str, Any]:
+        """The bytes that just came are dropped only if the item's own file is there, and whole."""
+        changes: dict[str, Any] = {"deleted_at": None} if item.deleted_at else {}
+        stored = self._catalog.files.locate(item.id)
+        is_address = item.file_kind.is_address
+        if checksum(stored) == (item.sha256 if is_address else sha256):
+            arrived.unlink()
+            if item.missing_at or item.altered:
+                # The file is back, or the owner has sent the altered one to say that it is right.
+                changes |= {"missing_at": None, "altered": None, "stamp": file_stamp(stored)}
+            if item.altered and not is_address:
+                changes |= {"sha256": sha256, "unread": True}
+        else:
+            if is_there(stored):
+                kept = self._catalog.files.set_aside(stored)
+                changes["remark"] = f"存档里的文件坏了或被改过，已换成这一份。换下来的在 {kept}。"
+            changes |= {"path": arrived, "sha256": sha256, "stamp": file_stamp(arrived)}
+            changes |= {"missing_at": None, "altered": None, "unread": True}
+        if item.read_failed or (is_address and item.problem):
+            changes |= {"unread": True, "filed_at": None, "problem": ""}
+        return changes
 
     def _brought_by(self, key: str) -> Item | None:
         with self._db.read() as connection:

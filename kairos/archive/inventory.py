@@ -5,15 +5,16 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from io import BufferedIOBase
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
-from kairos.archive.folders import walk
-from kairos.archive.items import KEPT, MOVING, Item, item_from, items, readings
+from kairos.archive.folders import INDEXED
+from kairos.archive.items import MOVING, TRASHED, Item, item_from, items, readings
+from kairos.archive.listing import file_stamp, walk
 from kairos.config import Home
 from kairos.db import Database
 
@@ -31,6 +32,8 @@ class Listed:
     """Where it is about to move."""
     sha256: str
     deleted_at: float | None
+    missing_at: float | None = None
+    altered: str | None = None
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,15 @@ class Original:
     """Whether it is what the index says."""
 
 
-_LISTED = select(items.c.id, items.c.path, items.c.target, items.c.sha256, items.c.deleted_at)
+_LISTED = select(
+    items.c.id,
+    items.c.path,
+    items.c.target,
+    items.c.sha256,
+    items.c.deleted_at,
+    items.c.missing_at,
+    items.c.altered,
+)
 
 
 def every_file(db: Database) -> Iterator[Listed]:
@@ -63,21 +74,28 @@ def with_checksum(db: Database, sha256: str) -> list[Listed]:
         return [Listed(*row) for row in connection.execute(_LISTED.where(items.c.sha256 == sha256))]
 
 
+def note_altered(db: Database, row: Listed, sha256: str | None) -> None:
+    """Record damage that changed neither size nor time, which the scan cannot see, or that it is mended."""
+    is_unwritten = items.c.stamp == (file_stamp(db.path.parent / row.path) or "")
+    with db.write() as connection:
+        connection.execute(update(items).where(items.c.id == row.id, is_unwritten).values(altered=sha256))
+
+
 def items_with_text(db: Database) -> Iterator[tuple[Item, str]]:
     """All but the trash, by number."""
-    rows = select(items, readings.c.text).outerjoin(readings, readings.c.id == items.c.id).where(KEPT)
+    rows = select(items, readings.c.text).outerjoin(readings, readings.c.id == items.c.id).where(~TRASHED)
     with db.read() as connection:
         for row in connection.execute(rows.order_by(items.c.id)):
             yield item_from(row, db.path.parent), row.text or ""
 
 
-def unlisted(home: Home, db: Database) -> Iterator[str]:
+def unlisted(home: Home, db: Database, unreadable: list[Path] | None = None) -> Iterator[str]:
     """The files in the archive's folders that no row names."""
     arriving = home.archive / ".incoming"
     outside = len(str(home.archive)) - len(home.archive.name)
     with db.read() as connection:
         known = set(connection.scalars(select(items.c.path)))
-    for found in (*walk(home.archive)[0], *walk(arriving)[0]):
+    for found in (*walk(home.archive, unreadable)[0], *walk(arriving)[0]):
         if (name := found[outside:].replace(os.sep, "/")) in known:
             continue
         path = Path(found)
@@ -141,3 +159,27 @@ def files_in_copy(copy: sqlite3.Connection) -> list[Listed]:
 
 def set_checksum_in_copy(copy: sqlite3.Connection, number: int, sha256: str) -> None:
     copy.execute("UPDATE archive_items SET sha256 = ? WHERE id = ?", (sha256, number))
+
+
+def highest_number_in(database: Path) -> int:
+    """The highest that a database has given, or 0 if it cannot say. The file is left as it is."""
+    address = f"{database.absolute().as_uri()}?immutable=1"
+    with suppress(sqlite3.DatabaseError), closing(sqlite3.connect(address, uri=True)) as connection:
+        found = connection.execute("SELECT seq FROM sqlite_sequence WHERE name = 'archive_items'").fetchone()
+        return int(found[0]) if found else 0
+    return 0
+
+
+def prepare_copy(copy: sqlite3.Connection, highest_number: int, *, has_files: bool) -> None:
+    """Before a copy replaces a later database, whose numbers it must not give again.
+
+    One that comes without its files catches up with the folders when it is first opened.
+    """
+    with copy:
+        (own,) = copy.execute("SELECT max(seq) FROM sqlite_sequence WHERE name = 'archive_items'").fetchone()
+        copy.execute("DELETE FROM sqlite_sequence WHERE name = 'archive_items'")
+        copy.execute(
+            "INSERT INTO sqlite_sequence VALUES ('archive_items', ?)", (max(own or 0, highest_number),)
+        )
+        if not has_files:
+            copy.execute("INSERT OR REPLACE INTO state VALUES (?, 'false')", (INDEXED,))

@@ -81,6 +81,12 @@ class Item:
     deleted_at: float | None
     read_failed: bool = False
     """Reading it failed for a cause that may pass, and will be tried again."""
+    missing_at: float | None = None
+    """Since when its file is absent. It is out of the search until the file returns, and never expires."""
+    altered: str | None = None
+    """The checksum of its file, if that is no longer what was filed."""
+    stamp: str | None = None
+    """The file's size and time when it was last compared with `sha256`."""
 
     @property
     def file_kind(self) -> FileKind:
@@ -128,6 +134,9 @@ items = Table(
     Column("deleted_at", Float),
     Column("version", Integer, nullable=False, index=True),
     Column("read_failed", Boolean, nullable=False, server_default=false()),
+    Column("missing_at", Float),
+    Column("altered", Text),
+    Column("stamp", Text),
     sqlite_autoincrement=True,
 )
 readings = Table(
@@ -149,7 +158,9 @@ arrivals = Table(
 )
 
 # SQLite uses a partial index only when a query repeats its condition with the same literals.
-KEPT = items.c.deleted_at.is_(None)
+KEPT = items.c.deleted_at.is_(None) & items.c.missing_at.is_(None)
+MISSING = items.c.missing_at.is_not(None) & items.c.deleted_at.is_(None)
+ALTERED = items.c.altered.is_not(None) & KEPT
 TRASHED = items.c.deleted_at.is_not(None)
 FILED = items.c.filed_by.is_not(None) & KEPT
 UNFILED = items.c.filed_at.is_(None) & KEPT
@@ -160,7 +171,7 @@ UNREAD = items.c.unread == true()
 READ_FAILED = items.c.read_failed == true()
 SECOND_LOOK = items.c.second_look == true()
 
-_WHEN = (items.c.received_at, items.c.filed_by, items.c.deleted_at)
+_WHEN = (items.c.received_at, items.c.filed_by, items.c.deleted_at, items.c.missing_at)
 Index("ix_archive_by_category", items.c.category, *_WHEN, sqlite_where=FILED)
 Index("ix_archive_by_time", *_WHEN, sqlite_where=FILED)
 Index("ix_archive_corrected", items.c.version, sqlite_where=CORRECTED)
@@ -169,6 +180,8 @@ Index("ix_archive_moving", items.c.id, sqlite_where=MOVING)
 Index("ix_archive_unread", items.c.id, sqlite_where=UNREAD)
 Index("ix_archive_read_failed", items.c.id, sqlite_where=READ_FAILED)
 Index("ix_archive_second_look", items.c.id, sqlite_where=SECOND_LOOK)
+Index("ix_archive_missing", items.c.id, sqlite_where=items.c.missing_at.is_not(None))
+Index("ix_archive_altered", items.c.altered, sqlite_where=items.c.altered.is_not(None))
 Index("ix_archive_trash", items.c.deleted_at, sqlite_where=TRASHED)
 
 

@@ -16,12 +16,15 @@ from pathlib import Path
 from loguru import logger
 from sqlalchemy import select, update
 
-from kairos.archive.items import MOVING, Item, items
+from kairos.archive.items import KEPT, MOVING, Item, items
+from kairos.archive.listing import is_there, subfolders, walk
 from kairos.archive.names import file_name
 from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import TemporaryRefusal
 from kairos.files import write_atomically
+
+AWAY = "archive.away"
 
 
 class FileStore:
@@ -30,7 +33,7 @@ class FileStore:
         self._db = db
         self.incoming = home.archive / ".incoming"
         self.held = home.spool / "incoming"
-        """Where arriving files wait while the archive's folder takes no writes."""
+        """Where arriving files wait while the archive's folder is absent or takes no writes."""
         self.trash = home.archive / ".trash"
         self.copies = home.spool / "copies"
         self._stuck: set[Path] = set()
@@ -40,13 +43,36 @@ class FileStore:
 
     def save(self, name: str, data: bytes) -> Path:
         """Keep an arriving file, and return where it is."""
-        try:
-            write_atomically(self.incoming / name, data)
-        except OSError as error:
-            logger.warning("cannot write in the archive: {}", error)
-            write_atomically(self.held / name, data)
-            return self.held / name
-        return self.incoming / name
+        if not self._is_unmounted():
+            try:
+                write_atomically(self.incoming / name, data)
+                return self.incoming / name
+            except OSError as error:
+                logger.warning("cannot write in the archive: {}", error)
+        write_atomically(self.held / name, data)
+        return self.held / name
+
+    def set_aside(self, path: Path) -> str:
+        """Take a file that is about to be replaced out of the archive, and say where it is kept."""
+        kept = self._home.spool / "refused" / secrets.token_hex(3) / path.name
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(OSError):  # One that cannot be read or removed stays where it is.
+            shutil.copyfile(path, kept)
+            path.unlink()
+        return self.relative(path if is_there(path) else kept)
+
+    def is_away(self) -> bool:
+        """Whether the files are absent all together. Unlike `looks_emptied`, it lists no category."""
+        return bool(self._db.get(AWAY)) or self._is_unmounted()
+
+    def looks_emptied(self) -> bool:
+        """Whether every file has gone, as with an unplugged drive or a cloud's placeholders."""
+        expected = self._some_expected()
+        if any(map(is_there, expected)):
+            return False
+        if len(expected) < 2:
+            return self._is_unmounted()
+        return not any(walk(self._home.archive / name)[0] for name in subfolders(self._home.archive))
 
     def is_held(self, item: Item) -> bool:
         return item.path.parent == self.held
@@ -62,7 +88,7 @@ class FileStore:
 
     def plan(self, item: Item) -> None:
         with self._db.write() as connection:
-            now = self._locate(item.id)
+            now = self.locate(item.id)
             wanted = self.place_of(item)
             names = (wanted.with_stem(f"{wanted.stem} ({n})") if n > 1 else wanted for n in count(1))
             free = next(each for each in names if not _taken(each, now))
@@ -79,20 +105,22 @@ class FileStore:
         with self._db.write() as connection:
             for number in numbers:
                 planned = connection.scalar(select(items.c.target).where(items.c.id == number))
-                if planned and (now := self._rename(self._locate(number), self._home.root / planned)):
+                if planned and (now := self._rename(self.locate(number), self._home.root / planned)):
                     this_item = update(items).where(items.c.id == number)
                     connection.execute(this_item.values(path=self.relative(now), target=None))
 
     def copy(self, number: int, destination: Path) -> None:
         destination.parent.mkdir(parents=True, exist_ok=True)
         with suppress(FileNotFoundError):
-            shutil.copyfile(self._locate(number), destination)
+            shutil.copyfile(self.locate(number), destination)
             return
         # It may have moved just then. While this transaction is open, it cannot.
         with self._db.write():
-            path = self._locate(number)
+            path = self.locate(number)
             if not path.exists():
-                raise TemporaryRefusal(f"#{number} 的文件不在存档文件夹里了，可能被移走或删掉了。")
+                raise TemporaryRefusal(
+                    f"#{number} 的文件不在存档文件夹里了，可能是磁盘没接上，或者被移走了。"
+                )
             shutil.copyfile(path, destination)
 
     @contextmanager
@@ -105,11 +133,26 @@ class FileStore:
         finally:
             path.unlink(missing_ok=True)
 
+    def _is_unmounted(self) -> bool:
+        """Not even Kairos's own folders are there. What was written now would be hidden by the mount."""
+        has_folders = is_there(self.incoming) or is_there(self.trash) or subfolders(self._home.archive)
+        return not has_folders and bool(self._some_expected())
+
+    def _some_expected(self) -> list[Path]:
+        in_category = items.c.path.like("archive/%") & ~items.c.path.like("archive/.%")
+        with self._db.read() as connection:
+            paths = connection.scalars(select(items.c.path).where(KEPT, in_category).limit(5)).all()
+        return [self._home.root / each for each in paths]
+
     def _rename(self, path: Path, target: Path) -> Path | None:
         """Where the file is afterwards, or None to try again: Windows moves no file that is open."""
+        if self._is_unmounted():
+            return None
         try:
-            if path == target or not path.exists():
+            if path == target:
                 return path
+            if not path.exists():
+                return None if self.is_away() else path
             if _taken(target, path):
                 # A crash in a move between drives leaves the file on both.
                 if not (path.parent == self.held and filecmp.cmp(path, target, shallow=False)):
@@ -127,11 +170,11 @@ class FileStore:
                 path.parent.rmdir()
         return target
 
-    def _locate(self, number: int) -> Path:
+    def locate(self, number: int) -> Path:
         with self._db.read() as connection:
             row = connection.execute(select(items.c.path, items.c.target).where(items.c.id == number)).one()
         path: Path = self._home.root / row.path
-        moved = row.target and not path.exists() and (self._home.root / row.target).exists()
+        moved = row.target and not is_there(path) and is_there(self._home.root / row.target)
         return self._home.root / row.target if moved else path
 
 
@@ -147,4 +190,4 @@ def _move(path: Path, target: Path) -> None:
 
 
 def _taken(place: Path, own: Path) -> bool:
-    return place != own and Path(place).exists() and not (own.exists() and place.samefile(own))
+    return place != own and is_there(place) and not (own.exists() and place.samefile(own))

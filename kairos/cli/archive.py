@@ -1,6 +1,7 @@
 """The archive from the terminal."""
 
 import json
+import os
 import sys
 import time
 import uuid
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 commands = typer.Typer()
 
 _POLL_SECONDS = 0.1
-_LITTER = ("thumbs.db", "desktop.ini")
 
 
 def _number(typed: str) -> int:
@@ -51,20 +51,19 @@ def add(
     app.work()
     sources = [source for given in paths for source in _sources(given)]
     waiting: list[tuple[str, int, bool]] = []
-    seen: set[int] = set()
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(*columns, console=console, redirect_stdout=sys.stdout.isatty()) as progress:
         bar = progress.add_task("存档", total=len(sources))
         for source in sources:
+            key = f"add:{uuid.uuid4().hex}"
             try:
-                item = _take(app, source)
+                item = _take(app, source, key)
             except (Refusal, OSError) as error:
                 console.out(_printable(f"{source}：{explain(error)}"), highlight=False)
                 progress.advance(bar)
                 continue
-            waiting.append((source, item.id, item.filed_at is not None or item.id in seen))
-            seen.add(item.id)
+            waiting.append((source, item.id, app.archive.is_repeat(key)))
         for source, number, repeated in waiting:
             item = _when_searchable(app, number)
             if trouble := item.problem + ("" if repeated else item.remark):
@@ -98,6 +97,8 @@ def search(
         typer.echo(_json(item) if as_json else _printable("\n    ".join(filter(None, lines))))
     if not hits:
         typer.echo("没有找到。", err=True)
+    for trouble in archive.troubles():
+        typer.echo(f"⚠ {trouble}", err=True)
     if unread := archive.unread():
         typer.echo(f"还有 {unread} 项没读完，暂时搜不到；kairos run 会接着读。", err=True)
 
@@ -148,28 +149,38 @@ def rename(context: typer.Context, old: str, new: str) -> None:
 
 
 def _sources(given: str) -> Iterator[str]:
-    """The path as given or, for a folder that holds any, the visible files under it."""
-    folder = Path(given).expanduser()
-    inside = sorted(path.relative_to(folder) for path in folder.rglob("*") if path.is_file()) if given else []
-    visible = [
-        path
-        for path in inside
-        if not any(part.startswith(".") for part in path.parts) and path.name.lower() not in _LITTER
-    ]
-    separator = "" if given.endswith(("/", "\\")) else str(Path("/"))
-    yield from [f"{given}{separator}{path}" for path in visible] or [given]
+    """The path as given or, for a folder that holds any, the files under it that are no litter.
+
+    A folder inside that cannot be read is listed too, so that it is refused by name.
+    """
+    from kairos.archive.listing import is_litter
+
+    top = Path(given).expanduser()
+    inside: list[Path] = []
+
+    def list_unreadable(error: OSError) -> None:
+        inside.append(Path(error.filename))
+
+    if given and top.is_dir():
+        for folder, inner, files in os.walk(top, onerror=list_unreadable):
+            inner[:] = [name for name in inner if not is_litter(name)]
+            inside.extend(Path(folder, name) for name in files if not is_litter(name))
+    separator = "" if given.endswith(("/", "\\")) else os.sep
+    yield from [f"{given}{separator}{path.relative_to(top)}" for path in sorted(inside)] or [given]
 
 
-def _take(app: "App", source: str) -> "Item":
+def _take(app: "App", source: str, key: str) -> "Item":
     from kairos.archive.reading.formats import MAX_BYTES
     from kairos.errors import Refusal
 
-    key = f"add:{uuid.uuid4().hex}"
     if source.lower().startswith(("http://", "https://")):
         return app.archive.take_link(source, key=key, route=None, received_at=time.time())
     path = Path(source).expanduser()
+    if path.is_dir():
+        next(path.iterdir(), None)  # It raises for a folder that cannot be read.
+        raise Refusal("这个文件夹里没有文件。")
     if not path.is_file():
-        raise Refusal("这个文件夹里没有文件。" if path.is_dir() else "没有这个文件。")
+        raise Refusal("没有这个文件。")
     if (size := path.stat().st_size) > MAX_BYTES:
         raise Refusal(f"文件太大（{size / 2**20:.0f} MB，上限 {MAX_BYTES / 2**20:.0f} MB），没有存档。")
     return app.archive.take_file(path.read_bytes(), path.name, key=key, route=None, received_at=time.time())
@@ -178,7 +189,7 @@ def _take(app: "App", source: str) -> "Item":
 def _when_searchable(app: "App", number: int) -> "Item":
     while True:
         item = app.archive.get(number)
-        if item.deleted_at or (item.filed_at and not item.unread):
+        if item.deleted_at or item.missing_at or (item.filed_at and not item.unread):
             return item
         # Should the daemon stop meanwhile, this process takes over.
         app.work()

@@ -28,11 +28,15 @@ def doctor(
     home = chosen_home(context).create()
     logger.remove()
     logger.add(home.logs / "kairos.log", level="INFO", diagnose=False, delay=True)
-    problems = 0
+    problems, has_loss = 0, False
     for name, finding in examine(home, lambda: open_app(context).checks(), fix=fix):
         _say(f"{_MARKS[finding.level]} {name}：{finding.text}")
         problems += finding.level == "problem"
-    _say(f"\n发现 {problems} 个问题。" if problems else "\n没有发现问题。")
+        has_loss |= finding.is_loss
+    if problems:
+        _say(f"\n发现 {problems} 个问题。")
+    else:
+        _say("\n有存档的文件不见了，见上文。其余正常。" if has_loss else "\n没有发现问题。")
     raise typer.Exit(1 if problems else 0)
 
 
@@ -64,7 +68,9 @@ def backup(
     if len(made.remarks) > _MOST_REMARKS:
         _say(f"⚠ 还有 {len(made.remarks) - _MOST_REMARKS} 个文件没有放进去。")
     keys = "含密钥和登录，请妥善保管" if with_keys else "不含密钥和登录"
-    _say(f"✓ 已备份 {made.items} 项存档，{amount(made.path.stat().st_size)}，{keys}：\n{made.path}")
+    verdict = "✓ 已备份" if made.is_complete else "⚠ 备份不完整，里面有"
+    _say(f"{verdict} {made.items} 项存档，{amount(made.path.stat().st_size)}，{keys}：\n{made.path}")
+    raise typer.Exit(0 if made.is_complete else 1)
 
 
 @commands.command()

@@ -7,8 +7,8 @@ wherever it is by now, and stored where the frozen row expects it.
 import sqlite3
 import time
 import tomllib
-from collections.abc import Iterator
-from contextlib import closing, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,9 @@ from typing import Any
 import tomlkit
 
 from kairos.archive import inventory
+from kairos.archive.integrity import EMPTIED
+from kairos.archive.listing import is_litter, is_there
+from kairos.archive.storage import FileStore
 from kairos.config import Home
 from kairos.db import Database
 from kairos.db.schema import open_database
@@ -33,6 +36,8 @@ class Backup:
     items: int = 0
     remarks: list[str] = field(default_factory=list)
     """What is not in it as it should be, worded for the owner."""
+    is_complete: bool = True
+    """False if an item's file is absent, unreadable or damaged."""
 
 
 def back_up(home: Home, given: Path | None, *, with_keys: bool) -> Backup:
@@ -40,12 +45,15 @@ def back_up(home: Home, given: Path | None, *, with_keys: bool) -> Backup:
         raise Refusal(f"{home.root} 里没有 kairos.db。请检查 --home；数据库丢了的话，先运行 kairos doctor。")
     made = Backup(_destination(home, given))
     with closing(open_database(home.database, lambda: snapshots.take(home, "upgrade"))) as db:
+        if FileStore(home, db).looks_emptied():
+            raise Refusal(f"没有备份。{EMPTIED}请检查 {home.archive}。")
         try:
             _write(home, db, made, with_keys)
         except (OSError, sqlite3.DatabaseError) as error:
             cause = "磁盘满了" if is_disk_full(error) else error
             raise Refusal(f"备份没有写成（{cause}）。处理后再试，或者换一个位置。") from error
-        db.set(BACKED_UP_AT, time.time())
+        if made.is_complete:
+            db.set(BACKED_UP_AT, time.time())
     return made
 
 
@@ -77,21 +85,29 @@ def _destination(home: Home, given: Path | None) -> Path:
 
 
 def _add_items(home: Home, db: Database, index: sqlite3.Connection, bundle: Bundle, made: Backup) -> None:
-    missing, altered = [], []
+    missing, altered, unreadable = [], [], []
     for row in inventory.files_in_copy(index):
         number, path, sha256, deleted_at = row.id, row.path, row.sha256, row.deleted_at
         if path in bundle:
             continue
-        with inventory.opened(home, db, number, path, sha256) as original:
+        with ExitStack() as stack:
+            try:
+                original = stack.enter_context(inventory.opened(home, db, number, path, sha256))
+            except OSError:
+                unreadable += [] if deleted_at else [number]
+                continue
             if original is None:
                 missing += [] if deleted_at else [number]
                 continue
             bundle.add(path, original.file)
         made.items += not deleted_at
         if not original.is_intact:
-            altered.append(number)
+            altered += [] if deleted_at else [number]
         elif original.sha256 != sha256:  # A link whose page has been fetched since.
             inventory.set_checksum_in_copy(index, number, original.sha256)
+    made.is_complete = not (missing or altered or unreadable)
+    if unreadable:
+        made.remarks.append(f"{listed(unreadable)} 的文件读不了，没有放进去。请检查权限和磁盘。")
     if missing:
         made.remarks.append(f"{listed(missing)} 的文件不在原处。运行 kairos doctor 看看。")
     if altered:
@@ -101,14 +117,12 @@ def _add_items(home: Home, db: Database, index: sqlite3.Connection, bundle: Bund
 def _add_strays(home: Home, db: Database, bundle: Bundle, made: Backup) -> None:
     """What the owner put or moved in the folders by hand. An item that came after the freeze is none."""
     stored = {each.sha256 for name, each in bundle.manifest.files.items() if name.startswith("archive/")}
-    for name in _regular(home, "archive", bundle, made):
-        if name.startswith("archive/.incoming/"):
-            continue
-        with suppress(FileNotFoundError), (home.root / name).open("rb") as file:
+    for name in _regular(home, "archive", bundle, made, lambda name: is_litter(name) and name != ".trash"):
+        with _unless_unreadable(name, made), (home.root / name).open("rb") as file:
             sha256 = inventory.digest(file)
             twins = inventory.with_checksum(db, sha256)
             is_indexed = any(
-                name in (each.path, each.target) or (home.root / each.path).exists() for each in twins
+                name in (each.path, each.target) or is_there(home.root / each.path) for each in twins
             )
             if sha256 not in stored and not is_indexed:
                 bundle.add(name, file)
@@ -119,12 +133,25 @@ def _add_place(home: Home, place: str, bundle: Bundle, made: Backup, with_keys: 
         if not with_keys and any(map(is_secret, name.split("/"))):
             made.remarks.append(f"{name} 像是密钥，没有放进去。")
             continue
-        with suppress(FileNotFoundError):
+        with _unless_unreadable(name, made):
             bundle.add_file(name, home.root / name)
 
 
-def _regular(home: Home, place: str, bundle: Bundle, made: Backup) -> Iterator[str]:
-    for name in names_under(home, place):
+@contextmanager
+def _unless_unreadable(name: str, made: Backup) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        pass
+    except PermissionError:
+        made.remarks.append(f"{name} 读不了，没有放进去。")
+
+
+def _regular(
+    home: Home, place: str, bundle: Bundle, made: Backup, skip: Callable[[str], bool] = lambda name: False
+) -> Iterator[str]:
+    unreadable: list[str] = []
+    for name in names_under(home, place, skip=skip, unreadable=unreadable):
         if name in bundle:
             continue
         path = home.root / name
@@ -134,6 +161,7 @@ def _regular(home: Home, place: str, bundle: Bundle, made: Backup) -> Iterator[s
             made.remarks.append(f"{name} 的名字不是 UTF-8，没有放进去。")
         else:
             yield name
+    made.remarks += [f"{name} 读不了，没有放进去。" for name in unreadable]
 
 
 def _add_settings_without_keys(home: Home, bundle: Bundle, made: Backup) -> None:

@@ -5,7 +5,7 @@ import os
 import tempfile
 import time
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from io import BufferedIOBase
 from pathlib import Path
@@ -103,17 +103,32 @@ def writing(destination: Path, scope: Scope) -> Iterator[Bundle]:
         draft.replace(destination)
 
 
-def names_under(home: Home, place: str, *, follow_links: bool = False) -> Iterator[str]:
-    """The names, relative to the home, of all at that place but real folders."""
+def names_under(
+    home: Home,
+    place: str,
+    *,
+    follow_links: bool = False,
+    skip: Callable[[str], bool] = lambda name: False,
+    unreadable: list[str] | None = None,
+) -> Iterator[str]:
+    """The names, relative to the home, of all at that place but real folders.
+
+    A folder that cannot be listed is an error, unless there is an `unreadable` to add it to.
+    """
+
+    def on_error(error: OSError) -> None:
+        if isinstance(error, FileNotFoundError | NotADirectoryError):
+            return
+        if unreadable is None:
+            raise error
+        unreadable.append(Path(error.filename).relative_to(home.root).as_posix())
+
     top = home.root / place
     if top.is_file():
         yield place
-    for folder, inner, files in os.walk(top, onerror=_unless_gone, followlinks=follow_links):
+    for folder, inner, files in os.walk(top, onerror=on_error, followlinks=follow_links):
+        inner[:] = [each for each in inner if not skip(each)]
+        files = [each for each in files if not skip(each)]
         prefix = Path(folder).relative_to(home.root).as_posix()
         links = [] if follow_links else [each for each in inner if Path(folder, each).is_symlink()]
         yield from (name for each in sorted(files + links) if (name := f"{prefix}/{each}") not in CHECKOUT)
-
-
-def _unless_gone(error: OSError) -> None:
-    if not isinstance(error, FileNotFoundError | NotADirectoryError):
-        raise error

@@ -39,6 +39,7 @@ class HealthChecks:
         return [
             Check("存档", partial(archive_checks.checksums, *files), "daily"),
             Check("索引", partial(archive_checks.orphans, *files), "daily"),
+            Check("暂存的文件", partial(archive_checks.held_files, self.home), "asked"),
             Check("识字", partial(archive_checks.failed_reads, self.archive), "asked"),
             Check("记忆", self._memory, "start"),
             Check("备份", self._backup, "daily"),
@@ -66,7 +67,7 @@ class HealthChecks:
         step = "运行 kairos backup，把文件存到另一块磁盘上。"
         if (made_at := self.db.get(BACKED_UP_AT)) is None:
             yield Finding("advice", f"还没有完整的备份，快照里没有图片。{step}")
-        elif (days := int((time.time() - made_at) // 86400)) > BACKUP_DAYS:
+        elif (days := int(max(0, time.time() - made_at) // 86400)) > BACKUP_DAYS:
             yield Finding("advice", f"上一次是 {days} 天前。{step}")
         else:
             yield Finding("fine", f"上一次是 {days} 天前。" if days else "一天之内做过。")

@@ -39,6 +39,6 @@ def _run(check: Check, fix: bool) -> Iterator[tuple[str, Finding]]:
         except OSError as error:
             yield check.name, Finding("problem", f"没能修复：{explain(error)}")
         findings = check.run()
-        if findings and not any(each.fix or each.level == "problem" for each in findings):
+        if findings and not any(each.fix or each.is_loss or each.level == "problem" for each in findings):
             findings[-1] = replace(findings[-1], text=f"已处理。{findings[-1].text}")
     yield from ((check.name, each) for each in findings)

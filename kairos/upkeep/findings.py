@@ -19,6 +19,8 @@ class Finding:
     """The daemon tells of a problem when one of these is new. Empty where another part tells the owner."""
     fix: Callable[[], object] | None = None
     """A repair that loses nothing."""
+    is_loss: bool = False
+    """Advice about something that is gone, beside which doctor must not say that all is well."""
 
 
 @dataclass(frozen=True)

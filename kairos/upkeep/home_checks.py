@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from kairos.config import Home, load_settings
-from kairos.db.schema import stored_revision
+from kairos.db.schema import check_sqlite, is_emptied, stored_revision
 from kairos.llm.providers import resolve
 from kairos.upkeep import snapshots
 from kairos.upkeep.findings import Check, Finding, amount, some
@@ -42,12 +42,15 @@ def _settings(home: Home) -> Iterator[Finding]:
 
 
 def database(home: Home) -> Iterator[Finding]:
+    check_sqlite()
     snapshot = snapshots.newest(home)
     way_back = f'停掉 Kairos，运行 kairos restore --force "{snapshot}" 回到最近的快照。' if snapshot else ""
-    if not (home.database.exists() and home.database.stat().st_size):
-        state = "kairos.db 是空的" if home.database.exists() else "还没有 kairos.db"
-        lost = f"{state}，现在新建；存档文件夹里已有的文件按原编号重建索引。"
+    if not home.database.exists():
+        lost = "还没有 kairos.db，现在新建；存档文件夹里已有的文件按原编号重建索引。"
         yield Finding("advice", lost + (f"要找回提醒和对话：{way_back}" if snapshot else ""))
+    elif is_emptied(home.database) and not snapshot:
+        # With nothing to go back to, the refusal to open it says what to do.
+        yield Finding("advice", "kairos.db 是空的，也没有快照。")
     elif damage := snapshots.damage(home.database):
         rebuild = "把 kairos.db 开头的文件都移走，索引会从文件夹重建，但提醒和对话回不来。"
         step = way_back or "有备份就用 kairos restore --force 恢复。"

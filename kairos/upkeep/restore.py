@@ -50,6 +50,9 @@ def restore(home: Home, source: Path, *, force: bool) -> Restored:
             with tempfile.TemporaryDirectory(dir=home.backups, prefix=DRAFT) as scratch:
                 _unpack(file, manifest, Path(scratch))
                 _check_database(Path(scratch, DATABASE))
+                with closing(sqlite3.connect(Path(scratch, DATABASE))) as copy:
+                    highest = inventory.highest_number_in(home.database) if home.database.exists() else 0
+                    inventory.prepare_copy(copy, highest, has_files="archive" in places)
                 file.close()  # It may lie in a folder that is about to move.
                 return Restored(manifest, _swap(home, Path(scratch), places, present))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from kairos.config import Home
+from kairos.db.schema import is_emptied, refuse_unless_damage
 from kairos.upkeep.bundle import DATABASE, DRAFT, Bundle, names_under, writing
 
 Occasion = Literal["daily", "upgrade"]
@@ -33,8 +34,7 @@ def freeze(home: Home, bundle: Bundle) -> Path:
 
 
 def take(home: Home, occasion: Occasion) -> None:
-    # In UTC, so that the names sort by age wherever the machine travels.
-    name = f"{time.strftime('%Y%m%d-%H%M%SZ', time.gmtime())}-{occasion}.zip"
+    name = f"{_now()}-{occasion}.zip"
     with writing(folder(home) / name, "snapshot") as bundle:
         bundle.add_file(DATABASE, freeze(home, bundle))
     prune(home)
@@ -45,13 +45,15 @@ def folder(home: Home) -> Path:
 
 
 def newest(home: Home) -> Path | None:
-    return max(folder(home).glob("[0-9]*.zip"), default=None)
+    return max(folder(home).glob("[0-9]*.zip"), key=_age_order, default=None)
 
 
 def surplus(home: Home) -> list[Path]:
     """Snapshots past their number, and what a killed backup or restore left."""
     old = [
-        path for each, kept in KEPT.items() for path in sorted(folder(home).glob(f"*Z-{each}.zip"))[:-kept]
+        path
+        for each, kept in KEPT.items()
+        for path in sorted(folder(home).glob(f"*Z-{each}.zip"), key=_age_order)[:-kept]
     ]
     drafts = [*home.backups.glob(f"{DRAFT}*"), *folder(home).glob(f"{DRAFT}*")]
     return old + [each for each in drafts if each.stat().st_mtime < time.time() - _ABANDONED_SECONDS]
@@ -66,11 +68,14 @@ def prune(home: Home) -> None:
 
 
 def damage(database: Path) -> str:
-    """SQLite's first complaint about the file, or nothing."""
+    """SQLite's first complaint about the file, or nothing. A cause that passes is a `Refusal`."""
+    if not database.exists() or is_emptied(database):
+        return "文件是空的或不见了"
     try:
         with closing(_connect(database)) as connection:
             verdict: str = connection.execute("PRAGMA integrity_check(1)").fetchone()[0]
     except sqlite3.DatabaseError as error:
+        refuse_unless_damage(database, error)
         return str(error)
     return "" if verdict == "ok" else verdict.splitlines()[-1]
 
@@ -78,6 +83,16 @@ def damage(database: Path) -> str:
 def is_text(name: str) -> bool:
     """A file name on Linux may be any bytes, which a ZIP cannot hold."""
     return name.encode(errors="replace").decode() == name
+
+
+def _now() -> str:
+    """In UTC, so that the names sort by age wherever the machine travels."""
+    return time.strftime("%Y%m%d-%H%M%SZ", time.gmtime())
+
+
+def _age_order(snapshot: Path) -> tuple[bool, str]:
+    """Oldest first. One from the future was taken under a wrong clock, and must not pass for the newest."""
+    return snapshot.name[: len(now := _now())] <= now, snapshot.name
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -38,7 +38,7 @@ class Filter:
         return Scope(self.category, first, first.replace(day=calendar.monthrange(first.year, first.month)[1]))
 
     def admits(self, item: Item, day: date) -> bool:
-        if self.trash or item.deleted_at:
+        if self.trash or item.deleted_at or item.missing_at:
             return self.trash and bool(item.deleted_at)
         is_in_month = self.month in (None, day.replace(day=1))
         return bool(item.filed_by) and self.category in ("", item.category) and is_in_month
