@@ -21,23 +21,30 @@ class ClockJumps:
         self._trusted: float | None = None
         self._suspect_since: float | None = None
 
-    def is_suspect(self, now: float) -> bool:
+    def allows_firing(self, now: float) -> bool:
+        """Not right after a jump months ahead. Also puts back what rang while the clock was ahead."""
+        jump = self._suspect_jump(now)
+        if jump <= 0:
+            self._restore(now, is_settled=not jump)
+        return jump <= 0
+
+    def _suspect_jump(self, now: float) -> float:
         """A clock that has just jumped by months is probably wrong, and has a minute to come back."""
         if self._trusted is not None and abs(now - self._trusted) > SUSPECT_JUMP:
             self._suspect_since = self._suspect_since or time.monotonic()
             if time.monotonic() - self._suspect_since < WAIT_AFTER_JUMP:
-                return True
+                return now - self._trusted
         self._trusted, self._suspect_since = now, None
-        return False
+        return 0
 
-    def restore(self, now: float) -> None:
+    def _restore(self, now: float, *, is_settled: bool) -> None:
         """What rang at a time that has yet to come rang under a wrong clock, and is due again."""
-        # One that rang on time says that the clock is behind now, not that it was ahead then.
+        # If it rang on time, the clock may as well be behind now. A repeat then just follows the clock.
         rang_late = reminders.c.fired_at - reminders.c.fired_for > LATE_AFTER
         spent = (
             reminders.c.state == "open",
             reminders.c.fired_at > now + SLIP,
-            rang_late | reminders.c.due_at.is_not(None),
+            rang_late | reminders.c.due_at.is_not(None) if is_settled else rang_late,
         )
         if not self._rows.reminders(*spent):
             return

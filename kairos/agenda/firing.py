@@ -63,9 +63,8 @@ class Firing:
 
     def fire_due(self) -> float | None:
         now = time.time()
-        if self._clock.is_suspect(now):
+        if not self._clock.allows_firing(now):
             return 1
-        self._clock.restore(now)
         with self._db.read() as connection:
             soonest = connection.scalar(_SOONEST)
         if soonest is None or soonest > now:

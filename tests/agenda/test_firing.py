@@ -80,6 +80,38 @@ def test_a_repeat_survives_a_clock_that_was_years_ahead_for_a_moment(desk):
     assert desk.at("2027-01-07 09:00") == desk.at("2027-01-08 09:00") == ["⏰ 提醒 #1：吃药"]
 
 
+@pytest.mark.parametrize("wrong", ["2028-01-06 12:00", "2027-01-20 12:00"])
+@pytest.mark.parametrize("was_running", [True, False])
+def test_a_clock_that_was_ahead_spends_no_reminder(desk, wrong, was_running):
+    desk.start(run_task=lambda task: "写好了")
+    for sentence in ("下周三9点 体检", "每天8点 吃药，共2次", "周五9点 交表，催到我交了为止"):
+        desk.type(f"/remind {sentence}")
+    desk.agenda.reminders.add("总结", "周六9点", "task")
+    before = desk.type("/reminders")
+    if was_running:
+        desk.work()
+    rang = desk.at(wrong)
+    assert len(rang) == (0 if was_running and wrong.startswith("2028") else 4)
+    assert desk.at("2027-01-06 12:00:23") == []
+    assert desk.type("/reminders") == before
+    assert "⏰ 提醒 #1：体检" in desk.at("2027-01-13 09:00")
+
+
+def test_a_clock_that_was_behind_repeats_nothing(desk):
+    desk.type("/remind 13:00 取件")
+    desk.type("/remind 每天13:00 吃药")
+    assert len(desk.at("2027-01-06 13:00")) == 2
+    assert desk.at("2026-01-06 13:01") == desk.at("2027-01-06 13:02") == []
+
+
+def test_a_jump_that_lasts_is_believed(desk, monkeypatch):
+    desk.type("/remind 下周三9点 体检")
+    desk.work()
+    assert desk.at("2028-01-06 12:00") == []
+    monkeypatch.setattr("kairos.agenda.clock_jumps.WAIT_AFTER_JUMP", 0)
+    assert "迟到了" in desk.at("2028-01-06 12:01")[0]
+
+
 def test_repeats_follow_a_corrected_time_zone(desk):
     desk.start("UTC")
     desk.type("/remind 每天20点 吃药")
