@@ -2,12 +2,13 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from sqlalchemy import Column, Integer, LargeBinary, Select, Table, Text, delete, insert, select
 
 from kairos.db import Database, metadata
 from kairos.llm.endpoint import Endpoint
+from kairos.llm.messages import well_formed
 from kairos.llm.providers import Fault, ModelError
 
 BATCH = 10  # the most that DashScope takes
@@ -15,6 +16,9 @@ LONGEST_TEXT = 1500
 QUERY_SECONDS = 3.0
 IDLE_SECONDS = 2.0
 SECONDS_AFTER_FAILURE = 60.0
+SECONDS_POSTPONED = 3600.0
+SHORTEST_CUT = 100
+_HARMLESS_TEXT = "你好"
 
 vectors = Table(
     "vectors",
@@ -37,26 +41,24 @@ class EmbeddingIndex:
         self._current = (vectors.c.collection == collection) & (vectors.c.model == self._model)
         texts = source.subquery()
         self._missing = select(texts).where(texts.c.id.not_in(select(vectors.c.id).where(self._current)))
+        self._id = texts.c.id
         self._not_before = 0.0
+        self._postponed: dict[int, float] = {}
 
     def step(self) -> float:
         """A worker's step."""
         if (wait := self._not_before - time.monotonic()) > 0:
             return wait
+        self._postponed = {row: until for row, until in self._postponed.items() if until > time.monotonic()}
+        due = self._missing.where(self._id.not_in(self._postponed))
         with self._db.read() as connection:
-            batch = connection.execute(self._missing.limit(BATCH)).all()
+            batch = connection.execute(due.limit(BATCH)).all()
         if not batch:
             return self._rest(IDLE_SECONDS)
         try:
-            made = self._embed_what_passes([text for _, text in batch])
+            self._index({row[0]: row[1] for row in batch})
         except ModelError:
             return self._rest(SECONDS_AFTER_FAILURE)
-        rows = [
-            {"collection": self._collection, "id": row[0], "model": self._model, "vector": vector}
-            for row, vector in zip(batch, made, strict=True)
-        ]
-        with self._db.write() as connection:
-            connection.execute(insert(vectors).prefix_with("OR REPLACE"), rows)
         return 0
 
     def nearest(self, query: str, limit: int) -> list[tuple[int, float]]:
@@ -83,14 +85,34 @@ class EmbeddingIndex:
         self._not_before = time.monotonic() + seconds
         return seconds
 
-    def _embed_what_passes(self, texts: Sequence[str]) -> list[bytes]:
-        """One refused text must not hold up the rest: it gets an empty vector, which nothing matches."""
+    def _index(self, texts: Mapping[int, str]) -> None:
+        """One text that fails must not hold up the rest. Raises only if the model takes no text at all."""
         try:
-            return self._embed(texts)
+            self._store(dict(zip(texts, self._embed(list(texts.values())), strict=True)))
         except ModelError as error:
             if error.fault not in (Fault.MODERATION, Fault.TOO_LONG):
-                raise
-        return [self._embed_what_passes([text])[0] for text in texts] if len(texts) > 1 else [b""]
+                self._embed([_HARMLESS_TEXT])  # tells a fault of the texts from one of the model
+            for row, text in texts.items():
+                if len(texts) > 1:
+                    self._index({row: text})
+                else:
+                    self._after_refusal(row, text[:LONGEST_TEXT], error.fault)
+
+    def _after_refusal(self, row: int, text: str, fault: Fault) -> None:
+        if fault in (Fault.TOO_LONG, Fault.REQUEST) and len(text) > SHORTEST_CUT:
+            self._index({row: text[: len(text) // 2]})
+        elif fault in (Fault.MODERATION, Fault.TOO_LONG, Fault.REQUEST):
+            self._store({row: b""})  # an empty vector, which nothing matches
+        else:
+            self._postponed[row] = time.monotonic() + SECONDS_POSTPONED
+
+    def _store(self, made: Mapping[int, bytes]) -> None:
+        rows = [
+            {"collection": self._collection, "id": row, "model": self._model, "vector": vector}
+            for row, vector in made.items()
+        ]
+        with self._db.write() as connection:
+            connection.execute(insert(vectors).prefix_with("OR REPLACE"), rows)
 
     def _embed(self, texts: Sequence[str], timeout: float | None = None) -> list[bytes]:
         import numpy as np
@@ -102,11 +124,11 @@ class EmbeddingIndex:
 
 
 def embed(endpoint: Endpoint, texts: Sequence[str], timeout: float | None = None) -> list[list[float]]:
-    shortened = [text[:LONGEST_TEXT].strip() or "-" for text in texts]
+    shortened = well_formed([text[:LONGEST_TEXT].strip() or "-" for text in texts])
     body = {"model": endpoint.settings.name, "input": shortened, "encoding_format": "float"}
     data = endpoint.post("embedding", "/embeddings", body, timeout).get("data") or []
-    if len(data) != len(texts):
-        raise ModelError(Fault.BAD_ANSWER, "a wrong number of vectors")
+    if len(data) != len(texts) or not all(isinstance(each, dict) and each.get("embedding") for each in data):
+        raise ModelError(Fault.BAD_ANSWER, "not one vector for each text")
     return [each["embedding"] for each in sorted(data, key=lambda each: each.get("index") or 0)]
 
 

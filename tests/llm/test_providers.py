@@ -1,9 +1,13 @@
 """Each provider's quirk, produced by the loopback server and met by the whole app."""
 
+import json
+
 import pytest
+from pydantic import BaseModel
 
 from kairos.config import ModelSettings
 from kairos.errors import Refusal
+from kairos.llm.client import read_json
 from kairos.llm.providers import PRESETS, Fault, diagnose, resolve
 from tests.assistant import label
 from tests.pictures import screenshot
@@ -166,6 +170,10 @@ def test_cache_hits_are_read_wherever_they_are_reported(kairos, reported):
         (404, "No endpoints found that support image input", Fault.NO_VISION),
         (400, '"auto" tool choice requires --enable-auto-tool-choice', Fault.NO_TOOLS),
         (401, "bad key", Fault.KEY),
+        (403, '{"code": "AllocationQuota.FreeTierOnly"}', Fault.BALANCE),
+        (429, "Your account has reached the set inference limit for the model", Fault.BALANCE),
+        (400, "Total tokens of image and text exceed max message tokens", Fault.TOO_LONG),
+        (413, "input must have less than 512 tokens", Fault.TOO_LONG),
     ],
 )
 def test_the_body_names_a_failure_before_the_status_does(status, body, fault):
@@ -194,3 +202,47 @@ def test_a_tool_call_written_as_text_is_asked_for_again_and_never_shown(kairos):
     kairos.script(f"我算一下。\n{raw}", "是 2。", f"格式是：\n```\n{raw}\n```")
     assert kairos.ask("算算") == "是 2。"
     assert raw in kairos.ask("它的格式是什么")
+
+
+def test_a_spent_free_tier_is_not_called_a_bad_key(kairos):
+    kairos.script(Failure.saying(403, "exhausted", code="AllocationQuota.FreeTierOnly"))
+    told = kairos.ask("你好")
+    assert "免费额度" in told and "API key" not in told
+
+
+HALF = "\ud83d"
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        Reply({"content": f"好{HALF}", "reasoning_content": HALF, "reasoning_details": [{HALF: HALF}]}),
+        calculating(f"c{HALF}", f'{{"expression": "{HALF}"}}', {"extra_content": {"signature": HALF}}),
+        calculating(arguments='{"expression": "\\ud83d"}'),
+        call(f"calculate{HALF}"),
+        Failure.saying(400, f"好{HALF}"),
+        Failure(200, {"error": {"code": 400, "message": f"好{HALF}"}}),
+    ],
+    ids=["reasoning", "call", "escaped arguments", "name", "error", "error in a 200"],
+)
+def test_a_lone_surrogate_anywhere_in_an_answer_costs_only_itself(kairos, answer):
+    kairos.script(answer)
+    assert "好" in kairos.ask("在吗")
+    assert kairos.ask("再问一句") == "好的。"
+
+
+def test_a_lone_surrogate_in_a_models_json_becomes_a_replacement_character():
+    class Titled(BaseModel):
+        title: str
+
+    assert read_json('{"title": "猫\\ud83d"}', Titled).title == "猫\ufffd"
+
+
+def test_a_stream_mends_a_character_cut_in_two_and_never_passes_off_half_an_answer(kairos):
+    def stream(*events):
+        return Failure(200, "\n" + "".join(f"data: {json.dumps(each)}\n\n" for each in events))
+
+    first, second = ({"choices": [{"delta": {"content": half}}]} for half in (HALF, "\ude00"))
+    kairos.script(stream(first, {"error": {"code": 502}}), stream(first, second))
+    assert kairos.ask("笑一个") == "😀"
+    assert "连不上" in kairos.ask("/status")

@@ -7,9 +7,10 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from kairos.archive import Archive, Item, Scope
+from kairos.archive.search import LONGEST_QUERY
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
-from kairos.gateway.commands.registry import Request, command
+from kairos.gateway.commands.registry import MOST_NUMBERS, Request, command
 from kairos.owner import Route
 from kairos.owner.receipts import Answer, Receipt
 
@@ -25,7 +26,7 @@ _ONE_RUNS_ON = re.compile(rf"^[#＃]?\d+{_THEN_WORDS}")
 _MANY_RUN_ON = re.compile(
     rf"^[#＃]?\d+(?:(?:\s*[,，、#＃][\s#＃]*|[~～－到至-][#＃]?)\d+)*{_THEN_WORDS}|^[\s\d]*\d号?(?=到\D)"
 )
-_RANGE = re.compile(r"^([\s\d,，、#＃]*?)(?<!\d)(\d{1,7})[~～－到至-][#＃]?(\d{1,7})(?=$|[\s,，、])")
+_RANGE = re.compile(r"([\s\d,，、#＃]*?)(?<!\d)(\d{1,7})[~～－到至-][#＃]?(\d{1,7})(?=$|[\s,，、])")
 _LONGEST_RANGE = 500
 
 
@@ -154,9 +155,16 @@ def _numbers(request: Request, example: str, most: int | None = None) -> tuple[l
 
 def _spelled_out(text: str) -> str:
     """`3-5 报销` as `3 4 5 报销`."""
-    while (span := _RANGE.match(text)) and 0 < int(span[3]) - int(span[2]) < _LONGEST_RANGE:
-        text = span[1] + " ".join(map(str, range(int(span[2]), int(span[3]) + 1))) + text[span.end() :]
-    return text
+    pieces: list[str] = []
+    position = 0
+    # Past `MOST_NUMBERS` the command is refused, so the rest need not be spelled out.
+    while len(pieces) <= MOST_NUMBERS and (span := _RANGE.match(text, position)):
+        first, last = int(span[2]), int(span[3])
+        if not 0 < last - first < _LONGEST_RANGE:
+            break
+        pieces += [f"{span[1]}{first}", *(f" {number}" for number in range(first + 1, last + 1))]
+        position = span.end()
+    return "".join(pieces) + text[position:]
 
 
 def _numbers_and_text(request: Request, example: str, most: int | None = None) -> tuple[list[int], str]:
@@ -180,11 +188,14 @@ def _only_numbers(request: Request, example: str) -> list[int]:
 def _filters(archive: Archive, text: str) -> tuple[str, Scope]:
     """Take out the `@` words that name a category or a period. Any other is searched for as it is."""
     scope = Scope()
+    if len(text) > 2 * LONGEST_QUERY:  # the search refuses it, so its words are not worth reading
+        return text, scope
+    categories = {fold(each).replace(" ", ""): each for each in reversed([*archive.choices()])}
 
     def take(word: re.Match[str]) -> str:
         nonlocal scope
         name = fold(word[1]).strip("【】,。")
-        if category := next((each for each in archive.choices() if fold(each).replace(" ", "") == name), ""):
+        if category := categories.get(name):
             scope = replace(scope, category=category)
         elif days := _period(name, archive.today()):
             scope = replace(scope, since=days[0], until=days[1])

@@ -13,9 +13,11 @@ from kairos.owner import Route
 from kairos.owner.receipts import Answer
 from kairos.tools.services import Services
 
-_TYPED = re.compile(r"[/／]\s*([^\s#＃\d/／]+)(?![^\s]*[/／])\s*(.*)", re.DOTALL)
+MOST_NUMBERS = 5000
+# `*+` and `++` never give back what they took, which keeps a long run of spaces or letters linear.
+_TYPED = re.compile(r"[/／]\s*+([^\s#＃\d/／]++)(?![^\s]*[/／])\s*+(.*)", re.DOTALL)
 _PAUSES = ":：,，。!！?？"
-_NUMBER = re.compile(r"[\s,，、]*[#＃]?\s*(\d{1,15})号?(?=$|[\s,，、#＃])")
+_NUMBER = re.compile(r"[\s,，、]*+[#＃]?\s*+(\d{1,15})号?(?=$|[\s,，、#＃])")
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,8 @@ class Request:
         while len(found) != most and (match := _NUMBER.match(self.text, position)):
             found.append(int(unicodedata.normalize("NFKC", match[1])))
             position = match.end()
+            if len(found) > MOST_NUMBERS:
+                raise Refusal(f"编号太多（一次最多 {MOST_NUMBERS} 个），这次没有执行。请分几次发。")
         return found, self.text[position:].lstrip(",，、").strip()
 
 
@@ -71,12 +75,13 @@ class Commands:
         self._services = services
         self.all = [each for module in modules for each in vars(module).values() if isinstance(each, Command)]
         self._by_name = {name: each for each in self.all for name in each.names}
+        self._longest_name = max(map(len, self._by_name), default=0)
 
     def read(self, text: str) -> tuple[str, str] | None:
         """Like `parse`, for Chinese as it is typed: in `/找发票` no space ends the name."""
         if not (typed := self._read_one(text)):
             return None
-        later = filter(None, map(self._read_one, text.strip().splitlines()[1:]))
+        later = filter(None, map(self._read_one, set(text.strip().splitlines()[1:])))
         if any(name in self._by_name for name, _ in later):
             raise Refusal("一条消息只能有一个命令，这次都没有执行。请分开发。")
         return typed
@@ -85,7 +90,7 @@ class Commands:
         if not (typed := parse(text)) or typed[0] in self._by_name:
             return typed
         body = text.strip()[1:].lstrip()
-        for end in range(min(len(body) - 1, max(map(len, self._by_name))), 0, -1):
+        for end in range(min(len(body) - 1, self._longest_name), 0, -1):
             name, rest = fold(body[:end]), body[end:].lstrip(_PAUSES).strip()
             is_mid_word = re.fullmatch("[a-z]{2}", fold(body[end - 1 : end + 1]))
             if name in self._by_name and not is_mid_word and (self._by_name[name].usage or not rest):
