@@ -16,6 +16,9 @@ from kairos.llm.usage import Usage
 Shape = TypeVar("Shape", bound=BaseModel)
 SectionName = Literal["model", "vision", "review", "embedding"]
 
+# No job asks for so many, and the repair of a model that repeats `{` without end would take many seconds.
+_MOST_OBJECTS = 2000
+
 
 class Model:
     """Every method raises `ModelError`, whose text is fit for the owner."""
@@ -62,7 +65,12 @@ def read_json(text: str, shape: type[Shape]) -> Shape:
     """The first JSON object of this shape in a model's answer, whatever prose or fences surround it."""
     import json_repair
 
-    found = well_formed(json_repair.loads(text))
+    if text.count("{") > _MOST_OBJECTS:
+        raise ModelError(Fault.BAD_ANSWER, text[:500])
+    try:
+        found = well_formed(json_repair.loads(text))
+    except (ValueError, RecursionError):  # nested too deeply
+        found = []
     for candidate in found if isinstance(found, list) else [found]:
         try:
             return shape.model_validate(candidate)

@@ -94,7 +94,7 @@ def _parse(text: str) -> wire.Json:
         answer = well_formed(
             wire.joined(_events(text)) if text.startswith(("data:", ":")) else json.loads(text)
         )
-    except ValueError:
+    except (ValueError, RecursionError):
         answer = None
     if not isinstance(answer, dict):
         raise ModelError(Fault.REQUEST, "回答不是 JSON，请检查 base_url")

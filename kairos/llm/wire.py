@@ -143,7 +143,7 @@ def _decode_call(call: Json, used: set[str]) -> ToolCall:
         # Not repaired: cut-off arguments made whole would write half a file.
         arguments = json.loads(arguments) if isinstance(arguments, str) else arguments
         json.dumps(arguments, ensure_ascii=False).encode()
-    except ValueError:
+    except (ValueError, RecursionError):
         arguments = None
     garbled = not isinstance(arguments, dict)
     extra = {"extra_content": call["extra_content"]} if call.get("extra_content") else {}

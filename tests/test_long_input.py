@@ -1,0 +1,45 @@
+"""Long or repetitive text gets an answer. Read in quadratic time, each of these outlasts the test's wait."""
+
+import pytest
+from pydantic import BaseModel
+
+from kairos.gateway.commands.registry import Request
+from kairos.llm.client import read_json
+from kairos.llm.providers import ModelError
+from tests.servers.model import call
+
+COMMANDS = [
+    ("/move 1" + " " * 99_000 + "x", "已移动 #1 →【x】"),
+    ("/move 1" + " ，" * 49_000 + "y", "#1"),
+    ("/find " + "@a " * 33_000, "搜索词太长"),
+    ("/find " + "@a" * 33_000, "搜索词太长"),
+    ("/delete " + "1-499 " * 16_000, "编号太多"),
+    ("/cancel " + "1 " * 49_000, "编号太多"),
+    ("/" + "a" * 99_000 + "/", "好的。"),
+]
+
+
+def test_a_command_of_any_length_is_answered(assistant):
+    assistant.start().app.archive.take_file(b"note", "a.txt", key="a", route=None, received_at=1.0)
+    for typed, answer in COMMANDS:
+        assert answer in assistant.ask(typed), typed[:20]
+
+
+def test_numbers_are_read_across_any_run_of_separators():
+    assert Request("1" + " ,、" * 30_000 + "＃ 2 rest", "key").numbers() == ([1, 2], "rest")
+
+
+@pytest.mark.parametrize("unit", ["{", "[", '{"a":', "\n/a"])
+def test_a_model_that_repeats_itself_in_place_of_json_gave_a_bad_answer(unit):
+    class Titled(BaseModel):
+        title: str
+
+    with pytest.raises(ModelError, match="没有给出可用的回答"):
+        read_json(unit * 30_000, Titled)
+
+
+def test_arguments_nested_without_end_are_garbled_like_any_others(assistant):
+    nested = call("calculate")
+    nested.message["tool_calls"][0]["function"]["arguments"] = "[" * 99_000
+    assistant.script(nested, "算不了。")
+    assert assistant.start().ask("算算") == "算不了。"
