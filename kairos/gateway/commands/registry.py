@@ -39,7 +39,7 @@ class Request:
             position = match.end()
             if len(found) > MOST_NUMBERS:
                 raise Refusal(f"编号太多（一次最多 {MOST_NUMBERS} 个），这次没有执行。请分几次发。")
-        return found, self.text[position:].lstrip(",，、").strip()
+        return found, re.sub(r"^[\s,，、]+", "", self.text[position:]).strip()
 
 
 @dataclass(frozen=True)
