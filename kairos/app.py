@@ -319,4 +319,4 @@ class App:
             if time.monotonic() >= deadline:
                 return False
             time.sleep(0.02)
-        return self.memory.catch_up(before, max(0.0, deadline - time.monotonic()))
+        return self.memory.catch_up(before, max(0.0, deadline - time.monotonic()), rules_only=True)

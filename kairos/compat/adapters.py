@@ -86,7 +86,7 @@ class Stored:
 def remember(
     self: Memory, text: str, replaces: str = "", *, key: str, source: Source = "command", words: str = ""
 ) -> Stored:
-    receipt = self.edit.remember(text, replaces, key=key, source=source, words=words)
+    receipt = self.edit.remember(text, replaces, key=key, source=source, words=words, part=Part.CORE)
     return Stored(receipt.text, tuple(self.edit.similar_to(text)))
 
 

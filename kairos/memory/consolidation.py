@@ -14,7 +14,7 @@ from kairos.llm.providers import ModelError
 from kairos.memory import statements
 from kairos.memory.change_log import edits_in
 from kairos.memory.editing import Editor
-from kairos.memory.entries import Edit, Entry, Part, Plan, Size
+from kairos.memory.entries import Edit, Entry, Part, Plan, Size, to_the_owner
 from kairos.memory.folder import Folder
 from kairos.owner import Owner, Question, Receipt
 
@@ -58,7 +58,7 @@ class Consolidation:
             shown = ["".join(f"- {old.text}\n" for old in olds) + f"→ {new.text}" for olds, new in merges]
             edits = [asdict(edit) for olds, new in merges for edit in Edit.replacing(olds, new)]
             question = "\n\n".join([f"{text}要这样合并吗？", *shown])
-            self._owner.questions.ask("consolidation", question, edits, lifetime=WEEK)
+            self._owner.questions.ask("consolidation", to_the_owner(question), edits, lifetime=WEEK)
 
     def _merges(self) -> list[tuple[list[Entry], Entry]]:
         if self._model is None:

@@ -9,7 +9,7 @@ from kairos.db import Database
 from kairos.errors import Hint, Refusal
 from kairos.memory import statements
 from kairos.memory.change_log import ChangeLog
-from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part, Plan, Source
+from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part, Plan, Source, to_the_owner
 from kairos.memory.episodes import episode
 from kairos.memory.file_formats import unbulleted
 from kairos.memory.folder import LASTING, Folder
@@ -28,7 +28,7 @@ def matching(text: str, entries: Sequence[Entry]) -> list[Entry]:
     if is_about_the_owner(text):
         entries = [each for each in entries if not is_about_someone_else(each.text)]
     tests: list[Callable[[str], bool]] = [
-        lambda line: line == text,
+        lambda line: text in (line, to_the_owner(line)),
         lambda line: statements.says_the_same(text, line),
         lambda line: len(wanted) > 1 and wanted in squeezed(line),
         lambda line: bool(gist(text)) and share(text, line) == 1 and _holds_its_verbs(text, line),
@@ -46,7 +46,7 @@ def the_one(text: str, entries: Sequence[Entry]) -> list[Entry]:
     """The entry that `text` means, with its copies in other files. Empty if there is none."""
     found = matching(text, entries)
     if any(not statements.says_the_same(each.text, found[0].text) for each in found):
-        choices = "".join(f"\n- {each.text}" for each in found[:8])
+        choices = "".join(f"\n- {to_the_owner(each.text)}" for each in found[:8])
         raise Refusal(f"有 {len(found)} 条都对得上，没有改动。请写出完整的那一条：{choices}")
     return found
 
@@ -77,22 +77,25 @@ class Editor:
         self._zone = zone
 
     def remember(
-        self, text: str, replaces: str = "", *, key: str, source: Source = "command", words: str = ""
+        self,
+        text: str,
+        replaces: str = "",
+        *,
+        key: str,
+        source: Source = "command",
+        words: str = "",
+        part: Part | None = None,
+        title: str = "",
     ) -> Receipt:
-        return self.carry_out(lambda: self.plan_remembering(text, replaces), key, source, words)
+        """With no `part`, what is plainly a fact goes to the profile, and anything else to the core."""
+        return self.carry_out(lambda: self.plan_remembering(text, replaces, part, title), key, source, words)
 
     def forget(self, text: str, *, key: str, source: Source = "command", words: str = "") -> Receipt:
         return self.carry_out(lambda: self.plan_forgetting(text), key, source, words)
 
     def add(self, part: Part, text: str, title: str = "", *, key: str) -> Receipt:
         """Add a line to any part. `title` names the topic or the rule file."""
-        line = _checked(text, part)
-        if part is Part.EPISODE:
-            new = episode(line, [], datetime.now(self._zone))
-        elif part is Part.PROFILE:
-            new = Entry(PROFILE, line, {"confidence": 1.0, "reason": "主人自己写的"})
-        else:
-            new = Entry(CORE if part is Part.CORE else self._folder.named(part, title), line)
+        new = self._entry(part, _checked(text, part), title)
         return self.carry_out(lambda: storing(new, [], self._rivals_of(new)), key, "page")
 
     def revise(self, entry: Entry, text: str, *, key: str) -> Receipt:
@@ -109,7 +112,7 @@ class Editor:
 
     def with_similar(self, receipt: Receipt, text: str) -> Receipt:
         """Adds the lines that look like the one just stored, for the owner to judge."""
-        if not (alike := "".join(f"\n- {line}" for line in self.similar_to(text))):
+        if not (alike := "".join(f"\n- {to_the_owner(line)}" for line in self.similar_to(text))):
             return receipt
         chat = f"\n相近的还有这些，过时的可以用 /forget 去掉：{alike}"
         return replace(receipt, hint=Hint(chat, f"\n相近的还有这些，过时的可以删掉：{alike}"))
@@ -121,10 +124,17 @@ class Editor:
         others = (each for each in lines if not statements.says_the_same(line, each))
         return [each for each in others if likeness(line, each) >= 0.4][:5]
 
-    def plan_remembering(self, text: str, replaces: str) -> Plan:
-        new = Entry(CORE, statements.standalone(text))
+    def plan_remembering(self, text: str, replaces: str, part: Part | None = None, title: str = "") -> Plan:
+        line = statements.standalone(text)
         entries = self._folder.entries(*LASTING)
-        return storing(new, the_one(replaces, entries), entries)
+        named = the_one(replaces, entries)
+        if statements.binds_background_jobs(line):
+            part = Part.CORE
+        elif part is None:
+            part = Part.PROFILE if statements.is_fact(line) else Part.CORE
+        if part is Part.PROFILE and named and named[0].part is Part.TOPIC:
+            part, title = Part.TOPIC, named[0].title
+        return storing(self._entry(part, line, title), named, entries)
 
     def plan_forgetting(self, text: str) -> Plan:
         if len(squeezed(text)) < 2 or len(text) > 10 * statements.LONGEST_LINE:
@@ -164,6 +174,13 @@ class Editor:
                 "记忆文件现在读不了，这一条等它改好后再写。", hint=Hint("发 /memory 看是哪个文件。")
             )
         return change.plan.receipt
+
+    def _entry(self, part: Part, line: str, title: str) -> Entry:
+        if part is Part.EPISODE:
+            return episode(line, [], datetime.now(self._zone))
+        if part is Part.PROFILE:
+            return Entry(PROFILE, line, {"confidence": 1.0, "reason": "你自己说的"})
+        return Entry(CORE if part is Part.CORE else self._folder.named(part, title), line)
 
     def _must_stand(self, entries: Sequence[Entry]) -> list[Entry]:
         """The entries as their files hold them now."""

@@ -1,5 +1,6 @@
 """Every part of the memory is a list of entries, and every change is a list of edits to them."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -11,6 +12,13 @@ CORE = "CORE.md"
 PROFILE = "profile.json"
 
 Source = Literal["chat", "command", "page", "extraction", "consolidation"]
+
+_OWNER = re.compile("(?<![男女房狗猫“「])(?<![叫喊呼]我)(?<![我户]为)主人(?![公翁])")
+
+
+def to_the_owner(text: str) -> str:
+    """Models write of the owner as 主人, who reads 你. In 叫我主人 the word itself is meant."""
+    return _OWNER.sub("你", text)
 
 
 class Part(StrEnum):
@@ -113,7 +121,7 @@ class Plan:
 
     @property
     def summary(self) -> str:
-        return f"{self.verb}：{self.subject}"
+        return f"{self.verb}：{to_the_owner(self.subject)}"
 
     @property
     def side_effects(self) -> str:
@@ -126,7 +134,7 @@ class Plan:
             hidden.append(f"相关的 {unquoted} 条消息")
         sections = {"一并删掉": deleted, "不再提起": hidden, "还留着，也提到了它": self.kept}
         return "".join(
-            f"\n{title}：" + "".join(f"\n- {line}" for line in lines)
+            f"\n{title}：" + "".join(f"\n- {to_the_owner(line)}" for line in lines)
             for title, lines in sections.items()
             if lines
         )
@@ -134,7 +142,7 @@ class Plan:
     @property
     def receipt(self) -> Receipt:
         change = "forget" if self.forgotten else "remember"
-        return Receipt(change, f"已{self.verb}", detail=f"：{self.subject}{self.side_effects}")
+        return Receipt(change, f"已{self.verb}", detail=f"：{to_the_owner(self.subject)}{self.side_effects}")
 
 
 @dataclass(frozen=True)

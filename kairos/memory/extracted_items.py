@@ -158,10 +158,10 @@ class ItemFilter:
         belongs_in_core = (
             statements.binds_background_jobs if item.kind == "lesson" else statements.is_instruction
         )
-        if item.kind == "instruction" or belongs_in_core(text):
+        if (item.kind == "instruction" and not statements.is_fact(text)) or belongs_in_core(text):
             return Entry(CORE, text)
-        if item.kind == "insight":
-            reason = one_line(item.reason)[:200] or "主人自己说的"
+        if item.kind in ("insight", "instruction"):
+            reason = one_line(item.reason)[:200] or "你自己说的"
             return Entry(PROFILE, text, {"confidence": min(1.0, max(0.0, item.confidence)), "reason": reason})
         if item.kind == "lesson":
             return Entry(self._folder.named(Part.RULE, item.title or text[:12]), text)

@@ -15,7 +15,7 @@ from kairos.files import prompt
 from kairos.llm.client import Model, read_json
 from kairos.llm.messages import Message, ToolCall, ToolSpec, quoted
 from kairos.llm.providers import Fault, ModelError
-from kairos.memory import rendering
+from kairos.memory import rendering, urgency
 from kairos.memory.change_log import ChangeLog
 from kairos.memory.extracted_items import Findings, Item, ItemFilter
 from kairos.memory.folder import Folder
@@ -31,6 +31,8 @@ MOST_BAD_ANSWERS = 3
 FIRST_PAUSE = 5.0
 LONGEST_PAUSE = 600.0
 POLL_SECONDS = 0.02
+LONGEST_DELAY = 6 * 3600.0
+"""For messages that do not sound worth a call."""
 
 _WANTED = "memory.wanted"
 _FAILURES = "memory.setback"
@@ -76,6 +78,14 @@ class Extraction:
         self._changes.apply_pending()
         return True
 
+    def catch_up_on_rules(self, before: float, timeout: float) -> bool:
+        """Like `catch_up`, but it makes no call for messages that cannot be rules."""
+        waiting = self._not_remembered(self._passages.unextracted(before))
+        if any(urgency.may_be_a_rule(each.text) for each in waiting):
+            return self.catch_up(before, timeout)
+        self._changes.apply_pending()
+        return True
+
     def recover(self) -> None:
         """A restart often comes with a mended key, so it earns a fresh try."""
         if self._db.get(_FAILURES):
@@ -86,17 +96,25 @@ class Extraction:
         if not backlog.ready:
             return None
         is_urgent = backlog.ready >= MOST_PASSAGES or backlog.oldest <= self._db.get(_WANTED, 0)
-        until_quiet = (
-            0 if is_urgent else backlog.last_heard + self._settings.memory.quiet_seconds - time.time()
-        )
-        if (wait := max(until_quiet, self._pause())) > 0:
+        due_at = 0 if is_urgent else backlog.last_heard + self._settings.memory.quiet_seconds
+        if (wait := max(due_at - time.time(), self._pause())) > 0:
             return wait
+        if not is_urgent and (wait := backlog.oldest + LONGEST_DELAY - time.time()) > 0:
+            said = self._not_remembered(self._passages.ready(MOST_PASSAGES))
+            if not any(urgency.sounds_lasting(each.text) for each in said):
+                return wait
         batch = self._stretch()
         try:
             self._keep(batch, self._ask(batch))
         except ModelError as error:
             self._after_failure(batch, error)
         return 0
+
+    def _not_remembered(self, batch: Sequence[Passage]) -> list[Passage]:
+        """The owner's messages, less those that `remember` has stored in full."""
+        changes = self._changes.since(batch[0].at) if batch else []
+        said = (each for each in batch if each.speaker == "owner")
+        return [each for each in said if not urgency.is_remembered(each.text, changes)]
 
     def _stretch(self) -> list[Passage]:
         ready = self._passages.ready(self._most)
@@ -107,7 +125,7 @@ class Extraction:
     def _ask(self, batch: Sequence[Passage]) -> list[Item]:
         forgotten = Forgotten(self._changes)
         shown = [passage for passage in batch if not forgotten.covers(passage)]
-        if all(is_chatter(passage.text) for passage in shown if passage.speaker == "owner"):
+        if all(is_chatter(passage.text) for passage in self._not_remembered(shown)):
             return []
         messages = [Message("user", quoted("\n".join(map(self._line, shown))))]
         for _ in range(MOST_ROUNDS):

@@ -15,7 +15,7 @@ from kairos.memory import rendering
 from kairos.memory.change_log import ChangeLog
 from kairos.memory.consolidation import Consolidation
 from kairos.memory.editing import Editor, matching
-from kairos.memory.entries import Entry, EntryVersion, Part, Recalled, Size
+from kairos.memory.entries import Entry, EntryVersion, Part, Recalled, Size, to_the_owner
 from kairos.memory.episodes import Episodes
 from kairos.memory.extraction import Extraction
 from kairos.memory.folder import LASTING, Folder
@@ -103,16 +103,24 @@ class Memory:
         """Keep a turn that moderation refused from ever being sent to a model again."""
         self._passages.withhold(turn)
 
-    def catch_up(self, before: float, timeout: float) -> bool:
-        """Run extraction now on what was said until `before`, and say whether it has reached the files."""
-        return self._extraction.catch_up(before, timeout) if self._extraction else True
+    def catch_up(self, before: float, timeout: float, *, rules_only: bool = False) -> bool:
+        """Run extraction now on what was said until `before`, and say whether it has reached the files.
+
+        With `rules_only`, messages that cannot be rules are left for later.
+        """
+        if self._extraction is None:
+            return True
+        catch_up = self._extraction.catch_up_on_rules if rules_only else self._extraction.catch_up
+        return catch_up(before, timeout)
 
     # The owner's changes
 
-    def preview_remember(self, text: str, replaces: str = "", *, key: str) -> str:
+    def preview_remember(
+        self, text: str, replaces: str = "", *, key: str, part: Part | None = None, title: str = ""
+    ) -> str:
         """What `edit.remember` would do, for an approval. It refuses what that would refuse."""
         made = self._changes.with_key(key)
-        return (made.plan if made else self.edit.plan_remembering(text, replaces)).summary
+        return (made.plan if made else self.edit.plan_remembering(text, replaces, part, title)).summary
 
     def preview_forget(self, text: str, *, key: str) -> str:
         made = self._changes.with_key(key)
@@ -133,7 +141,7 @@ class Memory:
         return self._changes.histories(entries)
 
     def listing(self) -> str:
-        return rendering.listing(self._folder)
+        return to_the_owner(rendering.listing(self._folder))
 
     def why(self, text: str = "") -> str:
         """When and from which words the matching entries were stored; with no text, the newest ones."""

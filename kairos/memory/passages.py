@@ -112,9 +112,13 @@ class Passages:
         return Backlog(ready, oldest or 0.0, last_heard or 0.0)
 
     def awaits_extraction(self, before: float) -> bool:
-        # `+ 0` keeps SQLite on the index of the few unmined rows.
-        return bool(
-            self.where(_UNEXTRACTED, passages.c.speaker == "owner", passages.c.at + 0 <= before, limit=1)
+        return bool(self.unextracted(before, limit=1))
+
+    def unextracted(self, before: float, limit: int | None = None) -> list[Passage]:
+        """The owner's messages until then."""
+        # `+ 0` keeps SQLite on the index of the few unextracted rows.
+        return self.where(
+            _UNEXTRACTED, passages.c.speaker == "owner", passages.c.at + 0 <= before, limit=limit
         )
 
     def ready(self, limit: int) -> list[Passage]:

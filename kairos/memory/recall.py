@@ -36,6 +36,9 @@ _LOOKING_BACK = re.compile(
 _TALK = re.compile(
     "聊|说|谈|讲|做|干|发生|[过还跟和些都有来着事]|" + r"\b(?:talk|say|said|happen|discuss)\w*"
 )
+_VAGUE = re.compile("[一这那][张个份些条件次]|照片|图片|截图|文件|东西|[今明昨]天|可以|觉得|帮|找|看|给|发")
+_ARCHIVED_THING = re.compile("[那这]张|照片|图|文件|发票|车票|pdf")
+ARCHIVE_POINTER = "图片和文件不在聊天记录里，用 search_images 找。"
 _SPEAKERS = {"owner": "主人", "kairos": "你", "episode": "记事"}
 _SAID = passages.c.mining != ExtractionState.OPEN
 
@@ -84,13 +87,15 @@ class Recall:
     def answer(self, query: str) -> Recalled:
         found = self.search(query, 10)
         text = self._listed(found, query, 400) or "没有找到相关的记录。"
+        if _ARCHIVED_THING.search(fold(query)):
+            text += f"\n{ARCHIVE_POINTER}"
         return Recalled(text, any(passage.is_foreign for passage in found))
 
     def notes_for(self, text: str) -> str:
         """Never waits for the network, and never volunteers outside text or a password."""
         if not _LOOKING_BACK.search(fold(text[:1000])):
             return ""
-        found = self.search(text, 12, by_embedding=False)
+        found = _bearing_on(text[:1000], self.search(text, 12, by_embedding=False))
         fit = [each for each in found if not each.is_foreign and not holds_secret(each.text)]
         return f"可能相关的旧记录：\n{self._listed(fit[:5], text, 120)}" if fit else ""
 
@@ -153,8 +158,22 @@ class Recall:
 
 
 def _subject(query: str) -> list[str]:
-    """The terms that are left of a query without its date and its words for talking and looking back."""
-    return search_terms.sought(_TALK.sub(" ", _LOOKING_BACK.sub(" ", past.without_date(fold(query)))))
+    return search_terms.sought(_without_looking_back(query))
+
+
+def _without_looking_back(query: str) -> str:
+    """What is left of a query without its date and its words for talking and looking back."""
+    return _TALK.sub(" ", _LOOKING_BACK.sub(" ", past.without_date(fold(query))))
+
+
+def _bearing_on(query: str, found: Sequence[Passage]) -> list[Passage]:
+    """Those that share a word of the query's subject, and the rest of their turns. With no subject, all."""
+    words = _VAGUE.sub(" ", _without_looking_back(query))
+    if not search_terms.gist(words):
+        return [] if _ARCHIVED_THING.search(fold(query)) else list(found)
+    strong = [each for each in found if search_terms.share(words, each.text)]
+    turns = {each.turn for each in strong} - {None}
+    return [each for each in found if each in strong or each.turn in turns]
 
 
 def _worth(passage: Passage, total: float, best: Sequence[Passage], direct: dict[int, float]) -> float:

@@ -6,7 +6,7 @@ from zoneinfo import ZoneInfo
 
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
-from kairos.memory.entries import Entry, EntryVersion, Part
+from kairos.memory.entries import Entry, EntryVersion, Part, to_the_owner
 from kairos.memory.folder import Folder
 
 LONGEST_TOPIC = 12_000
@@ -78,7 +78,7 @@ def story(entry: Entry, events: list[EntryVersion], zone: ZoneInfo) -> str:
         lines.append("取代了：" + "；".join(events[-1].replaced))
     if reason := entry.detail.get("reason"):
         lines.append(f"依据：{reason}")
-    return "\n".join(lines)
+    return to_the_owner("\n".join(lines))
 
 
 def _belief(entry: Entry) -> str:

@@ -38,7 +38,7 @@ _NOT = re.compile(
 )
 _FILLER = re.compile(
     r"如果|假如|凡是|只要|以后|今后|从现在起|现在|目前|已经|平时|所有|全部|一律|统一|总是|的话|主人|用户"
-    r"|应该|应当|需要|必须|[我的是把将都就请要了再]|\b(?:always|please|all|the|my|of|should|be)\b"
+    r"|应该|应当|需要|必须|[我你的是把将都就请要了再]|\b(?:always|please|all|the|my|of|should|be)\b"
 )
 _PICTURES = re.compile(r"截的图|截图|截屏|图片|\b(?:screenshots?|images?)\b")
 # Before a slot's verb these say nothing: 内容和代码相关的截图自动放到… is about 代码.
@@ -60,6 +60,11 @@ _SLOTS = {
     "limit": re.compile(r"(?P<subject>.+?)(?:不要?超过|最多|控制在)(?P<value>\s*\d+\s*[字句行]).{0,2}"),
     "attribute": re.compile(rf"(?P<subject>.*?(?:{_ATTRIBUTE}))(?:是|在|为|:|[改换搬][成为到])(?P<value>.+)"),
 }
+_FACT = re.compile(
+    rf"{HOME}|{_ATTRIBUTE}|过敏|\d ?岁|\d{{7}}|车位|名叫|(?<![我人])[叫姓](?![我你主])"
+    r"|[爸妈]|老[婆公师]|女儿|儿子|孩子|^(?:我|主人)?(?:是|在|有|养|不?(?:爱|喜欢|能)?[吃喝])"
+)
+_ORDER = re.compile(rf"{PLACE}|要|请(?!假)|别|不用|用.+(?:说|写|回)|回[复答]|提醒|标题|分类|截图|[时就]|记得")
 _AFTERTHOUGHT = re.compile(r"[,;(]\s*(?:不要|不再|不是|不放|别|而不是|而非|原来|以前|之前).*")
 
 
@@ -114,6 +119,11 @@ def binds_background_jobs(text: str) -> bool:
 
 def is_instruction(text: str) -> bool:
     return binds_background_jobs(text) or bool(_STANDING.search(fold(text)))
+
+
+def is_fact(text: str) -> bool:
+    """Whether the line plainly describes the owner's life, and asks nothing of Kairos."""
+    return bool(_FACT.search(fold(text))) and not _ORDER.search(fold(text)) and not is_instruction(text)
 
 
 def says_the_same(one: str, other: str) -> bool:

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from kairos.errors import Refusal
 from kairos.memory import Entry, EntryVersion, Part
+from kairos.memory.entries import to_the_owner
 from kairos.memory.rendering import PART_NAMES, SOURCES
 from kairos.web.backend import Backend
 from kairos.web.rendering import page
@@ -36,6 +37,7 @@ def show(backend: Backend, fields: Fields) -> Response:
         counts={each: len(memory.entries(each)) for each in Part},
         names=PART_NAMES,
         sources=SOURCES,
+        to_the_owner=to_the_owner,
         size=memory.size(),
         problems=memory.problems(),
     )

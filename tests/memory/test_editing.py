@@ -22,9 +22,9 @@ def tools(memory):
 def test_remembering_adds_one_line_and_keeps_the_other_twelve(tools, write):
     before = "# 我的\n" + "".join(f"* 第{number}条\n" for number in range(12))
     path = write("CORE.md", before)
-    done = tools.run("remember", {"text": "我的工位在B区17号"}, Call("a"))
-    assert done.receipt == "✓ 已记住：我的工位在B区17号"
-    assert path.read_text("utf-8") == before + "- 我的工位在B区17号\n"
+    done = tools.run("remember", {"text": "回答里不要用表情"}, Call("a"))
+    assert done.receipt == "✓ 已记住：回答里不要用表情"
+    assert path.read_text("utf-8") == before + "- 回答里不要用表情\n"
 
 
 @pytest.mark.parametrize(
@@ -56,7 +56,7 @@ def test_a_line_comes_back_intact_after_a_restart(memory, build, key, line):
 )
 def test_a_changed_rule_takes_the_old_ones_place_even_without_replaces(memory, key, old, new):
     memory.remember(old, key=key())
-    assert f"取代：{old}" in memory.remember(new, key=key()).receipt
+    assert f"取代：{old.replace('主人', '你')}" in memory.remember(new, key=key()).receipt
     assert core(memory) == [new]
 
 
@@ -199,12 +199,12 @@ def test_the_commands_list_trace_and_forget_with_no_model(memory, tools, key):
     commands = Commands(Services(memory), [command_module])
     commands.run("记住", Request("我住在苏州", key()))
     tools.run("remember", {"text": "主人住在宁波"}, Call(key(), words="我上周搬家了，宁波"))
-    assert "主人住在宁波" in commands.run("memory", Request("", key()))
+    assert "你住在宁波" in commands.run("memory", Request("", key()))
     for text in ("why", "WHY 宁波", "为什么：宁波"):
         story = commands.run("memory", Request(text, key()))
         assert "我上周搬家了，宁波" in story
         assert "我住在苏州" in story
-    assert commands.run("forget", Request("宁波", key())) == "✓ 已忘掉：主人住在宁波"
+    assert commands.run("forget", Request("宁波", key())) == "✓ 已忘掉：你住在宁波"
     assert memory.core() == ""
 
 

@@ -65,7 +65,7 @@ def test_what_merely_shares_a_word_stays_and_all_that_goes_is_listed(memory, say
     assert memory.edit.forget("我住在宁波", key="b").text.splitlines() == [
         "✓ 已忘掉：我住在宁波",
         "一并删掉：",
-        "- 主人说自己搬到宁波了",
+        "- 你说自己搬到宁波了",
         "不再提起：",
         "- 上周搬完家了，以后就在甬城",
         "- 相关的 1 条消息",
@@ -80,7 +80,7 @@ def test_erasing_on_the_page_spares_another_persons_episode_and_takes_the_copies
     write("CORE.md", "- 不吃香菜\n- 不吃香菜和葱\n")
     write("topics/饮食.md", "# 饮食\n\n- 主人不吃香菜\n- 爱喝粥\n")
     receipt = memory.edit.erase(memory.entries(Part.CORE)[0], key="a").on_page
-    assert receipt == "✓ 已忘掉：不吃香菜\n一并删掉：\n- 主人不吃香菜\n还留着，也提到了它：\n- 不吃香菜和葱"
+    assert receipt == "✓ 已忘掉：不吃香菜\n一并删掉：\n- 你不吃香菜\n还留着，也提到了它：\n- 不吃香菜和葱"
     assert len(texts(memory, Part.EPISODE)) == 1 and texts(memory, Part.TOPIC) == ["爱喝粥"]
 
 
@@ -113,7 +113,7 @@ def test_what_the_first_release_hid_stays_hidden_but_hides_nothing_new(memory, h
 
 @pytest.mark.parametrize("part", [Part.CORE, Part.PROFILE, Part.TOPIC, Part.RULE])
 def test_the_page_makes_the_checks_of_the_chat(memory, key, part):
-    memory.edit.remember("我住在宁波", key=key())
+    memory.edit.remember("我住在宁波", key=key(), part=Part.CORE)
     memory.edit.add(part, "爱喝粥", "杂事", key=key())
     for change in (
         lambda text: memory.edit.add(part, text, "杂事", key=key()),
