@@ -138,7 +138,7 @@ class Firing:
         if not any(each.key == _key(reminder.id, reminder.firings) for each in waiting):
             self._rows.set(reminders, reminder.id, firings=reminder.firings + 1)
             text = f"⏰ 提醒 #{reminder.id}：{reminder.text}\n{_HOW_TO_ANSWER}"
-            self._send(reminder.id, reminder.firings + 1, Notice(text, reminder.foreign))
+            self._send(reminder.id, reminder.firings + 1, Notice(text, reminder.foreign), Kind.NAG)
 
     def _next_nag(self, at: float, planned: float) -> float:
         local = self._wording.local(at)
@@ -180,8 +180,8 @@ class Firing:
                 text = f"{current.heading}\n{unticked(body.text)}"
                 self._send(current.id, current.firings, replace(body, text=text))
 
-    def _send(self, number: int, firing: int, message: Notice) -> None:
-        self._outbox.send(message.text, kind=Kind.REMINDER, key=_key(number, firing), about=message.items)
+    def _send(self, number: int, firing: int, message: Notice, kind: Kind = Kind.REMINDER) -> None:
+        self._outbox.send(message.text, kind=kind, key=_key(number, firing), about=message.items)
         self._dependencies.on_fire(message.text, message.foreign)
 
 

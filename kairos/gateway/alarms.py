@@ -29,6 +29,7 @@ PUSH_FAILED = "备用通道没有发出去，请检查 [push] 的 url。"
 SET_ASIDE = "有消息一直发不到微信，先搁置了。发 /resend 再试，或在网页的“状态”里看。"
 _NOTICE = "unconfirmed:"
 _SET_ASIDE_NOTICE = "set-aside:"
+_REMINDING = (Kind.REMINDER, Kind.NAG)
 
 
 class Alarms:
@@ -105,7 +106,7 @@ class Alarms:
 
     def _queue_reminders(self, messages: Sequence[OutboundMessage]) -> None:
         for message in messages:
-            if message.kind is Kind.REMINDER and not message.pushed:
+            if message.kind in _REMINDING and not message.pushed:
                 self._queue(message.text, f"reminder:{message.id}")
 
     def _queue(self, text: str, key: str) -> None:
@@ -176,7 +177,7 @@ def _not_sent(message: OutboundMessage, zone: tzinfo) -> str:
     if message.file:
         return f"{message.text} 没有发出去：微信不收，或者传不上去。发 /resend 再试，或在电脑上打开原件。"
     at = datetime.fromtimestamp(message.created_at, zone)
-    what = "一条提醒" if message.kind is Kind.REMINDER else "一条消息"
+    what = "一条提醒" if message.kind in _REMINDING else "一条消息"
     return (
         f"{at:%H:%M} 的{what}（{len(message.text)} 字）没有发出去：微信一直不收，先搁置了。"
         "发 /resend 再试，或在网页的“状态”里看全文。"
@@ -187,7 +188,7 @@ def _is_urgent(message: OutboundMessage) -> bool:
     if message.route is Route.PUSH:
         return True
     is_stuck = message.state is State.HELD or time.time() - message.created_at > REMINDER_TIMEOUT
-    return message.kind is Kind.REMINDER and is_stuck and not message.pushed
+    return message.kind in _REMINDING and is_stuck and not message.pushed
 
 
 def _hour() -> int:

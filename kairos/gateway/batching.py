@@ -43,6 +43,9 @@ class Batcher:
     owner_wrote_at: float = 0.0
 
     def is_pointless(self, message: OutboundMessage, messages: Sequence[OutboundMessage]) -> bool:
+        if message.kind is Kind.NAG:
+            # The owner's words may be its answer. If they are not, it comes again anyway.
+            return message.created_at < self.owner_wrote_at
         if message.kind is not Kind.PROGRESS:
             return not (message.file or message.text[message.position :].strip())
         is_scarce = self.sends_left is not None and self.sends_left <= KEPT_FROM_PROGRESS

@@ -50,6 +50,8 @@ class Kind(StrEnum):
     """Not worth a send: it is appended to the next message."""
     PROGRESS = "progress"
     """Dropped when sends are scarce or something newer waits."""
+    NAG = "nag"
+    """An unanswered reminder, once more. It takes the second route too, but not the two kept sends."""
 
 
 class State(StrEnum):

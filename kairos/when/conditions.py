@@ -36,6 +36,7 @@ _NAGS = (
     f"{CLAUSE_START}(?:如果|要是)?我?还?[没不]{_WORDS}{{1,8}}?(?:{_KEEP}|继续|接着|就再){REMIND}着?我?{CLAUSE_END}",
     f"{CLAUSE_START}(?:如果|要是)?我?还?[没不]{_WORDS}{{1,8}}?就(?=每?隔?{LENGTH}再?{REMIND}|每)",
     f"{CLAUSE_START}(?:记得|要)?(?:{_KEEP}{REMIND}着?我?|多{REMIND}我?几[次遍下]|催紧一?点){CLAUSE_END}",
+    f"{CLAUSE_START}我?[没不]{_WORDS}{{1,4}}?就?(?:别|不要|不许)停{CLAUSE_END}",
     f"{_KEEP}(?={REMIND}我)",
 )
 _PACE = f"(?:然后|之后|以后)?(?:每隔?|隔|每过)(?P<length>{LENGTH}|个?小时|分钟)"

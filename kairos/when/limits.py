@@ -22,32 +22,46 @@ _DAY = (
     f"|(?:{SMALL}月)?{SMALL}[日号]|{grammar.NAMED_DAY}"
 )
 _DAYS = f"(?P<days>(?>{_DAY})(?:[和跟及与、]?(?>{_DAY})){{0,6}})"
-_NOT = (
-    f"(?:不用|不要|不必|不需要|别|不)再?(?:{REMIND}|响|算)我?|不用|不要|不需要|除外|跳过|休息|暂停|算了|免了"
-)
+_NOT = f"(?:不用|不要|不必|不需要|别|不)再?(?:{REMIND}|响|算)我?|除外|跳过"
+_OFF = "不用|不要|不需要|休息|暂停|算了|免了"
 _EXCEPTIONS = (
     f"(?:但是?|不过)?(?:除[了去开掉]?|不含|不包[括含]|不算|跳过|排除){_DAYS}(?:[以之]?外)?(?:都|的(?=每))?",
     f"(?:但是?|不过)?(?:遇到?|逢)?{_DAYS}(?:[就都也]?(?:{_NOT}){CONDITION_END}|除外|[以之]外的?)",
 )
-_DOING = f"(?:{REMIND}我?|[吃喝服用做练打涂跑])"
-_TOTAL = "(?:连续|持续|连着|一连|坚持|[一总]?共计?|为期|重复|连|先|只)"
+_DAYS_OFF = f"{CLAUSE_START}(?:但是?|不过)?(?:遇到?|逢)?{_DAYS}[就都也]?(?:{_OFF}){CLAUSE_END}"
+_ONLY_WORKDAYS = f"{CLAUSE_START}(?:只要|只在|只有|只|仅限?|限)工作日(?:{REMIND}我?)?{CLAUSE_END}"
+_DOING = f"(?:{REMIND}我?|[吃喝服用做练打涂跑上还交])"
+_IN_A_ROW = "(?:连续|连着|一连|连)"
+_TOTAL = f"(?:{_IN_A_ROW}|持续|坚持|[一总]?共计?|为期|重复|先|只)"
 _COMING = "(?:接下来|接下去|未来|今后|往后|[之以随]后|后面|最近|这)的?"
 _LENGTHS = (
-    f"{_TOTAL}{_DOING}?(?P<length>{LENGTH}){CONDITION_END}",
+    f"{_IN_A_ROW}{_DOING}?(?P<length>{LENGTH}){CONDITION_END}",
     f"(?<=[点半分天上午我])连续(?P<length>{LENGTH})(?!的)",
-    f"(?:{CLAUSE_START}|(?<=[我起始]))在?{_COMING}(?P<length>{LENGTH})(?:里|之?内)?{CONDITION_END}的?",
+    f"(?:{CLAUSE_START}|(?<=[我起始]))[在就只]?{_COMING}(?P<length>{LENGTH})(?:里|之?内)?{CONDITION_END}的?",
     f"(?:{CLAUSE_START}|(?<=[我起始]))(?P<length>{LENGTH})之?内(?=,?每)",
 )
-_BARE_LENGTH = f"(?<=[,;])要?{_DOING}?(?P<length>{LENGTH})(?:[以之]?后(?:停止?|结束))?{CLAUSE_END}"
-_TIMES = f"(?P<count>{COUNT}) ?(?:次|遍|回|期)"
+_LENGTHS_OF_A_REPEAT = (
+    f"{_TOTAL}{_DOING}?(?P<length>{LENGTH}){CONDITION_END}",
+    f"(?<=[,;])要?{_DOING}?(?P<length>{LENGTH})(?:[以之]?后(?:停止?|结束))?{CLAUSE_END}",
+)
+_TIMES = f"(?P<count>{COUNT}) ?(?:次|遍|回|期|节课?)"
 _COUNTS = (
+    f"(?<=[,;])要?[上还交](?P<count>{COUNT})(?:期|节课?|次课?){CLAUSE_END}",
     f"{_TOTAL}{_DOING}?{_TIMES}(?:为止)?{CONDITION_END}",
     f"(?<=[ ,;])(?:就?(?:{REMIND}|响)我?|(?=.{{1,4}}[次遍回](?:就|为止|后|即可))){_TIMES}"
     f"(?:为止|后(?:停止?|结束))?{CLAUSE_END}",
 )
 _FROM, _ONWARDS = "[从自]? ?$", " ?(?:开始|起(?![床飞来草诉]))"
 _UP_TO = "(?:一直|持续)?(?:直到|截止到?|截至|[吃用]?到|至|[~-]) ?$"
-_STOPS = f" ?(?:为止|截止|结束|停止?|止|[以之]?前|[以之]?后就?(?:停止?|{_NOT}))"
+_STOPS = f" ?(?:为止|截止|结束|停止?|止|[以之]?前|[以之]?后就?(?:停止?|{_NOT}|{_OFF}))"
+
+_SPELLED_OUT = {
+    "^(?:今明两天|今天[和、]?明天)(?!的)": "到明天为止每天",
+    "^(?:明后两?天|明天[和、]?后天)(?!的)": "从明天起到后天为止每天",
+    "^今明后三?天(?!的)": "到后天为止每天",
+    "(?<=每天)每天": "",
+    "(?:(?<=工作日)|(?<=[到至]周.)|(?<=[到至]星期.))[的 ,]?每天": "",
+}
 
 
 @dataclass
@@ -68,7 +82,11 @@ class Limits:
 def take_limits(rest: Remainder, now: datetime, *, repeats: bool = False) -> Limits:
     """Cut them from the sentence. `repeats` says that they are for a repeat which it need not name."""
     limits = Limits()
-    for pattern in _EXCEPTIONS:
+    _spell_out(rest)
+    may_repeat = repeats or bool(re.search("每|天天|工作日|隔[天周]|周.[到至]", rest.folded))
+    if may_repeat and rest.take(_ONLY_WORKDAYS):
+        limits.skipped.append(Days(working=False))
+    for pattern in (*_EXCEPTIONS, *[_DAYS_OFF] * may_repeat):
         if match := rest.take(pattern):
             _skip(limits, match["days"], now)
     for pattern in _COUNTS:
@@ -78,7 +96,7 @@ def take_limits(rest: Remainder, now: datetime, *, repeats: bool = False) -> Lim
                 raise Refusal(f"次数要在 1 到 {MOST_TIMES} 之间。更久的可以说到哪天为止。")
     repeats = repeats or any(_is_repeat(each, now) for each in rest.phrases())
     is_hourly = bool(re.search("每[^ ,]{0,6}(?:小时|分钟|钟头)", rest.folded))
-    for pattern in (*_LENGTHS, *[_BARE_LENGTH] * repeats):
+    for pattern in (*_LENGTHS, *(_LENGTHS_OF_A_REPEAT if repeats else ())):
         # In 每天8点跑步，持续30分钟 the length is the run's.
         match = rest.take(pattern, lambda each: is_hourly or not read_length(each["length"]).seconds)
         if match:
@@ -87,6 +105,13 @@ def take_limits(rest: Remainder, now: datetime, *, repeats: bool = False) -> Lim
     if repeats or limits:
         _take_dates(rest, limits, now)
     return limits
+
+
+def _spell_out(rest: Remainder) -> None:
+    """Rewrites short ways of naming several days into those that are read below."""
+    for pattern, words in _SPELLED_OUT.items():
+        if match := re.search(pattern, rest.folded):
+            rest.cut(*match.span(), put=words)
 
 
 def _is_repeat(phrase: grammar.Phrase, now: datetime) -> bool:

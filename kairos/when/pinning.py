@@ -2,7 +2,8 @@
 
 import re
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, time
+from functools import lru_cache
 
 from kairos.errors import Refusal
 from kairos.when.future import fields_of_whole, folded_in_place
@@ -53,11 +54,13 @@ def _pin_sentence(text: str, now: datetime) -> str:
         # 吃药三天后复查 counts from something else than today.
         counts_from_event = match[0].endswith("后") and folded[: match.start()][-1:] not in " ,:我他她们在"
         if not (is_habitual or counts_from_event or _PINNED.match(folded, match.end())):
-            text = text[: match.end()] + _date_of(match[0], now) + text[match.end() :]
+            text = text[: match.end()] + _date_of(match[0], now.date()) + text[match.end() :]
     return text
 
 
-def _date_of(words: str, now: datetime) -> str:
+@lru_cache(maxsize=64)
+def _date_of(words: str, today: date) -> str:
+    now = datetime.combine(today, time())
     with suppress(Refusal, ValueError, OverflowError):
         if parts := fields_of_whole(words, now):
             first, last = span(parts, now)

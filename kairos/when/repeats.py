@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
 from math import inf
 from typing import Any, Literal
 
@@ -73,35 +74,13 @@ class Cron:
     def after(self, moment: float, zone: tzinfo | None) -> float | None:
         """Raises ValueError for a malformed expression."""
         # The triggers step through wall time, posing as UTC, so that daylight saving repeats and skips none.
-        triggers = self._triggers()
+        triggers = _triggers(self.expression)
         wall = datetime.fromtimestamp(moment, zone).replace(tzinfo=UTC).timestamp()
         while ahead := [each for trigger in triggers if (each := _next(trigger, wall))]:
             wall = min(ahead)
             if (found := datetime.fromtimestamp(wall, UTC).replace(tzinfo=zone).timestamp()) > moment:
                 return found
         return None
-
-    def _triggers(self) -> list[Any]:
-        from apscheduler.triggers.cron import CronTrigger
-
-        fields = cron.expand(self.expression)
-        day = "last" if fields.days == [cron.LAST_DAY] else _listed(fields.days)
-        # Cron's 0 is Sunday, while APScheduler's is Monday. Names mean the same to both.
-        weekday = ",".join(cron.WEEKDAY_NAMES[each] for each in fields.weekdays)
-        # APScheduler wants both fields to match.
-        days = [(day, "*"), ("*", weekday)] if fields.either else [(day, weekday)]
-        return [
-            CronTrigger(
-                minute=_listed(fields.minutes),
-                hour=_listed(fields.hours),
-                day=day,
-                month=_listed(fields.months),
-                day_of_week=weekday,
-                timezone=UTC,
-                end_date="2200-01-01",
-            )
-            for day, weekday in days
-        ]
 
 
 Rule = OnDays | Interval | Cron
@@ -154,6 +133,30 @@ def rule_of(repeat: Repeat | None) -> Rule | None:
 def clock_of(moment: datetime) -> int:
     """Seconds after the day's start."""
     return moment.hour * HOUR + moment.minute * 60 + moment.second
+
+
+@lru_cache(maxsize=64)
+def _triggers(expression: str) -> list[Any]:
+    from apscheduler.triggers.cron import CronTrigger
+
+    fields = cron.expand(expression)
+    day = "last" if fields.days == [cron.LAST_DAY] else _listed(fields.days)
+    # Cron's 0 is Sunday, while APScheduler's is Monday. Names mean the same to both.
+    weekday = ",".join(cron.WEEKDAY_NAMES[each] for each in fields.weekdays)
+    # APScheduler wants both fields to match.
+    days = [(day, "*"), ("*", weekday)] if fields.either else [(day, weekday)]
+    return [
+        CronTrigger(
+            minute=_listed(fields.minutes),
+            hour=_listed(fields.hours),
+            day=day,
+            month=_listed(fields.months),
+            day_of_week=weekday,
+            timezone=UTC,
+            end_date="2200-01-01",
+        )
+        for day, weekday in days
+    ]
 
 
 def _next(trigger: Any, moment: float) -> float | None:

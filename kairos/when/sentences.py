@@ -17,7 +17,8 @@ from kairos.when.resolving import USUAL_CLOCK
 from kairos.when.revising import moved, revised
 
 _POLITE = (
-    "(?:请你?|麻烦你?|能不能|可以|能|帮我|帮忙|记得|别忘[了记]|你|到时候?|一定|务必|要|再|就|先|准时){0,5}"
+    "(?:请你?|麻烦你?|能不能|可以|能|帮我|帮忙|记得|别忘[了记]|你"
+    "|到时候?|一定|务必|要|再|就|先|准时|开始){0,5}"
 )
 _BRIEFLY = "(?:一[下声次]|下(?![午周个班楼载单月星礼课去车雨]))?"
 _VERBS = (
@@ -31,8 +32,7 @@ _OPENING = (
     "|能不能|可以|记得|帮我|别忘了|你(?=[在明今后每帮])){1,4}"
 )
 _CLOSING = (
-    "(?:[ ,]?(?:谢谢你?|谢了|好吗|好不好|可以吗|行吗|(?<![酒网贴书水])吧|[哈呀啊哦]|(?<![了好在])吗)){0,3}"
-    "[ ,.。!?~]{0,5}$"
+    "(?:[ ,]?(?:谢谢你?|谢了|好吗|好不好|可以吗|行吗|(?<![酒网贴书水])吧|[哈呀啊哦])){0,3}[ ,.。!?~]{0,5}$"
 )
 SHIFT = (
     "再?(?:(?P<earlier>提前|提早|往前[挪推调]?|早)|推迟|推后|延后|延迟|延期|往后[挪推调延]?|晚|迟)"
@@ -102,6 +102,8 @@ def check_subject(subject: str, time: ParsedTime | None) -> None:
 def _take_framing(rest: Remainder) -> str:
     """Cut 帮我定个…的闹钟 and 谢谢. Returns the subject of an alarm that names none."""
     rest.take(_CLOSING)
+    if rest.folded.startswith(("能", "可以", "你能")):
+        rest.take("[吗么]$")
     rest.take(_OPENING)
     framing = rest.take(f"^{_SETTING}(?:提醒|闹钟|闹铃)[ ,:]*")
     if not framing and re.search(f"{_SETTING}.*(?:提醒|闹钟|闹铃)(?=$|[ ,:])", rest.folded):
@@ -159,7 +161,7 @@ def _find_verb(rest: Remainder) -> re.Match[str] | None:
         for verb in re.finditer(pattern, rest.folded):
             before = rest.folded[: verb.start()]
             follows_time = verb.start() in ends or re.search("(?:左右|的时候|[前后天])$", before)
-            if follows_time or before[-1:] in PUNCTUATION or verb.end() == len(rest.folded):
+            if follows_time or before[-1:] in f"{PUNCTUATION}(" or verb.end() == len(rest.folded):
                 return verb
     return None
 
@@ -239,7 +241,11 @@ def _anywhere(
     if not usable:
         return None, subjects.joined(rest.text)
     phrase = next((each for each in usable if each.start == start), future.fullest(usable, rest.folded))
-    time = future.read_phrase(rest.text, phrase, found, now)
+    # In 2月14号情人节 the festival is the subject.
+    neighbours = [
+        each for each in found if not (each.start == phrase.end and each.is_made_of(festival, term))
+    ]
+    time = future.read_phrase(rest.text, phrase, neighbours, now)
     if not time.timed and clock_of(time.at) == USUAL_CLOCK.seconds and not is_event:
         subjects.ask_if_routine(future.folded_in_place(time.after))
     for other in usable:

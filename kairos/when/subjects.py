@@ -6,7 +6,7 @@ from kairos.errors import Refusal
 from kairos.when import grammar, parts
 from kairos.when.clocks import LENGTH
 from kairos.when.future import PUNCTUATION, folded_in_place
-from kairos.when.numerals import COUNT
+from kairos.when.numerals import COUNT, NUMERAL
 from kairos.when.remainder import CLAUSE_START, REMIND
 
 _ACTION = (
@@ -22,8 +22,9 @@ _NAMES = (
 _ROUTINE = "[上下]班|放学|[上下]课|起床|起来|睡觉?|睡醒|[早午晚]?饭|吃完?[早午晚]?饭|出门|[到回]家|到公司"
 _VAGUE = "[待等过]一?[会下]儿?|一会儿?|稍后|[晚早迟]一?[点些]儿?|回头|改天|有空|过[几两]天|过段时间|尽快"
 _UNUSED = (
-    f"(?:提前|提早|推迟|推后|延后)(?:{LENGTH}|几|一?[点些会])[^ ,]{{0,2}}(?=$|[ ,]|{REMIND})"
-    f"|(?:提前|提早){REMIND}|(?:再|也|还要|又|多){REMIND}|{REMIND}我?(?:{COUNT}|几)[次遍]|每隔|每{LENGTH}(?:一次|{REMIND})"
+    f"(?:提前|提早|{CLAUSE_START}(?:推迟|推后|延后))(?:{LENGTH}|几|一?[点些会])[^ ,]{{0,2}}"
+    f"(?=$|[ ,]|{REMIND})"
+    f"|(?:提前|提早){REMIND}|(?:再|也|还要|又|多){REMIND}|(?:^|{REMIND}我?)(?:{COUNT}|几)[次遍]|每隔|每{LENGTH}(?:一次|{REMIND})"
     f"|{CLAUSE_START}(?:连续|持续|连着|[一总]?共|重复)(?:{COUNT}|几|好几)个?(?:[天周次遍月]|星期|礼拜|工作日)"
     f"|(?:不用|不要|不必|别|不)再?{REMIND}|[催叫]到.{{0,12}}为止|{CLAUSE_START}(?:顺延|[单双]周|[单双][号日]|隔天)"
 )
@@ -33,6 +34,18 @@ _UNUSED_BY_A_REPEAT = (
     f"|(?:连续|持续|坚持|接下来|为期)的?.?(?:{COUNT}|几|好几|半)个?(?:[天周月年]|星期|礼拜|工作日)"
     "|^(?:这|未来|最近|今后).{1,3}[天周月]|(?:这|最近)(?:几天|段时间|阵子)|(?:不用|不要|就算了)了?(?=$|,)"
 )
+# A clause that is made of nothing but such words is about the schedule, whatever it means.
+_UNIT = (
+    "天|日|周|星期|礼拜|月|年|小时|分钟|点|次|遍|期|节|号|[早晚上中下][午上晨]|[睡饭][前后]|工作日|假|季度"
+)
+_AROUND_UNITS = (
+    f"{NUMERAL}|[几半个多的了就只仅限要在这那上下每隔各共都再也还到从起前后内末初底单双头最第至和或是为止吧]"
+    f"|开始|结束|左右|大概|以|之|{REMIND}|我"
+)
+_ONLY_TIME = (
+    f"(?<=[,;])(?=[^,;]*?(?:{_UNIT}))(?>{_UNIT}|{_AROUND_UNITS}){{2,20}}(?=$|[,;。])|(?<=[,;])[睡饭][前后]$"
+)
+_DURATION = f"(?:大概|要)?{LENGTH}(?:左右)?"
 _TIMES_A_DAY = (
     f"(?:一天|一日|每天|每日|^)[吃喝服]?(?P<count>{COUNT})[次遍顿]|^[^ ,]{{1,4}}?[两三四2-4]次|早中?晚"
 )
@@ -55,7 +68,9 @@ def leads_to_action(phrase: grammar.Phrase, folded: str) -> bool:
 
 
 def joined(*pieces: str) -> str:
-    return " ".join(filter(None, (each.strip(PUNCTUATION) for each in pieces)))
+    """The pieces of a subject as one, with no trace of the words that were cut from between them."""
+    kept = [words for each in pieces if (words := each.strip(PUNCTUATION)) not in ("", "我")]
+    return re.sub(r"(?<=[，、；]) +| *[（(] *[）)]", "", " ".join(kept))
 
 
 def ask_if_vague(words: str) -> None:
@@ -84,6 +99,9 @@ def ask_if_unused(subject: str, *, repeats: bool, times_a_day: int = 0) -> None:
         raise not_understood(subject, found.start())
     if times_a_day == 1 and (often := re.search(_TIMES_A_DAY, folded)) and often["count"] not in ("一", "1"):
         raise Refusal(f"“{often[0]}”分别是几点？例如：每天8点、13点和19点 吃药。")
+    for clause in re.finditer(_ONLY_TIME, folded):
+        if not re.fullmatch(_DURATION, clause[0]):
+            raise not_understood(subject, clause.start())
     for phrase in grammar.phrases(folded):
         before, after = folded[: phrase.start], folded[phrase.end :]
         is_another = re.match(f"(?:的时候)?(?:再|也|还要|又|{REMIND}我|改[成到为])", after)
