@@ -14,6 +14,7 @@ from tests.waiting import until
 _PROMPTS = {
     "chat": ("kairos.agent", "chat"),
     "planner": ("kairos.agent", "planner"),
+    "requests": ("kairos.agent", "requests"),
     "review": ("kairos.agent", "review"),
     "summary": ("kairos.agent", "summary"),
     "errand": ("kairos.agent", "errand"),

@@ -9,9 +9,10 @@ from kairos.agent.compaction import Compaction
 from kairos.agent.model_errors import ModelErrors
 from kairos.agent.planner import Planner
 from kairos.agent.replies import Replies
+from kairos.agent.request_reader import RequestReader
 from kairos.agent.review import Reviewer
 from kairos.agent.store import Store
-from kairos.agent.tool_executor import ToolExecutor
+from kairos.agent.tool_executor import POINTED_AT, ToolExecutor
 from kairos.agent.turn_runner import TurnRunner
 from kairos.agent.turns import Turn
 from kairos.config import Settings
@@ -20,6 +21,7 @@ from kairos.errors import Refusal
 from kairos.llm.client import Models
 from kairos.memory import Memory
 from kairos.owner import Kind, Owner, Question, Receipt, Route
+from kairos.owner.receipts import archive_items
 from kairos.tools.registry import Toolbox
 from kairos.workers import Worker
 
@@ -36,7 +38,8 @@ class Conversation:
         self._replies = replies = Replies(store, owner, memory)
         self._errors = ModelErrors(store, memory, replies)
         self.planner = planner = Planner(store, models.client("planner", memory.core), replies, cancellation)
-        executor = ToolExecutor(store, toolbox, owner, replies, cancellation)
+        reader = RequestReader(models.client("requests", memory.core), cancellation)
+        executor = ToolExecutor(store, toolbox, owner, replies, cancellation, reader)
         reviewer = Reviewer(models.client("review", memory.core, "review"), store.transcript)
         as_job = None
         if model := models.client("chat", memory.snapshot):
@@ -74,6 +77,7 @@ class Conversation:
             elif quote:
                 self._pending.add("quote", quote[:1000])
             self._pending.add("words", text, route, at)
+            self._db.set(POINTED_AT, list(about) or archive_items(self._store.receipts.newest()))
             self.wake()
 
     def note(self, text: str, *, foreign: bool = False) -> None:

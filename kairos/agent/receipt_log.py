@@ -43,6 +43,10 @@ class ReceiptLog:
         """The changes that were made, even those that have left the prompt."""
         return [each for each in self._read(_LATEST) if each.outcome == "done"]
 
+    def newest(self) -> list[Receipt]:
+        """The last one, if there is any."""
+        return self._read(_LATEST.limit(1))
+
     def take_untold(self, turn: int) -> list[Receipt]:
         """The caller sends them in the same transaction."""
         with self._db.write() as connection:

@@ -3,11 +3,13 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from loguru import logger
 
 from kairos.agent.cancellation import Cancellation, Cancelled
 from kairos.agent.replies import Replies
+from kairos.agent.request_reader import RequestReader
 from kairos.agent.store import Store
 from kairos.agent.tool_calls import RecordedCall
 from kairos.agent.transcript import Trust, Window
@@ -17,6 +19,8 @@ from kairos.llm.messages import ToolSpec
 from kairos.owner import Owner
 from kairos.tools.registry import Call, Foreign, Output, Tool, Toolbox
 
+POINTED_AT = "agent.pointed_at"
+
 
 @dataclass
 class ToolExecutor:
@@ -25,13 +29,14 @@ class ToolExecutor:
     _owner: Owner
     _replies: Replies
     _cancellation: Cancellation
+    _reader: RequestReader
 
     def specs(self) -> list[ToolSpec]:
         return [tool.spec for tool in self._toolbox.tools()]
 
     def execute(self, turn: Turn, call: RecordedCall, earlier: Sequence[RecordedCall]) -> None:
         calls, window = self._store.calls, self._store.transcript.window()
-        context = _context(turn, call, window)
+        context = self._context(turn, call, window)
         try:
             tool = self._toolbox.get(call.name)
             if call.state == "started" and tool.replay == "never":
@@ -96,13 +101,15 @@ class ToolExecutor:
         failed = output.failed if isinstance(output, Foreign) else any(r.outcome != "done" for r in receipts)
         self._store.calls.finish(call, "failed" if failed else "done", output, receipts)
 
-
-def _context(turn: Turn, call: RecordedCall, window: Window) -> Call:
-    return Call(
-        key=f"call:{call.id}",
-        route=turn.route,
-        words=window.words(turn.id),
-        all_words=window.words(),
-        tainted=window.trust > Trust.OWN,
-        approved=call.question is not None,
-    )
+    def _context(self, turn: Turn, call: RecordedCall, window: Window) -> Call:
+        words = window.words(turn.id)
+        return Call(
+            key=f"call:{call.id}",
+            route=turn.route,
+            words=words,
+            all_words=window.words(),
+            tainted=window.trust > Trust.OWN,
+            approved=call.question is not None,
+            requests=partial(self._reader.read, turn.id, words),
+            pointed_at=tuple(self._store.db.get(POINTED_AT, ())),
+        )

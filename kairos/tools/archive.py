@@ -1,15 +1,23 @@
 """Tools for the archive. Whatever came out of an image is `Foreign`; receipts hold none of it."""
 
+import re
 from datetime import date
 from typing import Annotated
 
 from pydantic import Field
 
 from kairos.archive import Archive, Scope
+from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.tools.registry import Call, Done, Foreign, tool
 
 Day = Annotated[str, Field(description="YYYY-MM-DD")]
+
+_THIS_ONE = "这张"
+_NAMING_ITEMS = (
+    f"每项写一个：给了编号就只写数字；只说这张、它、刚发的，就写“{_THIS_ONE}”；否则写描述它的关键词，如“咖啡”"
+)
+_DELETING = f"删除存档里的图片或文件。{_NAMING_ITEMS}"
 
 
 @tool()
@@ -60,7 +68,9 @@ def label_image(archive: Archive, id: int, title: str = "", note: str = "") -> D
 
 def _deletion(archive: Archive, call: Call, ids: list[int], restore: bool) -> str | None:
     places = "、".join(archive.get(number).place for number in ids)
-    return f"删除 {places}" if call.tainted and ids and not restore else None
+    if restore or not ids or _are_requested(archive, call, _DELETING, ids):
+        return None
+    return f"删除 {places}"
 
 
 @tool(changes="delete", approval=_deletion)
@@ -73,6 +83,23 @@ def delete_image(archive: Archive, ids: list[int], restore: bool = False) -> Don
 def rename_category(archive: Archive, old: str, new: str) -> Done:
     """给分类改名；新名字已存在就是合并。"""
     return Done(archive.edit.rename_category(old, new))
+
+
+def _are_requested(archive: Archive, call: Call, action: str, ids: list[int]) -> bool:
+    if not call.tainted:
+        return True
+    named = {number for request in call.requests(action) for number in _items_meant(archive, call, request)}
+    return named.issuperset(ids)
+
+
+def _items_meant(archive: Archive, call: Call, request: str) -> tuple[int, ...]:
+    """A description that fits several items means none of them for sure."""
+    if request == _THIS_ONE:
+        return call.pointed_at
+    if number := re.fullmatch(r"#?([0-9]{1,15})\s?号?", fold(request)):
+        return (int(number[1]),)
+    hits = archive.search(request, limit=2)
+    return (hits[0].item.id,) if len(hits) == 1 else ()
 
 
 def _day(text: str) -> date | None:

@@ -3,7 +3,7 @@
 import inspect
 import json
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from types import ModuleType
@@ -66,6 +66,10 @@ class Call:
     approved: bool = False
     stopped: threading.Event = field(default_factory=threading.Event)
     """Set by `/stop`; a slow tool gives up."""
+    requests: Callable[[str], Sequence[str]] = lambda action: ()
+    """What `words` ask for, of the kind of action that is described. See `owner_requests.py`."""
+    pointed_at: tuple[int, ...] = ()
+    """The archive items that 这张 meant when the owner last spoke."""
 
 
 @dataclass(frozen=True)
