@@ -104,6 +104,7 @@ def change_things(assistant: Assistant) -> None:
 
 def leave_things_open(assistant: Assistant) -> int:
     assistant.script(call("write_file", path="草稿.txt", content="你好\n"))
+    (assistant.home.workspace / "草稿.txt").touch()
     question = int(assistant.ask("写一份草稿").rpartition("/no ")[2].rstrip("）"))
     assistant.wechat.cap = 0
     assistant.wechat.say("/todo")

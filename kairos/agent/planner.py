@@ -1,5 +1,6 @@
 """Plans: drafted by a separate call with no chat history, then handed to the loop one step at a time."""
 
+import time
 from dataclasses import dataclass, replace
 from typing import Annotated
 
@@ -18,6 +19,8 @@ from kairos.owner import Kind
 from kairos.tools.registry import tool
 
 GIVING_UP = "[无法继续]"
+PROGRESS_INTERVAL = 30.0
+"""A plan that is over sooner spends no send on progress."""
 
 
 class Step(BaseModel):
@@ -37,6 +40,7 @@ class Planner:
     _model: Model | None
     _replies: Replies
     _cancellation: Cancellation
+    _reported_at: float = 0.0
 
     def request(self, goal: str) -> None:
         turn = self._store.turns.open()
@@ -71,6 +75,7 @@ class Planner:
 
     def start(self, turn: Turn, plan: Plan) -> None:
         """Put the plan into the conversation, at its present step."""
+        self._reported_at = time.time()
         last = self._store.transcript.whole(turn.id)[-1].id
         self._note(turn, f"计划：{plan.goal}\n{plan.listing()}")
         self._begin_step(turn, replace(plan, stage="running", began_after=last))
@@ -79,14 +84,20 @@ class Planner:
         self._store.turns.set_plan(turn, replace(plan, stage="wanted", feedback=feedback))
 
     def advance(self, turn: Turn, plan: Plan, report: str) -> None:
-        progress = f"（{plan.at + 1}/{len(plan.steps)}）{report[:300]}"
-        self._replies.say(turn, progress, kind=Kind.PROGRESS)
+        if time.time() - self._reported_at >= PROGRESS_INTERVAL:
+            self._reported_at = time.time()
+            progress = f"（{plan.at + 1}/{len(plan.steps)}）{report[:300]}"
+            self._replies.say(turn, progress, kind=Kind.PROGRESS)
         self._begin_step(turn, replace(plan, at=plan.at + 1))
 
     def _begin_step(self, turn: Turn, plan: Plan) -> None:
         self._store.turns.begin_step(turn, plan)
         is_last = plan.at + 1 == len(plan.steps)
-        ending = "做完后向主人汇报整件事的结果" if is_last else "只做这一步，做完用一句话汇报"
+        ending = (
+            "做完后向主人汇报整件事的结果，主人没看到前几步的汇报"
+            if is_last
+            else "只做这一步，做完用一句话汇报"
+        )
         step = f"第 {plan.at + 1}/{len(plan.steps)} 步：{plan.steps[plan.at]}"
         self._note(turn, f"{step}。{ending}；做不下去就以 {GIVING_UP} 开头说明原因")
 

@@ -56,6 +56,10 @@ class RecordedCall:
     ended_at: float | None = None
 
     @property
+    def key(self) -> str:
+        return f"call:{self.id}"
+
+    @property
     def finished(self) -> bool:
         return self.state not in ("new", "started")
 

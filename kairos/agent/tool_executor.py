@@ -7,6 +7,7 @@ from functools import partial
 
 from loguru import logger
 
+from kairos.agent import approvals
 from kairos.agent.cancellation import Cancellation, Cancelled
 from kairos.agent.replies import Replies
 from kairos.agent.request_reader import RequestReader
@@ -16,8 +17,8 @@ from kairos.agent.transcript import Trust, Window
 from kairos.agent.turns import Turn
 from kairos.errors import Refusal, explain
 from kairos.llm.messages import ToolSpec
-from kairos.owner import Owner
-from kairos.tools.registry import Call, Foreign, Output, Tool, Toolbox
+from kairos.owner import Owner, Question
+from kairos.tools.registry import Call, Consent, Foreign, Output, Tool, Toolbox
 
 POINTED_AT = "agent.pointed_at"
 
@@ -36,13 +37,13 @@ class ToolExecutor:
 
     def execute(self, turn: Turn, call: RecordedCall, earlier: Sequence[RecordedCall]) -> None:
         calls, window = self._store.calls, self._store.transcript.window()
-        context = self._context(turn, call, window)
+        context = self._context(turn, call, earlier, window)
         try:
             tool = self._toolbox.get(call.name)
             if call.state == "started" and tool.replay == "never":
                 calls.finish_as_unknown(call)
             elif call.state == "new" and (preview := self._unapproved(call, context, earlier)):
-                self._ask(turn, call, preview)
+                self._ask(turn, call, preview, earlier, window)
             else:
                 self._run(tool, call, context, request=f"turn:{turn.id}:{window.last_said()}")
         except Cancelled:
@@ -61,22 +62,40 @@ class ToolExecutor:
         calls.close(turn, "前一个调用没有得到同意")
 
     def _unapproved(self, call: RecordedCall, context: Call, earlier: Sequence[RecordedCall]) -> str | None:
-        """What the owner must agree to first. A yes covers exactly what it was shown."""
+        """What the owner must agree to first."""
         if call.arguments is None:
             raise Refusal("参数不是完整的 JSON 对象，请重新调用。")
         preview = self._toolbox.approval(call.name, call.arguments, context)
         if any(each.state == "unknown" and each.repeats(call) for each in earlier):
             preview = f"这一步上次被打断，结果未知，要再来一次吗？\n{preview or call.describe(500)}"
-        question = self._owner.questions.get(call.question) if call.question else None
-        return None if question and question.state == "yes" and question.text == preview else preview
+        question = self._question_of(call)
+        return None if preview and question and approvals.covers(question, call, preview) else preview
 
-    def _ask(self, turn: Turn, call: RecordedCall, preview: str) -> None:
+    def _ask(
+        self, turn: Turn, call: RecordedCall, preview: str, every: Sequence[RecordedCall], window: Window
+    ) -> None:
+        """The calls that were chosen together with this one share its question."""
+        previews = {call.id: preview}
+        for later in (each for each in every if each.id > call.id):
+            try:
+                further = self._unapproved(later, self._context(turn, later, every, window), every)
+            except Refusal:
+                continue  # it may need what an earlier call makes, and is judged again when it is next
+            if further:
+                if len(approvals.wording(previews | {later.id: further})) > approvals.LONGEST_QUESTION:
+                    break
+                previews[later.id] = further
         with self._store.db.write():
             if self._store.pending.words():
                 self._store.calls.close(turn, "主人刚发来新的话，先看了再决定")
-            else:
-                asked = {"tool": call.name, "arguments": call.arguments}
-                self._store.calls.change(call, question=self._replies.ask(turn, "approval", preview, asked))
+                return
+            text, action = approvals.wording(previews), approvals.action(call, previews)
+            question = self._replies.ask(turn, "approval", text, action)
+            for asked in (each for each in every if each.id in previews):
+                self._store.calls.change(asked, question=question)
+
+    def _question_of(self, call: RecordedCall) -> Question | None:
+        return self._owner.questions.get(call.question) if call.question else None
 
     def _run(self, tool: Tool, call: RecordedCall, context: Call, request: str) -> None:
         bound = self._toolbox.bind(call.name, call.arguments or {}, context)
@@ -101,10 +120,10 @@ class ToolExecutor:
         failed = output.failed if isinstance(output, Foreign) else any(r.outcome != "done" for r in receipts)
         self._store.calls.finish(call, "failed" if failed else "done", output, receipts)
 
-    def _context(self, turn: Turn, call: RecordedCall, window: Window) -> Call:
+    def _context(self, turn: Turn, call: RecordedCall, every: Sequence[RecordedCall], window: Window) -> Call:
         words = window.words(turn.id)
         return Call(
-            key=f"call:{call.id}",
+            key=call.key,
             route=turn.route,
             words=words,
             all_words=window.words(),
@@ -112,4 +131,12 @@ class ToolExecutor:
             approved=call.question is not None,
             requests=partial(self._reader.read, turn.id, words),
             pointed_at=tuple(self._store.db.get(POINTED_AT, ())),
+            consent=self._consent(turn, every),
+            changes_made={each.key: each.change for each in every if each.change},
         )
+
+    def _consent(self, turn: Turn, every: Sequence[RecordedCall]) -> Consent:
+        if (plan := turn.running_plan) and plan.shown:
+            return Consent(changes=True, plan=plan.listing())
+        questions = filter(None, map(self._question_of, every))
+        return Consent(changes=any(map(approvals.is_yes_to_all, questions)))

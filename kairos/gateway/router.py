@@ -11,6 +11,7 @@ from itertools import takewhile
 from loguru import logger
 
 from kairos.agent import Conversation
+from kairos.agent.approvals import YES_TO_ALL
 from kairos.archive import Archive
 from kairos.archive.names import mentioned
 from kairos.db import Database
@@ -106,7 +107,9 @@ class Router:
         number = quote.question if inbound.quoted_id or inbound.quoted_text else inbound.question
         question = self.owner.questions.get(number) if number and inbound.kind == "text" else None
         if question and question.answered_by in (None, inbound.key):
-            self._answer(inbound, partial(self.owner.questions.resolve, question.id, yes, key=inbound.key))
+            feedback = YES_TO_ALL if yes_no.is_yes_to_all(inbound.text) else ""
+            resolve = partial(self.owner.questions.resolve, question.id, yes, feedback=feedback)
+            self._answer(inbound, partial(resolve, key=inbound.key))
             return True
         with self.db.write():
             shelved_too = yes_no.is_about_resuming(inbound.text)

@@ -19,6 +19,7 @@ ROLES = {
     "summary": "对话摘要",
     "planner": "计划",
     "review": "审查",
+    "requests": "核对原话",
     "errand": "定时任务",
     "todos": "待办排序",
     "trial": "试连",

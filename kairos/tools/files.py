@@ -1,18 +1,25 @@
 """Tools for files. What a file says is `Foreign`; refusals and receipts hold none of it."""
 
+import filecmp
 from pathlib import Path
 
+from kairos.archive import Archive
+from kairos.archive.names import file_name
 from kairos.errors import Refusal
 from kairos.owner import Receipt
+from kairos.owner.receipts import ITEMS
 from kairos.tools.registry import Call, Done, Foreign, tool
-from kairos.tools.workspace import Workspace
+from kairos.tools.workspace import Workspace, sheets
+from kairos.tools.workspace.consent import needs_no_yes
 from kairos.tools.workspace.linting import lint
 from kairos.tools.workspace.outlines import outline_of
-from kairos.tools.workspace.revisions import edited, rewritten
+from kairos.tools.workspace.revisions import Revision, edited, rewritten
 from kairos.tools.workspace.texts import decode, lines_of, plain, require_file, visible
 
 MOST_READ_MEGABYTES = 20
 MOST_SENT_MEGABYTES = 50
+MOST_COPIES = 100
+COPIES = "存档副本"
 LONGEST_READ = 12_000
 _FIRST_LINES = 40
 _FIRST_CHARACTERS = 3000
@@ -22,7 +29,7 @@ _MOST_FINDINGS = 20
 
 @tool()
 def read_file(workspace: Workspace, path: str) -> Foreign:
-    """读文本文件或列出文件夹，相对路径从工作区算起。大文件只给大纲和开头。"""
+    """读文本、xlsx 或列出文件夹，相对路径从工作区算起。大文件只给大纲和开头。"""
     file = workspace.places.locate(path)
     if file.is_dir():
         return Foreign(_listing(workspace, file))
@@ -55,22 +62,20 @@ def outline(workspace: Workspace, path: str) -> Foreign:
     return Foreign(outline_of(_text(file), file.suffix))
 
 
-def _writing(workspace: Workspace, call: Call, path: str, content: str) -> str:
-    file = workspace.places.locate(path)
-    return workspace.show(rewritten(file, content).preview(workspace.places.name(file)), call)
+def _writing(workspace: Workspace, call: Call, path: str, content: str) -> str | None:
+    return _question(workspace, call, rewritten(workspace.places.locate(path), content))
 
 
 @tool(changes="file", approval=_writing)
 def write_file(workspace: Workspace, call: Call, path: str, content: str) -> Done:
-    """新建或整个覆盖一个文本文件。"""
+    """新建或覆盖文本文件。要 Excel 就用 .xlsx 路径，content 写 CSV。"""
     file = workspace.places.locate(path)
     receipt = workspace.changes.make(call.key, file, lambda: rewritten(file, content))
     return Done(receipt, _findings(file))
 
 
-def _editing(workspace: Workspace, call: Call, path: str, old: str, new: str) -> str:
-    file = workspace.places.locate(path)
-    return workspace.show(edited(file, old, new).preview(workspace.places.name(file)), call)
+def _editing(workspace: Workspace, call: Call, path: str, old: str, new: str) -> str | None:
+    return _question(workspace, call, edited(workspace.places.locate(path), old, new))
 
 
 @tool(changes="file", approval=_editing)
@@ -83,19 +88,51 @@ def edit_file(workspace: Workspace, call: Call, path: str, old: str, new: str) -
 
 
 @tool(changes="send")
-def send_file(workspace: Workspace, call: Call, path: str) -> Done:
-    """把工作区的文件发给主人。"""
-    file = workspace.places.locate(path)
-    require_file(file, MOST_SENT_MEGABYTES)
-    if not file.stat().st_size:
-        raise Refusal(f"{file.name} 是空文件，没有发。")
-    workspace.send(file, call)
-    return Done(Receipt("send", "已发送", detail=f" {file.name}"))
+def send_file(workspace: Workspace, call: Call, path: str, others: list[str] | None = None) -> Done:
+    """把工作区的文件发给主人；给出 others 则一起打成 zip。"""
+    files = list(dict.fromkeys(map(workspace.places.locate, [path, *(others or ())])))
+    for file in files:
+        require_file(file, MOST_SENT_MEGABYTES)
+        if not file.stat().st_size:
+            raise Refusal(f"{file.name} 是空文件，没有发。")
+    if sum(file.stat().st_size for file in files) > MOST_SENT_MEGABYTES << 20:
+        raise Refusal(f"这些文件加起来太大（上限 {MOST_SENT_MEGABYTES} MB），请分几次发。")
+    if len(files) == 1:
+        workspace.send(files[0], call)
+        return Done(Receipt("send", "已发送", detail=f" {files[0].name}"))
+    name = f"{files[0].stem[:40]}等{len(files)}个文件.zip"
+    workspace.send_zip(files, name, call)
+    return Done(Receipt("send", "已发送", detail=f" {name}"))
+
+
+@tool(changes="file")
+def copy_to_workspace(archive: Archive, workspace: Workspace, call: Call, ids: list[int]) -> Done:
+    """把存档的原件复制进工作区，以便处理或打包。"""
+    items = [archive.get(number) for number in dict.fromkeys(ids)]
+    if not 0 < len(items) <= MOST_COPIES:
+        raise Refusal(f"一次要给 1 到 {MOST_COPIES} 个编号。")
+    if gone := next((item for item in items if item.deleted_at or not item.path.is_file()), None):
+        raise Refusal(f"#{gone.id} 在回收站里，或者原件不在了。一个都没有复制。")
+    names = [f"{COPIES}/{file_name(item.id, item.title, item.suffix)}" for item in items]
+    copies = [workspace.places.locate(name) for name in names]
+    for item, copy in zip(items, copies, strict=True):
+        if copy.exists() and not filecmp.cmp(copy, item.path, shallow=False):
+            raise Refusal(f"{COPIES}/ 里已经有 #{item.id} 的副本，而且改过。一个都没有复制。")
+    for item, copy in zip(items, copies, strict=True):
+        workspace.changes.copy(f"{call.key}:{item.id}", item.path, copy, f"复制 #{item.id} 到工作区")
+    receipt = Receipt("file", f"已把 {ITEMS} 复制到工作区", tuple(item.id for item in items))
+    return Done(receipt, "\n".join(names), foreign=True)  # a title may come from an image
+
+
+def _question(workspace: Workspace, call: Call, revision: Revision) -> str | None:
+    if needs_no_yes(workspace, call, revision.path):
+        return None
+    return workspace.show(revision.preview(workspace.places.name(revision.path)), call)
 
 
 def _text(file: Path) -> str:
     require_file(file, MOST_READ_MEGABYTES)
-    return plain(decode(file.read_bytes(), file.name))
+    return sheets.table_in(file) if sheets.is_workbook(file) else plain(decode(file.read_bytes(), file.name))
 
 
 def _numbered(lines: list[str], start: int, end: int, room: int) -> str:

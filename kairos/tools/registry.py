@@ -18,7 +18,7 @@ from kairos.owner.receipts import Answer, receipts_in
 from kairos.tools.services import Services, is_service, parameters
 
 Change = Literal[
-    "remember", "forget", "move", "label", "delete", "send", "reminder", "todo", "file", "run", "plan"
+    "remember", "forget", "move", "label", "delete", "send", "reminder", "todo", "file", "run", "plan", "undo"
 ]
 """The built-in kinds of change. Each backs only its own claims in a reply; any other kind backs them all."""
 
@@ -51,6 +51,16 @@ Output = str | Done | Foreign
 
 
 @dataclass(frozen=True)
+class Consent:
+    """What a task may write in `workspace/` with no further yes: new files, and perhaps more."""
+
+    changes: bool = False
+    """Whether it may change files too, since the owner confirmed its plan or said yes to all."""
+    plan: str = ""
+    """The plan as the owner saw it."""
+
+
+@dataclass(frozen=True)
 class Call:
     """The circumstances of a tool call."""
 
@@ -70,6 +80,10 @@ class Call:
     """What `words` ask for, of the kind of action that is described. See `owner_requests.py`."""
     pointed_at: tuple[int, ...] = ()
     """The archive items that 这张 meant when the owner last spoke."""
+    consent: Consent | None = None
+    """With none, every write asks."""
+    changes_made: Mapping[str, str] = field(default_factory=dict)
+    """The kind of change that each earlier call of this turn made, by its key."""
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,7 @@ def _running(workspace: Workspace, call: Call, command: str) -> str | None:
 
 @tool(changes="run", approval=_running, replay="never")
 def run_shell(workspace: Workspace, call: Call, command: str) -> Done | Foreign:
-    """在工作区运行一条 shell 命令，限 30 秒。"""
+    """在工作区运行一条 shell 命令，限 30 秒。python3 只有标准库。"""
     command = plain(command)
     must_ask = _question(workspace, command) is not None
     if must_ask and not call.approved:

@@ -15,11 +15,13 @@ def writing(name="a.txt"):
 
 @pytest.fixture
 def asked(assistant):
-    """A write waits for the owner's word. Returns the file."""
+    """A change to an empty file waits for the owner's word. Returns the file."""
+    for name in ("a.txt", "b.txt"):
+        (assistant.home.workspace / name).touch()
     assistant.start().script(writing())
     question = assistant.ask("写个文件")
     assert "a.txt" in question and "第一行" in question and "/yes 1" in question
-    assert not (assistant.home.workspace / "a.txt").exists()
+    assert not (assistant.home.workspace / "a.txt").read_bytes()
     return assistant.home.workspace / "a.txt"
 
 
@@ -35,7 +37,7 @@ def test_a_yes_runs_the_call_and_the_reply_carries_its_receipt(assistant, asked,
 def test_a_no_runs_nothing_and_the_model_is_told(assistant, asked, no):
     assistant.ask(no)
     assert "没有同意" in assistant.requests("chat")[-1].last
-    assert not asked.exists()
+    assert not asked.read_bytes()
 
 
 def test_other_words_deny_and_reach_the_model(assistant, asked):
@@ -44,11 +46,12 @@ def test_other_words_deny_and_reach_the_model(assistant, asked):
     assert "主人说：好，不过叫 b.txt" in assistant.requests("chat")[-1].text
     assert "回答过了" in assistant.ask("/yes 1")
     assistant.ask("/yes 2")
-    assert [each.name for each in asked.parent.iterdir()] == ["b.txt"]
+    assert [each.name for each in asked.parent.iterdir() if each.read_bytes()] == ["b.txt"]
 
 
 def test_a_no_also_drops_the_calls_queued_behind_it(assistant):
     both = calls(("write_file", {"path": "a.txt", "content": "x"}), ("remember", {"text": "周报写在 a.txt"}))
+    (assistant.home.workspace / "a.txt").touch()
     assistant.start().script(both)
     assistant.ask("写周报")
     assistant.ask("不")
@@ -58,7 +61,7 @@ def test_a_no_also_drops_the_calls_queued_behind_it(assistant):
 def test_an_approval_survives_a_restart(assistant, asked):
     assistant.restart()
     assert "✓" in assistant.ask("好")
-    assert asked.exists()
+    assert asked.read_bytes()
 
 
 def test_an_approval_expires_and_a_late_yes_does_nothing(assistant, asked):
@@ -66,7 +69,7 @@ def test_an_approval_expires_and_a_late_yes_does_nothing(assistant, asked):
         assistant.wechat.say("/yes 1")
         assistant.hears("已经过期")
         assert "write_file" in assistant.hears("已停下").text.partition("没做")[2]
-    assert not asked.exists()
+    assert not asked.read_bytes()
 
 
 def test_a_yes_covers_only_what_was_shown(assistant, asked):
@@ -86,9 +89,9 @@ def test_filing_reminders_and_commands_go_on_while_it_waits(assistant, asked):
         until(lambda: sum("喝水" in text for text in assistant.wechat.texts) == 2)
         # The question is no longer the last thing on the screen, so a bare yes only brings it back.
         assert "/yes 1" in assistant.ask("好")
-        assert not asked.exists()
+        assert not asked.read_bytes()
         assistant.ask("y")
-    assert asked.exists()
+    assert asked.read_bytes()
 
 
 def test_an_mcp_tool_is_offered_asked_about_and_run(assistant, tmp_path):

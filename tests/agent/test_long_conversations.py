@@ -48,7 +48,7 @@ def test_a_conversation_is_compacted_at_its_limit_and_after_extraction(assistant
 
 
 def test_six_idle_hours_compact_everything_but_not_under_an_open_task(assistant):
-    assistant.start().script(call("write_file", path="a.txt", content="x"))
+    assistant.start().script(call("run_shell", command="touch a.txt"))
     assistant.ask("旧话题")
     conversation = assistant.app.conversation
     [compaction] = [each for each in conversation.workers() if each.name == "compaction"]
@@ -70,9 +70,7 @@ def test_six_idle_hours_compact_everything_but_not_under_an_open_task(assistant)
 
 
 def test_new_starts_afresh_and_keeps_the_memory(assistant):
-    assistant.start().script(
-        call("remember", text="叫我老林"), "行。", call("write_file", path="a", content="x")
-    )
+    assistant.start().script(call("remember", text="叫我老林"), "行。", call("run_shell", command="touch a"))
     assistant.ask("称呼的事")
     assistant.ask("写文件")
     assert "先发 /stop" in assistant.ask("/new")

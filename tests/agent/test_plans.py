@@ -180,8 +180,7 @@ def reviewed(assistant, verdicts):
     assistant.start(review={"name": "judge"}).roles["review"] = lambda _: next(verdicts)
     assistant.ask("只是聊聊")
     assistant.script(call("write_file", path="账.txt", content="午饭 30"))
-    assistant.ask("记账")
-    return assistant.ask("好")
+    return assistant.ask("记账")
 
 
 def test_a_failed_review_goes_back_with_its_reasons(assistant):

@@ -31,7 +31,7 @@ def test_calls_that_fail_count_towards_the_limit(assistant):
 
 def test_three_denials_end_the_task(assistant):
     numbers = count()
-    assistant.start().roles["chat"] = lambda _: call("write_file", path=f"{next(numbers)}.txt", content="x")
+    assistant.start().roles["chat"] = lambda _: call("run_shell", command=f"touch {next(numbers)}.txt")
     for words in ("写文件", "不", "n"):
         assert "/yes" in assistant.ask(words)
     report = assistant.ask("不要")
@@ -52,7 +52,7 @@ def test_stop_does_not_wait_for_the_model_and_its_late_answer_is_dropped(assista
 
 
 def test_stop_withdraws_the_question(assistant):
-    assistant.start().script(call("write_file", path="a.txt", content="x"))
+    assistant.start().script(call("run_shell", command="touch a.txt"))
     assert "没有在做的事" in assistant.ask("/stop")
     assistant.ask("写文件")
     assert "你叫停了" in assistant.ask("/停")
@@ -83,7 +83,7 @@ def test_words_sent_during_a_task_reach_its_next_step(assistant, gate):
 
 
 def test_nothing_is_put_for_approval_while_new_words_wait(assistant, gate):
-    slow = gate(call("write_file", path="a.txt", content="x"))
+    slow = gate(call("run_shell", command="touch a.txt"))
     assistant.start().script(slow, "那就不写。")
     assistant.wechat.say("写文件")
     slow.wait()

@@ -42,8 +42,9 @@ class Changes:
         self._journal = journal
         journal.on_undo(_KIND, self._undo)
 
-    def make(self, key: str, path: Path, revise: Callable[[], Revision]) -> Receipt:
-        folder = self._backups / _digest(key.encode())[:24]
+    def make(self, key: str, path: Path, revise: Callable[[], Revision], summary: str = "") -> Receipt:
+        """`summary` names the change in the undo journal, where the file's name will not do."""
+        folder = self._folder(key)
         intent = self._recall(folder)
         if intent is None or not self._happened(intent, path):
             revision = revise()
@@ -51,9 +52,22 @@ class Changes:
             write_atomically(path, revision.after)
         with self._db.write():
             if not self._journal.holds(_KIND, asdict(intent)):
-                self._journal.record(_KIND, intent.summary, asdict(intent))
+                self._journal.record(_KIND, summary or intent.summary, asdict(intent))
         self._prune()
         return Receipt("file", f"已{intent.summary}")
+
+    def copy(self, key: str, source: Path, target: Path, summary: str) -> None:
+        """A copy that is already there stays as it is."""
+        if not target.exists() or self.created(key, target):
+            self.make(key, target, lambda: Revision(target, None, source.read_bytes()), summary)
+
+    def created(self, key: str, path: Path) -> bool:
+        """Whether the change that was made with `key` created this file."""
+        intent = self._recall(self._folder(key))
+        return intent is not None and intent.before is None and intent.name == self._places.name(path)
+
+    def _folder(self, key: str) -> Path:
+        return self._backups / _digest(key.encode())[:24]
 
     def _recall(self, folder: Path) -> Intent | None:
         file = folder / "intent.json"

@@ -1,14 +1,16 @@
 """What the file and shell tools share."""
 
 import hashlib
-import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.files import write_atomically
 from kairos.owner import Kind, Owner
+from kairos.owner.bundles import zipped
 from kairos.tools.registry import Call
+from kairos.tools.workspace import sheets
 from kairos.tools.workspace.changes import Changes
 from kairos.tools.workspace.linting import lint
 from kairos.tools.workspace.places import Places
@@ -40,10 +42,14 @@ class Workspace:
         """A copy goes, since the file may change before the channel is free."""
         copy = self._outgoing(call.key, path.name)
         if not copy.exists():
-            draft = self._outgoing(call.key, ".draft" if path.name != ".draft" else ".copy")
-            shutil.copyfile(path, draft)
-            draft.replace(copy)
+            write_atomically(copy, _for_the_phone(path))
         self._outbox.send(path.name, route=call.route, kind=Kind.REPLY, key=call.key, file=copy)
+
+    def send_zip(self, paths: Sequence[Path], name: str, call: Call) -> None:
+        packed = self._outgoing(call.key, name)
+        if not packed.exists():
+            write_atomically(packed, zipped((path.name, _for_the_phone(path)) for path in paths))
+        self._outbox.send(name, route=call.route, kind=Kind.REPLY, key=call.key, file=packed)
 
     def show(self, preview: str, call: Call) -> str:
         """The text of an approval. One too long for a message goes ahead whole, as a file."""
@@ -60,3 +66,9 @@ class Workspace:
         folder = self._spool / hashlib.sha256(key.encode()).hexdigest()[:24]
         folder.mkdir(parents=True, exist_ok=True)
         return folder / name
+
+
+def _for_the_phone(path: Path) -> bytes:
+    """A command may have written a CSV file with no BOM."""
+    data = path.read_bytes()
+    return sheets.for_excel(data) if sheets.is_csv(path) else data

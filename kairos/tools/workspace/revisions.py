@@ -7,11 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from kairos.errors import Refusal
+from kairos.tools.workspace import sheets
 from kairos.tools.workspace.texts import BOM, LINE_END, decode, plain, require_file
 
 MOST_MEGABYTES = 2
 _MOST_COMPARED = 2000  # lines; comparing takes quadratic time
 _CONTEXT = 2
+_NOT_TEXT = (".xls", ".doc", ".docx", ".pptx", ".pdf", ".zip")
 
 
 @dataclass(frozen=True)
@@ -19,17 +21,19 @@ class Revision:
     path: Path
     before: bytes | None
     after: bytes
+    table: str | None = None
+    """For a workbook, the CSV text that it is made from."""
 
     def __post_init__(self) -> None:
         if self.before == self.after:
             raise Refusal("文件已经是这个内容，不用改。")
-        if len(self.after) > MOST_MEGABYTES << 20:
-            raise Refusal(f"内容太长（上限 {MOST_MEGABYTES} MB），请分成几个文件。")
 
     def preview(self, name: str) -> str:
-        after = plain(self.after.decode())
+        after = plain(self.after.decode()) if self.table is None else self.table
         if self.before is None:
             return f"新建 {name}：\n{after}" if after else f"新建空文件 {name}"
+        if self.table is not None:
+            return f"覆盖 {name}（原有的格式、公式和其他工作表都不保留），写入：\n{after}"
         try:
             before = plain(decode(self.before, name))
         except Refusal:
@@ -39,11 +43,16 @@ class Revision:
 
 def rewritten(path: Path, content: str) -> Revision:
     """A file that exists keeps its BOM and its kind of line ending."""
-    if not path.exists():
-        if not next(each for each in path.parents if each.exists()).is_dir():
-            raise Refusal("路径中间有一段是文件，不是文件夹。请换个位置。")
-        return Revision(path, None, _encode(content))
-    before = _read(path)
+    before = _read(path) if path.exists() else None
+    if not next(each for each in path.parents if each.exists()).is_dir():
+        raise Refusal("路径中间有一段是文件，不是文件夹。请换个位置。")
+    if path.suffix.lower() in _NOT_TEXT:
+        raise Refusal(f"写不了 {path.suffix} 文件。表格用 .xlsx，文档用 .txt 或 .md。")
+    encoded = _encode(content)
+    if sheets.is_workbook(path):
+        return Revision(path, before, sheets.workbook_of(plain(content)), table=plain(content))
+    if before is None:
+        return Revision(path, None, sheets.for_excel(encoded) if sheets.is_csv(path) else encoded)
     was = before.decode(errors="replace")
     mark = BOM if was.startswith(BOM) else ""
     return Revision(path, before, _encode(mark + plain(content).replace("\n", _ending(was))))
@@ -51,6 +60,8 @@ def rewritten(path: Path, content: str) -> Revision:
 
 def edited(path: Path, old: str, new: str) -> Revision:
     """Every byte outside the one match stays as it is."""
+    if sheets.is_workbook(path):
+        raise Refusal("表格不能局部修改，请用 write_file 整个重写。")
     before = _read(path)
     text = decode(before, path.name)
     flat, old = plain(text), plain(old)
@@ -90,9 +101,12 @@ def _read(path: Path) -> bytes:
 
 def _encode(text: str) -> bytes:
     try:
-        return text.encode()
+        data = text.encode()
     except UnicodeEncodeError:
         raise Refusal("内容里有残缺的 Unicode 字符，请去掉再写。") from None
+    if len(data) > MOST_MEGABYTES << 20:
+        raise Refusal(f"内容太长（上限 {MOST_MEGABYTES} MB），请分成几个文件。")
+    return data
 
 
 def _difference(before: str, after: str) -> str:
