@@ -86,6 +86,22 @@ def test_the_bundled_gateway_and_the_channel_agree_on_a_token_with_no_setting(ho
         assert (home.secrets / name).stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="the stand-in for Node is a shell script")
+def test_the_gateway_gets_no_proxy(home, tmp_path):
+    (modules := home.root / "wechaty" / "node_modules").mkdir(parents=True)
+    shutil.copy(SHIPPED / "package.json", modules / ".installed")
+    (node := tmp_path / "node").write_text("#!/bin/sh\nexport\n", "utf-8")
+    node.chmod(0o700)
+    proxies = {"https_proxy": "http://127.0.0.1:7890", "ALL_PROXY": "socks://127.0.0.1:7890"}
+    printed = run(command(home, "wechaty"), PATH=str(tmp_path), **proxies).stdout
+    assert "GATEWAY_TOKEN" in printed and "127.0.0.1:7890" not in printed
+
+
+def test_ilink_login_works_under_a_socks_proxy(ilink, home):
+    done = run(command(home, "login", ilink=ilink.section()), ALL_PROXY="socks://127.0.0.1:7890", NO_PROXY="")
+    assert (done.returncode, "已登录" in done.stdout) == (0, True), done.stderr
+
+
 def test_the_gateway_command_names_a_missing_node(home):
     done = run(command(home, "wechaty"), PATH=str(home.workspace))
     assert (done.returncode, "Node.js" in done.stderr) == (1, True)

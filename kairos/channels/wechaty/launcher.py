@@ -22,9 +22,11 @@ def run_gateway(home: Home, settings: WechatySettings, say: Callable[[str], None
     for name in (SCRIPT, "wechat4u.cjs", MANIFEST):
         (folder / name).write_bytes((resources.files(__package__) / "node" / name).read_bytes())
     _install(folder, say)
-    # Third-party code, so it gets none of Kairos's keys.
+    # Third-party code, so it gets none of Kairos's keys. Like iLink, it reaches WeChat without a proxy.
     environment = {
-        name: value for name, value in os.environ.items() if not name.upper().startswith("KAIROS_")
+        name: value
+        for name, value in os.environ.items()
+        if not name.upper().startswith("KAIROS_") and not name.upper().endswith("_PROXY")
     }
     environment |= {
         "GATEWAY_TOKEN": address.ensure_token(),
