@@ -1,4 +1,4 @@
-"""Long or repetitive text gets an answer. Read in quadratic time, each of these outlasts the test's wait."""
+"""Long or repetitive text gets an answer. Read in quadratic time or worse, these outlast the test's wait."""
 
 import pytest
 from pydantic import BaseModel
@@ -15,6 +15,7 @@ COMMANDS = [
     ("/find " + "@a" * 33_000, "搜索词太长"),
     ("/delete " + "1-499 " * 16_000, "编号太多"),
     ("/cancel " + "1 " * 49_000, "编号太多"),
+    ("/remember " + "按照" * 100 + "惯例办", "已记住"),
     ("/" + "a" * 99_000 + "/", "好的。"),
 ]
 
