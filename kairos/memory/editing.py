@@ -17,6 +17,7 @@ from kairos.memory.forgetting import Forgetting
 from kairos.memory.same_fact import is_about_someone_else, is_about_the_owner, states
 from kairos.memory.search_terms import gist, likeness, share, squeezed
 from kairos.owner import Receipt
+from kairos.when.pinning import pin_days
 
 
 def matching(text: str, entries: Sequence[Entry]) -> list[Entry]:
@@ -95,7 +96,7 @@ class Editor:
 
     def add(self, part: Part, text: str, title: str = "", *, key: str) -> Receipt:
         """Add a line to any part. `title` names the topic or the rule file."""
-        new = self._entry(part, _checked(text, part), title)
+        new = self._entry(part, self._pinned(_checked(text, part)), title)
         return self.carry_out(lambda: storing(new, [], self._rivals_of(new)), key, "page")
 
     def revise(self, entry: Entry, text: str, *, key: str) -> Receipt:
@@ -119,13 +120,13 @@ class Editor:
 
     def similar_to(self, text: str) -> list[str]:
         """Other lines that look like this one, which code cannot tell to be its earlier versions."""
-        line = unbulleted(text)
+        line = self._pinned(unbulleted(text))
         lines = (each.text for each in self._folder.entries(Part.CORE, Part.PROFILE))
         others = (each for each in lines if not statements.says_the_same(line, each))
         return [each for each in others if likeness(line, each) >= 0.4][:5]
 
     def plan_remembering(self, text: str, replaces: str, part: Part | None = None, title: str = "") -> Plan:
-        line = statements.standalone(text)
+        line = self._pinned(statements.standalone(text))
         entries = self._folder.entries(*LASTING)
         named = the_one(replaces, entries)
         if statements.binds_background_jobs(line):
@@ -148,7 +149,9 @@ class Editor:
 
     def plan_revising(self, entry: Entry, text: str) -> Plan:
         [entry] = self._must_stand([entry])
-        new = replace(entry, text=_checked(text, entry.part))
+        line = _checked(text, entry.part)
+        # A 明天 that was there already was not said today.
+        new = replace(entry, text=self._pinned(line) if self._pinned(entry.text) == entry.text else line)
         if new == entry:
             return Plan("记住", new.text)
         plan = storing(new, [], [each for each in self._rivals_of(new) if each != entry])
@@ -174,6 +177,9 @@ class Editor:
                 "记忆文件现在读不了，这一条等它改好后再写。", hint=Hint("发 /memory 看是哪个文件。")
             )
         return change.plan.receipt
+
+    def _pinned(self, line: str) -> str:
+        return pin_days(line, datetime.now(self._zone))
 
     def _entry(self, part: Part, line: str, title: str) -> Entry:
         if part is Part.EPISODE:

@@ -20,6 +20,7 @@ from kairos.memory.folder import LASTING, Folder
 from kairos.memory.forgotten import Forgotten
 from kairos.memory.passages import Passage
 from kairos.memory.search_terms import likeness, share, squeezed
+from kairos.when.pinning import pin_days
 
 MOST_ITEMS = 20
 
@@ -123,7 +124,7 @@ class ItemFilter:
                 raise Refusal("nothing to retire")
             plan = Plan("忘掉", named[0].text, [Edit(each, None) for each in named])
         else:
-            new = self._entry(item)
+            new = self._entry(item, source)
             self._check_is_news(new, named, source)
             plan = storing(new, named, self._entries)
         later = [edit.new for each in self._meanwhile if each.at >= source.at for edit in each.edits]
@@ -151,8 +152,8 @@ class ItemFilter:
                     if is_alike and not (is_other_rule and _has_clauses(source.text)):
                         raise Refusal("already remembered")
 
-    def _entry(self, item: Item) -> Entry:
-        text = statements.standalone(item.text)
+    def _entry(self, item: Item, source: Passage) -> Entry:
+        text = pin_days(statements.standalone(item.text), datetime.fromtimestamp(source.at, self._zone))
         if any(map(statements.holds_secret, (item.title, item.purpose, item.reason))):
             raise Refusal("a secret")
         belongs_in_core = (
