@@ -25,6 +25,8 @@ OUTAGE_TIMEOUT = 15.0
 HUNG_SECONDS = 30.0
 FIRST_RETRY = 1.0
 LONGEST_RETRY = 300.0
+AWAY_RETRY = 15.0
+"""While the archive is absent, nothing is tried on its files."""
 
 
 @dataclass(frozen=True)
@@ -116,6 +118,8 @@ class Filing:
         self._contents.read(item.id, urgent=False)
 
     def _read_again_when_due(self, item: Item) -> float | None:
+        if self._catalog.files.is_out_of_reach(item):
+            return AWAY_RETRY
         if (wait := self._contents.seconds_until_retry(item.id)) > 0:
             return wait
         self.read_again(item)
@@ -184,6 +188,8 @@ class Filing:
 
     def _look_again(self, item: Item) -> float | None:
         """For an item that the best model missed, or saw before the owner's words had reached memory."""
+        if self._catalog.files.is_out_of_reach(item):
+            return AWAY_RETRY
         if not self._dependencies.wait_for_memory(item.received_at, 0):
             self._look_again_at = time.time() + FIRST_RETRY
             return None

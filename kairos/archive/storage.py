@@ -65,6 +65,9 @@ class FileStore:
         """Whether the files are absent all together. Unlike `looks_emptied`, it lists no category."""
         return bool(self._db.get(AWAY)) or self._is_unmounted()
 
+    def is_out_of_reach(self, item: Item) -> bool:
+        return self.is_away() and not self.is_held(item)
+
     def looks_emptied(self) -> bool:
         """Whether every file has gone, as with an unplugged drive or a cloud's placeholders."""
         expected = self._some_expected()
@@ -139,9 +142,9 @@ class FileStore:
         return not has_folders and bool(self._some_expected())
 
     def _some_expected(self) -> list[Path]:
-        in_category = items.c.path.like("archive/%") & ~items.c.path.like("archive/.%")
+        in_archive = items.c.path.like("archive/%") & ~items.c.path.like("archive/.trash/%")
         with self._db.read() as connection:
-            paths = connection.scalars(select(items.c.path).where(KEPT, in_category).limit(5)).all()
+            paths = connection.scalars(select(items.c.path).where(KEPT, in_archive).limit(5)).all()
         return [self._home.root / each for each in paths]
 
     def _rename(self, path: Path, target: Path) -> Path | None:

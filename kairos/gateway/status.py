@@ -33,6 +33,8 @@ class Status:
     last_error: tuple[float, str] | None
     set_aside: list[OutboundMessage] = field(default_factory=list)
     push_is_failing: bool = False
+    archive_troubles: list[str] = field(default_factory=list)
+    """Files that are absent, damaged or held up. Like `problems`, these rule out saying that all is well."""
 
     @property
     def problems(self) -> list[str]:
@@ -83,6 +85,7 @@ class StatusReader:
                 each for each in self.owner.outbox.messages(State.SET_ASIDE) if each.created_at > since
             ],
             push_is_failing=bool(self.db.get(PUSH_FAILING)),
+            archive_troubles=self.archive.troubles(),
         )
 
     def _messages(self, *states: State) -> list[OutboundMessage]:

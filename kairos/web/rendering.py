@@ -44,7 +44,8 @@ def fragment(backend: Backend, template: str, **values: object) -> str:
 
 
 def page(backend: Backend, template: str, **values: object) -> Response:
-    return HTMLResponse(fragment(backend, template, tab=template, link=backend.gauges.link(), **values))
+    alerts = {"link": backend.gauges.link(), "archive_troubles": backend.archive.troubles()}
+    return HTMLResponse(fragment(backend, template, tab=template, **alerts, **values))
 
 
 def static(backend: Backend, fields: Fields) -> Response:

@@ -3,6 +3,7 @@
 import json
 import random
 import re
+import shutil
 import sqlite3
 import time
 from collections import Counter
@@ -20,6 +21,7 @@ KILLS = 200
 SEED = 1
 HARMS = ("unanswered", "answered_twice", "images_lost", "images_filed_twice")
 HARMS += ("receipts_missing", "receipts_doubled", "effects_missing", "effects_repeated", "protocol_faults")
+HARMS += ("items_given_up",)
 
 # Each fault is some settings of the loopback server. "答" is in every answer, and in no receipt.
 FAULTS: dict[str, dict[str, object]] = {
@@ -66,6 +68,8 @@ def converse(request: Request) -> object:
 class Storm:
     def __init__(self, assistant: Assistant, seed: int) -> None:
         self.random, self._provider = random.Random(seed), random.Random(seed)
+        self._drive_faults = random.Random(seed)
+        self._drive = assistant.home.root / "unplugged"
         self.wechat, self.home = assistant.wechat, assistant.home
         self.tokens: list[str] = []
         self.images: list[bytes] = []
@@ -99,6 +103,21 @@ class Storm:
             self.wechat.log_in(self.home)
             self.met["new_login"] += 1
 
+    def shake_drive(self) -> None:
+        """Between two runs of the daemon, the archive's drive may be unplugged for the next one."""
+        self.plug_in()
+        has_files = self.query("SELECT 1 FROM archive_items WHERE path LIKE 'archive/%'")
+        if has_files and self._drive_faults.random() < 0.3:
+            self.home.archive.rename(self._drive)
+            self.home.archive.mkdir()
+            self.met["archive_absent"] += 1
+
+    def plug_in(self) -> None:
+        """As a mount does, it hides whatever was written in the empty folder."""
+        if self._drive.exists():
+            shutil.rmtree(self.home.archive)
+            self._drive.rename(self.home.archive)
+
     def calm_wechat(self) -> None:
         vars(self.wechat).update(window=86400, cap=10, mute=False, burst=None, block_seconds=2)
         vars(self.wechat).update(unwelcome={}, cdn_fault=None, longest=2400)
@@ -126,6 +145,7 @@ class Storm:
             "effects_missing": sum(not effects[each] for each in self.tokens if each[0] != "q"),
             "effects_repeated": sum(times > 1 for times in effects.values()),
             "protocol_faults": len(self.wechat.violations),
+            "items_given_up": len(self.query("SELECT id FROM archive_items WHERE deleted_at OR missing_at")),
         }
 
     def query(self, sql: str) -> list[tuple]:
@@ -149,7 +169,7 @@ def drive(kills: int, seed: int) -> dict[str, object]:
     with stage() as assistant:
         storm, wechat = Storm(assistant, seed), assistant.wechat
         with Daemon(assistant.home) as daemon:
-            for _ in range(kills):
+            for left in reversed(range(kills)):
                 storm.blow()
                 if storm.random.random() < 0.85:  # the rest are killed while they start and recover
                     _wait_until_busy(daemon, assistant)
@@ -158,6 +178,7 @@ def drive(kills: int, seed: int) -> dict[str, object]:
                     time.sleep(storm.random.random() ** 3 * 0.3)
                 time.sleep(storm.random.random() ** 3 * 0.8)
                 daemon.kill()
+                storm.shake_drive() if left else storm.plug_in()
                 daemon.start(wait=False)
             storm.calm_wechat()
             storm.is_calm = True

@@ -5,15 +5,17 @@ import shutil
 import time
 from pathlib import Path
 
+import httpx2
 import pytest
 import time_machine
 
-from kairos.archive import folders, trusted_clock
+from kairos.archive import facade, folders, trusted_clock
 from kairos.errors import Refusal
 from kairos.owner import Route
 from kairos.upkeep.archive_checks import checksums
 from tests.archive.reading.documents import typed
 from tests.archive.samples import picture
+from tests.waiting import until
 
 DAY = 86400
 TAXI = "出租车发票，从机场到公司，一共三十五元"
@@ -284,3 +286,21 @@ def refuse_listing(monkeypatch, *locked):
         return scandir(path)
 
     monkeypatch.setattr(os, "scandir", scan)
+
+
+def test_status_and_the_page_name_an_absent_archive_until_it_is_back(assistant, monkeypatch, tmp_path):
+    monkeypatch.setattr(facade, "SCAN_SECONDS", 0.05)
+    assistant.start(model=None, web={"port": 0})
+    assistant.wechat.send_file(TAXI.encode(), "车票.txt")
+    assistant.hears("已存档 #1")
+    assistant.home.archive.rename(tmp_path / "drive")
+    assistant.hears("全都不见了")
+    status = assistant.ask("/status")
+    assert "全都不见了" in status and "没有出错" not in status
+    with httpx2.Client(follow_redirects=True, trust_env=False) as browser:
+        home_page = browser.get(assistant.app.open_page())
+        assert "存档有问题" in home_page.text
+        assert "全都不见了" in browser.get(home_page.url.join("/status")).text
+    (tmp_path / "drive").rename(assistant.home.archive)
+    until(lambda: not assistant.app.archive.troubles())
+    assert "没有出错" in assistant.ask("/status")

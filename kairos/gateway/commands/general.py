@@ -37,6 +37,7 @@ def status(gauges: StatusReader, settings: Settings) -> str:
     lines = [f"微信：{_LINKS[now.link.state]}"] if now.link else []
     if now.problems:
         lines.append(f"⚠ {'；'.join(now.problems)}。")
+    lines += [f"⚠ {each}" for each in now.archive_troubles]
     lines += [
         f"存档：待下载 {now.fetching}，待归档 {now.filing}，待识字 {now.reading}",
         f"消息：待发 {len(now.waiting)}，暂存 {len(now.held)}，未确认送达 {len(now.unconfirmed)}",
@@ -48,7 +49,7 @@ def status(gauges: StatusReader, settings: Settings) -> str:
         lines.append("没收到就发 /resend。")
     lines += [f"等你答复（/yes {each.id}）：{each.text[:30]}" for each in now.questions[-3:]]
     if not now.last_error:
-        return "\n".join([*lines, "最近没有出错。"] if not now.problems else lines)
+        return "\n".join(lines if now.problems or now.archive_troubles else [*lines, "最近没有出错。"])
     at = datetime.fromtimestamp(now.last_error[0], settings.zone)
     return "\n".join([*lines, f"最近的错误（{at.month}月{at.day}日 {at:%H:%M}）：{now.last_error[1]}"])
 
