@@ -165,6 +165,7 @@ class Archive:
     def rescan(self) -> None:
         """Catch up with everything that was done in the folders by hand, now."""
         self._folders.scan(thorough=True)
+        self._folders.finish_moves()
 
     def retry_failed_reads(self) -> None:
         """Read them now, and wait for it."""

@@ -16,7 +16,7 @@ from kairos.cli.context import open_app
 
 if TYPE_CHECKING:
     from kairos.app import App
-    from kairos.archive import Item
+    from kairos.archive import Archive, Item
 
 commands = typer.Typer()
 
@@ -71,6 +71,7 @@ def add(
             said = f"{'已存档过' if repeated else '已存档'} {item.heading} ← {source}"
             print(_printable(_json(item, source=source) if as_json else said), flush=True)
             progress.advance(bar)
+    _warn_of_troubles(app.archive)
     if len(waiting) < len(sources):
         raise typer.Exit(1)
 
@@ -97,8 +98,7 @@ def search(
         typer.echo(_json(item) if as_json else _printable("\n    ".join(filter(None, lines))))
     if not hits:
         typer.echo("没有找到。", err=True)
-    for trouble in archive.troubles():
-        typer.echo(f"⚠ {trouble}", err=True)
+    _warn_of_troubles(archive)
     if unread := archive.unread():
         typer.echo(f"还有 {unread} 项没读完，暂时搜不到；kairos run 会接着读。", err=True)
 
@@ -146,6 +146,11 @@ def categories(context: typer.Context) -> None:
 def rename(context: typer.Context, old: str, new: str) -> None:
     """Rename a category, or merge it into one that exists."""
     typer.echo(open_app(context).archive.edit.rename_category(old, new).text)
+
+
+def _warn_of_troubles(archive: "Archive") -> None:
+    for trouble in archive.troubles():
+        typer.echo(f"⚠ {trouble}", err=True)
 
 
 def _sources(given: str) -> Iterator[str]:

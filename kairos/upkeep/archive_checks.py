@@ -112,7 +112,9 @@ def failed_reads(archive: Archive) -> Iterator[Finding]:
         yield Finding("fine", "没有等着重读的文件。")
 
 
-def held_files(home: Home) -> Iterator[Finding]:
+def held_files(home: Home, rescan: Callable[[], object]) -> Iterator[Finding]:
     if held := walk(home.spool / "incoming")[0]:
-        step = f"请检查 {home.archive} 的权限和磁盘；能写了，kairos run 会把它们挪进去。"
-        yield Finding("problem", f"{len(held)} 个文件还在 spool/incoming 里。{step}")
+        step = (
+            f"请检查 {home.archive} 的权限和磁盘；能写了，kairos run 或 kairos doctor --fix 会把它们挪进去。"
+        )
+        yield Finding("problem", f"{len(held)} 个文件还在 spool/incoming 里。{step}", fix=rescan)

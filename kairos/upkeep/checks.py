@@ -39,7 +39,7 @@ class HealthChecks:
         return [
             Check("存档", partial(archive_checks.checksums, *files), "daily"),
             Check("索引", partial(archive_checks.orphans, *files), "daily"),
-            Check("暂存的文件", partial(archive_checks.held_files, self.home), "asked"),
+            Check("暂存的文件", partial(archive_checks.held_files, self.home, self.archive.rescan), "asked"),
             Check("识字", partial(archive_checks.failed_reads, self.archive), "asked"),
             Check("记忆", self._memory, "start"),
             Check("备份", self._backup, "daily"),

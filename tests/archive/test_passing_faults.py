@@ -141,3 +141,11 @@ def test_a_file_that_arrives_at_a_read_only_archive_is_kept_and_moves_in_later(d
     read_only()
     until(lambda: archive.get(1).path.parent.name == item.category)
     assert archive.get(1).path.read_text("utf-8") == "出租车发票 35 元" and not item.path.exists()
+
+
+def test_doctor_names_a_held_file_and_moves_it_in_with_no_daemon(desk, read_only):
+    desk.open()
+    desk.filed("出租车发票 35 元")
+    desk.pool.stop(10)
+    assert "✗ 暂存的文件" in kairos(desk.home, "doctor").stdout
+    assert kairos(desk.home, "doctor", "--fix").returncode == 0 and len(desk.files()) == 1
