@@ -69,7 +69,7 @@ def test_a_text_that_wechat_never_takes_is_set_aside_and_the_rest_go_on(kairos, 
     assert kairos.ask("/resend").endswith("这里有禁词。")
 
 
-@pytest.mark.parametrize("answer", [{"ret": -1}])
+@pytest.mark.parametrize("answer", [400, 403, {"ret": -1}])
 def test_a_rejection_is_not_tried_for_long_nor_taken_for_a_closed_window(kairos, wechat, answer):
     wechat.unwelcome, tried = {"禁词": answer}, len(wechat.attempts)
     send(kairos, "禁词")

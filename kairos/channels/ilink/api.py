@@ -19,6 +19,7 @@ Json = dict[str, Any]
 
 STALE_TOKEN = -14
 FOREIGN_CURSOR = -3
+REJECTIONS = (400, 403, 413, 422)
 CONNECT_TIMEOUT = 10
 # `iLink-App-ClientVersion` packs the three numbers of a version into one.
 VERSION_WEIGHTS = (65536, 256, 1)
@@ -29,6 +30,10 @@ logging.getLogger("httpx2").setLevel(logging.WARNING)
 
 class Unreached(ConnectionError):
     """The request was certainly not carried out."""
+
+
+class Rejected(Unreached):
+    """The server objects to the request itself, so the same one will fail again."""
 
 
 class Unanswered(ConnectionError):
@@ -122,6 +127,8 @@ class Api:
 def _answer(response: httpx2.Response) -> Json:
     """Errors come as HTTP 200 with a code in either of two fields, and success may be an empty body."""
     content = response.read()
+    if response.status_code in REJECTIONS:
+        raise Rejected(f"HTTP {response.status_code}")
     if not response.is_success:
         raise (Unanswered if response.is_server_error else Unreached)(f"HTTP {response.status_code}")
     try:

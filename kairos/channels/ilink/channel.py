@@ -11,7 +11,7 @@ from loguru import logger
 from kairos.channels import qr
 from kairos.channels.ilink import media
 from kairos.channels.ilink.account import Account, Login
-from kairos.channels.ilink.api import STALE_TOKEN, Api, Declined, Json, Unanswered, Unreached
+from kairos.channels.ilink.api import STALE_TOKEN, Api, Declined, Json, Rejected, Unanswered, Unreached
 from kairos.channels.ilink.indicator import Indicator
 from kairos.channels.ilink.login import WRITE_FIRST, CodeExpired, Scan
 from kairos.channels.ilink.markdown import fence_code, showable
@@ -139,6 +139,8 @@ class IlinkChannel:
             message["context_token"] = token
         try:
             message_id = self._api.call(login, "sendmessage", {"msg": message}).get("message_id")
+        except Rejected:
+            return Sent(Outcome.REJECTED)
         except Unreached:
             return Sent(Outcome.OFFLINE)
         except Unanswered:
