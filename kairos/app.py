@@ -29,6 +29,8 @@ if TYPE_CHECKING:
     from kairos.gateway.connection import Connection
     from kairos.gateway.facade import Gateway
     from kairos.gateway.status import StatusReader
+    from kairos.lookup.weather import Weather
+    from kairos.lookup.web_search import WebSearch
     from kairos.memory import Memory
     from kairos.tools.mcp import McpServers
     from kairos.tools.registry import Toolbox
@@ -36,8 +38,8 @@ if TYPE_CHECKING:
     from kairos.tools.workspace import Workspace
     from kairos.upkeep.findings import Check
 
-TOOLS = ("memory", "archive", "agenda", "calculate", "files", "shell", "fetch")
-COMMANDS = ("archive", "memory", "agenda", "conversation", "general")
+TOOLS = ("memory", "archive", "agenda", "calculate", "files", "shell", "fetch", "weather")
+COMMANDS = ("archive", "memory", "agenda", "weather", "conversation", "general")
 STOP_TIMEOUT = 0.7
 
 
@@ -102,8 +104,22 @@ class App:
             unsorted=lambda: self.archive.categories().get(UNSURE, 0),
             has_second_route=bool(self.settings.push.url),
             reply_window=self.settings.channel == "ilink",
+            own_city=lambda: self.weather.own_city(),
+            weather=lambda: self.weather.for_the_brief(),
         )
         return Agenda(self.settings, self.db, self.owner, dependencies)
+
+    @cached_property
+    def search(self) -> "WebSearch":
+        from kairos.lookup.web_search import WebSearch
+
+        return WebSearch(self.settings.search, self.db, self.models, lambda: self.memory.core())
+
+    @cached_property
+    def weather(self) -> "Weather":
+        from kairos.lookup.weather import Weather
+
+        return Weather(self.settings.weather, self.memory.home)
 
     @cached_property
     def workspace(self) -> "Workspace":
@@ -116,7 +132,8 @@ class App:
         from kairos.agent import planner
         from kairos.tools.registry import Toolbox
 
-        return Toolbox(self.services, [*(import_module(f"kairos.tools.{name}") for name in TOOLS), planner])
+        names = (*TOOLS, "web_search") if self.search.is_offered else TOOLS
+        return Toolbox(self.services, [*(import_module(f"kairos.tools.{name}") for name in names), planner])
 
     @cached_property
     def conversation(self) -> "Conversation":
@@ -167,6 +184,8 @@ class App:
         from kairos.archive import Archive
         from kairos.gateway.commands.registry import Commands
         from kairos.gateway.status import StatusReader
+        from kairos.lookup.weather import Weather
+        from kairos.lookup.web_search import WebSearch
         from kairos.memory import Memory
         from kairos.tools.services import Services
         from kairos.tools.workspace import Workspace
@@ -185,6 +204,8 @@ class App:
             Owner: lambda: self.owner_with_handlers,
             Planner: lambda: self.conversation.planner,
             StatusReader: lambda: self.gauges,
+            Weather: lambda: self.weather,
+            WebSearch: lambda: self.search,
             Workspace: lambda: self.workspace,
         }
         return Services(self.home, self.settings, self.models.usage, lazy=lazy)

@@ -19,6 +19,7 @@ from pydantic import (
     Field,
     SecretStr,
     ValidationError,
+    model_validator,
 )
 from pydantic_settings import (
     BaseSettings,
@@ -179,6 +180,38 @@ class ChatSettings(Section):
     """The conversation is compacted when it holds this many characters."""
 
 
+class SearchSettings(Section):
+    enabled: bool = True
+    """Whether the model may search the web."""
+    provider: Annotated[Literal["", "bocha", "tavily", "searxng", "deepseek", "kimi", "zhipu"], AnyCase] = ""
+    """`bocha`, `tavily`, `searxng`, `deepseek`, `kimi` or `zhipu`. By default, the chat provider's search."""
+    base_url: Address = ""
+    """The service's address, if not its usual one. SearXNG needs it."""
+    api_key: Key = SecretStr("")
+    """Best kept in `.env`."""
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not self.provider:
+            missing = "provider" if self.base_url or self.api_key else ""
+        elif self.provider == "searxng":
+            missing = "" if self.base_url else "base_url"
+        else:
+            missing = "" if self.api_key else "api_key"
+        if missing and self.enabled:
+            raise ValueError(f"缺少 {missing}")
+        return self
+
+
+class WeatherSettings(Section):
+    city: str = ""
+    """The owner's city. By default, where the memory says that they live."""
+    geocoding_url: Address = "https://geocoding-api.open-meteo.com"
+    """Where place names are looked up."""
+    forecast_url: Address = "https://api.open-meteo.com"
+    """Where forecasts come from."""
+
+
 class IlinkSettings(Section):
     base_url: Address = "https://ilinkai.weixin.qq.com"
     """Where login starts."""
@@ -254,6 +287,8 @@ class Settings(BaseSettings):
     archive: ArchiveSettings = ArchiveSettings()
     memory: MemorySettings = MemorySettings()
     chat: ChatSettings = ChatSettings()
+    search: SearchSettings = SearchSettings()
+    weather: WeatherSettings = WeatherSettings()
     ilink: IlinkSettings = IlinkSettings()
     wechaty: WechatySettings = WechatySettings()
     push: PushSettings = PushSettings()

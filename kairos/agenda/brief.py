@@ -45,9 +45,19 @@ class Brief:
         text = "\n".join([self._wording.day(now), *(lines or ["今天没有提醒，也没有待办。"])])
         return Notice(text, foreign, tuple(each.id for each in filed[:MOST_LINES]))
 
+    def has_weather(self) -> bool:
+        return bool(self._dependencies.own_city())
+
+    def with_weather(self) -> Notice:
+        """It waits for the weather service, if the owner's city is known."""
+        plain = self.plain()
+        if not self.has_weather():
+            return plain
+        return replace(plain, text=f"{plain.text}\n{self._dependencies.weather()}", foreign=True)
+
     def worded(self) -> Notice:
         """By the model if there is one and it answers."""
-        plain, model = self.plain(), self._dependencies.brief_model
+        plain, model = self.with_weather(), self._dependencies.brief_model
         if model is None:
             return plain
         try:

@@ -29,3 +29,7 @@ class Dependencies:
     has_second_route: bool
     reply_window: bool
     """Whether the channel refuses sends once the owner has been silent for long."""
+    own_city: Callable[[], str] = str
+    """Empty while it is unknown."""
+    weather: Callable[[], str] = str
+    """Today's in that city, or why there is none. Slow."""

@@ -13,6 +13,7 @@ from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.messages import Message
+from kairos.owner.receipts import Receipt, text_of
 from kairos.tools.registry import Call, Toolbox
 
 
@@ -40,6 +41,8 @@ class _Task:
     text: str
     history: list[Message]
     calls: list[RecordedCall] = field(default_factory=list)
+    receipts: list[Receipt] = field(default_factory=list)
+    """A read-only tool's, such as the sources of a search."""
     was_sent_back: bool = False
     result: str | None = None
 
@@ -53,11 +56,19 @@ class _Task:
         return next((each for each in self.calls if not each.finished), None)
 
     def run_call(self, call: RecordedCall) -> None:
-        context = Call(f"errand:{uuid.uuid4()}", words=self.text, all_words=self.text, tainted=True)
+        context = Call(
+            f"errand:{uuid.uuid4()}",
+            words=self.text,
+            all_words=self.text,
+            tainted=True,
+            requests=lambda action: [self.text],
+        )
         try:
             if self.toolbox.approval(call.name, call.arguments or {}, context):
                 raise Refusal("这需要主人同意，定时任务里做不了。")
-            result, _ = result_of(self.toolbox.bind(call.name, call.arguments or {}, context)())
+            output = self.toolbox.bind(call.name, call.arguments or {}, context)()
+            self.receipts += self.toolbox.get(call.name).receipts(output)
+            result, _ = result_of(output)
         except Refusal as refusal:
             result = f"没有做成：{refusal}"
         self.calls[call.id] = replace(call, state="done")
@@ -80,4 +91,4 @@ class _Task:
         self.history += [answer, Message("user", f"[{reason}]")]
 
     def reply(self, answer: Message, checked: CheckedReply) -> None:
-        self.result = checked.text
+        self.result = f"{checked.text}\n{text_of(self.receipts)}".strip()

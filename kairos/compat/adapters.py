@@ -13,7 +13,7 @@ from typing import Any
 from kairos.agent import claims
 from kairos.agent.receipt_log import receipt_from
 from kairos.archive import Archive, Dependencies, Item
-from kairos.gateway.commands.registry import Commands, Request
+from kairos.gateway.commands.registry import Commands, Request, awaited
 from kairos.llm.client import Model
 from kairos.llm.endpoint import Endpoint
 from kairos.memory import Entry, Memory, Part
@@ -143,7 +143,7 @@ def run_tool(self: Toolbox, name: str, arguments: Mapping[str, Any], call: Call)
 
 
 def run_command(self: Commands, name: str, request: Request) -> str:
-    return text_of(self.bind(name, request)())
+    return text_of(awaited(self.bind(name, request)()))
 
 
 def call(self: Services, function: Callable[..., Any], context: object, arguments: Mapping[str, Any]) -> Any:

@@ -3,8 +3,9 @@
 import re
 import time
 from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
 
@@ -17,11 +18,12 @@ from kairos.archive.names import mentioned
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
 from kairos.gateway import yes_no
-from kairos.gateway.commands.registry import Commands, Request, parse
+from kairos.gateway.commands.registry import Commands, Deferred, Request, parse
 from kairos.gateway.inbox import InboundMessage, Inbox
 from kairos.gateway.send_log import USUAL_SEND_SECONDS, SendLog
 from kairos.owner import Kind, Owner
 from kairos.owner.receipts import Answer, archive_items, merged, receipts_in, text_of
+from kairos.workers import in_background
 
 LONGEST_TEXT = 100_000
 FILE_TIMEOUT = 15.0
@@ -51,6 +53,8 @@ class Router:
     commands: Commands
     archive: Archive
     conversation: Conversation
+    _deferred: dict[int, Future[Answer]] = field(default_factory=dict, init=False)
+    """By message. Each stays in the inbox until it is answered, and so runs again after a crash."""
 
     def step(self) -> float | None:
         waiting = self.inbox.waiting()
@@ -67,9 +71,13 @@ class Router:
                 if not isinstance(error, Refusal):
                     logger.exception("routing message {} failed", inbound.id)
                 self._answer(inbound, partial(explain, error))
-        return POLL_INTERVAL if is_held_up else None
+        return POLL_INTERVAL if is_held_up or self._deferred else None
 
     def _route(self, inbound: InboundMessage) -> None:
+        if future := self._deferred.get(inbound.id):
+            if future.done():
+                self._answer(inbound, self._deferred.pop(inbound.id).result)
+            return
         text, quote = inbound.text.strip(), self._quote(inbound)
         if inbound.kind == "unsupported":
             raise Refusal(text)
@@ -117,9 +125,13 @@ class Router:
                 self.inbox.finish(inbound)
         return repeated
 
-    def _answer(self, inbound: InboundMessage, act: Callable[[], Answer]) -> None:
+    def _answer(self, inbound: InboundMessage, act: Callable[[], Answer | Deferred]) -> None:
         with self.owner.journal.request(inbound.key):
-            receipts = merged(receipts_in(act()))
+            answer = act()
+        if isinstance(answer, Deferred):
+            self._deferred[inbound.id] = in_background("command", answer.answer)
+            return
+        receipts = merged(receipts_in(answer))
         with self.db.write():
             if receipts:
                 about = archive_items(receipts)

@@ -24,6 +24,7 @@ ROLES = {
     "todos": "待办排序",
     "trial": "试连",
     "brief": "简报",
+    "search": "联网搜索",
     "embedding": "语义索引",
 }
 

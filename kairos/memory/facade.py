@@ -11,7 +11,7 @@ from kairos.errors import Refusal
 from kairos.files import prompt, write_atomically
 from kairos.llm.client import Models
 from kairos.llm.embeddings import EmbeddingIndex
-from kairos.memory import rendering
+from kairos.memory import rendering, statements
 from kairos.memory.change_log import ChangeLog
 from kairos.memory.consolidation import Consolidation
 from kairos.memory.editing import Editor, matching
@@ -70,6 +70,11 @@ class Memory:
     def snapshot(self) -> str:
         """Rules, profile, topic index and core, for a model that has `read_memory`."""
         return rendering.snapshot(self._folder)
+
+    def home(self) -> str:
+        """Where the owner lives, or empty if no line says so."""
+        lines = self._folder.entries(Part.CORE, Part.PROFILE)
+        return next(filter(None, (statements.own_home(each.text) for each in reversed(lines))), "")
 
     def read_topic(self, title: str) -> str:
         return rendering.topic(self._folder, title)

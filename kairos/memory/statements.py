@@ -145,6 +145,12 @@ def contradicts(new: str, old: str) -> bool:
     return _bare(said) == _bare(was) != "" and abs(denials - earlier_denials) == 1
 
 
+def own_home(text: str) -> str:
+    """The place, if the line says where the owner lives."""
+    claim = _claim(text)
+    return claim.value if claim and (claim.slot, claim.subject, claim.denied) == ("home", "", False) else ""
+
+
 def differ_in_subject(one: str, other: str) -> bool:
     first, second = _claim(one), _claim(other)
     return bool(first and second and first.subject != second.subject)

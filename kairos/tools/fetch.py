@@ -6,6 +6,7 @@ from urllib.parse import unquote
 
 from kairos.archive.reading.fetch import fetch_page
 from kairos.errors import Refusal
+from kairos.lookup.web_search import WebSearch
 from kairos.tools.registry import Call, Foreign, tool
 from kairos.tools.workspace.texts import visible
 
@@ -42,9 +43,9 @@ def _readable(path: str) -> str:
     return re.sub("(?:%[89a-fA-F][0-9a-fA-F])+", lambda found: unquote(found[0]), path)
 
 
-def _fetching(call: Call, url: str) -> str | None:
+def _fetching(search: WebSearch | None, call: Call, url: str) -> str | None:
     address = _address(url)
-    if call.tainted and not _is_given(address, call.all_words):
+    if call.tainted and not _is_given(address, call.all_words) and not (search and search.returned(address)):
         return f"打开这个网址（它不是你发来的）：\n{address}"
     return None
 

@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cache, partial
-from typing import Any, TypeVar, get_type_hints
+from types import UnionType
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 Result = TypeVar("Result")
 
@@ -17,7 +18,14 @@ def parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
 
 def is_service(parameter: inspect.Parameter) -> bool:
     """A parameter typed as one of Kairos's own classes is supplied by code, never by a model."""
-    return isinstance(parameter.annotation, type) and parameter.annotation.__module__.startswith("kairos.")
+    wanted = _class_of(parameter)
+    return isinstance(wanted, type) and wanted.__module__.startswith("kairos.")
+
+
+def _class_of(parameter: inspect.Parameter) -> Any:
+    """`Thing | None` asks for a service that may be missing."""
+    is_optional = get_origin(parameter.annotation) is UnionType
+    return get_args(parameter.annotation)[0] if is_optional else parameter.annotation
 
 
 class Services:
@@ -35,16 +43,19 @@ class Services:
     ) -> Callable[[], Result]:
         """`function` with those of the services, `context` and `arguments` that it declares."""
         values = {
-            each.name: self._get(each.annotation, context) if is_service(each) else arguments[each.name]
+            each.name: self._get(each, context) if is_service(each) else arguments[each.name]
             for each in parameters(function)
         }
         return partial(function, **values)
 
-    def _get(self, wanted: type, context: object) -> object:
+    def _get(self, parameter: inspect.Parameter, context: object) -> object:
+        wanted = _class_of(parameter)
         if wanted is type(context):
             return context
         if wanted not in self._objects:
             if wanted not in self._lazy:
+                if wanted is not parameter.annotation:
+                    return None
                 raise LookupError(f"{wanted.__name__} is not a service: add it to App.services")
             self._objects[wanted] = self._lazy[wanted]()
         return self._objects[wanted]

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from kairos.agenda import Agenda, Reminder, Todo
+from kairos.agenda.rows import Notice
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
-from kairos.gateway.commands.registry import Request, command
+from kairos.gateway.commands.registry import Deferred, Request, command
 from kairos.owner.receipts import Answer, Receipt
 from kairos.when.future import LONGEST_TEXT, PUNCTUATION
 
@@ -21,7 +22,7 @@ _CHANGING = re.compile(r"(?i)\s*(?:change|edit|修改|改)\s*(?=[#＃]?\d+[\s,�
 
 
 @command("remind", "提醒", "提醒我", usage="时间 事情", atomic=True)
-def remind(agenda: Agenda, request: Request) -> Answer:
+def remind(agenda: Agenda, request: Request) -> Answer | Deferred:
     """设提醒，可以重复"""
     if fold(request.text).strip() in ("", "list", "列表"):
         return reminders.run(agenda)
@@ -95,13 +96,18 @@ def todo(agenda: Agenda, request: Request) -> Answer:
 
 
 @command("brief", "简报", usage="[时间｜off]", atomic=True)
-def brief(agenda: Agenda, request: Request) -> Answer:
+def brief(agenda: Agenda, request: Request) -> Answer | Deferred:
     """看今天的简报，或者定每天几点发"""
     text, scheduled = fold(request.text).strip(), agenda.reminders.brief()
     if not text:
         hint = "" if scheduled else "\n想每天收到，可以发：/brief 早上8点"
-        today = agenda.brief.plain()
-        return Receipt("", today.text + hint, today.items, marked=False)
+
+        def shown(today: Notice) -> Receipt:
+            return Receipt("", today.text + hint, today.items, marked=False)
+
+        if agenda.brief.has_weather():
+            return Deferred(lambda: shown(agenda.brief.with_weather()))
+        return shown(agenda.brief.plain())
     if text in ("off", "关", "关闭", "关掉", "取消"):
         return agenda.reminders.cancel(scheduled.id) if scheduled else "简报本来就没有开。"
     return agenda.reminders.add("", request.text, "brief")

@@ -9,6 +9,7 @@ from kairos.gateway.alarms import waiting_notices
 from kairos.gateway.commands.registry import Commands, Request, command
 from kairos.gateway.status import RECENT, StatusReader
 from kairos.llm.usage import ROLES, Total, Usage
+from kairos.lookup.web_search import WebSearch
 from kairos.owner import Owner, Receipt
 from kairos.owner.outbox import State
 
@@ -31,7 +32,7 @@ def undo(owner: Owner, request: Request) -> Receipt:
 
 
 @command("status", "状态")
-def status(gauges: StatusReader, settings: Settings) -> str:
+def status(gauges: StatusReader, search: WebSearch, settings: Settings) -> str:
     """队列、没发出的消息和最近的错误"""
     now = gauges.read()
     lines = [f"微信：{_LINKS[now.link.state]}"] if now.link else []
@@ -44,6 +45,7 @@ def status(gauges: StatusReader, settings: Settings) -> str:
         *(f"- 暂存：{each.text[:30]}" for each in now.held[-3:]),
         *(f"- 未确认：{each.text[:30]}" for each in now.unconfirmed[-3:]),
     ]
+    lines += _search_counts(search, settings)
     # A set-aside text is not quoted: its words may be what WeChat refuses.
     if now.unconfirmed or now.set_aside:
         lines.append("没收到就发 /resend。")
@@ -64,12 +66,24 @@ def resend(owner: Owner) -> str:
 @command("usage", "用量")
 def usage(recorded: Usage, settings: Settings) -> str:
     """模型的调用次数、token 和耗时"""
-    today = datetime.now(settings.zone).replace(hour=0, minute=0, second=0, microsecond=0)
+    today = _start_of_today(settings)
     lines = []
     for title, since in (("今天", today), ("近 30 天", today - timedelta(days=29))):
         totals = recorded.totals(since.timestamp())
         lines += [f"{title}：" + ("" if totals else "没有调用模型"), *map(_usage_line, totals)]
     return "\n".join(lines)
+
+
+def _search_counts(search: WebSearch, settings: Settings) -> list[str]:
+    if not search.is_offered:
+        return []
+    today = _start_of_today(settings)
+    counts = [search.count(since.timestamp()) for since in (today, today.replace(day=1))]
+    return [f"联网搜索：今天 {counts[0]} 次，本月 {counts[1]} 次"]
+
+
+def _start_of_today(settings: Settings) -> datetime:
+    return datetime.now(settings.zone).replace(hour=0, minute=0, second=0, microsecond=0)
 
 
 def _usage_line(total: Total) -> str:

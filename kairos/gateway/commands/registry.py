@@ -43,18 +43,25 @@ class Request:
 
 
 @dataclass(frozen=True)
+class Deferred:
+    """Returned by a command whose answer takes a while, as over the network, so that the chat goes on."""
+
+    answer: Callable[[], Answer]
+
+
+@dataclass(frozen=True)
 class Command:
     names: tuple[str, ...]
     usage: str
     description: str
-    run: Callable[..., Answer]
+    run: Callable[..., Answer | Deferred]
     atomic: bool
     cumulative: bool
 
 
 def command(
     *names: str, usage: str = "", atomic: bool = False, cumulative: bool = False
-) -> Callable[[Callable[..., Answer]], Command]:
+) -> Callable[[Callable[..., Answer | Deferred]], Command]:
     """Make a command of a function that returns a text or the `Receipt` of its change, or raises `Refusal`.
 
     After a crash it runs again. If that would repeat a change, make it `atomic`: it then commits together
@@ -102,6 +109,10 @@ class Commands:
             raise Refusal(f"没有 /{name} 这个命令，发 /help 看看有哪些。")
         return self._by_name[name]
 
-    def bind(self, name: str, request: Request) -> Callable[[], Answer]:
+    def bind(self, name: str, request: Request) -> Callable[[], Answer | Deferred]:
         """The command, ready to run, with its services loaded."""
         return self._services.bind(self.get(name).run, request, {})
+
+
+def awaited(answer: Answer | Deferred) -> Answer:
+    return answer.answer() if isinstance(answer, Deferred) else answer

@@ -1,0 +1,1 @@
+"""Looking things up outside the machine: web search and the weather."""
