@@ -100,7 +100,9 @@ def test_a_failure_names_the_proxy_but_never_its_password(
     monkeypatch.setenv("ALL_PROXY", f"{scheme}://me:{PASSWORD}@{proxy.address}")
     told = assistant.start(model=model.section() | {"base_url": PROVIDER}).ask("在吗")
     assert f"代理 {scheme}://{proxy.address}" in told
-    assert "s3" not in told + (home.logs / "kairos.log").read_text("utf-8")
+    status = assistant.ask("/status")
+    assert f"代理 {scheme}://{proxy.address}" in status
+    assert "s3" not in told + status + (home.logs / "kairos.log").read_text("utf-8")
     monkeypatch.setenv("ALL_PROXY", f"socks5://me:another@{proxy.address}")
     proxy.hangs_up = False
     assistant.hears("好的。")

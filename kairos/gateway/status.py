@@ -9,7 +9,6 @@ from kairos.db import Database
 from kairos.gateway.alarms import LAST_ERROR, PUSH_FAILING
 from kairos.gateway.channel import Link
 from kairos.gateway.inbox import Inbox
-from kairos.llm.providers import Fault, describe
 from kairos.llm.usage import Usage
 from kairos.owner import Kind, Owner, Question, Route
 from kairos.owner.outbox import OutboundMessage, State
@@ -70,7 +69,7 @@ class StatusReader:
         since = time.time() - RECENT
         errors = [(noted[0], noted[1])] if (noted := self.db.get(LAST_ERROR)) and noted[0] > since else []
         if failure := self.usage.last_failure(since):
-            errors.append((failure[0], describe(Fault(failure[1]))))
+            errors.append((failure[0], self.usage.explanation(*failure)))
         return Status(
             link=self.link(),
             fetching=sum(each.kind == "file" for each in self.inbox.waiting()),

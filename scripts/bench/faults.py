@@ -15,7 +15,7 @@ from tests.assistant import Assistant, Roles, label
 from tests.daemon import Daemon
 from tests.pictures import screenshot
 from tests.servers.ilink import HANG_UP, REFUSED
-from tests.servers.model import Failure, Request, calls, text_of
+from tests.servers.model import Drip, Failure, Request, calls, text_of
 
 KILLS = 200
 SEED = 1
@@ -77,7 +77,7 @@ class Storm:
         self.is_calm = False
         self._roles = Roles(chat=converse, filing=label("文章资料"), refiling={"moves": []})
         assistant.model.answer = self._flaky
-        assistant.configure(vision={"name": "eyes"})
+        assistant.configure(model=assistant.model.section() | {"timeout": 2}, vision={"name": "eyes"})
 
     def write(self) -> None:
         kind = self.random.choice("qqtrmsciii")
@@ -162,6 +162,9 @@ class Storm:
         if not self.is_calm and self._provider.random() < 0.1:
             self.met["provider_error"] += 1
             return Failure.saying(self._provider.choice([429, 500, 503]), "busy")
+        if not self.is_calm and self._provider.random() < 0.1:
+            self.met["endless_answer"] += 1
+            return Drip()
         return self._roles(request)
 
 

@@ -17,7 +17,7 @@ def test_the_timeout_is_for_the_whole_answer(assistant, model, drip):
     assert "等了 1 秒还没答完" in assistant.ask("在吗")
     assert drip.hung_up.wait(10)
     assistant.hears("回来了。")
-    assert "连不上" in assistant.ask("/status")
+    assert "已超时" in assistant.ask("/status")
 
 
 def test_an_image_is_filed_although_the_model_never_finishes(assistant, model, wechat, monkeypatch):
