@@ -16,7 +16,7 @@ from kairos.when.clocks import HOUR
 from kairos.when.future import PUNCTUATION, ParsedTime, is_time_of_day, length_of, one_line
 from kairos.when.pinning import pin_days
 from kairos.when.repeats import Limited, OnDays, rule_of
-from kairos.when.sentences import ParsedSentence, read_change, read_sentence
+from kairos.when.sentences import ParsedSentence, check_subject, read_change, read_sentence
 
 SHORTEST_REPLY_WINDOW = 11 * HOUR
 _FRESH = 24 * HOUR
@@ -102,6 +102,8 @@ class Reminders:
             parsed = read_change(when, self._time_of(reminder), self._wording.now())
             if parsed.subject:
                 raise unreadable(when)
+            if reminder.kind == "remind":
+                check_subject(storable(text), parsed.time or self._time_of(reminder))
             return self._revise(reminder, replace(parsed, subject=text), foreign)
 
     def change_sentence(self, number: int | None, sentence: str) -> Receipt:

@@ -61,6 +61,7 @@ def split_change(sentence: str) -> tuple[str, str]:
         return rest.text, ""
     first = next(iter(_times_in(rest)), None)
     if not first or future.around(rest.text, first)[0]:
+        subjects.ask_if_time_trails(rest.text)
         return "", rest.text
     future.split(rest.text)  # Asks about a time that is only half understood.
     return rest.text[first.start : first.end], subjects.joined(future.around(rest.text, first)[1])

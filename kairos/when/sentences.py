@@ -88,8 +88,9 @@ def read_change(text: str, old: ParsedTime | None, now: datetime) -> ParsedSente
         if time is None and (limits or (nag and old and old.repeat and nag.ends_repeat)):
             time = old
         time, nag_every = _with_conditions(time, limits, nag, now)
-    if time and subject:
-        check_subject(subject, time)
+    if not time:
+        subjects.ask_if_time_trails(subject)
+    check_subject(subject, time)
     return ParsedSentence(time, subject, nag_every=nag_every)
 
 

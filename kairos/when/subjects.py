@@ -110,6 +110,16 @@ def ask_if_unused(subject: str, *, repeats: bool, times_a_day: int = 0) -> None:
             raise not_understood(subject, phrase.start)
 
 
+def ask_if_time_trails(text: str) -> None:
+    """In a change, 开会 改到下午4点 is hardly just a new text."""
+    folded = folded_in_place(text)
+    for phrase in grammar.phrases(folded):
+        is_apart = re.search("(?:[ ,;]|[改换挪推调延][到成为至])$", folded[: phrase.start])
+        if is_apart and not is_in_a_name(phrase, folded) and not folded.startswith("的", phrase.end):
+            when = text[phrase.start : phrase.end]
+            raise Refusal(f"是要把时间改到“{when}”吗？请把新的时间写在最前面，内容不改就不用写。")
+
+
 def not_understood(text: str, position: int) -> Refusal:
     """Names the clause at `position`."""
     clause = next(each[0] for each in re.finditer("[^，,。;；]+", text) if each.end() > position)

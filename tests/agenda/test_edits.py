@@ -68,3 +68,13 @@ def test_words_from_its_text_name_a_reminder_or_a_todo(desk):
         desk.type("/cancel 药")
     assert desk.type("/cancel 吃药的提醒") == "✓ 已取消提醒 #1：吃药"
     assert desk.type("/done 猫粮") == "✓ 已完成待办 #1：买猫粮"
+
+
+def test_a_time_inside_a_new_text_is_asked_about(desk):
+    desk.type("/remind 每天8点 吃药")
+    desk.type("/todo 交报告")
+    for typed in ("/change 1 吃药改到9点", "/todo change 1 交周报 周五"):
+        with pytest.raises(Refusal, match="写在最前面"):
+            desk.type(typed)
+    with pytest.raises(Refusal, match="周末除外"):
+        desk.agenda.reminders.change(1, text="吃药，周末除外")
