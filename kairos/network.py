@@ -8,6 +8,7 @@ Importing this loads httpx2, so a module that start-up needs imports it inside a
 
 import ipaddress
 import math
+import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache
@@ -59,6 +60,13 @@ def proxy_advice(url: str) -> str:
     """A sentence for the owner when a request to `url` has failed, or nothing if no proxy took part."""
     proxy = proxy_for(url)
     return f"请求走的是代理 {proxy.address}，请检查它是否可用（支持 http 和 socks5）。" if proxy else ""
+
+
+def respell_proxy_variables() -> None:
+    """For a library that reads them itself. With `socks5h` the proxy resolves names, as for httpx2."""
+    for name, setting in list(os.environ.items()):
+        if name.lower().endswith("_proxy") and setting.startswith("socks://"):
+            os.environ[name] = setting.replace("socks", "socks5h", 1)
 
 
 def is_local(host: str) -> bool:

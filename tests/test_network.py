@@ -11,11 +11,13 @@ import pytest
 from kairos import network
 from kairos.archive.reading import fetch
 from kairos.channels.ilink import api
+from kairos.channels.push import Push
 from kairos.config import IlinkSettings
 from kairos.errors import Refusal
 from tests.daemon import configure, kairos
 from tests.servers.model import Drip
 from tests.servers.proxy import ProxyServer
+from tests.servers.push import PushServer
 
 PROVIDER = "http://api.provider.example/v1"
 PASSWORD = "s3#cr/et"
@@ -106,6 +108,14 @@ def test_a_failure_names_the_proxy_but_never_its_password(
     monkeypatch.setenv("ALL_PROXY", f"socks5://me:another@{proxy.address}")
     proxy.hangs_up = False
     assistant.hears("好的。")
+
+
+@pytest.mark.parametrize("scheme", ["socks", "socks5"])
+def test_the_second_route_works_under_a_socks_proxy(monkeypatch, scheme):
+    with PushServer() as receiver, ProxyServer(receiver.server_port) as proxy:
+        monkeypatch.setenv("ALL_PROXY", f"{scheme}://{proxy.address}")
+        assert Push(receiver.url).send("吃药")
+    assert receiver.texts == ["吃药"]
 
 
 class _Site(BaseHTTPRequestHandler):

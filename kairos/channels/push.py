@@ -36,6 +36,9 @@ class Push:
         """Whether any of the addresses took it."""
         import apprise  # slow, and seldom needed
 
+        from kairos import network
+
+        network.respell_proxy_variables()
         services = apprise.Apprise()
         if not all(services.add(url) for url in self._urls):
             raise Refusal("[push] 的 url 看不懂。写法如 barks://api.day.app/设备码 或 ntfys://主题。")
