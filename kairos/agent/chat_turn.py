@@ -56,6 +56,9 @@ class ChatTurn:
             self._planner.draft(turn, turn.plan)
             return None
         self._window = self._store.transcript.window()
+        if self._window.entries[-1].source == "tool" and (shortage := self._replies.shortage(turn)):
+            self._store.transcript.note(turn.id, shortage)
+            self._window = self._store.transcript.window()
         messages, specs = self._window.messages(), self._executor.specs()
         answer = self._cancellation.wait_for(lambda: self._model.chat(_task(), messages, specs))
         return answer if answer.calls or not self._more_is_coming() else None

@@ -16,9 +16,9 @@ LONGEST_CLAUSE = 120
 APOLOGY = "抱歉，这件事我没有做成："
 
 Backing = Change | Literal["look"]
-"""`look` is a read-only command, which has no receipt. `run` may have done anything, so it backs any."""
+"""`look` is a read-only command, which has no receipt. `run` and `undo` may do anything, so back any."""
 
-_KNOWN = {*get_args(Change), "look", "archive", "undo"}
+_KNOWN = {*get_args(Change), "look", "archive"}
 """No pattern says what another kind of change may claim, so it too backs any."""
 
 
@@ -98,6 +98,13 @@ CLAIMS = (
     EDITING,
     RUNNING,
     Claim(
+        "撤销",
+        ("forget", "move", "label", "delete", "reminder", "todo", "file"),
+        ("undo",),
+        "没有撤销任何改动。可以发 /undo",
+        "undone",
+    ),
+    Claim(
         "(?!)",
         (),
         ("run",),
@@ -152,7 +159,7 @@ def find_unbacked(
     `changes` are the kinds of this turn's receipts, `earlier` gives the receipts of other turns, and `words`
     is what the owner wrote in this turn.
     """
-    if "run" in changes or not _KNOWN.issuperset(changes):
+    if "run" in changes or "undo" in changes or not _KNOWN.issuperset(changes):
         return []
     rewords = _ABOUT_WORDING.search(f"{words}\n{reply}")
     doubtful = [

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from loguru import logger
 
+from kairos.agent.receipt_log import ReceiptLog
 from kairos.agent.transcript import Entry, Transcript, Trust, Window
 from kairos.backoff import Backoff, doubling
 from kairos.config import ChatSettings
@@ -13,6 +15,7 @@ from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
 from kairos.memory import Memory
+from kairos.owner.receipts import Receipt, merged
 
 IDLE_SECONDS = 6 * 3600
 CONTEXT_SHARE = 0.8
@@ -29,6 +32,7 @@ class Compaction:
     _model: Model
     _memory: Memory
     _transcript: Transcript
+    _receipts: ReceiptLog
     _has_open_task: Callable[[], bool]
     _backoff: Backoff = field(default_factory=lambda: Backoff(doubling(FIRST_PAUSE, LONGEST_PAUSE)))
 
@@ -42,7 +46,7 @@ class Compaction:
         try:
             if not self._memory.catch_up(old[-1].created_at, 60) and self._fullness(window.entries) < 2:
                 return self._later("extraction has not seen these turns")
-            summary = self._model.ask(prompt("kairos.agent", "summary"), _material(window.summary, old))
+            summary = self._model.ask(prompt("kairos.agent", "summary"), self._material(window.summary, old))
         except ModelError as error:
             if self._fullness(window.entries) < 2:
                 return self._later(error.fault)
@@ -76,13 +80,29 @@ class Compaction:
             (characters + wide) / 3 / room,
         )
 
+    def _material(self, summary: str, entries: Sequence[Entry]) -> str:
+        lines = [f"更早的摘要：{summary}"] if summary else []
+        for turn, own in groupby(entries, lambda entry: entry.turn):
+            lines += filter(None, map(_line, own))
+            lines += dict.fromkeys(map(_outcome, merged(self._receipts.of(turn))))
+        return "\n".join(lines)
 
-def _material(summary: str, entries: Sequence[Entry]) -> str:
-    """No tool result and nothing written in sight of outside text: a summary is trusted."""
+
+def _line(entry: Entry) -> str:
+    """A summary is trusted, so of what was written in sight of outside text it learns only that it was."""
     speakers = {"owner": "主人：", "model": "助理：", "note": ""}
-    lines = [
-        speakers[entry.source] + entry.message.text[:2000]
-        for entry in entries
-        if entry.source in speakers and entry.trust is Trust.OWN and entry.message.text
-    ]
-    return "\n".join([f"更早的摘要：{summary}", *lines] if summary else lines)
+    message = entry.message
+    if entry.source not in speakers or not message.text:
+        return ""
+    if entry.trust is Trust.OWN:
+        return speakers[entry.source] + message.text[:2000]
+    if message.role != "assistant" or message.calls:
+        return ""
+    return "助理：（已经答复，原文略）" if entry.source == "model" else "（没有做完）"
+
+
+def _outcome(receipt: Receipt) -> str:
+    """A file's name, and a call that was cut off, are in the model's own words."""
+    if receipt.outcome != "done":
+        return "[⚠ 有一步没有成功]"
+    return "[✓ 已写好文件]" if receipt.change == "file" else f"[{receipt.headline}]"

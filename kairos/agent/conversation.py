@@ -1,5 +1,6 @@
 """The conversation as the rest of Kairos sees it. It works through the database, so from any process."""
 
+import time
 from collections.abc import Sequence
 from functools import partial
 
@@ -21,9 +22,13 @@ from kairos.errors import Refusal
 from kairos.llm.client import Models
 from kairos.memory import Memory
 from kairos.owner import Kind, Owner, Question, Receipt, Route
-from kairos.owner.receipts import archive_items
+from kairos.owner.receipts import archive_items, listed
 from kairos.tools.registry import Toolbox
 from kairos.workers import Worker
+
+MOST_QUESTIONS_TOLD = 3
+_LAST_QUESTION = "agent.last_question"
+_ASKED_BY_A_TURN = ("approval", "plan", "resume")
 
 
 class Conversation:
@@ -47,7 +52,9 @@ class Conversation:
         runner = TurnRunner(store, owner.questions, replies, executor, planner, self._errors, as_job)
         self._workers = [Worker("conversation", runner.step)]
         if summariser := models.client("summary", memory.core):
-            compaction = Compaction(settings.chat, summariser, memory, store.transcript, self._has_open_task)
+            compaction = Compaction(
+                settings.chat, summariser, memory, store.transcript, store.receipts, self._has_open_task
+            )
             self._workers.append(Worker("compaction", compaction.step))
         owner.questions.on_yes("resume", self._resume)
         owner.questions.on_no("resume", self._abandon)
@@ -72,12 +79,13 @@ class Conversation:
         self, text: str, route: Route, at: float, *, about: Sequence[int] = (), quote: str = ""
     ) -> None:
         with self._db.write():
+            self._db.set(POINTED_AT, list(about) or self._items_last_shown())
+            self._note_questions()
             if about:
                 self._pending.add("note", "主人引用了图片 " + "、".join(f"#{number}" for number in about))
             elif quote:
                 self._pending.add("quote", quote[:1000])
             self._pending.add("words", text, route, at)
-            self._db.set(POINTED_AT, list(about) or archive_items(self._store.receipts.newest()))
             self.wake()
 
     def note(self, text: str, *, foreign: bool = False) -> None:
@@ -88,7 +96,10 @@ class Conversation:
         """Like `note`, for a change that a later reply may speak of."""
         with self._db.write():
             self._store.receipts.add([receipt])
-            self.note(receipt.headline)
+            # What was undone is named in the words of its receipts, which quote no outside text.
+            self.note(receipt.headline + receipt.detail * (receipt.change == "undo"))
+            if receipt.change == "archive":
+                self._pending.add("title", listed(receipt.items) + receipt.detail)
 
     def count_warned(self) -> int:
         """How many replies claimed what was not done, even after being sent back."""
@@ -162,6 +173,23 @@ class Conversation:
 
     def is_in_outage(self) -> bool:
         return bool((turn := self._turns.open()) and self._errors.is_in_outage(turn))
+
+    def _items_last_shown(self) -> list[int]:
+        """None while a plain note is the latest news, such as that of a file which has no receipt yet."""
+        return [] if self._pending.last_kind() == "note" else archive_items(self._store.receipts.newest())
+
+    def _note_questions(self) -> None:
+        """What other parts have asked the owner since. A yes needs no note, as its receipt is one."""
+        number, asked = self._db.get(_LAST_QUESTION, 0), []
+        while question := self._owner.questions.get(number + 1):
+            number = question.id
+            is_current = question.state in ("open", "no") and question.expires_at > time.time()
+            if is_current and question.kind not in _ASKED_BY_A_TURN:
+                asked.append(question)
+        self._db.set(_LAST_QUESTION, number)
+        for each in asked[-MOST_QUESTIONS_TOLD:]:
+            state = f"主人发 /yes {each.id} 才会照办" if each.state == "open" else "主人答了不"
+            self.note(f"系统问过主人（{state}）：{each.text[:1000]}", foreign=True)  # it may quote titles
 
     def _on_offer(self) -> list[Turn]:
         """The shelved turns that the owner can still carry on with."""

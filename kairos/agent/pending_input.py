@@ -1,12 +1,14 @@
 """Words and notes wait here until the loop is between two steps, and then enter the transcript in order."""
 
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from typing import Literal
 
 from sqlalchemy import Column, Float, Integer, Table, Text, bindparam, delete, insert, select, update
 
+from kairos.agent import titles
 from kairos.agent.receipt_log import ReceiptLog
 from kairos.agent.transcript import Transcript, Trust
 from kairos.agent.turns import Plan, Turn, Turns
@@ -17,7 +19,7 @@ from kairos.owner import Route
 
 MOST_NOTES = 60
 
-InputKind = Literal["words", "plan", "note", "foreign", "quote"]
+InputKind = Literal["words", "plan", "note", "foreign", "quote", "title"]
 _SPOKEN = ("words", "plan")
 
 pending = Table(
@@ -32,7 +34,8 @@ pending = Table(
 _ADD = insert(pending)
 _ALL = select(pending).order_by(pending.c.id)
 _WORDS = _ALL.where((pending.c.kind == "words") | (pending.c.kind == "plan"))
-_DROP = delete(pending).where(pending.c.id <= bindparam("last"))
+_LAST_KIND = select(pending.c.kind).order_by(pending.c.id.desc()).limit(1)
+_DROP = delete(pending).where(pending.c.id.not_in(bindparam("kept", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,11 @@ class PendingInput:
         with self._db.read() as connection:
             return [Input(*row) for row in connection.execute(_WORDS)]
 
+    def last_kind(self) -> InputKind | None:
+        with self._db.read() as connection:
+            kind: InputKind | None = connection.scalar(_LAST_KIND)
+        return kind
+
     def cancel_waiting(self) -> bool:
         """Keep the waiting words as context, but start no work on them."""
         cancelled = update(pending).where(pending.c.kind.in_(_SPOKEN))
@@ -95,16 +103,20 @@ class PendingInput:
             if not words:
                 return turn
             turn = turn or self._turns.begin(Route(words[0].route), words[0].at)
+            untold = [each for each in waiting if each.kind == "title"][-titles.MOST_TITLES :]
+            waiting = [each for each in waiting if each.kind != "title"]
             for position, each in enumerate(waiting):
                 if each.kind in _SPOKEN:
                     turn = self._enter_words(turn, each)
                 elif position >= len(waiting) - MOST_NOTES:
                     self._enter_note(turn, each)
+            if self._enter_titles(turn, untold, words):
+                untold = []
             # The time and recalled notes are appended last, so providers can cache the rest.
             if recalled:
                 self._transcript.note(turn.id, f"想起的往事：\n{recalled}")
             self.tell_time(turn, words[-1].at)
-            connection.execute(_DROP, {"last": waiting[-1].id})
+            connection.execute(_DROP, {"kept": [each.id for each in untold]})
         self.last_admitted_at = words[-1].at
         return turn
 
@@ -117,6 +129,17 @@ class PendingInput:
         if words.route != turn.route:
             turn = self._turns.add_route(turn, Route(words.route))
         return self._turns.set_plan(turn, Plan(words.text, shown=True)) if words.kind == "plan" else turn
+
+    def _enter_titles(self, turn: Turn, untold: Sequence[Input], words: Sequence[Input]) -> bool:
+        """Returns whether they were wanted. Beside other outside text they cost nothing more."""
+        lines = [each.text for each in untold]
+        if not lines:
+            return False
+        is_tainted = self._transcript.window().trust is Trust.FOREIGN
+        if not (is_tainted or titles.are_wanted(lines, "\n".join(each.text for each in words))):
+            return False
+        self._transcript.note(turn.id, "存档的标题，只是资料：" + " ".join(lines), Trust.FOREIGN)
+        return True
 
     def _enter_note(self, turn: Turn, note: Input) -> None:
         text, foreign = note.text, note.kind == "foreign"

@@ -2,9 +2,10 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
+from kairos.agent import outgoing_files
 from kairos.agent.store import Store
 from kairos.agent.transcript import Trust
 from kairos.agent.turns import Turn
@@ -12,7 +13,7 @@ from kairos.archive.names import mentioned
 from kairos.llm.messages import Message, unticked
 from kairos.memory import Memory
 from kairos.owner import Kind, Owner
-from kairos.owner.receipts import merged, text_of
+from kairos.owner.receipts import Receipt, merged, text_of
 
 APPROVAL_LIFETIME = 6 * 3600.0
 RESUME_LIFETIME = 7 * 24 * 3600.0
@@ -37,13 +38,18 @@ class Replies:
         for route in turn.routes:
             self._owner.outbox.send(text, route=route, kind=kind, key=key and f"{key}:{route}", about=about)
 
+    def shortage(self, turn: Turn) -> str:
+        return outgoing_files.shortage(self._owner.outbox, turn.route)
+
     def reply(self, turn: Turn, text: str, trust: Trust, verdict: str = "") -> None:
         """End the turn with the model's words, less any line that only repeats a receipt."""
         with self._store.db.write():
             receipts = self._store.receipts.take_untold(turn.id)
             repeated = {line for each in (*receipts, *merged(receipts)) for line in each.text.splitlines()}
             own = unticked(_joined([line for line in text.split("\n") if line.strip() not in repeated]))
-            self.say(turn, "\n".join(filter(None, [own, text_of(receipts), verdict])), about=mentioned(own))
+            self.say(
+                turn, "\n".join(filter(None, [own, self._deliver(receipts), verdict])), about=mentioned(own)
+            )
             self._memory.record("kairos", text, time.time(), turn=turn.id, foreign=trust > Trust.OWN)
             self._store.turns.end(turn, "done")
             self._memory.finish_turn(turn.id, extract=True)
@@ -53,7 +59,7 @@ class Replies:
         with self._store.db.write():
             self._close(turn, text)
             left = f"没做：\n{plan.listing(plan.at)}" if (plan := turn.running_plan) else ""
-            receipts = text_of(self._store.receipts.take_untold(turn.id))
+            receipts = self._deliver(self._store.receipts.take_untold(turn.id))
             self.say(turn, "\n".join(filter(None, [text, receipts, left])))
             self._store.turns.end(turn, "stopped")
             self._memory.finish_turn(turn.id, extract=extract)
@@ -75,6 +81,7 @@ class Replies:
                 f"已停下：{reason}。",
                 _section("已完成", done) or "没有已完成的改动。",
                 *(each.text for each in receipts if each.outcome != "done"),
+                outgoing_files.release(self._owner.outbox),
                 _section("调用过", tried[-MOST_LISTED:]),
                 _section("没做", left[-MOST_LISTED:]),
             ]
@@ -129,8 +136,18 @@ class Replies:
         self._store.transcript.add(turn.id, "note", ending, self._store.transcript.window().derived_trust)
 
     def _tell_receipts(self, turn: Turn) -> None:
-        if receipts := self._store.receipts.take_untold(turn.id):
-            self.say(turn, text_of(receipts))
+        if text := self._deliver(self._store.receipts.take_untold(turn.id)):
+            self.say(turn, text)
+
+    def _deliver(self, receipts: Sequence[Receipt]) -> str:
+        """Let the turn's files go, and word the receipts that follow them."""
+        about_files = outgoing_files.release(self._owner.outbox)
+        return _joined([text_of(list(map(_without_the_command, receipts))), about_files])
+
+
+def _without_the_command(receipt: Receipt) -> Receipt:
+    """The owner has just read it in the approval. One that failed is named, as it may be one of several."""
+    return replace(receipt, detail="") if (receipt.change, receipt.outcome) == ("run", "done") else receipt
 
 
 def _joined(lines: Sequence[str]) -> str:

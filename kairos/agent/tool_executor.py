@@ -101,7 +101,7 @@ class ToolExecutor:
         bound = self._toolbox.bind(call.name, call.arguments or {}, context)
 
         def run() -> Output:
-            with self._owner.journal.request(request):
+            with self._owner.journal.request(request), self._owner.outbox.deferring_files():
                 return bound()
 
         if tool.replay == "atomic":

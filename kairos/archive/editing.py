@@ -63,6 +63,13 @@ class Editor:
             self.apply(f"给 {ITEMS} 加备注", {number: {"note": noted}})
         return Receipt("label", f"已给 {ITEMS} 加上备注", (number,))
 
+    def clear_note(self, number: int) -> Receipt:
+        with self._db.write():
+            if not self._catalog.kept(number).note:
+                raise Refusal(f"#{number} 本来就没有备注。")
+            self.apply(f"清除 {ITEMS} 的备注", {number: {"note": ""}})
+        return Receipt("label", f"已清除 {ITEMS} 的备注", (number,))
+
     def caption(self, number: int, text: str) -> None:
         """Keep text that came right after an item as its note. It is no correction, so `/undo` skips it."""
         with self._db.write():

@@ -41,6 +41,8 @@ class Batcher:
     now: float
     zone: tzinfo
     owner_wrote_at: float = 0.0
+    is_reply_due: bool = False
+    """Whether a reply waits or is being worked on. The last send is then kept for it."""
 
     def is_pointless(self, message: OutboundMessage, messages: Sequence[OutboundMessage]) -> bool:
         if message.kind is Kind.NAG:
@@ -54,6 +56,8 @@ class Batcher:
 
     def may_go(self, message: OutboundMessage) -> bool:
         kept = 0 if message.kind is Kind.REMINDER else KEPT_FOR_REMINDERS
+        if kept and self.is_reply_due and (message.file or message.kind is not Kind.REPLY):
+            kept += 1
         return self.sends_left is None or self.sends_left > kept
 
     def pack(self, messages: Sequence[OutboundMessage]) -> Batch | None:

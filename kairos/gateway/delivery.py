@@ -12,7 +12,7 @@ from kairos.backoff import Backoff
 from kairos.db import Database
 from kairos.gateway import long_texts
 from kairos.gateway.alarms import Alarms, waiting_notices
-from kairos.gateway.batching import Batch, Batcher
+from kairos.gateway.batching import KEPT_FOR_REMINDERS, Batch, Batcher
 from kairos.gateway.channel import Channel, Outcome, Sent
 from kairos.gateway.failures import Failures, with_own_send
 from kairos.gateway.send_log import Quota, Send, SendLog
@@ -44,6 +44,7 @@ class Delivery:
     zone: tzinfo
     spool: Path
     """Where a text that goes as a file is kept."""
+    is_answered: Callable[[], bool] = lambda: True
     _next_at: float = 0.0
     _backoff: Backoff = field(default_factory=lambda: Backoff(PAUSES))
     _failures: Failures = field(default_factory=lambda: Failures(PAUSES))
@@ -79,6 +80,13 @@ class Delivery:
     def has_messages(self) -> bool:
         return any(each.kind is not Kind.ASIDE for each in self._messages(State.WAITING, State.SENDING))
 
+    def sends_left(self) -> int | None:
+        """Without those that are kept for reminders, or that waiting files will take."""
+        if (left := self.sends.quota(self.route).left(self.channel.limits)) is None:
+            return None
+        files = sum(bool(each.file) for each in self._messages(State.WAITING, State.HELD, State.SENDING))
+        return max(0, left - KEPT_FOR_REMINDERS - files)
+
     def _messages(self, *states: State) -> list[OutboundMessage]:
         routes, longest_aside = self.routes(), self.channel.limits.characters // 2
         carried = [each for each in self.outbox.messages(*states) if each.route in routes]
@@ -87,7 +95,16 @@ class Delivery:
     def _batcher(self, quota: Quota) -> Batcher:
         limits = self.channel.limits
         frugal = limits.sends is not None or limits.interval > 0
-        return Batcher(limits.characters, quota.left(limits), frugal, time.time(), self.zone, quota.opened_at)
+        left = quota.left(limits)
+        is_reply_due = left == KEPT_FOR_REMINDERS + 1 and self._is_reply_due()
+        return Batcher(limits.characters, left, frugal, time.time(), self.zone, quota.opened_at, is_reply_due)
+
+    def _is_reply_due(self) -> bool:
+        """A question does not overtake the file that it asks about."""
+        if not self.is_answered():
+            return True
+        waiting = self._messages(State.WAITING)
+        return any(each.kind is Kind.REPLY and not (each.file or each.question) for each in waiting)
 
     def _shorten(self, messages: Sequence[OutboundMessage]) -> bool:
         characters = self.channel.limits.characters

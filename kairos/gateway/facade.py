@@ -55,9 +55,12 @@ class Gateway:
         refused = self._home.spool / "refused"
         downloader = Downloader(route, channel, db, inbox, outbox, self._archive, self._conversation, refused)
         sends, zone, spool = self._sends, self._settings.zone, self._home.spool / "out"
-        delivery = Delivery(route, routes, channel, db, outbox, sends, alarms, self.is_filing, zone, spool)
+        delivery = Delivery(
+            route, routes, channel, db, outbox, sends, alarms, self.is_filing, zone, spool, self.is_answered
+        )
         connection = Connection(db, inbox, alarms, downloader, delivery, self._conversation.working_for)
         outbox.on_send = connection.delivery.wake
+        outbox.send_counters[route] = delivery.sends_left
         if route is Route.WECHAT:
             self._wechat = channel
             alarms.last_resort = lambda text: channel.send_text(text, f"kairos-alarm-{time.time_ns()}")
@@ -82,7 +85,7 @@ class Gateway:
 
     def _sweep(self) -> None:
         """Copies made for sending stay for as long as `/resend` may want them."""
-        owed = self._outbox.messages(State.WAITING, State.HELD, State.SENDING)
+        owed = self._outbox.messages(State.WAITING, State.HELD, State.SENDING, State.DEFERRED)
         in_use = {message.file.parent for message in owed if message.file}
         for folder in (self._home.spool / "out").glob("*"):
             if folder not in in_use and folder.stat().st_mtime < time.time() - RECENT:

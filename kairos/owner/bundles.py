@@ -9,7 +9,8 @@ from pathlib import PurePath
 def zipped(files: Iterable[tuple[str, bytes]]) -> bytes:
     """A zip of these names and contents. A name that is taken gets a number."""
     packed = io.BytesIO()
-    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as bundle:
+    # Not compressed: most are pictures, and the caller may hold the database's write lock.
+    with zipfile.ZipFile(packed, "w") as bundle:
         taken: set[str] = set()
         for name, content in files:
             unique, number = name, 1

@@ -6,7 +6,20 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
 
-from sqlalchemy import JSON, Column, Float, Integer, Row, Table, Text, insert, select, update
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    Connection,
+    Float,
+    Integer,
+    Row,
+    Table,
+    Text,
+    insert,
+    select,
+    update,
+)
 
 from kairos.db import Database, metadata
 from kairos.errors import Refusal, TemporaryRefusal
@@ -27,6 +40,7 @@ journal = Table(
     Column("cause", Text),
 )
 _STANDING = journal.c.undone_by.is_(None)
+_NOTHING = "没有可以撤销的操作。"
 _request: ContextVar[str | None] = ContextVar("request", default=None)
 
 
@@ -70,6 +84,15 @@ class Journal:
             number: int | None = connection.scalar(newest.limit(1))
         return number
 
+    def next_to_undo(self) -> str:
+        """What `take_back` would undo now."""
+        with self._db.read() as connection:
+            newest = select(journal).where(self._newest_request(connection), _STANDING)
+            entries = connection.execute(newest.order_by(journal.c.id)).all()
+        if not entries:
+            raise Refusal(_NOTHING)
+        return _summary(entries)
+
     def standing(self, kind: str) -> list[int]:
         """The entries of one kind that have not been undone, newest first."""
         wanted = select(journal.c.id).where(_STANDING, journal.c.kind == kind)
@@ -79,7 +102,7 @@ class Journal:
     def take_back(self, key: str, number: int | None = None) -> Receipt:
         """Undo the newest request, or entry `number` alone. A replay with one `key` undoes no other."""
         if not (entries := self._claim(key, number)):
-            raise Refusal("没有可以撤销的操作。")
+            raise Refusal(_NOTHING)
         causes: dict[int, str] = {}
         try:
             for entry in entries:
@@ -97,11 +120,14 @@ class Journal:
         claimed = select(journal).where(journal.c.undone_by == key).order_by(journal.c.id.desc())
         with self._db.write() as connection:
             if connection.execute(claimed).first() is None:
-                chosen = journal.c.id == (number or self.latest())
-                if not number and (request := connection.scalar(select(journal.c.request).where(chosen))):
-                    chosen = journal.c.request == request
+                chosen = journal.c.id == number if number else self._newest_request(connection)
                 connection.execute(update(journal).where(chosen, _STANDING).values(undone_by=key))
             return connection.execute(claimed).all()
+
+    def _newest_request(self, connection: Connection) -> ColumnElement[bool]:
+        newest = journal.c.id == self.latest()
+        request = connection.scalar(select(journal.c.request).where(newest))
+        return journal.c.request == request if request else newest
 
     def _undo(self, entry: Row[Any]) -> str | None:
         """Returns why the entry can never be undone, if so."""

@@ -1,7 +1,9 @@
 """Everything that Kairos says is a row here before a channel carries it."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
@@ -63,6 +65,8 @@ class State(StrEnum):
     DROPPED = "dropped"
     SET_ASIDE = "set_aside"
     """It kept failing while the channel worked. Only `/resend` tries it again."""
+    DEFERRED = "deferred"
+    """A file that waits for the reply of the turn that sends it."""
 
 
 outbox = Table(
@@ -81,6 +85,7 @@ outbox = Table(
     Column("pushed", Boolean, nullable=False),
     Column("created_at", Float, nullable=False),
 )
+_defers_files = ContextVar("defers_files", default=False)
 _ADD = insert(outbox).prefix_with("OR IGNORE")
 _IN_STATE = (
     select(outbox).where(outbox.c.state.in_(bindparam("states", expanding=True))).order_by(outbox.c.id)
@@ -110,6 +115,21 @@ class Outbox:
         self._db = db
         self._home = db.path.parent
         self.on_send: Callable[[], object] = lambda: None
+        self.send_counters: dict[Route, Callable[[], int | None]] = {}
+        """For each route that this process carries, what `sends_left` answers."""
+
+    def sends_left(self, route: Route) -> int | None:
+        """How many more messages can go before the owner must write again. None is no known limit."""
+        return self.send_counters[route]() if route in self.send_counters else None
+
+    @contextmanager
+    def deferring_files(self) -> Iterator[None]:
+        """The files that this thread sends in reply are `DEFERRED`, until someone marks them as waiting."""
+        token = _defers_files.set(True)
+        try:
+            yield
+        finally:
+            _defers_files.reset(token)
 
     def send(
         self,
@@ -138,7 +158,7 @@ class Outbox:
             "file": file.as_posix() if file else None,
             "about": list(about),
             "question": question,
-            "state": State.WAITING,
+            "state": State.DEFERRED if file and kind is Kind.REPLY and _defers_files.get() else State.WAITING,
             "pushed": False,
             "created_at": time.time(),
         }

@@ -18,6 +18,7 @@ _NAMING_ITEMS = (
     f"每项写一个：给了编号就只写数字；只说这张、它、刚发的，就写“{_THIS_ONE}”；否则写描述它的关键词，如“咖啡”"
 )
 _DELETING = f"删除存档里的图片或文件。{_NAMING_ITEMS}"
+_CLEARING = f"清除或换掉某个存档的备注。{_NAMING_ITEMS}"
 
 
 @tool()
@@ -56,12 +57,23 @@ def send_image(archive: Archive, call: Call, id: int, others: list[int] | None =
     return Done(archive.send_items([id, *(others or ())], key=call.key, route=call.route))
 
 
-@tool(changes="label")
-def label_image(archive: Archive, id: int, title: str = "", note: str = "") -> Done:
-    """给存档改标题或加备注。"""
-    if not (title.strip() or note.strip()):
-        raise Refusal("title 和 note 至少要给一个。")
-    receipts = [archive.edit.annotate(id, note)] if note.strip() else []
+def _labelling(archive: Archive, call: Call, id: int, clear_note: bool) -> str | None:
+    item = archive.get(id)
+    if not (clear_note and item.note) or _are_requested(archive, call, _CLEARING, [id]):
+        return None
+    return f"清除 {item.place}的备注：\n{item.note}"
+
+
+@tool(changes="label", approval=_labelling, replay="atomic")
+def label_image(archive: Archive, id: int, title: str = "", note: str = "", clear_note: bool = False) -> Done:
+    """给存档改标题、加备注；clear_note 先清掉旧备注。"""
+    if not (title.strip() or note.strip() or clear_note):
+        raise Refusal("title、note 和 clear_note 至少要给一个。")
+    is_only_clearing = not (title.strip() or note.strip())
+    receipts = []
+    if clear_note and (is_only_clearing or archive.get(id).note):
+        receipts.append(archive.edit.clear_note(id))
+    receipts += [archive.edit.annotate(id, note)] if note.strip() else []
     receipts += [archive.edit.retitle(id, title)] if title.strip() else []
     return Done(receipts)
 

@@ -1,0 +1,66 @@
+import zipfile
+
+import pytest
+from openpyxl import load_workbook
+
+from kairos.errors import Refusal
+from kairos.owner.outbox import State
+
+TABLE = (
+    '项目,金额,单号\r\n"咖啡,大杯",35.50,012345\r\n=cmd|x,"1,200",24332000000123456789\r\n\r\n合计,1235.5\r\n'
+)
+
+
+def test_an_xlsx_is_a_real_workbook_in_which_only_amounts_are_numbers(desk):
+    assert "咖啡,大杯" in desk.ask("write_file", path="报销.XLSX", content=TABLE)
+    desk.run("write_file", path="报销.XLSX", content=f"\ufeff{TABLE}")
+    sheet = load_workbook(desk.folder / "报销.XLSX").active
+    assert list(sheet.values) == [
+        ("项目", "金额", "单号"),
+        ("咖啡,大杯", 35.5, "012345"),
+        ("=cmd|x", 1200, "24332000000123456789"),
+        (None, None, None),
+        ("合计", 1235.5, None),
+    ]
+    assert (sheet["A3"].data_type, sheet["B2"].number_format) == ("s", "0.00")
+    assert '"咖啡,大杯",35.5,012345' in desk.run("read_file", path="报销.XLSX").text
+    assert "都不保留" in desk.ask("write_file", path="报销.XLSX", content="甲")
+
+
+@pytest.mark.parametrize(
+    ("path", "content", "cause"),
+    [
+        ("a.xlsx", "合计,=SUM(B1:B9)", "calculate"),
+        ("a.xlsx", "| 甲 | 乙 |", "Markdown"),
+        ("a.xlsx", "\n", "空的"),
+        ("a.xlsx", "," * 300, "太大"),
+        ("a.xls", "甲,乙", ".xlsx"),
+        ("a.docx", "正文", "写不了"),
+    ],
+)
+def test_a_file_that_would_not_open_right_is_refused(desk, path, content, cause):
+    with pytest.raises(Refusal, match=cause):
+        desk.run("write_file", path=path, content=content)
+
+
+def test_a_file_that_is_only_named_xlsx_is_said_to_be_unreadable(desk):
+    desk.put("a.xlsx", "甲,乙")
+    with pytest.raises(Refusal, match="不是能打开的 Excel"):
+        desk.run("read_file", path="a.xlsx")
+
+
+def test_a_csv_file_reaches_the_owner_with_one_bom_however_it_was_made(desk, owner):
+    desk.run("write_file", path="a.csv", content="甲,1\n")
+    assert (desk.folder / "a.csv").read_bytes() == "甲,1\n".encode("utf-8-sig")
+    desk.put("b/a.csv", "乙,2\n")
+    desk.put("c.csv", "丙,3\n".encode("gbk"))
+    desk.run("send_file", path="b/a.csv")
+    desk.run("send_file", path="a.csv", others=["b/a.csv", "c.csv"])
+    single, several = owner.outbox.messages(State.WAITING)
+    assert single.file.read_bytes() == "乙,2\n".encode("utf-8-sig")
+    with zipfile.ZipFile(several.file) as packed:
+        assert {name: packed.read(name) for name in packed.namelist()} == {
+            "a.csv": "甲,1\n".encode("utf-8-sig"),
+            "a (2).csv": "乙,2\n".encode("utf-8-sig"),
+            "c.csv": "丙,3\n".encode("gbk"),
+        }
