@@ -1,6 +1,7 @@
 """The owner's changes to items. Each is an entry in the undo journal, and is safe to repeat."""
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
 from typing import Any
 
 from kairos.archive.catalog import RENAMED, Catalog
@@ -19,6 +20,7 @@ from kairos.db import Database
 from kairos.errors import Hint, Refusal
 from kairos.owner import Journal
 from kairos.owner.receipts import ITEMS, Receipt
+from kairos.when.pinning import pin_days
 
 TRASH_DAYS = 30
 LONGEST_NOTE = 5000
@@ -30,10 +32,11 @@ Changes = Mapping[int, Mapping[str, Any]]
 class Editor:
     """Its receipts hold numbers and categories only, and so no outside text."""
 
-    def __init__(self, db: Database, catalog: Catalog, journal: Journal) -> None:
+    def __init__(self, db: Database, catalog: Catalog, journal: Journal, zone: tzinfo | None = None) -> None:
         self._db = db
         self._catalog = catalog
         self._journal = journal
+        self._zone = zone
         self._clock = TrustedClock(db)
         journal.on_undo(_UNDO, self._undo)
 
@@ -57,7 +60,7 @@ class Editor:
         if not note.strip():
             raise Refusal("备注是空的，没有加。")
         with self._db.write():
-            noted = _with_line(self._catalog.kept(number).note, note)
+            noted = _with_line(self._catalog.kept(number).note, self._pinned(note))
             if len(noted) > LONGEST_NOTE:
                 raise Refusal(f"备注太长（每项上限 {LONGEST_NOTE} 字），没有加。")
             self.apply(f"给 {ITEMS} 加备注", {number: {"note": noted}})
@@ -74,7 +77,7 @@ class Editor:
         """Keep text that came right after an item as its note. It is no correction, so `/undo` skips it."""
         with self._db.write():
             note = self._catalog.get(number).note
-            if (noted := _with_line(note, text)[:LONGEST_NOTE]) != note:
+            if (noted := _with_line(note, self._pinned(text))[:LONGEST_NOTE]) != note:
                 self._catalog.change(number, note=noted)
 
     def delete(self, ids: Sequence[int]) -> Receipt:
@@ -163,6 +166,9 @@ class Editor:
             if data["renamed"] is not None:
                 self._db.set(RENAMED, data["renamed"])
         self._catalog.files.apply_moves(*left)
+
+    def _pinned(self, text: str) -> str:
+        return pin_days(text[:LONGEST_NOTE], datetime.now(self._zone)) + text[LONGEST_NOTE:]
 
     def _kept(self, ids: Sequence[int]) -> list[int]:
         return [self._catalog.kept(number).id for number in _some(ids)]

@@ -39,7 +39,7 @@ class Archive:
     ) -> None:
         self._catalog = catalog = Catalog(home, db)
         self._contents = contents = Contents(db, catalog)
-        self.edit = Editor(db, catalog, owner.journal)
+        self.edit = Editor(db, catalog, owner.journal, settings.zone)
         self._browsing = Browsing(catalog, settings.zone)
         self._search = Search(db, catalog, contents, surroundings.embedding)
         self._display = Display(home, catalog, contents, owner.outbox, surroundings.vision_model)
