@@ -265,7 +265,7 @@ def _recalls(sentence: str, claim: Claim, earlier: Sequence[Receipt], words: str
         return False
     if _EARLIER.search(sentence) or (_ASKS_IF_DONE.search(words) and not _ASKS_TO_DO.search(words)):
         return True
-    if re.fullmatch(r"\W*(?:(?:好的?|行|嗯+|谢谢你?|谢啦|多谢|辛苦了|别忘了|ok|thanks)\W*)+", words, re.I):
+    if re.fullmatch(r"\W*(?:(?:好的?|行|嗯|谢谢你?|谢啦|多谢|辛苦了|别忘了|ok|thanks)\W*)+", words, re.I):
         return True
     names = [each.category for each in receipts if each.category]
     verbatim = any(replace(each, marked=False).text in sentence for each in receipts)

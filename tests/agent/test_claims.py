@@ -152,3 +152,8 @@ def test_any_reply_is_judged_and_every_receipt_together_backs_it(pieces, times):
     reply = "".join(pieces) * times
     find_unbacked(reply, [], lambda: EARLIER, reply)
     assert find_unbacked(reply, get_args(Change), list, reply) == []
+
+
+def test_a_long_run_of_assent_is_judged_like_a_short_one():
+    assert not find_unbacked("已经设好提醒了", [], lambda: EARLIER, "嗯" * 150)
+    assert find_unbacked("已经设好提醒了", [], lambda: EARLIER, "嗯" * 150 + "再设一个")
