@@ -3,20 +3,23 @@
 import hashlib
 import threading
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import astuple, replace
 from typing import Any
 from weakref import WeakValueDictionary
 
 from loguru import logger
-from sqlalchemy import Row, func, insert, select
+from sqlalchemy import Row, func, insert, select, update
 
 from kairos.archive import index
 from kairos.archive.catalog import COLLECTION, Catalog
 from kairos.archive.items import CORRECTED, KEPT, Item, items, readings
-from kairos.archive.kinds import Format
+from kairos.archive.kinds import OTHER, Format, identify
+from kairos.archive.kinds.text import TEXT
 from kairos.archive.listing import file_stamp
 from kairos.archive.local import Example
 from kairos.archive.names import LONGEST_TITLE, one_line, storable
-from kairos.archive.reading.content import Content
+from kairos.archive.reading.content import Content, Page
 from kairos.archive.reading.fetch import fetch_page
 from kairos.archive.reading.reader import Reader
 from kairos.backoff import Backoff
@@ -56,22 +59,26 @@ class Contents:
         return whole_text(self.stored(number))
 
     def texts(self, ids: Sequence[int]) -> dict[int, str]:
+        return {number: whole_text(each) for number, each in self.stored_for(ids).items()}
+
+    def stored_for(self, ids: Sequence[int]) -> dict[int, Content]:
         with self._db.read() as connection:
             rows = connection.execute(select(readings).where(readings.c.id.in_(ids)))
-            return {row.id: whole_text(_reading(row)) for row in rows}
+            return {row.id: _reading(row) for row in rows}
 
-    def read(self, number: int, *, urgent: bool, again: bool = False) -> Content:
-        """Read an item unless that is done. One that cannot be read gets a `problem` and no text.
+    def read(self, number: int, *, urgent: bool, again: bool = False, outdated: bool = False) -> Content:
+        """Read an item unless that is done. One that cannot be read gets a `problem`.
 
         With `again`, an item whose last reading failed for a passing cause is read too.
+        With `outdated`, any item is, and it may turn out to be of a kind that was unknown when it came.
         """
         with self._guard:
             lock = self._locks.setdefault(number, threading.Lock())
         with lock:
             item = self._catalog.get(number)
-            if item.unread or (again and item.read_failed):
+            if item.unread or outdated or (again and item.read_failed):
                 try:
-                    self._fetch(item) if item.file_kind.is_address else self._open(item, urgent)
+                    self._fetch(item) if item.file_kind.is_address else self._open(item, urgent, outdated)
                 except Exception as error:
                     if self._closed:
                         raise Closing from error
@@ -95,25 +102,29 @@ class Contents:
     def _store_failure(self, item: Item, error: Exception) -> None:
         logger.opt(exception=not isinstance(error, Refusal)).warning("#{} was not read", item.id)
         cause = storable(explain(error))
+        earlier = self.stored(item.id)
         if item.file_kind.is_address:
             self._store(item.id, _NOTHING, problem=f"只存了链接：{cause}")
         elif isinstance(error, Refusal) and not isinstance(error, TemporaryRefusal):
-            self._store(item.id, _NOTHING, problem=f"只存了原件，内容没读出来：{cause}")
+            self._store(item.id, earlier, problem=f"只存了原件，内容没读出来：{cause}")
         else:
             self._retries.setdefault(item.id, Backoff(RETRY_PAUSES)).fail()
             problem = f"只存了原件，内容还没读出来：{cause}过一会儿我会再读。"
-            self._store(item.id, _NOTHING, problem=problem, read_failed=True)
+            self._store(item.id, earlier, problem=problem, read_failed=True)
 
     def _store(self, number: int, reading: Content, **changes: Any) -> None:
-        changes = {"problem": "", "read_failed": False} | changes
+        changes = {"problem": storable(reading.problem), "read_failed": False} | changes
         if len(reading.text) > LONGEST_TEXT:
             changes["problem"] = f"内容很长，只有前 {LONGEST_TEXT // 10_000} 万字能搜到。"
-        text, codes = storable(reading.text[:LONGEST_TEXT]), [storable(each) for each in reading.codes]
-        row = {"id": number, "text": text, "codes": codes, "signals": reading.signals}
+        text = storable(reading.text[:LONGEST_TEXT].replace("\0", " "))  # Pages keep their positions.
+        codes = [storable(each) for each in reading.codes]
+        pages = [astuple(replace(page, name=storable(page.name))) for page in reading.pages]
+        row = {"id": number, "text": text, "codes": codes, "signals": reading.signals, "pages": pages}
         with self._db.write() as connection:
             connection.execute(insert(readings).prefix_with("OR REPLACE"), row)
             index.put(connection, number, body=[text, *codes])
             drop_vectors(self._db, COLLECTION, [number])
+            connection.execute(update(items).where(items.c.id == number).values(outdated=False))
             self._catalog.change(number, unread=False, **changes)
 
     def corrections(self, *, besides: int) -> list[Example]:
@@ -127,15 +138,25 @@ class Contents:
             .limit(MOST_EXAMPLES)
         )
         with self._db.read() as connection:
-            return [Example(_reading(row), row.category) for row in connection.execute(latest)]
+            return [
+                Example(Content(row.text, tuple(row.codes), row.signals), row.category)
+                for row in connection.execute(latest)
+            ]
 
     def close(self) -> None:
         self._closed = True
         self._reader.close()
 
-    def _open(self, item: Item, urgent: bool) -> None:
+    def _open(self, item: Item, urgent: bool, outdated: bool) -> None:
         with self._catalog.files.borrow(item) as path:
+            if outdated and item.file_kind in (OTHER, TEXT):
+                with suppress(Refusal):
+                    kind = identify(path.read_bytes(), item.path.name).kind
+                    item = self._catalog.change(item.id, kind=kind)
             reading = self._reader.read(path, Format(item.kind, item.suffix), urgent)
+        is_blank = not (reading.text or reading.codes or reading.problem)
+        if is_blank and not item.file_kind.is_picture:
+            reading = replace(reading, problem="只存了原件：里面没有读到文字。")
         with self._db.write():
             if self._is_current(item):
                 self._store(item.id, reading)
@@ -166,4 +187,4 @@ def whole_text(reading: Content) -> str:
 
 
 def _reading(row: Row[*tuple[Any, ...]]) -> Content:
-    return Content(row.text, tuple(row.codes), row.signals)
+    return Content(row.text, tuple(row.codes), row.signals, tuple(Page(*each) for each in row.pages))

@@ -6,9 +6,10 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from kairos.archive.catalog import Catalog
-from kairos.archive.contents import Contents, whole_text
+from kairos.archive.contents import Contents
 from kairos.archive.items import Item
 from kairos.archive.names import file_name
+from kairos.archive.passages import excerpt
 from kairos.archive.reading import pictures, vision
 from kairos.config import Home
 from kairos.errors import Refusal
@@ -19,7 +20,7 @@ from kairos.owner import Kind, Outbox, Route
 from kairos.owner.receipts import ITEMS, Receipt, listed
 
 SHEET_SIZE = 12
-LONGEST_VIEW = 20_000
+_MOST_CODES, _LONGEST_CODE = 10, 300
 _SHOWN_IN_CHAT = (".jpg", ".png", ".gif")
 
 
@@ -33,12 +34,12 @@ class Display:
         self._outbox = outbox
         self._vision_model = vision_model
 
-    def view(self, number: int, question: str) -> str:
+    def view(self, number: int, question: str, pages: str = "", start: int = 0) -> str:
         item = self._catalog.kept(number)
         lines = [item.heading if item.filed_by else f"#{number}（还在归档）"]
         if item.note:
             lines.append(f"备注：{item.note}")
-        if item.file_kind.is_picture and self._vision_model:
+        if item.file_kind.is_picture and self._vision_model and not (pages.strip(" 1") or start):
             try:
                 with self._catalog.files.borrow(item) as path:
                     seen = vision.look(self._vision_model, path, question or "图里有什么？")
@@ -47,13 +48,14 @@ class Display:
             else:
                 codes = [f"二维码：{each}" for each in self._contents.stored(number).codes]
                 return "\n".join([*lines, seen, *codes])
-        text = whole_text(self._contents.read(number, urgent=True))
+        content = self._contents.read(number, urgent=True)
         if item.file_kind.is_picture:
             lines.append("没有看到画面，以下只是 OCR 识别出的文字：")
-        if len(text) > LONGEST_VIEW:
-            half = LONGEST_VIEW // 2
-            text = f"{text[:half]}\n（中间省略了 {len(text) - LONGEST_VIEW} 字）\n{text[-half:]}"
-        return "\n".join([*lines, text or self._catalog.get(number).problem or "（没有可读的文字）"])
+        shown = [excerpt(content, question, pages, start)] if content.text else []
+        shown += [f"二维码：{each[:_LONGEST_CODE]}" for each in content.codes[:_MOST_CODES]]
+        if problem := self._catalog.get(number).problem:
+            shown.append(problem)
+        return "\n".join([*lines, *(shown or ["（没有可读的文字）"])])
 
     def thumbnail(self, number: int, side: int) -> bytes:
         item = self._catalog.get(number)

@@ -142,9 +142,12 @@ class Archive:
     def text(self, number: int) -> str:
         return self._contents.text(number)
 
-    def view(self, number: int, question: str) -> str:
-        """What is in an item, for a model, whether or not it is filed yet. All of it is outside text."""
-        return self._display.view(number, question)
+    def view(self, number: int, question: str, pages: str = "", start: int = 0) -> str:
+        """What is in an item, for a model, whether or not it is filed yet. All of it is outside text.
+
+        Of a long text: the `pages` (such as `3-5`), what follows `start`, or what bears on the question.
+        """
+        return self._display.view(number, question, pages, start)
 
     def thumbnail(self, number: int, side: int) -> bytes:
         """An upright JPEG of a picture."""

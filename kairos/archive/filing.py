@@ -11,7 +11,17 @@ from kairos.archive.catalog import Catalog
 from kairos.archive.classifiers import PASSING_FAULTS, Classifiers, Verdict
 from kairos.archive.contents import Closing, Contents
 from kairos.archive.dependencies import Dependencies
-from kairos.archive.items import KEPT, READ_FAILED, SECOND_LOOK, UNFILED, UNREAD, FiledBy, Item, items
+from kairos.archive.items import (
+    KEPT,
+    OUTDATED,
+    READ_FAILED,
+    SECOND_LOOK,
+    UNFILED,
+    UNREAD,
+    FiledBy,
+    Item,
+    items,
+)
 from kairos.archive.local import UNSURE, Label
 from kairos.archive.receipts import Receipts
 from kairos.archive.work_queue import WorkQueue
@@ -67,14 +77,20 @@ class Filing:
         self.file_next = WorkQueue(db, catalog, UNFILED, self._file).step
         self._unread = WorkQueue(db, catalog, UNREAD & filed, self._read)
         self._failed_reads = WorkQueue(db, catalog, READ_FAILED & filed, self._read_again_when_due)
+        whole = items.c.altered.is_(None) & ~UNREAD & ~READ_FAILED
+        self._outdated = WorkQueue(db, catalog, OUTDATED & filed & whole, self._read_outdated)
         self._second_looks = WorkQueue(db, catalog, SECOND_LOOK & filed, self._look_again)
 
     def read_next(self) -> float | None:
         """OCR for search, which gives way to filing. What has failed before comes last."""
         if self._catalog.count(UNFILED):
             return FIRST_RETRY
-        wait = self._unread.step()
-        return self._failed_reads.step() if wait is None else wait
+        waits = []
+        for queue in (self._unread, self._outdated, self._failed_reads):
+            if (wait := queue.step()) == 0:
+                return 0
+            waits += [] if wait is None else [wait]
+        return min(waits, default=None)
 
     def read_again(self, item: Item) -> None:
         """If it works now, an item that was classified without its text is classified anew."""
@@ -116,6 +132,13 @@ class Filing:
 
     def _read(self, item: Item) -> None:
         self._contents.read(item.id, urgent=False)
+
+    def _read_outdated(self, item: Item) -> float | None:
+        """In silence, and it stays where it was filed."""
+        if self._catalog.files.is_out_of_reach(item):
+            return AWAY_RETRY
+        self._contents.read(item.id, urgent=False, outdated=True)
+        return None
 
     def _read_again_when_due(self, item: Item) -> float | None:
         if self._catalog.files.is_out_of_reach(item):

@@ -1,7 +1,6 @@
 """Whether each item's file is there and whole. Nothing here deletes an item or touches a file."""
 
 import hashlib
-import io
 import time
 from collections.abc import Collection
 from contextlib import suppress
@@ -19,6 +18,7 @@ from kairos.archive.kinds.text import TEXT
 from kairos.archive.listing import file_stamp, is_there, size_in, was_written_within
 from kairos.archive.reading.formats import MAX_BYTES
 from kairos.archive.storage import AWAY
+from kairos.charsets import decode_text
 from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import Refusal
@@ -146,15 +146,23 @@ class Integrity:
             before = self._contents.stored(item.id).text
             if len(text) < len(before) and before.startswith(text):
                 return {"altered": sha256}, None  # Cut short. The index may hold the only whole copy.
-            if _is_completed(item, data) or self.is_edit_of(item, data):
+            if self._is_completed(item, data) or self.is_edit_of(item, data):
                 return {"sha256": sha256, "altered": None}, text
             return {"altered": sha256}, text
-        if _is_completed(item, data) and not item.file_kind.is_address:
+        if self._is_completed(item, data) and not item.file_kind.is_address:
             with suppress(Refusal):
                 found = identify(data, item.path.name)
                 format = {"kind": found.kind, "suffix": found.suffix}
                 return format | {"sha256": sha256, "altered": None, "unread": True}, None
         return {"altered": sha256}, None
+
+    def _is_completed(self, item: Item, data: bytes) -> bool:
+        """Whether a stalled copy went on: the file grew at its end, or could not be read and is filled in."""
+        if item.stamp is None or item.altered or len(data) < (size := size_in(item.stamp)):
+            return False
+        if item.problem and item.file_kind.read_page and not self._contents.stored(item.id).text:
+            return True
+        return hashlib.sha256(data[:size]).hexdigest() == item.sha256
 
     def _numbers(self, condition: ColumnElement[bool]) -> list[int]:
         with self._db.read() as connection:
@@ -167,19 +175,9 @@ def checksum(path: Path) -> str | None:
     return None
 
 
-def _is_completed(item: Item, data: bytes) -> bool:
-    """Whether a stalled copy went on: the file grew at its end, or could not be read and is filled in."""
-    if item.stamp is None or item.altered or len(data) < (size := size_in(item.stamp)):
-        return False
-    return bool(item.problem) or hashlib.sha256(data[:size]).hexdigest() == item.sha256
-
-
 def _text_in(item: Item, data: bytes) -> str | None:
     """As the index holds it. None for an item of another kind, and for bytes that are no text."""
-    if not (item.kind == TEXT.name or item.file_kind.is_address) or b"\0" in data:
+    if not (item.kind == TEXT.name or item.file_kind.is_address) or not (decoded := decode_text(data)):
         return None
-    try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig").read()
-    except UnicodeDecodeError:
-        return None
+    text = decoded.plain
     return (text.replace(f"{item.name}\n\n", "", 1) if item.file_kind.is_address else text).strip()

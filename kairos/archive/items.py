@@ -137,6 +137,7 @@ items = Table(
     Column("missing_at", Float),
     Column("altered", Text),
     Column("stamp", Text),
+    Column("outdated", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )
 readings = Table(
@@ -146,6 +147,7 @@ readings = Table(
     Column("codes", JSON, nullable=False),
     Column("signals", JSON, nullable=False),
     Column("text", Text, nullable=False),
+    Column("pages", JSON, nullable=False, server_default="[]"),
 )
 # One row for each message that brought an item. `awaiting` is the route of a receipt still owed.
 arrivals = Table(
@@ -169,6 +171,8 @@ LINK = items.c.kind == literal_column("'link'")
 MOVING = items.c.target.is_not(None)
 UNREAD = items.c.unread == true()
 READ_FAILED = items.c.read_failed == true()
+OUTDATED = items.c.outdated == true()
+"""An earlier version of Kairos read it, and this one would read more."""
 SECOND_LOOK = items.c.second_look == true()
 
 _WHEN = (items.c.received_at, items.c.filed_by, items.c.deleted_at, items.c.missing_at)
@@ -179,6 +183,7 @@ Index("ix_archive_links", items.c.name, sqlite_where=LINK)
 Index("ix_archive_moving", items.c.id, sqlite_where=MOVING)
 Index("ix_archive_unread", items.c.id, sqlite_where=UNREAD)
 Index("ix_archive_read_failed", items.c.id, sqlite_where=READ_FAILED)
+Index("ix_archive_outdated", items.c.id, sqlite_where=OUTDATED)
 Index("ix_archive_second_look", items.c.id, sqlite_where=SECOND_LOOK)
 Index("ix_archive_missing", items.c.id, sqlite_where=items.c.missing_at.is_not(None))
 Index("ix_archive_altered", items.c.altered, sqlite_where=items.c.altered.is_not(None))

@@ -9,10 +9,11 @@ from typing import Any
 from sqlalchemy import ColumnElement, Connection, Select, func, select
 
 from kairos.archive.catalog import COLLECTION, Catalog
-from kairos.archive.contents import Contents
+from kairos.archive.contents import Contents, whole_text
 from kairos.archive.index import expression, folded, fts, squeeze
 from kairos.archive.items import FILED, KEPT, Item, items, readings
 from kairos.archive.names import storable
+from kairos.archive.reading.content import Content, of_text
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.llm.embeddings import LONGEST_TEXT, EmbeddingIndex, fuse
@@ -34,6 +35,8 @@ class Hit:
     snippet: str
     marks: tuple[tuple[int, int], ...]
     """Where the matches start and end in `snippet`."""
+    page: int = 0
+    """The page, slide, sheet or chapter of the match, from 1, which `snippet` names. 0 if there is none."""
 
 
 class Search:
@@ -68,8 +71,8 @@ class Search:
             ranking = fuse(ranking, alike)
         best = ranking[:limit]
         found = {item.id: item for item in self._catalog.find(items.c.id.in_(best))}
-        texts = self._contents.texts(best)
-        return [_hit(found[number], texts.get(number, ""), terms) for number in best if number in found]
+        contents = self._contents.stored_for(best)
+        return [_hit(found[each], contents.get(each, of_text("")), terms) for each in best if each in found]
 
     def _by_words(self, terms: list[str], conditions: Sequence[ColumnElement[bool]], limit: int) -> list[int]:
         if not terms:
@@ -122,15 +125,37 @@ def _score(terms: list[str], labels: str, body: str) -> float:
     return score + (len(terms) > 1 and (phrase in labels or phrase in body))
 
 
-def _hit(item: Item, text: str, terms: list[str]) -> Hit:
+def _hit(item: Item, content: Content, terms: list[str]) -> Hit:
+    if _first_match(item.note, terms) is None and (hit := _hit_on_page(item, content, terms)):
+        return hit
+    text = whole_text(content)
     for field in (item.note, text, item.summary, " ".join(item.tags), item.name, item.title):
         if (start := _first_match(field, terms)) is not None:
-            end = start + _AFTER + max(map(len, terms))
-            begin = max(0, start - _BEFORE)
-            shown = " ".join(field[begin:end].split())
-            snippet = f"{'…' if begin else ''}{shown}{'…' if end < len(field) else ''}"
+            snippet = _snippet(field, start, terms)
             return Hit(item, snippet, _marks(snippet, terms))
     return Hit(item, (item.summary or " ".join(text[:200].split()))[: _BEFORE + _AFTER], ())
+
+
+def _hit_on_page(item: Item, content: Content, terms: list[str]) -> Hit | None:
+    """On the first of the pages that hold the most terms."""
+    texts = content.page_texts()
+    counts = [sum(term in squeezed for term in terms) for squeezed in map(squeeze, texts)]
+    if any(counts):
+        number = counts.index(max(counts)) + 1
+        text = texts[number - 1].rstrip()
+        start = _first_match(text, terms) or 0
+    elif texts and (across := _first_match(content.text, terms)) is not None:
+        number, text, start = content.page_at(across), content.text, across  # It runs over a page break.
+    else:
+        return None
+    place, snippet = f"{content.pages[number - 1].name}：", _snippet(text, start, terms)
+    marks = tuple((len(place) + begin, len(place) + end) for begin, end in _marks(snippet, terms))
+    return Hit(item, place + snippet, marks, number)
+
+
+def _snippet(text: str, start: int, terms: list[str]) -> str:
+    begin, end = max(0, start - _BEFORE), start + _AFTER + max(map(len, terms))
+    return f"{'…' if begin else ''}{' '.join(text[begin:end].split())}{'…' if end < len(text) else ''}"
 
 
 def _first_match(text: str, terms: list[str]) -> int | None:

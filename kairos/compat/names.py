@@ -79,7 +79,10 @@ MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "archive.reading.pages": ("archive.kinds.pdf", {"read_image": "archive.kinds.image:read_image"}),
     "archive.reading.reader": ("archive.reading.reader", {"Reading": "Content"}),
     "archive.shelf": ("archive.storage", {"Shelf": "FileStore"}),
-    "archive.showing": ("archive.display", {"Showing": "Display"}),
+    "archive.showing": (
+        "archive.display",
+        {"Showing": "Display", "LONGEST_VIEW": "archive.passages:LONGEST_VIEW"},
+    ),
     "archive.surroundings": ("archive.dependencies", {"Surroundings": "compat.adapters:ArchiveSurroundings"}),
     "archive.turns": ("archive.work_queue", {"Turns": "WorkQueue"}),
     "channels.carrying": ("channels.transfer", {"store_patiently": "store_with_retry"}),

@@ -8,15 +8,20 @@ from dataclasses import dataclass
 from pathlib import PurePath
 
 from kairos.archive.kinds.file_kind import FileKind
+from kairos.archive.kinds.html import HTML
 from kairos.archive.kinds.image import IMAGE
+from kairos.archive.kinds.mail import MAIL
+from kairos.archive.kinds.ofd import OFD
+from kairos.archive.kinds.office import OFFICE
 from kairos.archive.kinds.pdf import PDF
 from kairos.archive.kinds.text import TEXT
+from kairos.archive.kinds.video import VIDEO
 from kairos.archive.reading import formats
 from kairos.errors import Refusal
 
 LINK = FileKind("link", "网页", is_address=True, icon="link")
 OTHER = FileKind("other", "文件", lambda data, suffix: suffix or ".bin")
-KINDS = {each.name: each for each in (PDF, IMAGE, TEXT, LINK, OTHER)}
+KINDS = {each.name: each for each in (PDF, IMAGE, OFD, OFFICE, VIDEO, HTML, MAIL, TEXT, LINK, OTHER)}
 """A file is of the first kind that recognises it."""
 
 

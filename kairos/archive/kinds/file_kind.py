@@ -28,3 +28,5 @@ class FileKind:
     """The item's name is a web address, and its file is the page that was fetched from there."""
     icon: str = "file"
     """Stands for it on the page, unless it is a picture."""
+    why_unread: str = "这种格式我读不了，或者文件坏了。"
+    """For the receipt of a kind that is only kept."""

@@ -57,7 +57,8 @@ def _answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, 
         return {"failure": "识别文字时内存不够。", "trace": traceback.format_exc()}
     except Exception:
         return {"failure": "识别文字时出错了，详情见 logs/kairos.log。", "trace": traceback.format_exc()}
-    return asdict(reading) | {"pages": pages}
+    answer = asdict(reading)
+    return answer | {"own_pages": answer["pages"], "pages": pages}
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Any supported image as upright, opaque, 8-bit RGB."""
 
 from pathlib import Path
+from typing import BinaryIO
 
 from PIL import Image, ImageOps, ImageStat
 
@@ -11,18 +12,22 @@ from kairos.errors import Refusal
 def upright(path: Path, side: int, frame: int | None = None) -> Image.Image:
     """The primary picture, or one frame. A large JPEG is decoded smaller, but no side under `side`."""
     with path.open("rb") as file:
-        try:
-            image = open_image(file)
-            if frame is not None:
-                image.seek(frame)
-            image.draft(None, (side, side))
-            image.load()
-            ImageOps.exif_transpose(image, in_place=True)
-            return _opaque(_eight_bits(image))
-        except (Refusal, MemoryError, ImportError):  # A library fails to load when memory is short.
-            raise
-        except Exception as error:  # Each decoder has its own kinds.
-            raise Refusal(BROKEN_IMAGE) from error
+        return upright_from(file, side, frame)
+
+
+def upright_from(file: BinaryIO, side: int, frame: int | None = None) -> Image.Image:
+    try:
+        image = open_image(file)
+        if frame is not None:
+            image.seek(frame)
+        image.draft(None, (side, side))
+        image.load()
+        ImageOps.exif_transpose(image, in_place=True)
+        return _opaque(_eight_bits(image))
+    except (Refusal, MemoryError, ImportError):  # A library fails to load when memory is short.
+        raise
+    except Exception as error:  # Each decoder has its own kinds.
+        raise Refusal(BROKEN_IMAGE) from error
 
 
 def scaled(image: Image.Image, factor: float) -> Image.Image:

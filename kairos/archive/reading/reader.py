@@ -6,6 +6,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -16,12 +17,16 @@ from typing import Any
 from loguru import logger
 
 from kairos.archive.kinds import KINDS, Format
-from kairos.archive.reading.content import Content
+from kairos.archive.reading.content import Content, Page, joined, of_text
 from kairos.errors import Refusal, TemporaryRefusal
 
 IDLE_SECONDS = 30.0
 SILENT_SECONDS = 120.0
 """With no sign of progress for this long, the child has hung."""
+MOST_CPU_SECONDS = 60.0
+"""A child that computes for this long with no sign of progress would do the same on another try."""
+MOST_MEMORY_BYTES = 2 * 2**30
+_POLL_SECONDS = 0.1
 
 
 class Reader:
@@ -39,17 +44,13 @@ class Reader:
         """Each page queues by itself, so a long scan holds up an urgent image for one page at most."""
         kind = KINDS[format.kind]
         if kind.read_page is None:
-            return Content("", (), {})
+            return of_text("", problem=f"只存了原件：{kind.why_unread}按文件名和备注能搜到。")
         if not kind.needs_child:
             return kind.read_page(path, 0, lambda: None)[0]
         request = {"path": str(path.absolute()), "kind": format.kind}
         pages = [self._ask(request | {"page": 0}, urgent)]
-        pages += [self._ask(request | {"page": page}, urgent) for page in range(1, pages[0]["pages"])]
-        return Content(
-            "\n".join(page["text"] for page in pages if page["text"]),
-            tuple(dict.fromkeys(code for page in pages for code in page["codes"])),
-            pages[0]["signals"],
-        )
+        pages += [self._later_page(request, page, urgent) for page in range(1, pages[0]["pages"])]
+        return joined([_content(page) for page in pages])
 
     def close(self) -> None:
         """Reads that are waiting or under way end in a `Refusal`."""
@@ -58,6 +59,15 @@ class Reader:
             child = self._child
         if child:
             child.stop()
+
+    def _later_page(self, request: dict[str, Any], page: int, urgent: bool) -> dict[str, Any]:
+        """One bad page does not cost the others."""
+        try:
+            return self._ask(request | {"page": page}, urgent)
+        except Refusal as refusal:
+            if self._closed or isinstance(refusal, TemporaryRefusal):
+                raise
+            return {"text": "", "codes": [], "signals": {}, "problem": f"第 {page + 1} 页没读出来：{refusal}"}
 
     def _ask(self, request: Mapping[str, Any], urgent: bool) -> dict[str, Any]:
         with self._turn(urgent):
@@ -104,6 +114,13 @@ class Reader:
             return self._child
 
 
+def _content(answer: Mapping[str, Any]) -> Content:
+    pages = tuple(Page(**each) for each in answer.get("own_pages", ()))
+    return Content(
+        answer["text"], tuple(answer["codes"]), answer["signals"], pages, answer.get("problem", "")
+    )
+
+
 class _Child:
     def __init__(self, low_priority: bool) -> None:
         self.was_silent = False
@@ -125,18 +142,53 @@ class _Child:
         return self._process.returncode is None
 
     def ask(self, request: Mapping[str, Any]) -> dict[str, Any] | None:
-        """None if the child died or hung, and then it is gone."""
+        """None if the child died or hung, and then it is gone. Past a limit, it raises `Refusal`."""
         assert self._process.stdin
         try:
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
             self._process.stdin.flush()
-            while line := self._lines.get(timeout=SILENT_SECONDS):
+            while line := self._next_line():
                 if line.strip():
                     return dict(json.loads(line))
         except (OSError, ValueError, Empty) as error:
             self.was_silent = isinstance(error, Empty)
         self.stop()
         return None
+
+    def _next_line(self) -> bytes:
+        """The limits are watched from outside, since a parser in native code cannot be interrupted."""
+        deadline = time.monotonic() + SILENT_SECONDS
+        cpu_before, _ = self._usage()
+        while (left := deadline - time.monotonic()) > 0:
+            line = None
+            with suppress(Empty):
+                line = self._lines.get(timeout=min(left, _POLL_SECONDS))
+            if line is not None and line != b"\n":
+                return line
+            cpu, memory = self._usage()
+            if memory > MOST_MEMORY_BYTES:
+                self._refuse(f"读它要用的内存太多（上限 {MOST_MEMORY_BYTES >> 20} MB）。")
+            if line:
+                return line
+            if cpu - cpu_before > MOST_CPU_SECONDS:
+                self._refuse(f"读它太费时间（上限 {MOST_CPU_SECONDS:g} 秒）。")
+        raise Empty
+
+    def _usage(self) -> tuple[float, int]:
+        """CPU seconds and resident bytes. On Windows, a virtual environment's Python is only a launcher."""
+        import psutil
+
+        try:
+            process = psutil.Process(self._process.pid)
+            family = [process, *(process.children() if sys.platform == "win32" else ())]
+            cpu = sum(sum(each.cpu_times()[:2]) for each in family)
+            return cpu, sum(each.memory_info().rss for each in family)
+        except psutil.Error:
+            return 0.0, 0
+
+    def _refuse(self, cause: str) -> None:
+        self.stop()
+        raise Refusal(f"{cause}请拆开，或者重新导出再发。")
 
     def stop(self) -> None:
         self._process.kill()

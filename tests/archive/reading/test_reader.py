@@ -74,9 +74,9 @@ def test_a_text_file_reads_the_same_with_a_bom_and_crlf(read):
     [
         (b"%PDF-1.4 cut short", "a.pdf", "PDF 损坏"),
         (locked(), "a.pdf", "有密码"),
-        ("停车费".encode("gbk"), "a.txt", "不是 UTF-8"),
+        ("停車費，發票。".encode("big5"), "a.txt", "不是 UTF-8"),
     ],
-    ids=["cut", "locked", "gbk"],
+    ids=["cut", "locked", "big5"],
 )
 def test_a_file_that_cannot_be_read_says_why(read, data, name, cause):
     with pytest.raises(Refusal, match=cause):

@@ -1,0 +1,40 @@
+"""Bytes to text, in the encodings in which Chinese Windows and everything else save it."""
+
+import codecs
+import re
+from dataclasses import dataclass
+
+BOM = "\ufeff"
+NOT_TEXT = "不是 UTF-8、GBK 或带 BOM 的 UTF-16 文本"
+_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
+# Big5 and other encodings often decode as GB18030, into characters for private use.
+_PRIVATE_USE = re.compile("[\ue000-\uf8ff]")
+
+
+@dataclass(frozen=True)
+class Decoded:
+    text: str
+    """With its BOM and line endings, so that encoding it gives the same bytes."""
+    encoding: str
+
+    @property
+    def plain(self) -> str:
+        return self.text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def decode_text(data: bytes) -> Decoded | None:
+    """None for bytes that are no text in any of these encodings."""
+    from charset_normalizer import from_bytes
+
+    # The library's scores misjudge a single line, so the order decides among the encodings that fit.
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    encoding = next((name for name in _ENCODINGS if name in fitting), None)
+    if encoding is None:
+        return None
+    if encoding == "utf_16":
+        encoding = "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
+    text = data.decode(encoding)
+    if "\0" in text or (encoding == "gb18030" and _PRIVATE_USE.search(text)):
+        return None
+    return Decoded(text, encoding)
