@@ -1,0 +1,101 @@
+"""Finding archive items, and having them sent."""
+
+from kairos.plain.intent import PERSON, QUESTION_WORD
+from kairos.plain.pointing import KIND, PICTURE, items_in, query_of
+from kairos.plain.request import Family, PlainRequest, Situation
+from kairos.plain.sentence import Sentence
+
+_SEND = (
+    "(?:再|重新|也|都)?(?:[发传](?:送)?(?:给?我|过来|回来)|给我(?:看看|看一?下|发)?|调出来)"
+    "(?:一[下份遍次]|下|看看|看一?下|过来)?"
+)
+_SEARCH = "(?:搜索|查找|搜搜|找找|搜|找)(?:一?下|一找|一搜|出|找?看)?"
+_LOOK = "(?:查询|查查|查看|查|翻翻|翻|看看|看)(?:一?下|一眼|出)?"
+_STORED = f"{KIND}|截图|截屏|图片?$|照片|文件|存档|[那这]张|存[的过]"
+_NOT_A_QUERY = (
+    f"^(?:[到不了着过你谁]|我$|个|点|人|时间|机会|工作|对象|房子|借口|死|茬|{PERSON}(?!.*(?:{_STORED})))"
+    f"|{QUESTION_WORD}|[了难累]$|天气|附近|新闻|网上|找不到|没找"
+)
+
+
+def send(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
+    match = sentence.match(
+        (
+            f"[把将]?(?P<items>.{{1,60}}?)的?(?:原图|原件|原文件)?(?:找出来)?"
+            f"(?:你|帮我|麻烦|能不能|可以|能)*{_SEND}"
+        ),
+        (
+            "(?:再|重新)?(?:发给?我|发|传给?我|我?要|看看|看|打开|查看)(?:一?下)?(?P<items>.{1,60}?)的?"
+            "(?:原图|原件|原文件)?(?:给我|过来)?"
+        ),
+    )
+    if not match or not (items := items_in(match["items"], situation)):
+        return []
+    is_sending = sentence.has("发|传|给我")
+    if items.query and not items.latest:
+        query = _in_category(match["items"], situation) or items.query
+        return [PlainRequest("find", query, "send" if sentence.has("发给?我") else "", stands_alone=False)]
+    if not (is_sending or match["items"].has("[号#张]")):
+        return []
+    return [PlainRequest("get", change="send", items=items, stands_alone=bool(items.numbers))]
+
+
+def overview(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
+    if sentence.match(
+        f"(?:{_LOOK})?我?(?:现在|都|一共)*(?:有(?:哪些|什么|啥|几个|多少个?))?分类(?:列表|都?有哪些)?呢?"
+    ):
+        return [PlainRequest("categories", stands_alone=False)]
+    if sentence.match(
+        f"(?:{_LOOK})?我?最近都?(?:[存发]了些?(?:什么|啥|哪些)|[存发]?的(?={PICTURE})|存的){PICTURE}?呢?"
+    ):
+        return [PlainRequest("recent", stands_alone=False)]
+    if sentence.match(f"(?:{_LOOK}|打开)?回收站(?:里面?)?(?:有些?(?:什么|啥))?"):
+        return [PlainRequest("restore", stands_alone=False)]
+    match = sentence.match(
+        (
+            f"(?:{_LOOK})?(?P<name>.+?)(?:分类|文件夹)?(?:[里下]面?)?"
+            f"(?:都?有些?(?:什么|啥|哪些)|的){PICTURE}?呢?"
+        ),
+        f"{_LOOK}(?P<name>.+?)(?:分类|文件夹)",
+    )
+    if match and match["name"].typed in situation.categories and sentence.has(f"^{_LOOK}|有"):
+        return [PlainRequest("recent", f"@{match['name'].typed}", stands_alone=False)]
+    return []
+
+
+def find(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
+    within = "(?:[在从]?存档[里中]面?)?"
+    match = sentence.match(
+        f"{within}{_SEARCH}(?:有没有)?(?P<what>.+?)(?:在哪[里儿]?|出来)?(?:{_SEND})?[吗呢]?",
+        f"把?(?P<what>.+?)(?:你|帮我|给我|麻烦)*(?:[找搜翻](?:一?下|出来)|找找)(?:{_SEND})?",
+    )
+    is_sure = bool(match) and sentence.has("搜|查找|找一?下|找找|找出|^找.{2,4}$")
+    match = match or sentence.match(
+        f"{_LOOK}(?:有没有)?(?P<what>.+?)[吗呢]?",
+        "(?P<what>.+?)(?:[放存]在?|在|去)哪[里儿]?了?(?:呢|来着)?",
+        "我?(?:之前|以前)?(?:有没有|是不是|有)(?:存过?|发过)?(?P<what>.+?)吗?",
+        "(?P<what>我.+?)(?:呢|还在吗|还有吗)",
+    )
+    if not match or (what := match["what"]).has(_NOT_A_QUERY) or len(what.words) > 30:
+        return []
+    if not (is_sure or what.has(_STORED)) or (
+        any(mark in what.typed for mark in "，,。") and not sentence.has("^[搜找]")
+    ):
+        return []
+    if sentence.has("^我?有(?!没有)") and not sentence.has("吗$"):
+        return []
+    if (items := items_in(what, situation)) and items.numbers and what.has("[号#]"):
+        return [PlainRequest("get", items=items, stands_alone=False)]
+    query = _in_category(what, situation) or query_of(what)
+    return [PlainRequest("find", query, stands_alone=False)] if query else []
+
+
+def _in_category(what: Sentence, situation: Situation) -> str:
+    """The query for 报销里的发票."""
+    match = what.match("(?P<name>.+?)(?:(?:分类|文件夹)[里下中]?|[里下中])面?的?(?P<rest>.*)")
+    if not match or match["name"].typed not in situation.categories:
+        return ""
+    return f"{query_of(match['rest'])} @{match['name'].typed.replace(' ', '')}".strip()
+
+
+FAMILY = Family((overview, send, find), "找|搜|发给?我", "找一下上个月的发票")

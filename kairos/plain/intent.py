@@ -1,0 +1,67 @@
+"""Signs that words which look like a request are none: a question, a quotation, a change of mind."""
+
+import re
+
+from kairos.db.fulltext import fold
+from kairos.plain.sentence import Sentence
+
+PERSON = (
+    "(?:[他她]们?|[妈爸哥姐弟妹爷奶姨叔舅婆]|老[婆公板师大妈爸王李张刘陈]|小[王李张刘陈赵明红]"
+    "|[王李张刘陈赵]总"
+    "|同[事学]|[朋室舍队]友|领导|经理|主管|医生|大夫|护士|房东|客[户服]|闺蜜|对象|媳妇|儿子|女儿|孩子|教练"
+    "|物业"
+    "|别人|有人|人家|没人|大家|谁|手机|手表|闹钟|日历|系统|软件|银行|公司|siri|app|小爱(?:同学)?)"
+)
+CONDITION = "如果|要是|假如|假设|万一|的话|一旦"
+REPORTING = f"(?:{PERSON}.{{0,8}}(?:说|讲|写|问|发来|[让叫]我)(?:的是|道|着|了)?|写[着的]是?|转发|原话是?)$"
+"""The end of a clause that brings in other people's words."""
+QUESTION_WORD = "什么|啥|怎么|怎样|咋|如何|为何|哪|谁|多少|几点|是不是|有没有|要不要|会不会|干嘛"
+
+_ABOUT_THE_WORDS = re.compile(
+    "[什啥]么?意思|翻译[成一]|^翻译|[英日]语怎么|怎么说$|这句话|造个?句|换个说法|^(?:比如|例如)"
+)
+_ASKS = re.compile("(?:[吗呢]|(?<![什怎这那多要])么|(?<=[了过])没有?|对吧|是吧|对不对)$")
+_POLITE = re.compile(
+    "(?:能不能|可不可以|能否|(?<!不)能|可以)(?:麻烦你?|请你?)?"
+    "(?:[帮替给]我|帮忙|把|记[住一下]|找|[^能可]{0,14}(?:提醒|叫|喊)我.)"
+)
+_TAG = re.compile("(?:好|行|可以|成|ok)(?:[吗么嘛]|不[好行]?)(?:谢谢.?)?$")
+_TAKEN_BACK = re.compile(
+    "(?<=.)(?<![得的类])(?<![分放归])不对(?![劲外称齐])|[哦噢啊呃额哎]不(?![要用好行])|不是不是|(?<=.)"
+    "(?<![预计结打核])算了"
+    "|(?<=.)说错了|开玩笑|逗你|骗你|当我没说|才怪"
+)
+
+
+def is_quoted(message: Sentence) -> bool:
+    """Whether it speaks of words, its own or somebody else's, and does not say them to Kairos."""
+    starts = message.clause_starts()
+    opening = message.words[: starts[1]] if len(starts) > 1 else ""
+    return bool(
+        re.search(REPORTING, opening)
+        or re.match(rf"\s*(?:{PERSON}|我[妈爸])\s*:", fold(message.text))
+        or _ABOUT_THE_WORDS.search(message.words)
+    )
+
+
+def is_question(message: Sentence) -> bool:
+    """能帮我…吗 and …好吗 ask for the thing itself."""
+    if _TAG.search(message.words):
+        return False
+    words = message.trimmed().words
+    ends_asking = bool(_ASKS.search(words)) or "?" in message.after
+    may_it = re.match("(?:能不能|可不可以|能否)", message.words) or message.has("对吧$|是吧$")
+    return bool(ends_asking or may_it) and not _POLITE.search(message.words)
+
+
+def is_taken_back(message: Sentence) -> bool:
+    """As in 八点，不对，九点."""
+    rest = message.without_opening()
+    later = (rest.words[start:] for start in rest.clause_starts()[1:])
+    return bool(_TAKEN_BACK.search(rest.words)) or any(
+        re.match(
+            "(?:还是)?(?:先?(?:不用|不要|别|不)了?吧?$|等等$|不是[0-9一二两三四五六七八九十明今后]|先别)",
+            each,
+        )
+        for each in later
+    )

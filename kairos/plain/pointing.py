@@ -1,0 +1,123 @@
+"""How the owner points at archive items: 9号, 这张, 刚才那两张, 盒马那张发票."""
+
+import re
+
+from kairos.plain.intent import PERSON, QUESTION_WORD
+from kairos.plain.request import Items, Situation
+from kairos.plain.sentence import Sentence
+from kairos.when import past
+from kairos.when.numerals import number
+
+PICTURE = "(?:截图|截屏|图片|相片|照片|图|文件|存档|东西|记录|内容)"
+KIND = (
+    "(?:发票|小票|收据|票据|账单|车票|机票|门票|行程单|订单|快递单|单据|单子|回单|凭证|合同|证件|身份证"
+    "|简历|报告"
+    "|二维码|聊天记录|代码|报错|表情包|图表|表格|菜谱|文章|链接|文档|笔记|资料|pdf)"
+)
+MOST_IN_A_RANGE = 100
+
+_NUMBER = (
+    "(?:[0-9]{1,7}+|[一二三四五六七八九]百[零一二三四五六七八九十]{0,3}+"
+    "|[二三四五六七八九]?+十[一二三四五六七八九]?+|[一二两三四五六七八九])"
+)
+_NUMBERED = f"(?:编号[是为]?|图片?|第(?={_NUMBER}号))?#?{_NUMBER}号?"
+_BETWEEN = "(?:[ 和跟与及到至~-]|还有|以及|(?<=号)|(?=#))"
+_NUMBERS = (
+    f"(?P<numbers>{_NUMBERED}(?:{_BETWEEN}{_NUMBERED}){{0,30}})(?:[这那][两俩三几]?[张个份])?"
+    f"(?:{PICTURE}|{KIND})?"
+)
+_COUNT = "(?P<count>[一两二俩三仨四五六七八九十]|[1-9][0-9]?|几)?"
+_NOUN = f"的?(?P<kind>{KIND})?的?{PICTURE}?"
+_SENT = "(?:(?:发|传|存|拍|截)(?:给你|你|过去|过来|来)?)?的?"
+_NEWEST = f"我?(?:刚才|刚刚|刚|方才|最新|最后|最近|上面|前面|上(?=一?[张个份])){_SENT}"
+_BY_TIME = f"{_NEWEST}(?P<which>[这那])?{_COUNT}[张个份些]?{_NOUN}"
+_BY_VIEW = f"(?P<which>[这那]){_COUNT}(?P<unit>[张个份些条]|(?<=[俩仨])|(?={PICTURE}|{KIND})){_NOUN}"
+_BY_POSITION = f"第(?P<position>{_NUMBER})[张个份条]{_NOUN}"
+_GRAMMAR_WORDS = re.compile(
+    "^(?:我|你)?(?:之前|以前|上次|上回|前阵子|所有|全部|最近|一?[张份个些](?!人))的?|我(?:之前|以前)?"
+    "(?=[发存拍截传])"
+    "|(?:[发存拍截传]过?|保存)(?:给你|你)?的|[那这][一两几]?[张个份些条篇次]|"
+    "(?:有关|关于|相关|带有?|含有?|包含|写着)(?=..)"
+    f"|有关|相关|(?<![目美])的(?![士确])|^[在跟和]|{PICTURE}$"
+)
+
+
+def items_in(phrase: Sentence, situation: Situation) -> Items | None:
+    """None if the phrase does not clearly mean archive items."""
+    phrase = phrase.part(
+        0, len(re.sub("(?:全部|全都|都|全|也|就|先|给我|帮我|麻烦|直接|还是)+$", "", phrase.words))
+    )
+    if match := phrase.match(_NUMBERS):
+        return _numbered(match["numbers"].words)
+    if match := phrase.match(_BY_POSITION):
+        return Items(position=number(match["position"].words) - 1)
+    if phrase.match("|它|(?P<all>它们)|[这那]个?|这条"):
+        return Items(in_view=None if "们" in phrase.words else 1) if situation.topic == "items" else None
+    if match := phrase.match(_BY_TIME):
+        return _newest(phrase, match["count"].words, match["kind"].words, situation)
+    if (match := phrase.match(_BY_VIEW)) and not (match["which"].words == "那" and match["kind"].words):
+        count = match["count"].words
+        return Items(in_view=None if count == "几" or "些" in phrase.words else number(count or "1"))
+    return _described(phrase)
+
+
+def query_of(description: Sentence) -> str:
+    """上个月在盒马买的发票 as the words and the period that `/find` takes."""
+    words, period = _without_period(description.words)
+    pauses = {description.words[:position] for position in description.pauses()} if not period else set()
+    words = "".join(f" {each}" if words[:at] in pauses else each for at, each in enumerate(words))
+    terms = [term for piece in words.split() for term in _GRAMMAR_WORDS.sub(" ", piece).split()]
+    # 打车发票 is seldom written as one word on the invoice.
+    terms = [part for term in terms for part in re.sub(f"(?<=..){KIND}$", r" \g<0>", term).split()]
+    if not terms and re.search("[照相]片", words):
+        terms = ["@照片"]
+    return " ".join([*terms, *([f"@{period}"] if period else [])])
+
+
+def _without_period(words: str) -> tuple[str, str]:
+    rest = past.without_date(words)
+    if rest == words:
+        return words, ""
+    start = next(at for at, (one, other) in enumerate(zip(words, rest, strict=False)) if one != other)
+    end = len(words) - len(rest[start + 1 :])
+    if words[end:] != rest[start + 1 :]:
+        return words, ""
+    return rest, words[start:end]
+
+
+def _numbered(words: str) -> Items | None:
+    """A bare Chinese numeral, as in 删了一, is no item's number."""
+    if not re.search("[0-9#号]", words):
+        return None
+    numbers: list[int] = []
+    for joint, written in re.findall(f"([到至~-]?)(?:编号|第|#)?({_NUMBER})", words):
+        value = number(written)
+        if joint and not 0 < value - numbers[-1] <= MOST_IN_A_RANGE:
+            return None
+        numbers += range(numbers[-1] + 1, value + 1) if joint else [value]
+    return Items(numbers=tuple(numbers))
+
+
+def _newest(phrase: Sentence, count: str, kind: str, situation: Situation) -> Items | None:
+    """刚才那个 may as well be a reminder, and 最近的发票 any number of them."""
+    if not phrase.has(f"张|{PICTURE}|{KIND}|[发传存拍截]") and situation.topic != "items":
+        return None
+    if phrase.has("最近") and not phrase.has("[张个份]"):
+        return _described(phrase)
+    if count == "几" or phrase.has("些"):
+        return Items(in_view=None)
+    wanted = number(count or "1")
+    if phrase.has("刚才|刚刚|上面|前面") and not kind and not phrase.has("[发传存拍截]的|[发传]给?你"):
+        return Items(in_view=wanted)
+    return Items(latest=wanted, query=kind)
+
+
+def _described(phrase: Sentence) -> Items | None:
+    is_an_item = phrase.has(f"(?:[那这]张|{KIND}|截图|截屏|图片?|照片)$")
+    is_a_clause = phrase.has(
+        f"^(?:我[们的]?)?{PERSON}(?!发|的)|{QUESTION_WORD}|[把被让别不没了]|已经|^我?[刚要想]"
+    )
+    if not is_an_item or is_a_clause or len(phrase.words) > 24 or phrase.has("所有|全部|以后|[那这][些两几]"):
+        return None
+    query = query_of(phrase)
+    return Items(query=query) if query else None

@@ -1,0 +1,42 @@
+"""Where a sentence speaks of a time. What that time is, `kairos.when` says."""
+
+import re
+
+from kairos.plain.sentence import Sentence
+from kairos.when import grammar
+from kairos.when.clocks import LENGTH
+
+_BESIDE_A_TIME = (
+    f"(?:提前|提早|每隔?|过|等|连续|接下来)?(?:{LENGTH})|左右|的时候|之?[前后]|以[前后]|开始|为止|除外|整|钟"
+    "|大概|大约|准时"
+    "|[在从到和的起共 ]|每天|工作日|周末"
+)
+
+
+def spans(sentence: Sentence) -> list[tuple[int, int]]:
+    return [(each.start, each.end) for each in grammar.phrases(sentence.words)]
+
+
+def names_time(sentence: Sentence) -> bool:
+    return bool(spans(sentence)) or sentence.has(LENGTH)
+
+
+def before_time(sentence: Sentence) -> Sentence:
+    """What is left when the words about time are taken off its end."""
+    marked = list(sentence.words)
+    for start, end in spans(sentence):
+        marked[start:end] = "\0" * (end - start)
+    rest = re.sub(_BESIDE_A_TIME, lambda each: "\0" * len(each[0]), "".join(marked))
+    return sentence.part(0, len(rest.rstrip("\0")))
+
+
+def is_only_time(sentence: Sentence) -> bool:
+    return names_time(sentence) and not before_time(sentence).words
+
+
+def is_something_to_do(sentence: Sentence) -> bool:
+    """周五要交报告, and not 我妈生日是3月5号 or 每周三限行."""
+    found = spans(sentence)
+    starts_with_time = bool(found) and sentence.words[: found[0][0]] in ("", "我")
+    is_a_fact = sentence.has("是|每|昨|前天|上个?[周月]|生日|[了过]|[0-9][元块]")
+    return (starts_with_time or sentence.has("^我?[要得]")) and not is_a_fact
