@@ -65,7 +65,9 @@ class App:
     def memory(self) -> "Memory":
         from kairos.memory import Memory
 
-        return Memory(self.home, self.settings, self.db, self.owner, self.models)
+        memory = Memory(self.home, self.settings, self.db, self.owner, self.models)
+        memory.edit.caveat_for = self._caveat_for_rule
+        return memory
 
     @cached_property
     def archive(self) -> "Archive":
@@ -284,6 +286,12 @@ class App:
             Worker("heartbeat", lambda: heartbeat.write_state(self.home, channel.link().state)),
             Worker("upkeep", DailyUpkeep(self.home, self.db, self.owner.outbox, self.checks).step),
         ]
+
+    def _caveat_for_rule(self, line: str) -> str:
+        from kairos.archive.local.rules import caveat
+
+        can_see = self.models.endpoint("vision") is not None
+        return caveat(line, has_model=can_see or self.models.endpoint("model") is not None, can_see=can_see)
 
     def _before_migrating(self) -> None:
         from kairos.upkeep import snapshots

@@ -14,7 +14,7 @@ from kairos.archive.catalog import Catalog
 from kairos.archive.contents import Contents, whole_text
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.items import FiledBy, Item
-from kairos.archive.local import UNSURE, Example, Label
+from kairos.archive.local import UNSURE, Example, Label, rules
 from kairos.archive.names import LONGEST_CATEGORY, LONGEST_TITLE, clean_title, one_line
 from kairos.archive.reading.pictures import for_model
 from kairos.errors import Refusal
@@ -24,6 +24,7 @@ from kairos.llm.providers import Fault, ModelError
 
 PASSING_FAULTS = (Fault.OUTAGE, Fault.KEY, Fault.BALANCE)
 """The model may well answer later, so it gets another look."""
+_RULE_TIMEOUT = 5.0
 _EXAMPLES = 5
 _MOST_TILES = 4
 _MOST_CHARACTERS = 3000
@@ -113,6 +114,10 @@ class Classifiers:
         label = local.classify(reading, item.title if item.file_kind.is_address else item.name, examples)
         if item.file_kind.is_address:
             label = replace(label, title=item.title)
+        if not self.has_model:  # With one, filing has already waited for a rule that was said just before.
+            self._dependencies.wait_for_memory(item.received_at, _RULE_TIMEOUT)
+        if category := rules.category_for(item, reading, rules.rules_in(self._dependencies.core())):
+            label = replace(label, category=category)
         return Verdict(self._tidy(label, item), FiledBy.LOCAL, failure=failure)
 
     def _models(self, item: Item) -> list[tuple[FiledBy, Model]]:

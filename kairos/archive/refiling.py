@@ -12,6 +12,7 @@ from kairos.archive.contents import Contents
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.editing import Editor, moved
 from kairos.archive.items import FILED, FiledBy, Item, items
+from kairos.archive.local import rules
 from kairos.archive.names import one_line
 from kairos.db import Database
 from kairos.db.fulltext import fold
@@ -92,13 +93,36 @@ class Refiling:
 
     def _affected(self, last: str, core: str) -> list[tuple[Item, str]]:
         model = self._dependencies.text_model or self._dependencies.vision_model
+        moves = self._by_model(model, last, core) if model else self._by_rules(last, core)
+        return sorted(moves, key=lambda move: move[0].id)
+
+    def _by_rules(self, last: str, core: str) -> list[tuple[Item, str]]:
+        """An item that no rule holds any longer stays where it is."""
+        old, new = rules.rules_in(last), rules.rules_in(core)
+        if old == new:
+            return []
+        moves = []
+        for item in self._earlier():
+            reading = self._contents.stored(item.id)
+            wanted = rules.category_for(item, reading, new)
+            if wanted and wanted != rules.category_for(item, reading, old):
+                moves.append((item, self._catalog.category_for(wanted, follow_renames=True)))
+        return [(item, category) for item, category in moves if category not in ("", item.category)]
+
+    def _by_model(self, model: Model, last: str, core: str) -> list[tuple[Item, str]]:
         old, new = last.splitlines(), core.splitlines()
         edits = [f"删去：{line}" for line in old if line.strip() and line not in new]
         edits += [f"新增：{line}" for line in new if line.strip() and line not in old]
         change, choices = "\n".join(edits), self._catalog.choices()
-        if not model or not (_ABOUT_FILING.search(fold(change)) or any(each in change for each in choices)):
+        if not (_ABOUT_FILING.search(fold(change)) or any(each in change for each in choices)):
             return []
-        earlier = self._catalog.find(
+        earlier = self._earlier()
+        heading = f"{change}\n已有分类：{'、'.join(choices)}"
+        batches = (earlier[start : start + _BATCH] for start in range(0, len(earlier), _BATCH))
+        return [move for batch in batches for move in self._ask(model, heading, batch)]
+
+    def _earlier(self) -> list[Item]:
+        return self._catalog.find(
             FILED,
             items.c.filed_by != FiledBy.OWNER,
             items.c.core != self._dependencies.core_digest(),
@@ -106,10 +130,6 @@ class Refiling:
             order=[items.c.received_at.desc()],
             limit=REVIEWED,
         )
-        heading = f"{change}\n已有分类：{'、'.join(choices)}"
-        batches = (earlier[start : start + _BATCH] for start in range(0, len(earlier), _BATCH))
-        moves = [move for batch in batches for move in self._ask(model, heading, batch)]
-        return sorted(moves, key=lambda move: move[0].id)
 
     def _ask(self, model: Model, heading: str, batch: Sequence[Item]) -> list[tuple[Item, str]]:
         texts = self._contents.texts([item.id for item in batch])

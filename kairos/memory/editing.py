@@ -76,6 +76,8 @@ class Editor:
         self._changes = changes
         self._forgetting = forgetting
         self._zone = zone
+        self.caveat_for: Callable[[str], str] = lambda line: ""
+        """Given a line: why it will not be obeyed as things stand, if so."""
 
     def remember(
         self,
@@ -166,7 +168,7 @@ class Editor:
             if self._changes.with_key(key) is None:
                 plan = planning()
                 if not plan.edits and not plan.forgotten:
-                    return plan.receipt
+                    return self._receipt(plan)
                 self._folder.check(plan.edits)
                 self._changes.intend(key, source, words, plan)
         self._changes.apply_pending()
@@ -176,7 +178,12 @@ class Editor:
             raise Refusal(
                 "记忆文件现在读不了，这一条等它改好后再写。", hint=Hint("发 /memory 看是哪个文件。")
             )
-        return change.plan.receipt
+        return self._receipt(change.plan)
+
+    def _receipt(self, plan: Plan) -> Receipt:
+        stored = [each.new.text for each in plan.edits if each.new] if plan.edits else [plan.subject]
+        caveats = [] if plan.forgotten else filter(None, map(self.caveat_for, stored))
+        return replace(plan.receipt, detail=plan.receipt.detail + "".join(f"\n⚠ {each}" for each in caveats))
 
     def _pinned(self, line: str) -> str:
         return pin_days(line, datetime.now(self._zone))

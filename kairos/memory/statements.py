@@ -7,6 +7,7 @@ from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.memory.file_formats import unbulleted
 from kairos.memory.search_terms import squeezed
+from kairos.plain.filing_rules import is_about_filing
 
 LONGEST_LINE = 300
 
@@ -111,7 +112,7 @@ def binds_background_jobs(text: str) -> bool:
     claim = _claim(text)
     if claim and claim.slot in ("address", "language"):
         return True
-    return bool(
+    return is_about_filing(text) or bool(
         re.search(PLACE, fold(text))
         and re.search("截图|截的图|图片|照片|分类|归[到类入]|screenshot", fold(text))
     )

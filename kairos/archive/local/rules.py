@@ -1,0 +1,189 @@
+"""The owner's filing rules, as far as code can follow them: by an item's kind, or by words in it."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+
+from kairos.archive.index import squeeze
+from kairos.archive.items import Item
+from kairos.archive.local import categories as kinds
+from kairos.archive.reading.content import Content
+from kairos.db.fulltext import fold
+from kairos.plain.filing_rules import FilingRule, is_about_filing, read_rules
+
+_NEAR_THE_BEST = 0.7
+"""A train's invoice is both a ticket and a bill, so a narrow kind need not be in the best category."""
+
+
+@dataclass(frozen=True)
+class Kind:
+    """What a word such as 发票 means."""
+
+    category: str = ""
+    """The starter category that such an item fits."""
+    sign: str = ""
+    """For a part of that category, a pattern that its text must hold."""
+    file_kind: str = ""
+
+
+_KINDS = {
+    "代码|源代?码|代码笔记|代码片段|编程|程序": Kind(kinds.CODE),
+    "报错|报错(?:日志|信息)|错误(?:日志|信息|提示)?|异常|日志|bug": Kind(kinds.ERROR),
+    "票据|账单|票据账单|单据": Kind(kinds.BILL),
+    "(?:电子|增值税)?发票": Kind(kinds.BILL, "发票|invoice|价税合计"),
+    "(?:购物|超市)?小票": Kind(kinds.BILL, "小票|收银|找零|实收|惠顾|欢迎(?:光临|再次)|receipt|cashier"),
+    "收据": Kind(kinds.BILL, "收据|receipt"),
+    "转账(?:记录|凭证)?": Kind(kinds.BILL, "转账"),
+    "(?:付款|支付|消费)(?:记录|凭证)?": Kind(kinds.BILL, "支付|付款|交易"),
+    "工资条": Kind(kinds.BILL, "工资|实发"),
+    "(?:微信)?聊天(?:记录)?|对话": Kind(kinds.CHAT),
+    "出行|行程|旅行|旅游": Kind(kinds.TRAVEL),
+    "车票": Kind(kinds.TRAVEL, "车票|车次|检票|[一二]等座|[硬软][座卧]|车厢|列车|12306"),
+    "火车票|高铁票|动车票": Kind(kinds.TRAVEL, "火车|高铁|动车|铁路|[一二]等座|[硬软][座卧]|车厢|列车|12306"),
+    "机票|飞机票|登机牌|航班(?:信息)?": Kind(kinds.TRAVEL, "机票|航班|登机|值机|航站楼|flight|boarding"),
+    "酒店(?:订单|预订)?": Kind(kinds.TRAVEL, "酒店|入住|民宿|hotel"),
+    "购物|网购|商品|(?:购物|网购)?订单": Kind(kinds.SHOPPING),
+    "快递(?:单|信息)?|物流(?:信息)?": Kind(kinds.SHOPPING, "快递|物流|运单|取件码"),
+    "文章|资料|文章资料": Kind(kinds.ARTICLE),
+    "图表|表格|图表数据|数据图表?|统计图": Kind(kinds.CHART),
+    "表情包?|梗图": Kind(kinds.STICKER),
+    "照片|相片": Kind(kinds.PHOTO),
+    "pdf": Kind(file_kind="pdf"),
+    "链接|网页|网址": Kind(file_kind="link"),
+    "图片?": Kind(file_kind="image"),
+}
+_PADDING = re.compile(
+    "^(?:(?:内容)?[是和跟与]|关于|有关|各种)|(?<=.)(?:相关|有关|之类|这类|一类|类)?的?"
+    "(?:截图|截屏|截的图|图片|图|文件|东西|内容)?$"
+)
+_QUOTED = re.compile("[“\"「『‘'《【]([^”\"」』’'》】]+)[”\"」』’'》】]")
+_BY_WORDS = re.compile(
+    "(?:(?:图片?|截图|内容|文字|标题)?[里上中]?面?)(?P<verb>带有?|含有?|包含|写[着有了]|出现了?|提到了?|有)"
+    "(?:关键[词字])?"
+    "(?P<words>.+?)(?P<lettering>这?[两三几]?个?(?:字样|字眼|关键[词字]|[字词]))?(?:的(?P<noun>[^的]*))?"
+)
+_OR = re.compile("或者?|[、/,]")
+_AND_OR = re.compile("或者?|以及|还有|[、/,和跟与及 ]")
+_LOOKS = re.compile("照片|相片|自拍|风景")
+
+
+@dataclass(frozen=True)
+class Rule:
+    subject: str
+    """As the owner put it. With no `kinds` and no `words`, only a model can tell what it means."""
+    category: str
+    kinds: tuple[Kind, ...] = ()
+    """The item is any of these."""
+    words: tuple[str, ...] = ()
+    """And its text holds any of these."""
+
+    @property
+    def needs_model(self) -> bool:
+        return not (self.kinds or self.words)
+
+
+@lru_cache(maxsize=4)
+def rules_in(core: str) -> tuple[Rule, ...]:
+    """Every rule, in the core's order."""
+    return tuple(_interpreted(each) for line in core.splitlines() for each in read_rules(line))
+
+
+def category_for(item: Item, reading: Content, rules: Sequence[Rule]) -> str:
+    """By the most specific rule that holds, and of equals the last. Empty if none does."""
+    facts = _Facts(item, reading)
+    holding = [(rank, position) for position, each in enumerate(rules) if (rank := facts.specificity(each))]
+    return rules[max(holding)[1]].category if holding else ""
+
+
+def caveat(line: str, *, has_model: bool, can_see: bool) -> str:
+    """What a receipt must add if the line is a rule that nothing here can follow."""
+    rules = rules_in(line)
+    unfollowed = [each for each in rules if each.needs_model]
+    if has_model:
+        is_blind = not can_see and any(_LOOKS.search(each.subject) for each in unfollowed)
+        return "这条规则需要能看图的模型，现在只能按图里的文字来分。" if is_blind else ""
+    if (rules and not unfollowed) or not is_about_filing(line):
+        return ""
+    return "这条规则需要模型，配好之前不会生效。不用模型也能照办的写法：发票放到报销、带“盒马”的放到买菜。"
+
+
+class _Facts:
+    def __init__(self, item: Item, reading: Content) -> None:
+        self._item = item
+        self._reading = reading
+
+    def specificity(self, rule: Rule) -> int:
+        """0 if the rule does not hold. From most to least: words, 发票, 票据, 图片."""
+        if rule.needs_model or (rule.words and not any(each in self._text for each in rule.words)):
+            return 0
+        ranks = [1 + bool(each.category) + bool(each.sign) for each in rule.kinds if self._is(each)]
+        if rule.kinds and not ranks:
+            return 0
+        return max(ranks, default=0) + 4 * bool(rule.words)
+
+    def _is(self, kind: Kind) -> bool:
+        if kind.file_kind:
+            return self._item.kind == kind.file_kind
+        best = kinds.likeliest(self._fits)
+        if not kind.sign or best == kinds.UNSURE:
+            return best == kind.category
+        # A chat that speaks of an invoice is none.
+        is_near = best != kinds.CHAT and self._fits[kind.category] >= _NEAR_THE_BEST * self._fits[best]
+        return is_near and bool(re.search(kind.sign, self._text))
+
+    @cached_property
+    def _fits(self) -> dict[str, float]:
+        return kinds.scores(self._reading, self._item.name)
+
+    @cached_property
+    def _text(self) -> str:
+        return squeeze(f"{self._item.name}\0{self._item.note}\0{self._reading.text}")
+
+
+def _interpreted(rule: FilingRule) -> Rule:
+    subject = fold(rule.subject)
+    if rule.remainder:
+        return Rule(rule.subject, rule.category)
+    if known := _kinds_in(subject):
+        return Rule(rule.subject, rule.category, known)
+    return Rule(rule.subject, rule.category, *_by_words(subject))
+
+
+def _kinds_in(subject: str) -> tuple[Kind, ...]:
+    """Empty unless every one of them is known."""
+    names = filter(None, _AND_OR.split(_PADDING.sub("", subject.strip('“”「」" '))))
+    found = [_kind(name) or _kind(_PADDING.sub("", name)) for name in names]
+    return tuple(filter(None, found)) if all(found) else ()
+
+
+def _kind(name: str) -> Kind | None:
+    return next((kind for pattern, kind in _KINDS.items() if re.fullmatch(pattern, name)), None)
+
+
+def _by_words(subject: str) -> tuple[tuple[Kind, ...], tuple[str, ...]]:
+    if not (match := _BY_WORDS.fullmatch(subject)):
+        return (), ()
+    noun, quoted = match["noun"] or "", _QUOTED.findall(match["words"])
+    is_any_noun = re.fullmatch("截图|截屏|图片?|照片|文件|东西|内容|", noun)
+    known = () if is_any_noun else _kinds_in(noun)
+    if not (known or is_any_noun):
+        return (), ()
+    if quoted:
+        is_plain_list = not _OR.sub("", _QUOTED.sub("", match["words"])).strip()
+        return (known, tuple(map(squeeze, quoted))) if is_plain_list else ((), ())
+    # 有猫的 and 带孩子的照片 are about what a picture shows, and 带代码的 about its kind.
+    is_written = match["lettering"] or match["verb"][0] in "写提"
+    if not is_written and not known and (named := _kinds_in(match["words"])):
+        return named, ()
+    words = tuple(squeeze(each) for each in _OR.split(match["words"]))
+    may_be_seen = (
+        match["verb"] == "有" or _LOOKS.search(noun) or noun.startswith("图") or min(map(len, words)) < 2
+    )
+    if (
+        not all(words)
+        or (may_be_seen and not is_written)
+        or re.search("[的和且但不]|二维码|金额|人脸|水印", match["words"])
+    ):
+        return (), ()
+    return known, words
