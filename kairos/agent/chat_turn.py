@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from kairos.agent import guards
 from kairos.agent.cancellation import Cancellation
+from kairos.agent.fallback import Fallback
 from kairos.agent.planner import GIVING_UP, Planner
 from kairos.agent.replies import Replies
 from kairos.agent.reply_check import CheckedReply, Evidence, check_reply
@@ -29,6 +30,7 @@ class ChatTurn:
     _planner: Planner
     _reviewer: Reviewer
     _cancellation: Cancellation
+    _fallback: Fallback
     _turn: Turn
     _calls: list[RecordedCall] = field(init=False)
     _window: Window = field(init=False)
@@ -90,7 +92,8 @@ class ChatTurn:
     def reply(self, answer: Message, checked: CheckedReply) -> None:
         turn, plan, text = self._turn, self._turn.running_plan, unticked(answer.text)
         if checked.verdict != "accept":
-            self._reply_with_warning(checked)
+            if not self._fallback.instead_of_model(turn, text):
+                self._reply_with_warning(checked)
         elif plan and text.startswith(GIVING_UP):
             self.stop(text.removeprefix(GIVING_UP).strip("。：: \n"))
         elif plan and self._was_interrupted():

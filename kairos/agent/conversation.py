@@ -42,13 +42,17 @@ class Conversation:
         self._cancellation = cancellation = Cancellation(store.turns)
         self._replies = replies = Replies(store, owner, memory)
         self._errors = ModelErrors(store, memory, replies)
+        self.fallback = fallback = self._errors.fallback
+        self.has_model = models.endpoint("model") is not None
         self.planner = planner = Planner(store, models.client("planner", memory.core), replies, cancellation)
         reader = RequestReader(models.client("requests", memory.core), cancellation)
         executor = ToolExecutor(store, toolbox, owner, replies, cancellation, reader)
         reviewer = Reviewer(models.client("review", memory.core, "review"), store.transcript)
         as_job = None
         if model := models.client("chat", memory.snapshot):
-            as_job = partial(ChatTurn, store, model, executor, replies, planner, reviewer, cancellation)
+            as_job = partial(
+                ChatTurn, store, model, executor, replies, planner, reviewer, cancellation, fallback
+            )
         runner = TurnRunner(store, owner.questions, replies, executor, planner, self._errors, as_job)
         self._workers = [Worker("conversation", runner.step)]
         if summariser := models.client("summary", memory.core):

@@ -1,5 +1,6 @@
 """What a turn does when its model call fails."""
 
+from kairos.agent.fallback import Fallback
 from kairos.agent.replies import Replies
 from kairos.agent.store import Store
 from kairos.agent.turns import Turn
@@ -15,6 +16,7 @@ _REFUSED = "agent.refused_turn"
 
 class ModelErrors:
     def __init__(self, store: Store, memory: Memory, replies: Replies) -> None:
+        self.fallback = Fallback(store, replies, memory)
         self._db = store.db
         self._transcript = store.transcript
         self._memory = memory
@@ -33,14 +35,19 @@ class ModelErrors:
             self._shrink(turn, error)
         elif error.fault is Fault.MODERATION:
             self._quarantine(turn, error)
-        else:
-            again = "弄好后把刚才的话再发一遍。" if error.fault in (Fault.KEY, Fault.BALANCE) else ""
-            self._replies.fail(turn, f"{error}{again}")
+        elif error.fault not in (Fault.KEY, Fault.BALANCE):
+            self._replies.fail(turn, str(error))
+        elif not self.fallback.in_outage(turn, str(error)):
+            self._replies.fail(turn, f"{error}弄好后把刚才的话再发一遍。")
 
     def _back_off(self, turn: Turn, error: ModelError) -> None:
         self.backoff.fail()
         # A fault that two quick tries get past is not worth a message, but a timeout was not quick.
-        if self.backoff.failures >= 3 or isinstance(error, ModelTimeout):
+        if self.backoff.failures < 3 and not isinstance(error, ModelTimeout):
+            return
+        if self.fallback.in_outage(turn, str(error)):
+            self.clear()
+        else:
             self._replies.say(turn, f"{error}你的消息我留着，恢复后就回答。", key=f"outage:{turn.id}")
             self._db.set(_OUTAGE, turn.id)
 

@@ -162,6 +162,10 @@ class Transcript:
         with self._db.write() as connection:
             connection.execute(update(messages).where(messages.c.turn == turn).values(hidden=True))
 
+    def hide_entry(self, number: int) -> None:
+        with self._db.write() as connection:
+            connection.execute(update(messages).where(messages.c.id == number).values(hidden=True))
+
     def shorten(self, turn: int, mark: Callable[[Message], str]) -> bool:
         """Cut the turn's large tool results down in the prompt. Returns whether there were any."""
         large = [

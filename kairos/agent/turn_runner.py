@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 
 from loguru import logger
 
+from kairos import plain
 from kairos.agent import loop
 from kairos.agent.cancellation import Cancelled
 from kairos.agent.model_errors import ModelErrors
@@ -56,7 +57,7 @@ class TurnRunner:
         elif turn.halt == "pause":
             self._replies.shelve(turn, "已暂停")
         elif self._as_job is None:
-            self._errors.drop_turn(turn, NO_MODEL)
+            self._errors.drop_turn(turn, NO_MODEL if turn.plan else self._not_understood(turn))
         elif turn.question:
             return self._take_answer(turn, turn.question)
         elif (pause := self._errors.backoff.remaining()) and not self._store.pending.words():
@@ -66,6 +67,10 @@ class TurnRunner:
             if self._errors.backoff.failures:
                 self._errors.clear()
         return 0
+
+    def _not_understood(self, turn: Turn) -> str:
+        example = plain.example_for(self._store.transcript.window().words(turn.id))
+        return f"没看懂，可以这样说：“{example}”。更多见“帮助”；想聊天，先运行 kairos init 加个模型。"
 
     def _take_answer(self, turn: Turn, number: int) -> float | None:
         """Any other words from the owner are a no, with those words as the reason."""

@@ -7,6 +7,7 @@ was made, the reply has to ask something or say that it was not done; any other 
 import re
 from collections.abc import Collection
 
+from kairos import plain
 from kairos.agent import claims
 from kairos.agent.claims import Claim
 
@@ -14,34 +15,20 @@ LONGEST_REQUEST = 200
 LONGEST_ASSENT = 80
 CAVEAT = "\n⚠ 其实"
 
-_PLEASE = "^(?:请|麻烦|你|那就?|再|也|先|顺便|记得|[帮给替]我)*"
-_ITEM = r"(?:[这那][两几]?张|[#＃]\s?\d+|\d+\s?号)"
-_PICTURE = f"(?:图片?|照片|{_ITEM})"
-_FILE = r"\w\.[a-z]{1,5}(?![a-z])"
-_AGENDA = "(?:提醒|闹钟|待办|简报|定时任务)"
-_REQUESTS = {
-    claims.REMINDING: (
-        r"(?:提醒一?下?|[点半分后早晚午]叫醒?|[点半分后早晚午]喊)我(?![们的])|再提醒$"
-        "|^(?i:(?:please )?remind me)"
-        rf"|{_PLEASE}(?:(?:[设定加建]|取消|关[掉闭]|删[掉除]).{{0,20}}{_AGENDA}|推迟|延后|待办里?[加添]"
-        rf"|[把将].*(?:{_AGENDA}.*(?:[改挪推删关]|取消)|[加放记][到进入]待办))"
-    ),
-    claims.REMEMBERING: f"{_PLEASE}记(?:住|一下|下|着)(?!来?[了啦])",
-    claims.FORGETTING: f"{_PLEASE}(?:忘掉|[把将].*忘掉)",
-    # 代码截图放到笔记 is a rule, which extraction stores if the model does not.
-    claims.MOVING: f"{_PLEASE}[把将]?.{{0,8}}{_ITEM}.{{0,6}}[放移挪归][到进入去]",
-    claims.DELETING: f"{_PLEASE}(?:[把将].*{_PICTURE}.*[删清]|删[掉除].*{_PICTURE})",
-    claims.SENDING: f"{_PLEASE}[把将].*(?:{_PICTURE}|文件|{_FILE}).*发给?我",
-    claims.EDITING: (
-        f"{_PLEASE}[把将](?:.*{_FILE}.*[改换删加]|.*[写存][到进入].*{_FILE}|.*{_PICTURE}的?(?:标题|备注).*改)"
-    ),
-    claims.RUNNING: f"{_PLEASE}(?:跑|运行|执行)一?[下遍]",
+# A rule for filing is left out: extraction stores it if the model does not.
+_CLAIMS = {
+    "reminder": claims.REMINDING,
+    "todo": claims.REMINDING,
+    "remember": claims.REMEMBERING,
+    "forget": claims.FORGETTING,
+    "move": claims.MOVING,
+    "delete": claims.DELETING,
+    "send": claims.SENDING,
+    "label": claims.EDITING,
+    "undo": claims.EDITING,
+    "file": claims.EDITING,
+    "run": claims.RUNNING,
 }
-_NO_REQUEST = re.compile(
-    r"(?:不用|不要|不必|别)再?(?:提醒|叫|喊|记)|(?:[他她妈爸人]|同事|朋友|老[婆公板师]|领导|医生|手机|谢谢你?|[会没])"
-    r".{0,4}(?:提醒|叫|喊)|怎么|如何|为什么|为啥|什么|哪|是不是|有没有|[了过].{0,12}[吗没么?？]"
-    r"|翻译|意思|(.)不\1|我[^，。]{0,2}了$|是个"
-)
 _CLOSER = re.compile(r"还有?(?:需要|什么|别的|其[他它])[^。！!]*$|(?:如|有|如有)(?:其他)?需要[^。！!]*\W*$")
 _DECLINES = re.compile(
     r"[?？吗呢]|不(?![会再用错客]|见不散)|没(?!问题)|未|无法|抱歉|失败|出错|错误|过了|过期|请(?!查收|放心)|告诉我"
@@ -76,8 +63,5 @@ def caveat(reply: str, asked: list[Claim]) -> str:
 
 def _asked_for(words: str) -> list[Claim]:
     """Only the latest message counts, as it may take back the one before. A long one is a pasted text."""
-    latest = words.rpartition("\n")[2]
-    if len(words) > LONGEST_REQUEST or _NO_REQUEST.search(latest):
-        return []
-    clauses = re.split(r"[，,。；;！!]\s*", re.sub("【[^】]*】", "它", claims.unquoted(latest)))
-    return [claim for claim, asking in _REQUESTS.items() if any(re.search(asking, each) for each in clauses)]
+    requests = plain.read(words.rpartition("\n")[2]) if len(words) <= LONGEST_REQUEST else []
+    return [_CLAIMS[each.change] for each in requests if each.change in _CLAIMS]

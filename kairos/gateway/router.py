@@ -11,6 +11,7 @@ from itertools import takewhile
 
 from loguru import logger
 
+from kairos.agenda import Agenda
 from kairos.agent import Conversation
 from kairos.agent.approvals import YES_TO_ALL
 from kairos.archive import Archive
@@ -19,7 +20,9 @@ from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
 from kairos.gateway import yes_no
 from kairos.gateway.commands.registry import Commands, Deferred, Request, parse
+from kairos.gateway.in_view import InView, Said
 from kairos.gateway.inbox import InboundMessage, Inbox
+from kairos.gateway.plain_requests import Finish, PlainRequests
 from kairos.gateway.send_log import USUAL_SEND_SECONDS, SendLog
 from kairos.owner import Kind, Owner
 from kairos.owner.receipts import Answer, archive_items, merged, receipts_in, text_of
@@ -31,6 +34,7 @@ CAPTION_SECONDS = 30.0
 MOST_FILES_AWAITED = 3
 POLL_INTERVAL = 0.05
 
+_REPEATED = "这条和上一条一样，当作微信重发，没有再执行。真要再来一次就再发一遍。"
 _LINK = re.compile(r"https?://[!-~]+(?:(?<=[/=#])\w+)?", re.IGNORECASE)
 _POINTS_AT_A_FILE = re.compile(
     r"这|那[张个些份]|图|照片|文件|它|上面|刚才|刚发|[放挪移存归]到|[#＃]\d|\bth(is|ese)\b"
@@ -55,6 +59,11 @@ class Router:
     conversation: Conversation
     _deferred: dict[int, Future[Answer]] = field(default_factory=dict, init=False)
     """By message. Each stays in the inbox until it is answered, and so runs again after a crash."""
+
+    def __post_init__(self) -> None:
+        self._in_view = InView(self.db, self.inbox, self.archive, partial(self.commands.services.get, Agenda))
+        self._plain = PlainRequests(self.db, self.owner.journal, self.commands, self._in_view)
+        self.conversation.fallback.carry_out = self._carry_out
 
     def step(self) -> float | None:
         waiting = self.inbox.waiting()
@@ -84,8 +93,10 @@ class Router:
         if len(text) > LONGEST_TEXT:
             raise Refusal(f"这段话太长（{len(text)} 字，上限 {LONGEST_TEXT}）。存成文件发给我吧。")
         if typed := self.commands.read(text):
-            self._run_command(inbound, typed[0], Request(typed[1], inbound.key, inbound.route, quote.about))
-        elif self._take_answer(inbound, quote):
+            latest = None if quote.text or inbound.quoted_id else partial(self._in_view.latest, inbound)
+            request = Request(typed[1], inbound.key, inbound.route, quote.about, latest)
+            self._run_command(inbound, typed[0], request)
+        elif self._take_answer(inbound, quote) or self._take_request(inbound, quote):
             pass
         elif inbound.kind == "echo" or not text:
             self.inbox.finish(inbound)
@@ -103,10 +114,34 @@ class Router:
     def _run_command(self, inbound: InboundMessage, name: str, request: Request) -> None:
         command = self.commands.get(name)
         if inbound.kind == "echo" and command.cumulative:
-            raise Refusal("这条和上一条一样，当作微信重发，没有再执行。真要再来一次就再发一遍。")
+            raise Refusal(_REPEATED)
         run = self.commands.bind(name, request)
         with self.db.write() if command.atomic else nullcontext():
-            self._answer(inbound, run)
+            self._answer(inbound, run, request)
+
+    def _take_request(self, inbound: InboundMessage, quote: Quote) -> bool:
+        """A model goes first, unless there is none or it is known to be down."""
+        said = Said(inbound, quote.about, self.conversation.has_model)
+        finish = partial(self._send_answer, inbound)
+        if said.has_model:
+            is_down = inbound.kind == "text" and self.conversation.is_in_outage()
+            return is_down and self._plain.run_for_model(said, finish, undoable_only=False)
+        if not (requests := self._plain.read(said)):
+            return False
+        if inbound.kind == "echo" and any(each.change for each in requests):
+            raise Refusal(_REPEATED)
+        if len(requests) == 1 and (only := requests[0]).command and not only.items:
+            self._run_command(inbound, only.command, Request(only.text, inbound.key, inbound.route))
+        else:
+            self._plain.run(said, requests, finish)
+        return True
+
+    def _carry_out(self, words: str, since: float, finish: Finish, *, undoable_only: bool) -> bool:
+        """For words that have already gone to the conversation, and in its thread."""
+        if not (inbound := self.inbox.with_words(words, since)):
+            return False
+        said = Said(inbound, self._quote(inbound).about, has_model=True)
+        return self._plain.run_for_model(said, finish, undoable_only=undoable_only)
 
     def _take_answer(self, inbound: InboundMessage, quote: Quote) -> bool:
         """A bare yes or no answers only the question in view. With none in view, it must approve nothing."""
@@ -125,12 +160,20 @@ class Router:
                 self.inbox.finish(inbound)
         return repeated
 
-    def _answer(self, inbound: InboundMessage, act: Callable[[], Answer | Deferred]) -> None:
+    def _answer(
+        self, inbound: InboundMessage, act: Callable[[], Answer | Deferred], request: Request | None = None
+    ) -> None:
         with self.owner.journal.request(inbound.key):
             answer = act()
         if isinstance(answer, Deferred):
             self._deferred[inbound.id] = in_background("command", answer.answer)
             return
+        with self.db.write():
+            if request or any(each.change for each in receipts_in(answer)):
+                self._in_view.note(inbound, receipts_in(answer), request.text if request else "")
+            self._send_answer(inbound, answer)
+
+    def _send_answer(self, inbound: InboundMessage, answer: Answer) -> None:
         receipts = merged(receipts_in(answer))
         with self.db.write():
             if receipts:
@@ -171,7 +214,9 @@ class Router:
         if age > FILE_TIMEOUT or not any(each.kind == "file" and each.id < inbound.id for each in waiting):
             return False
         if typed := parse(inbound.text):
-            return bool(inbound.quoted_id or re.search(r"\d", typed[1]))
+            return bool(
+                inbound.quoted_id or re.search(r"\d", typed[1]) or typed[0].startswith(("move", "移动"))
+            )
         earlier = self.inbox.before(inbound.id, MOST_FILES_AWAITED + 1)
         files = len(list(takewhile(lambda each: each.kind == "file", earlier)))
         return 0 < files <= MOST_FILES_AWAITED or bool(

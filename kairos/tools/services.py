@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Mapping
 from functools import cache, partial
 from types import UnionType
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
 
 Result = TypeVar("Result")
 
@@ -52,10 +52,14 @@ class Services:
         wanted = _class_of(parameter)
         if wanted is type(context):
             return context
+        is_optional = wanted is not parameter.annotation
+        if is_optional and wanted not in self._objects and wanted not in self._lazy:
+            return None
+        return self.get(wanted)
+
+    def get(self, wanted: type[Result]) -> Result:
         if wanted not in self._objects:
             if wanted not in self._lazy:
-                if wanted is not parameter.annotation:
-                    return None
                 raise LookupError(f"{wanted.__name__} is not a service: add it to App.services")
             self._objects[wanted] = self._lazy[wanted]()
-        return self._objects[wanted]
+        return cast(Result, self._objects[wanted])

@@ -55,7 +55,7 @@ def test_a_denial_may_be_accepted_but_not_called_done():
 
 def test_the_owner_reads_that_nothing_was_done(assistant):
     assistant.start().script("搞定", "搞定")
-    assert assistant.ask("明早八点提醒我吃药").startswith("搞定\n⚠ 其实没有设置或更改任何提醒")
+    assert assistant.ask("提醒我吃药").startswith("搞定\n⚠ 其实没有设置或更改任何提醒")
 
 
 def test_a_model_that_only_said_yes_gets_a_second_try(assistant):

@@ -4,15 +4,16 @@ import calendar
 import re
 from collections.abc import Sequence
 from dataclasses import replace
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 
 from kairos.archive import Archive, Item, Scope
-from kairos.archive.search import LONGEST_QUERY
+from kairos.archive.search import LONGEST_QUERY, Hit
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.gateway.commands.registry import MOST_NUMBERS, Request, command
 from kairos.owner import Route
 from kairos.owner.receipts import Answer, Receipt
+from kairos.when import past
 
 _MOST_LISTED = 30
 _MOST_FOUND = 9
@@ -28,6 +29,8 @@ _MANY_RUN_ON = re.compile(
 )
 _RANGE = re.compile(r"([\s\d,，、#＃]*?)(?<!\d)(\d{1,7})[~～－到至-][#＃]?(\d{1,7})(?=$|[\s,，、])")
 _LONGEST_RANGE = 500
+# Any digit or numeral near the start may be a number that was mistyped, which must not move another item.
+_STARTS_NUMBERED = re.compile(r"\W*(?:[#＃]|\D{0,2}\d|第|[一二两三四五六七八九十]+[号张]|[这那][两几些])")
 
 
 @command("find", "找", "搜索", usage="关键词 [@分类] [@上周]")
@@ -36,7 +39,7 @@ def find(archive: Archive, request: Request) -> Answer:
     if not request.text.strip():
         raise Refusal("要找什么？例如：/find 发票 @上周")
     query, scope = _filters(archive, request.text)
-    hits = archive.search(query, scope, limit=_MOST_FOUND + 1)
+    hits = _search(archive, query, scope, _MOST_FOUND + 1)
     if not hits:
         unread = f"还有 {count} 项没读完，稍后再搜一次。" if (count := archive.unread()) else ""
         return f"没有找到。{_advice(archive, query)}{unread}"
@@ -73,9 +76,16 @@ def get(archive: Archive, request: Request) -> Answer:
     return archive.send_items(_only_numbers(request, "/get 9"), key=request.key, route=request.route)
 
 
-@command("move", "移动", usage="编号… 分类")
+@command("move", "移动", usage="[编号…] 分类")
 def move(archive: Archive, request: Request) -> Answer:
-    """移到另一个分类"""
+    """移到另一个分类；不带编号就是最新的一项"""
+    if (
+        request.latest
+        and request.text.strip()
+        and not request.about
+        and not _STARTS_NUMBERED.match(request.text)
+    ):
+        request = replace(request, about=tuple(request.latest()))
     ids, category = _numbers_and_text(request, "/move 9 代码笔记")
     return archive.edit.move(ids, category if category in archive.choices() else _TOWARDS.sub("", category))
 
@@ -116,6 +126,20 @@ def rename(archive: Archive, request: Request) -> Answer:
     if len(names) != 2:
         raise Refusal("写法如：/rename 票据账单 报销。名字里有空格，就用 → 隔开新旧两个。")
     return archive.edit.rename_category(names[0].strip(), names[1].strip())
+
+
+def matches(archive: Archive, text: str, limit: int) -> list[Item]:
+    """What `/find` would list."""
+    return [hit.item for hit in _search(archive, *_filters(archive, text), limit)]
+
+
+def _search(archive: Archive, query: str, scope: Scope, limit: int) -> list[Hit]:
+    """A screenshot of code does not say 代码, but its category does."""
+    hits = archive.search(query, scope, limit=limit)
+    if hits or scope.category or len(query) < 2:
+        return hits
+    named = [each for each in archive.categories() if fold(query) in fold(each)]
+    return archive.search("", replace(scope, category=named[0]), limit=limit) if len(named) == 1 else []
 
 
 def _listing(lines: Sequence[str], found: Sequence[Item]) -> Receipt:
@@ -217,22 +241,11 @@ def _advice(archive: Archive, query: str) -> str:
 
 
 def _period(name: str, today: date) -> tuple[date, date] | None:
-    day = timedelta(days=1)
-    monday, first = today - today.weekday() * day, today.replace(day=1)
     if yearless := _YEARLESS.fullmatch(name):
         name = f"{today.year - (int(yearless[1]) > today.month)}-{name}"
-    name = {"今年": str(today.year), "去年": str(today.year - 1)}.get(name, name)
-    named = {
-        "今天": (today, today),
-        "昨天": (today - day, today - day),
-        "前天": (today - 2 * day, today - 2 * day),
-        "本周": (monday, today),
-        "上周": (monday - 7 * day, monday - day),
-        "本月": (first, today),
-        "上月": ((first - day).replace(day=1), first - day),
-    }
     if not (match := _PERIOD.fullmatch(name)):
-        return named.get(name.replace("这", "本").replace("个", ""))
+        span = None if past.without_date(name).strip() else past.span(name, datetime.combine(today, time()))
+        return (span[0].date(), span[1].date() - timedelta(days=1)) if span else None
     year, month = int(match[1]), int(match[2] or 12)
     try:
         last = date(year, month, int(match[3] or calendar.monthrange(year, month)[1]))

@@ -3,6 +3,7 @@
 import time
 from datetime import datetime, timedelta
 
+from kairos.agent import Conversation
 from kairos.config import Settings
 from kairos.errors import Refusal
 from kairos.gateway.alarms import waiting_notices
@@ -13,14 +14,32 @@ from kairos.lookup.web_search import WebSearch
 from kairos.owner import Owner, Receipt
 from kairos.owner.outbox import State
 
+_EXAMPLES = (
+    "【存档】发图片、文件或链接给我",
+    "【查找 /find】找一下上个月的发票；把9号发我",
+    "【整理 /move】这张放到报销；以后发票放到报销",
+    "【提醒 /remind】明天8点提醒我开会；取消开会的提醒",
+    "【待办 /todo】加个待办 买猫粮；我今天有什么安排",
+    "【记忆 /memory】记住我不吃香菜；忘掉我不吃香菜",
+    "【反悔 /undo】撤销",
+)
 _LINKS = {"online": "已连接", "offline": "没连上", "login": "需要登录"}
 
 
-@command("help", "帮助", "?")
-def help_(commands: Commands) -> str:
-    """列出命令"""
-    lines = [f"/{each.names[0]} {each.usage}".strip() + f"：{each.description}" for each in commands.all]
-    return "\n".join(["直接说话就是聊天；发图片、文件或链接就会存档。命令不用模型：", *lines])
+@command("help", "帮助", "?", usage="[命令]")
+def help_(commands: Commands, conversation: Conversation, request: Request) -> str:
+    """看能说些什么；加“命令”列出全部命令"""
+    if request.text.strip():
+        return "\n".join(
+            f"/{each.names[0]} {each.usage}".strip() + f"：{each.description}" for each in commands.all
+        )
+    if not conversation.has_model:
+        opening, more = "直接这样说就行：", "聊天、看图和多步任务需要模型：在电脑上运行 kairos init。"
+    elif conversation.is_in_outage():
+        opening, more = "模型暂时连不上，这些照常能办：", "别的话我先留着，恢复后回答。"
+    else:
+        opening, more = "想说什么直接说，比如：", "【任务 /plan】先列计划再做；/stop 叫停；/new 重新开始"
+    return "\n".join([opening, *_EXAMPLES, more, "全部命令：/help 命令"])
 
 
 @command("undo", "撤销", cumulative=True)

@@ -3,7 +3,7 @@
 import inspect
 import re
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 
@@ -29,6 +29,8 @@ class Request:
     route: Route = Route.TERMINAL
     about: tuple[int, ...] = ()
     """The archive numbers of the message that the owner quoted."""
+    latest: Callable[[], Sequence[int]] | None = None
+    """Gives the newest item, or raises `Refusal`."""
 
     def numbers(self, most: int | None = None) -> tuple[list[int], str]:
         """The leading numbers, such as `＃９, 10`, and the text after them."""
@@ -79,7 +81,7 @@ def parse(text: str) -> tuple[str, str] | None:
 
 class Commands:
     def __init__(self, services: Services, modules: Iterable[ModuleType]) -> None:
-        self._services = services
+        self.services = services
         self.all = [each for module in modules for each in vars(module).values() if isinstance(each, Command)]
         self._by_name = {name: each for each in self.all for name in each.names}
         self._longest_name = max(map(len, self._by_name), default=0)
@@ -111,7 +113,7 @@ class Commands:
 
     def bind(self, name: str, request: Request) -> Callable[[], Answer | Deferred]:
         """The command, ready to run, with its services loaded."""
-        return self._services.bind(self.get(name).run, request, {})
+        return self.services.bind(self.get(name).run, request, {})
 
 
 def awaited(answer: Answer | Deferred) -> Answer:

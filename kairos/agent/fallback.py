@@ -1,0 +1,98 @@
+"""Has code carry out a plain request when the model is down, or only says that it will."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Protocol
+
+from kairos.agent.replies import Replies
+from kairos.agent.store import Store
+from kairos.agent.transcript import Entry
+from kairos.agent.turns import Turn
+from kairos.agent.unmet_requests import LONGEST_ASSENT
+from kairos.llm.messages import Message
+from kairos.memory import Memory
+from kairos.owner import Receipt
+from kairos.owner.receipts import archive_items, text_of
+
+DONE_BY_CODE = "模型没有动手，我直接办了："
+
+
+class CarryOut(Protocol):
+    def __call__(
+        self, words: str, since: float, finish: Callable[[Sequence[Receipt]], object], *, undoable_only: bool
+    ) -> bool:
+        """Do what the owner's message with these words asks, if code understands all of it.
+
+        Returns whether it did. `finish` is called in the transaction of the change.
+        """
+
+
+@dataclass
+class Fallback:
+    _store: Store
+    _replies: Replies
+    _memory: Memory
+    carry_out: CarryOut | None = None
+    """Set by the gateway, which has the commands."""
+
+    def in_outage(self, turn: Turn, cause: str) -> bool:
+        """Returns whether that ended the turn. Words that were acted on never reach the model."""
+        if not self.carry_out:
+            return False
+        for entry in self._waiting_words(turn):
+            finish = partial(self._finish_in_outage, turn, entry, cause)
+            self.carry_out(entry.message.content, turn.heard_at, finish, undoable_only=False)
+        return self._store.turns.open() is None
+
+    def instead_of_model(self, turn: Turn, reply: str) -> bool:
+        """For a model that only said yes, twice. Returns whether that ended the turn.
+
+        A long reply holds an answer, which must not be lost, and later words may take the request back.
+        """
+        words = self._waiting_words(turn)
+        if (
+            len(words) != 1
+            or len(reply) > LONGEST_ASSENT
+            or self._store.pending.words()
+            or not self.carry_out
+        ):
+            return False
+        finish = partial(self._finish_for_model, turn)
+        return self.carry_out(words[0].message.content, turn.heard_at, finish, undoable_only=True)
+
+    def _waiting_words(self, turn: Turn) -> list[Entry]:
+        """None once the model has tried a change or has a plan: what is left to do is then its to say."""
+        if turn.plan or any(each.change or each.state != "done" for each in self._store.calls.of(turn.id)):
+            return []
+        return self._words(turn)
+
+    def _words(self, turn: Turn) -> list[Entry]:
+        entries = self._store.transcript.window().entries
+        return [each for each in entries if each.turn == turn.id and each.source == "owner"]
+
+    def _finish_in_outage(self, turn: Turn, words: Entry, cause: str, receipts: Sequence[Receipt]) -> None:
+        self._tell(turn, f"{text_of(receipts)}\n（{cause}这件事是我直接办的。）", receipts)
+        self._store.transcript.hide_entry(words.id)
+        for each in receipts:
+            if each.change:
+                self._store.transcript.note(turn.id, each.headline)
+        if not self._words(turn):
+            self._end(turn)
+
+    def _finish_for_model(self, turn: Turn, receipts: Sequence[Receipt]) -> None:
+        self._store.turns.mark_warned(turn)
+        self._tell(turn, f"{DONE_BY_CODE}\n{text_of(receipts)}", receipts)
+        done = "\n".join(each.headline for each in receipts)
+        self._store.transcript.add(
+            turn.id, "note", Message("assistant", f"（没有调用工具，系统代办了：{done}）")
+        )
+        self._end(turn)
+
+    def _tell(self, turn: Turn, text: str, receipts: Sequence[Receipt]) -> None:
+        self._store.receipts.add(each for each in receipts if each.change)
+        self._replies.say(turn, text, about=archive_items(receipts))
+
+    def _end(self, turn: Turn) -> None:
+        self._store.turns.end(turn, "done")
+        self._memory.finish_turn(turn.id, extract=False)
