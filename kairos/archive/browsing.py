@@ -1,17 +1,17 @@
 """Listing items by category and date."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
+from typing import Any
 from zoneinfo import ZoneInfo
 
 from sqlalchemy import ColumnElement, tuple_
+from sqlalchemy.sql.elements import KeyedColumnElement
 
 from kairos.archive.catalog import Catalog
 from kairos.archive.items import FILED, KEPT, TRASHED, Item, items
 from kairos.archive.names import LONGEST_TITLE, one_line
 from kairos.errors import Refusal
-
-_NEWEST_FIRST = (items.c.received_at.desc(), items.c.id.desc())
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,8 @@ class Scope:
     category: str = ""
     since: date | None = None
     until: date | None = None
+    dated: bool = False
+    """Whether the days, and the order of a listing, go by the items' own dates instead of their arrival."""
 
 
 EVERYTHING = Scope()
@@ -42,34 +44,33 @@ class Browsing:
                 )
             conditions.append(items.c.category == category)
         if scope.since:
-            conditions.append(items.c.received_at >= self._moment(scope.since, time.min))
+            conditions.append(_time_column(scope) >= self._moment(scope.since, time.min))
         if scope.until:
-            conditions.append(items.c.received_at <= self._moment(scope.until, time.max))
+            conditions.append(_time_column(scope) <= self._moment(scope.until, time.max))
         return conditions
 
     def today(self) -> date:
         return datetime.now(self._zone).date()
 
-    def day_of(self, item: Item) -> date:
-        return datetime.fromtimestamp(item.received_at, self._zone).date()
+    def day_of(self, item: Item, *, dated: bool = False) -> date:
+        return datetime.fromtimestamp(item.dated_at if dated else item.received_at, self._zone).date()
 
     def browse(self, scope: Scope = EVERYTHING, *, after: int | None = None, limit: int = 60) -> list[Item]:
-        conditions = self.conditions(scope)
+        conditions, when = self.conditions(scope), _time_column(scope)
         if after:
             last = self._catalog.get(after)
-            conditions.append(tuple_(items.c.received_at, items.c.id) < (last.received_at, last.id))
-        return self._catalog.find(FILED, *conditions, order=_NEWEST_FIRST, limit=limit)
+            conditions.append(tuple_(when, items.c.id) < (getattr(last, when.name), last.id))
+        return self._catalog.find(FILED, *conditions, order=_newest_first(scope), limit=limit)
 
-    def months(self, category: str = "") -> dict[date, int]:
+    def months(self, category: str = "", *, dated: bool = False) -> dict[date, int]:
         within = [FILED, *self.conditions(Scope(category))]
         months: dict[date, int] = {}
-        until = None
-        while newest := self._catalog.find(
-            *within, *self.conditions(Scope(until=until)), order=_NEWEST_FIRST, limit=1
-        ):
-            first = self.day_of(newest[0]).replace(day=1)
-            months[first] = self._catalog.count(*within, *self.conditions(Scope("", first, until)))
-            until = first - timedelta(days=1)
+        earlier = Scope(dated=dated)
+        order = _newest_first(earlier)
+        while newest := self._catalog.find(*within, *self.conditions(earlier), order=order, limit=1):
+            first = self.day_of(newest[0], dated=dated).replace(day=1)
+            months[first] = self._catalog.count(*within, *self.conditions(replace(earlier, since=first)))
+            earlier = replace(earlier, until=first - timedelta(days=1))
         return months
 
     def filed_between(self, start: float, end: float) -> list[Item]:
@@ -87,3 +88,11 @@ class Browsing:
 
     def _moment(self, day: date, clock: time) -> float:
         return datetime.combine(day, clock, self._zone).timestamp()
+
+
+def _time_column(scope: Scope) -> KeyedColumnElement[Any]:
+    return items.c.dated_at if scope.dated else items.c.received_at
+
+
+def _newest_first(scope: Scope) -> list[ColumnElement[Any]]:
+    return [_time_column(scope).desc(), items.c.id.desc()]

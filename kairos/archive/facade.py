@@ -3,11 +3,13 @@
 import time
 from collections.abc import Callable, Sequence
 from datetime import date
+from functools import partial
 
 from kairos.archive.browsing import EVERYTHING, Browsing, Scope
 from kairos.archive.catalog import Catalog
 from kairos.archive.classifiers import Classifiers
 from kairos.archive.contents import Contents
+from kairos.archive.dating import Dating
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.display import Display
 from kairos.archive.editing import Editor
@@ -49,17 +51,36 @@ class Archive:
         receipts = Receipts(db, catalog.files, owner.outbox, surroundings)
         classifiers = Classifiers(catalog, contents, surroundings, settings.zone)
         self._pool = Filing(db, catalog, contents, classifiers, receipts, surroundings)
-        self._filing = Worker("filing", self._file_next, settings.archive.workers)
+        # Each has its own threads, so that a picture from the phone never waits for one that is imported.
+        self._filing = [
+            Worker(name, partial(self._file_next, step), settings.archive.workers)
+            for name, step in (("filing", self._pool.file_next), ("importing", self._pool.import_next))
+        ]
+        self._dating = Dating(db, catalog, settings.zone)
         self._reading = Worker("reading", self._pool.read_next)
         self._second_look = Worker("second look", self._pool.look_again_next)
-        self._intake = Intake(db, catalog, receipts, self._filing.wake)
+        self._intake = Intake(db, catalog, receipts, self._wake_filing, settings.zone)
         self._folders.rebuild_if_lost()
 
     # Taking in
 
-    def take_file(self, data: bytes, name: str, *, key: str, route: Route | None, received_at: float) -> Item:
-        """Save a file and give it its number. A replay of `key` changes nothing; `route` gets the receipt."""
-        return self._intake.take_file(data, name, key=key, route=route, received_at=received_at)
+    def take_file(
+        self,
+        data: bytes,
+        name: str,
+        *,
+        key: str,
+        route: Route | None,
+        received_at: float,
+        modified_at: float | None = None,
+    ) -> Item:
+        """Save a file and give it its number. A replay of `key` changes nothing; `route` gets the receipt.
+
+        `modified_at` is the file's own time, which dates it unless its EXIF or its name does.
+        """
+        return self._intake.take_file(
+            data, name, key=key, route=route, received_at=received_at, modified_at=modified_at
+        )
 
     def take_link(self, url: str, *, key: str, route: Route | None, received_at: float) -> Item:
         """Like `take_file`. The page is fetched later, in the background."""
@@ -117,9 +138,9 @@ class Archive:
         """The categories in use, and the starters that the owner has not renamed."""
         return self._catalog.choices()
 
-    def months(self, category: str = "") -> dict[date, int]:
+    def months(self, category: str = "", *, dated: bool = False) -> dict[date, int]:
         """The first day of each month that has items, newest first, with their number."""
-        return self._browsing.months(category)
+        return self._browsing.months(category, dated=dated)
 
     def backlog(self) -> int:
         """How many items are not filed yet."""
@@ -160,8 +181,9 @@ class Archive:
     def today(self) -> date:
         return self._browsing.today()
 
-    def day_of(self, item: Item) -> date:
-        return self._browsing.day_of(item)
+    def day_of(self, item: Item, *, dated: bool = False) -> date:
+        """The day that it arrived or, with `dated`, the day that it is from."""
+        return self._browsing.day_of(item, dated=dated)
 
     # Background work
 
@@ -169,11 +191,17 @@ class Archive:
         """Catch up with everything that was done in the folders by hand, now."""
         self._folders.scan(thorough=True)
         self._folders.finish_moves()
+        self.finish_dating()
 
     def retry_failed_reads(self) -> None:
         """Read them now, and wait for it."""
         for item in self.failed_reads():
             self._pool.read_again(item)
+
+    def finish_dating(self, among: Sequence[int] | None = None) -> None:
+        """Date the items that still wait for it, or only these, now."""
+        while self._dating.step(among) == 0:
+            pass
 
     def recover(self) -> None:
         self._refiling.recover()
@@ -186,10 +214,11 @@ class Archive:
             [Worker("archive embeddings", self._search.embeddings.step)] if self._search.embeddings else []
         )
         return [
-            self._filing,
+            *self._filing,
             self._reading,
             self._second_look,
             Worker.every(SCAN_SECONDS, "folders", self._tidy),
+            Worker("dating", self._dating.step),
             Worker("refiling", self._refiling.step),
             *embeddings,
         ]
@@ -197,8 +226,12 @@ class Archive:
     def close(self) -> None:
         self._contents.close()
 
-    def _file_next(self) -> float | None:
-        wait = self._pool.file_next()
+    def _wake_filing(self) -> None:
+        for worker in self._filing:
+            worker.wake()
+
+    def _file_next(self, step: Callable[[], float | None]) -> float | None:
+        wait = step()
         if wait == 0:
             self._reading.wake()
             self._second_look.wake()

@@ -12,6 +12,7 @@ from kairos.archive.classifiers import PASSING_FAULTS, Classifiers, Verdict
 from kairos.archive.contents import Closing, Contents
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.items import (
+    FROM_CHAT,
     KEPT,
     OUTDATED,
     READ_FAILED,
@@ -74,16 +75,17 @@ class Filing:
         self._look_again_at = 0.0
         # Written so that SQLite starts from the few that wait, not from the many that are filed.
         filed = ~(items.c.filed_at + 0).is_(None) & KEPT
-        self.file_next = WorkQueue(db, catalog, UNFILED, self._file).step
-        self._unread = WorkQueue(db, catalog, UNREAD & filed, self._read)
+        self.file_next = WorkQueue(db, catalog, UNFILED & FROM_CHAT, self._file).step
+        self.import_next = WorkQueue(db, catalog, UNFILED & ~FROM_CHAT, self._file).step
+        self._unread = WorkQueue(db, catalog, UNREAD & filed, self._read, first=FROM_CHAT)
         self._failed_reads = WorkQueue(db, catalog, READ_FAILED & filed, self._read_again_when_due)
         whole = items.c.altered.is_(None) & ~UNREAD & ~READ_FAILED
         self._outdated = WorkQueue(db, catalog, OUTDATED & filed & whole, self._read_outdated)
         self._second_looks = WorkQueue(db, catalog, SECOND_LOOK & filed, self._look_again)
 
     def read_next(self) -> float | None:
-        """OCR for search, which gives way to filing. What has failed before comes last."""
-        if self._catalog.count(UNFILED):
+        """OCR for search, which gives way to the chat's filing. What has failed before comes last."""
+        if self._catalog.count(UNFILED, FROM_CHAT):
             return FIRST_RETRY
         waits = []
         for queue in (self._unread, self._outdated, self._failed_reads):

@@ -2,12 +2,15 @@
 
 import hashlib
 from collections.abc import Callable
+from datetime import UTC, tzinfo
+from math import inf
 from pathlib import Path, PurePath
 from typing import Any
 
 from sqlalchemy import ColumnElement, insert, select
 
 from kairos.archive.catalog import Catalog
+from kairos.archive.dating import own_date
 from kairos.archive.integrity import checksum
 from kairos.archive.items import LINK, Item, arrivals, items
 from kairos.archive.kinds import KINDS, identify
@@ -19,20 +22,34 @@ from kairos.owner import Route
 
 
 class Intake:
-    def __init__(self, db: Database, catalog: Catalog, receipts: Receipts, wake: Callable[[], None]) -> None:
+    def __init__(
+        self, db: Database, catalog: Catalog, receipts: Receipts, wake: Callable[[], None], zone: tzinfo = UTC
+    ) -> None:
+        self._zone = zone
         self._db = db
         self._catalog = catalog
         self._receipts = receipts
         self._wake = wake
 
-    def take_file(self, data: bytes, name: str, *, key: str, route: Route | None, received_at: float) -> Item:
+    def take_file(
+        self,
+        data: bytes,
+        name: str,
+        *,
+        key: str,
+        route: Route | None,
+        received_at: float,
+        modified_at: float | None = None,
+    ) -> Item:
         name = one_line(name, 255)
         found = identify(data, name)
         title = one_line(PurePath(name).stem, LONGEST_TITLE) or KINDS[found.kind].noun
         sha256 = hashlib.sha256(data).hexdigest()
         same = (items.c.sha256 == sha256) | (items.c.altered == sha256)
         row = {"kind": found.kind, "suffix": found.suffix, "name": name, "title": title}
-        return self._take(data, same, key, route, row | {"received_at": received_at})
+        picture = data if KINDS[found.kind].is_picture else None
+        dated_at = own_date(picture, name, modified_at, received_at, self._zone)
+        return self._take(data, same, key, route, row | {"received_at": received_at, "dated_at": dated_at})
 
     def take_link(self, url: str, *, key: str, route: Route | None, received_at: float) -> Item:
         url = storable(url).strip()
@@ -56,6 +73,9 @@ class Intake:
                 item = known[0]
                 changes = self._changes_by_resend(item, path, sha256)
                 repeated = not changes
+                # A copy may know the date that the first did not, such as one that kept its file's time.
+                if item.dated_at == item.received_at and row.get("dated_at", inf) < item.dated_at:
+                    changes["dated_at"] = row["dated_at"]
                 item = self._catalog.change(item.id, **changes) if changes else item
             else:
                 item = self._catalog.add(path, **row, sha256=sha256, route=route)

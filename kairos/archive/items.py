@@ -87,6 +87,12 @@ class Item:
     """The checksum of its file, if that is no longer what was filed."""
     stamp: str | None = None
     """The file's size and time when it was last compared with `sha256`."""
+    dated_at: float = 0.0
+    """When it is from: by its EXIF, its name or its file's time, and otherwise its arrival."""
+    undated: bool = False
+    """Its EXIF and its name have not been looked at yet, so `dated_at` is its arrival."""
+    secret: bool = False
+    """A memo that may hold a password or the like. Its text must not leave the machine unasked."""
 
     @property
     def file_kind(self) -> FileKind:
@@ -104,6 +110,10 @@ class Item:
     @property
     def why(self) -> str:
         return _REASONS[self.filed_by]
+
+
+def _arrival(insertion: Any) -> float:
+    return float(insertion.get_current_parameters()["received_at"])
 
 
 items = Table(
@@ -138,6 +148,9 @@ items = Table(
     Column("altered", Text),
     Column("stamp", Text),
     Column("outdated", Boolean, nullable=False, server_default=false()),
+    Column("dated_at", Float, nullable=False, server_default="0", default=_arrival),
+    Column("undated", Boolean, nullable=False, server_default=false()),
+    Column("secret", Boolean, nullable=False, server_default=false()),
     sqlite_autoincrement=True,
 )
 readings = Table(
@@ -168,16 +181,25 @@ FILED = items.c.filed_by.is_not(None) & KEPT
 UNFILED = items.c.filed_at.is_(None) & KEPT
 CORRECTED = items.c.filed_by == literal_column("'owner'")
 LINK = items.c.kind == literal_column("'link'")
+MEMOS = items.c.kind == literal_column("'memo'")
 MOVING = items.c.target.is_not(None)
 UNREAD = items.c.unread == true()
 READ_FAILED = items.c.read_failed == true()
 OUTDATED = items.c.outdated == true()
 """An earlier version of Kairos read it, and this one would read more."""
 SECOND_LOOK = items.c.second_look == true()
+UNDATED = items.c.undated == true()
+FROM_CHAT = items.c.route.is_not(None)
+"""The owner waits for its receipt, so it goes before whatever is being imported."""
 
 _WHEN = (items.c.received_at, items.c.filed_by, items.c.deleted_at, items.c.missing_at)
 Index("ix_archive_by_category", items.c.category, *_WHEN, sqlite_where=FILED)
 Index("ix_archive_by_time", *_WHEN, sqlite_where=FILED)
+_DATED = (items.c.dated_at, *_WHEN[1:])
+Index("ix_archive_by_category_date", items.c.category, *_DATED, sqlite_where=FILED)
+Index("ix_archive_by_date", *_DATED, sqlite_where=FILED)
+Index("ix_archive_undated", items.c.id, sqlite_where=UNDATED)
+Index("ix_archive_memos", items.c.id, sqlite_where=MEMOS)
 Index("ix_archive_corrected", items.c.version, sqlite_where=CORRECTED)
 Index("ix_archive_links", items.c.name, sqlite_where=LINK)
 Index("ix_archive_moving", items.c.id, sqlite_where=MOVING)

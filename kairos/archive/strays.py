@@ -96,7 +96,7 @@ class Strays:
         else:
             title = path.stem
         received_at = min(path.stat().st_mtime, time.time())
-        row |= {"name": "" if "id" in row else path.name, "received_at": received_at}
+        row |= {"name": "" if "id" in row else path.name, "received_at": received_at, "undated": True}
         row["title"] = one_line(title, LONGEST_TITLE) or "文件"
         if not self._is_arriving(path):
             row["category"] = self._category_of(path)

@@ -23,11 +23,16 @@ class WorkQueue:
         catalog: Catalog,
         waiting: ColumnElement[bool],
         job: Callable[[Item], float | None],
+        first: ColumnElement[bool] | None = None,
     ) -> None:
-        """`job` returns None when it is done with an item, or the seconds until that item's next turn."""
+        """`job` returns None when it is done with an item, or the seconds until that item's next turn.
+
+        The oldest item goes first, except that those which meet `first` go before the others.
+        """
         self._db = db
         self._catalog = catalog
-        self._oldest = select(items.c.id).where(waiting).order_by(items.c.id)
+        ahead = [] if first is None else [first.desc()]
+        self._oldest = select(items.c.id).where(waiting).order_by(*ahead, items.c.id)
         self._job = job
         self._lock = threading.Lock()
         self._in_hand: set[int] = set()

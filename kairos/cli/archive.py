@@ -1,26 +1,18 @@
 """The archive from the terminal."""
 
 import json
-import os
 import sys
-import time
-import uuid
-from collections.abc import Iterator
 from datetime import datetime
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli.context import open_app
+from kairos.cli.context import open_app, printable
 
 if TYPE_CHECKING:
-    from kairos.app import App
     from kairos.archive import Archive, Item
 
 commands = typer.Typer()
-
-_POLL_SECONDS = 0.1
 
 
 def _number(typed: str) -> int:
@@ -41,38 +33,21 @@ def add(
     paths: Annotated[list[str], typer.Argument(metavar="PATH...", help="Files, folders or links.")],
     as_json: AsJson = False,
 ) -> None:
-    """File images, documents and whole folders, and wait until they are searchable."""
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
+    """File images, documents and whole folders, and wait until they are searchable.
 
-    from kairos.errors import Refusal, explain
+    Ctrl-C stops it, and the same command continues it.
+    """
+    from kairos.cli.importing import Import
 
     app = open_app(context)
-    app.work()
-    sources = [source for given in paths for source in _sources(given)]
-    waiting: list[tuple[str, int, bool]] = []
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=console, redirect_stdout=sys.stdout.isatty()) as progress:
-        bar = progress.add_task("存档", total=len(sources))
-        for source in sources:
-            key = f"add:{uuid.uuid4().hex}"
-            try:
-                item = _take(app, source, key)
-            except (Refusal, OSError) as error:
-                console.out(_printable(f"{source}：{explain(error)}"), highlight=False)
-                progress.advance(bar)
-                continue
-            waiting.append((source, item.id, app.archive.is_repeat(key)))
-        for source, number, repeated in waiting:
-            item = _when_searchable(app, number)
-            if trouble := item.problem + ("" if repeated else item.remark):
-                console.out(_printable(f"#{item.id} {trouble}"), highlight=False)
-            said = f"{'已存档过' if repeated else '已存档'} {item.heading} ← {source}"
-            print(_printable(_json(item, source=source) if as_json else said), flush=True)
-            progress.advance(bar)
+
+    def show(source: str, item: "Item", repeated: bool) -> None:
+        said = f"{'已存档过' if repeated else '已存档'} {item.heading} ← {source}"
+        print(printable(_json(app.archive, item, source=source) if as_json else said), flush=True)
+
+    is_whole = Import(app, paths, show).run()
     _warn_of_troubles(app.archive)
-    if len(waiting) < len(sources):
+    if not is_whole:
         raise typer.Exit(1)
 
 
@@ -85,17 +60,24 @@ def search(
     since: Day = None,
     until: Day = None,
     as_json: AsJson = False,
+    dated: Annotated[
+        bool, typer.Option("--dated", help="--since and --until mean an item's own date, not its arrival.")
+    ] = False,
 ) -> None:
     """Search titles, summaries, tags, notes and the text in images and documents."""
     from kairos.archive import Scope
 
     archive = open_app(context).archive
-    scope = Scope(category, since.date() if since else None, until.date() if until else None)
+    scope = Scope(category, since.date() if since else None, until.date() if until else None, dated)
+    if dated:
+        archive.finish_dating()
     hits = archive.search(" ".join(query), scope, limit=limit)
     for hit in hits:
         item = hit.item
-        lines = (f"{item.heading} {archive.day_of(item)}", hit.snippet, str(item.path))
-        typer.echo(_json(item) if as_json else _printable("\n    ".join(filter(None, lines))))
+        lines = (f"{item.heading} {archive.day_of(item, dated=dated)}", hit.snippet, str(item.path))
+        typer.echo(
+            _json(archive, item, dated=dated) if as_json else printable("\n    ".join(filter(None, lines)))
+        )
     if not hits:
         typer.echo("没有找到。", err=True)
     _warn_of_troubles(archive)
@@ -108,7 +90,7 @@ def move(context: typer.Context, ids: Numbers, category: str, as_json: AsJson = 
     """Move items to a category. The classifiers learn from it."""
     archive = open_app(context).archive
     receipt = archive.edit.move(ids, category).text
-    typer.echo("\n".join(_json(archive.get(number)) for number in ids) if as_json else receipt)
+    typer.echo("\n".join(_json(archive, archive.get(number)) for number in ids) if as_json else receipt)
 
 
 @commands.command()
@@ -153,61 +135,14 @@ def _warn_of_troubles(archive: "Archive") -> None:
         typer.echo(f"⚠ {trouble}", err=True)
 
 
-def _sources(given: str) -> Iterator[str]:
-    """The path as given or, for a folder that holds any, the files under it that are no litter.
-
-    A folder inside that cannot be read is listed too, so that it is refused by name.
-    """
-    from kairos.archive.listing import is_litter
-
-    top = Path(given).expanduser()
-    inside: list[Path] = []
-
-    def list_unreadable(error: OSError) -> None:
-        inside.append(Path(error.filename))
-
-    if given and top.is_dir():
-        for folder, inner, files in os.walk(top, onerror=list_unreadable):
-            inner[:] = [name for name in inner if not is_litter(name)]
-            inside.extend(Path(folder, name) for name in files if not is_litter(name))
-    separator = "" if given.endswith(("/", "\\")) else os.sep
-    yield from [f"{given}{separator}{path.relative_to(top)}" for path in sorted(inside)] or [given]
-
-
-def _take(app: "App", source: str, key: str) -> "Item":
-    from kairos.archive.reading.formats import MAX_BYTES
-    from kairos.errors import Refusal
-
-    if source.lower().startswith(("http://", "https://")):
-        return app.archive.take_link(source, key=key, route=None, received_at=time.time())
-    path = Path(source).expanduser()
-    if path.is_dir():
-        next(path.iterdir(), None)  # It raises for a folder that cannot be read.
-        raise Refusal("这个文件夹里没有文件。")
-    if not path.is_file():
-        raise Refusal("没有这个文件。")
-    if (size := path.stat().st_size) > MAX_BYTES:
-        raise Refusal(f"文件太大（{size / 2**20:.0f} MB，上限 {MAX_BYTES / 2**20:.0f} MB），没有存档。")
-    return app.archive.take_file(path.read_bytes(), path.name, key=key, route=None, received_at=time.time())
-
-
-def _when_searchable(app: "App", number: int) -> "Item":
-    while True:
-        item = app.archive.get(number)
-        if item.deleted_at or item.missing_at or (item.filed_at and not item.unread):
-            return item
-        # Should the daemon stop meanwhile, this process takes over.
-        app.work()
-        time.sleep(_POLL_SECONDS)
-
-
-def _json(item: "Item", **more: str) -> str:
+def _json(archive: "Archive", item: "Item", *, dated: bool = False, **more: str) -> str:
+    if item.undated:
+        archive.finish_dating([item.id])
+        item = archive.get(item.id)
     fields = {"id": item.id, "category": item.category, "title": item.title, "path": str(item.path)}
+    fields |= more
+    # An item of the day that it arrived prints what it always has.
+    if (day := archive.day_of(item, dated=True)) != archive.day_of(item) or dated:
+        fields["date"] = day.isoformat()
     # Escapes read the same in every encoding, such as the GBK of a pipe on Chinese Windows.
-    return json.dumps(fields | more, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
-
-
-def _printable(text: str) -> str:
-    """A saved page must not send escape codes to the terminal, nor a file name bytes that are no text."""
-    text = text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
-    return "".join(each for each in text if each >= " " or each == "\n")
+    return json.dumps(fields, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))

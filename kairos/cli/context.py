@@ -1,5 +1,6 @@
 """What the commands share: the chosen home, and the way to the rest of Kairos."""
 
+import sys
 from typing import TYPE_CHECKING
 
 import typer
@@ -22,3 +23,9 @@ def open_app(context: typer.Context) -> "App":
     app = App(chosen_home(context))
     context.call_on_close(app.close)
     return app
+
+
+def printable(text: str) -> str:
+    """A saved page must not send escape codes to the terminal, nor a file name bytes that are no text."""
+    text = text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
+    return "".join(each for each in text if each >= " " or each == "\n")

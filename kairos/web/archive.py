@@ -34,8 +34,9 @@ class Filter:
     @property
     def scope(self) -> Scope:
         if not (first := self.month):
-            return Scope(self.category)
-        return Scope(self.category, first, first.replace(day=calendar.monthrange(first.year, first.month)[1]))
+            return Scope(self.category, dated=True)
+        last = first.replace(day=calendar.monthrange(first.year, first.month)[1])
+        return Scope(self.category, first, last, dated=True)
 
     def admits(self, item: Item, day: date) -> bool:
         if self.trash or item.deleted_at or item.missing_at:
@@ -69,7 +70,7 @@ def news(backend: Backend, fields: Fields) -> Response:
     if (marker := archive.marker()) == fields.number("marker"):
         return JSONResponse({"marker": marker})
     changed = archive.changed_since(fields.number("marker"), MOST_NEWS)
-    hits = [Hit(item, "", ()) for item in changed if wanted.admits(item, archive.day_of(item))]
+    hits = [Hit(item, "", ()) for item in changed if wanted.admits(item, archive.day_of(item, dated=True))]
     answer = {
         "marker": marker,
         "changed": [item.id for item in changed],
@@ -93,7 +94,7 @@ def _listing(archive: Archive, wanted: Filter, after: int | None) -> list[Hit]:
 def _filters(backend: Backend, wanted: Filter) -> dict[str, object]:
     archive = backend.archive
     sizes = archive.categories()
-    months = archive.months(wanted.category) if wanted.category in ("", *sizes) else {}
+    months = archive.months(wanted.category, dated=True) if wanted.category in ("", *sizes) else {}
     choices = list(dict.fromkeys([*sizes, *archive.choices()]))
     values = {"wanted": wanted, "sizes": sizes, "months": months, "choices": choices}
     return {"regions": fragment(backend, "regions", filing=archive.backlog(), **values)}

@@ -50,8 +50,10 @@ def original(backend: Backend, fields: Fields) -> Response:
 
 def add(backend: Backend, fields: Fields) -> Changed:
     now = time.time()
+    # A browser counts in milliseconds.
+    modified_at = int(fields["modified"][:15]) / 1000 if fields["modified"].isdecimal() else None
     item = backend.archive.take_file(
-        fields.upload, fields["name"], key=uuid4().hex, route=None, received_at=now
+        fields.upload, fields["name"], key=uuid4().hex, route=None, received_at=now, modified_at=modified_at
     )
     is_known = item.filed_by and item.received_at != now
     return Changed(

@@ -10,7 +10,7 @@ async function file(files, refusals = []) {
   for (const [done, each] of files.entries()) {
     tell(`正在上传 ${done + 1} / ${files.length}…`);
     try {
-      const address = `/archive/add?${new URLSearchParams({ name: each.name })}`;
+      const address = `/archive/add?${new URLSearchParams({ name: each.name, modified: each.lastModified })}`;
       receipts.push((await (await ask(address, { method: "POST", body: each })).json()).receipt);
     } catch (error) {
       refusals.push(`${each.name}：${error.message}`);
