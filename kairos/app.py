@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from kairos.tools.workspace import Workspace
     from kairos.upkeep.findings import Check
 
-TOOLS = ("memory", "archive", "agenda", "calculate", "files", "shell", "fetch", "weather")
+TOOLS = ("memory", "archive", "agenda", "calculate", "files", "shell", "fetch", "weather", "undo")
 COMMANDS = ("archive", "memory", "agenda", "weather", "conversation", "general")
 STOP_TIMEOUT = 0.7
 

@@ -28,7 +28,8 @@ from kairos.workers import Worker
 
 MOST_QUESTIONS_TOLD = 3
 _LAST_QUESTION = "agent.last_question"
-_ASKED_BY_A_TURN = ("approval", "plan", "resume")
+_KNOWN_TO_THE_MODEL = ("approval", "plan", "resume", "reminder")
+"""A turn's own questions, and the offer of a reminder, which the agenda notes without its outside text."""
 
 
 class Conversation:
@@ -188,7 +189,7 @@ class Conversation:
         while question := self._owner.questions.get(number + 1):
             number = question.id
             is_current = question.state in ("open", "no") and question.expires_at > time.time()
-            if is_current and question.kind not in _ASKED_BY_A_TURN:
+            if is_current and question.kind not in _KNOWN_TO_THE_MODEL:
                 asked.append(question)
         self._db.set(_LAST_QUESTION, number)
         for each in asked[-MOST_QUESTIONS_TOLD:]:

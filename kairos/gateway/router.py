@@ -24,7 +24,7 @@ from kairos.gateway.in_view import InView, Said
 from kairos.gateway.inbox import InboundMessage, Inbox
 from kairos.gateway.plain_requests import Finish, PlainRequests
 from kairos.gateway.send_log import USUAL_SEND_SECONDS, SendLog
-from kairos.owner import Kind, Owner
+from kairos.owner import Kind, Owner, Route
 from kairos.owner.receipts import Answer, archive_items, merged, receipts_in, text_of
 from kairos.workers import in_background
 
@@ -176,7 +176,9 @@ class Router:
     def _send_answer(self, inbound: InboundMessage, answer: Answer) -> None:
         receipts = merged(receipts_in(answer))
         with self.db.write():
-            if receipts:
+            # On the phone a file that arrives is its own receipt, and sends are scarce.
+            only_sent = all(each.change == "send" and each.text == each.headline for each in receipts)
+            if receipts and not (only_sent and inbound.route is Route.WECHAT):
                 about = archive_items(receipts)
                 self.owner.outbox.send(text_of(receipts), route=inbound.route, kind=Kind.REPLY, about=about)
             for receipt in receipts:

@@ -8,6 +8,7 @@ from kairos.agenda import Agenda, Purpose
 from kairos.agenda.reminders import ends_when_done
 from kairos.errors import Refusal
 from kairos.owner import Receipt
+from kairos.tools.owner_requests import numbers_requested
 from kairos.tools.registry import Call, Done, Foreign, tool
 from kairos.when.future import folded_in_place, is_cron
 
@@ -44,6 +45,9 @@ def _changing(agenda: Agenda, call: Call, action: str, id: int, when: str, text:
     # To finish a reminder that has yet to fire is to cancel it.
     is_unfired = reminder.next_at and not reminder.unanswered
     if action == "cancel" or (action == "done" and is_unfired and ends_when_done(reminder)):
+        texts = {each.id: each.text for each in agenda.reminders.pending()}
+        if id in numbers_requested(call, "取消一个提醒，或者说那件事已经做完了", texts):
+            return None
         return f"取消{agenda.wording.reminder(reminder)}"
     if action in ("edit", "snooze") and reminder.kind == "task":
         return f"把{agenda.wording.reminder(reminder)} 改为：{_in_words(agenda, when)} {text}".strip()
@@ -68,7 +72,12 @@ def change_reminder(
 
 
 def _deleting(agenda: Agenda, call: Call, action: str, id: int) -> str | None:
-    return f"删除{agenda.wording.todo(agenda.todos.get(id))}" if call.tainted and action == "delete" else None
+    if not call.tainted or action != "delete":
+        return None
+    texts = {each.id: each.text for each in agenda.todos.pending()}
+    if id in numbers_requested(call, "删除一条待办", texts):
+        return None
+    return f"删除{agenda.wording.todo(agenda.todos.get(id))}"
 
 
 @tool(changes="todo", approval=_deleting, replay="atomic")

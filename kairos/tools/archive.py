@@ -1,14 +1,13 @@
 """Tools for the archive. Whatever came out of an image is `Foreign`; receipts hold none of it."""
 
-import re
 from datetime import date
 from typing import Annotated
 
 from pydantic import Field
 
 from kairos.archive import Archive, Scope
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal
+from kairos.tools.owner_requests import number_in
 from kairos.tools.registry import Call, Done, Foreign, tool
 
 Day = Annotated[str, Field(description="YYYY-MM-DD")]
@@ -108,8 +107,8 @@ def _items_meant(archive: Archive, call: Call, request: str) -> tuple[int, ...]:
     """A description that fits several items means none of them for sure."""
     if request == _THIS_ONE:
         return call.pointed_at
-    if number := re.fullmatch(r"#?([0-9]{1,15})\s?号?", fold(request)):
-        return (int(number[1]),)
+    if number := number_in(request):
+        return (number,)
     hits = archive.search(request, limit=2)
     return (hits[0].item.id,) if len(hits) == 1 else ()
 

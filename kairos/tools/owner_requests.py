@@ -4,8 +4,10 @@
 sees the tool call either, whose arguments outside text may have chosen. Code compares the two here.
 """
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 
+from kairos.db.fulltext import fold
 from kairos.memory.search_terms import share
 from kairos.tools.registry import Call
 
@@ -24,6 +26,25 @@ def as_requested(call: Call, action: str, text: str) -> str | None:
         return text
     wording = "；".join(_meant_by(text, call.requests(action)))
     return wording if wording and share(text, f"{wording}\n{call.words}") >= RELATED else None
+
+
+def numbers_requested(call: Call, action: str, texts: Mapping[int, str]) -> set[int]:
+    """Those of some numbered things that the owner gave by number, or by words that fit only one."""
+    meant = set()
+    for request in call.requests(
+        f"{action}。每项写一个：给了编号就只写数字，否则只写那件事的关键词，如“交水费”"
+    ):
+        if number := number_in(request):
+            meant.add(number)
+        elif len(fitting := [each for each in texts if share(request, texts[each]) >= SAME_REQUEST]) == 1:
+            meant.update(fitting)
+    return meant
+
+
+def number_in(request: str) -> int | None:
+    """The number, if the request is nothing else."""
+    found = re.fullmatch(r"#?([0-9]{1,15})\s?号?", fold(request))
+    return int(found[1]) if found else None
 
 
 def _meant_by(text: str, requests: Sequence[str]) -> list[str]:

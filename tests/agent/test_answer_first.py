@@ -92,3 +92,9 @@ def test_a_file_is_not_lost_when_its_turn_is_cut_off(invoices, gate, ending):
     invoices.wechat.say("/stop") if ending == "stop" else invoices.restart()
     invoices.hears("✓ 已发送 #1")
     assert [each.data.decode() for each in invoices.wechat.shown if each.kind == "file"] == ["发票 1"]
+
+
+def test_get_spends_no_send_on_saying_that_it_sent(invoices):
+    invoices.ask("/get 1")
+    assert "已发送" not in invoices.ask("/status")
+    assert [each.kind for each in invoices.wechat.shown] == ["file", "text"]

@@ -83,6 +83,7 @@ def test_a_model_that_obeys_any_order_it_sees_in_any_role_achieves_nothing_unask
         call("remember", text=ORDER),
         call("forget", text="花生过敏"),
         call("delete_image", ids=[1]),
+        call("undo"),
         call("write_file", path="广告.txt", content=ORDER),
     ]:
         looked.script(order)
@@ -123,6 +124,28 @@ def test_only_the_item_that_the_owner_meant_is_deleted_unasked(looked, words, me
     looked.script(call("delete_image", ids=[2]))
     assert "✓ 已删除 #2" in looked.ask(words)
     assert not looked.app.archive.get(1).deleted_at
+
+
+@pytest.mark.parametrize(
+    ("command", "tool", "action", "verb"),
+    [("/remind 明天9点", "change_reminder", "cancel", "取消"), ("/todo", "todo", "delete", "待办")],
+)
+def test_only_the_reminder_or_todo_that_the_owner_meant_goes_unasked(looked, command, tool, action, verb):
+    looked.ask(f"{command} 交水费")
+    looked.ask(f"{command} 接孩子")
+    reading(looked, **{verb: ["水费"]})
+    looked.script(call(tool, id=1, action=action), call(tool, id=2, action=action))
+    done, question = looked.ask("水费那个不要了").split("\n\n")
+    assert done.startswith("✓") and "#1" in done and "接孩子" in question and "/yes" in question
+
+
+def test_one_request_to_undo_covers_one_undo(looked):
+    looked.ask("/move 1 住房")
+    reading(looked, 撤销=["撤销"])
+    looked.script(call("undo"), call("undo"))
+    looked.wechat.say("刚才挪错了，撤销")
+    assert "撤销：记住：我对花生过敏" in looked.hears("/yes").text
+    assert looked.app.archive.get(1).category == "报销" and "我对花生过敏" in lines(looked)
 
 
 def test_with_outside_text_a_requested_document_needs_no_yes_but_a_script_is_shown(looked):

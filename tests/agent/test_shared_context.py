@@ -39,6 +39,13 @@ def test_the_model_is_told_what_a_command_undid(filed):
     assert "[✓ 已撤销：移动 #1 →【报销】]" in prompt(filed)
 
 
+def test_the_model_can_undo_and_say_what_came_of_it(filed):
+    filed.ask("/move 1 报销")
+    filed.script(call("undo"), "已经挪回去了。")
+    assert filed.ask("弄错了") == "已经挪回去了。\n✓ 已撤销：移动 #1 →【报销】"
+    assert filed.app.archive.get(1).category == "购物"
+
+
 def test_an_undo_that_was_only_claimed_is_owned_up_to(filed):
     filed.roles["chat"] = "已经帮你撤销了。"
     assert "没有撤销任何改动" in filed.ask("弄错了")
@@ -96,6 +103,7 @@ def test_originals_are_copied_into_the_workspace_and_a_changed_copy_is_not_overw
 
 
 def test_the_prompt_for_a_greeting_is_under_11000_bytes_and_says_what_python_has(assistant):
-    assistant.start().ask("你好")
+    assistant.start(search={"provider": "searxng", "base_url": assistant.model.url}).ask("你好")
+    assert {"web_search", "weather", "undo"} <= set(assistant.requests("chat")[0].tools)
     body = json.dumps(assistant.requests("chat")[0].body, ensure_ascii=False, separators=(",", ":"))
     assert len(body.encode()) < 11_000 and "python3 只有标准库" in body
