@@ -104,6 +104,11 @@ class Home:
         return self.root / "backups"
 
     @property
+    def models(self) -> Path:
+        """Local models. They can be had again, so no backup holds them."""
+        return self.root / "models"
+
+    @property
     def spool(self) -> Path:
         """Files on their way in or out, one subfolder per use."""
         return self.root / "spool"

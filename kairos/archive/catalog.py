@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
 
 from kairos.archive import index
-from kairos.archive.items import FILED, Item, arrivals, item_from, items, readings
+from kairos.archive.items import FILED, Item, arrivals, item_from, items, looks, readings
 from kairos.archive.listing import file_stamp, is_file, is_litter
 from kairos.archive.local import STARTER_CATEGORIES, UNSURE
 from kairos.archive.names import clean_category, same_category
@@ -39,7 +39,7 @@ _BLANK = {
 
 class Catalog:
     def __init__(self, home: Home, db: Database) -> None:
-        self._home = home
+        self.home = home
         self._db = db
         self.files = FileStore(home, db)
 
@@ -66,7 +66,7 @@ class Catalog:
     ) -> list[Item]:
         with self._db.read() as connection:
             rows = connection.execute(select(items).where(*conditions).order_by(*order).limit(limit))
-            return [item_from(row, self._home.root) for row in rows]
+            return [item_from(row, self.home.root) for row in rows]
 
     def count(self, *conditions: ColumnElement[bool]) -> int:
         with self._db.read() as connection:
@@ -96,7 +96,7 @@ class Catalog:
         if name in choices:
             return name
         clean = clean_category(name)
-        if not clean or is_litter(clean) or is_file(self._home.archive / clean):
+        if not clean or is_litter(clean) or is_file(self.home.archive / clean):
             return ""
         if known := same_category(clean, choices):
             return known
@@ -107,7 +107,7 @@ class Catalog:
         with self._db.write() as connection:
             row = _BLANK | {"stamp": file_stamp(path)} | values
             row |= {"path": self.files.relative(path), "version": self._next_version()}
-            item = item_from(connection.execute(insert(items).returning(items), row).one(), self._home.root)
+            item = item_from(connection.execute(insert(items).returning(items), row).one(), self.home.root)
             index.put(connection, item.id, labels=_labels(item))
         return item
 
@@ -131,7 +131,7 @@ class Catalog:
         with self._db.write() as connection:
             index.drop(connection, number)
             drop_vectors(self._db, COLLECTION, [number])
-            for column in (items.c.id, readings.c.id, arrivals.c.item):
+            for column in (items.c.id, readings.c.id, looks.c.item, arrivals.c.item):
                 connection.execute(delete(column.table).where(column == number))
 
     def _next_version(self) -> int:

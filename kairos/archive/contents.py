@@ -22,6 +22,7 @@ from kairos.archive.names import LONGEST_TITLE, one_line, storable
 from kairos.archive.reading.content import Content, Page
 from kairos.archive.reading.fetch import fetch_page
 from kairos.archive.reading.reader import Reader
+from kairos.archive.sight.facade import Sight
 from kairos.backoff import Backoff
 from kairos.db import Database
 from kairos.errors import Refusal, TemporaryRefusal, explain, is_disk_full
@@ -45,6 +46,7 @@ class Contents:
         self._db = db
         self._catalog = catalog
         self._reader = Reader()
+        self.sight = Sight(db, catalog, self._reader)
         self._closed = False
         self._guard = threading.Lock()
         self._locks: WeakValueDictionary[int, threading.Lock] = WeakValueDictionary()
@@ -91,6 +93,10 @@ class Contents:
                     self._retries.pop(number, None)
         return self.stored(number)
 
+    def with_look(self, item: Item, reading: Content) -> Content:
+        """For the local classifier. It waits for sight, if that is on."""
+        return replace(reading, look=self.sight.look_at(item))
+
     def replace_text(self, number: int, text: str) -> None:
         """For a text file or a saved page that was edited by hand."""
         self._store(number, Content(text, (), {}))
@@ -131,20 +137,23 @@ class Contents:
         """The items that the owner placed, latest first."""
         beginning = func.substr(readings.c.text, 1, _EXAMPLE_CHARACTERS).label("text")
         latest = (
-            select(items.c.category, beginning, readings.c.codes, readings.c.signals)
+            select(items.c.id, items.c.category, beginning, readings.c.codes, readings.c.signals)
             .join_from(items, readings, items.c.id == readings.c.id)
             .where(CORRECTED, KEPT, items.c.id != besides)
             .order_by(items.c.version.desc())
             .limit(MOST_EXAMPLES)
         )
         with self._db.read() as connection:
-            return [
-                Example(Content(row.text, tuple(row.codes), row.signals), row.category)
-                for row in connection.execute(latest)
-            ]
+            rows = connection.execute(latest).all()
+        looks = self.sight.stored([row.id for row in rows])
+        return [
+            Example(Content(row.text, tuple(row.codes), row.signals, look=looks.get(row.id)), row.category)
+            for row in rows
+        ]
 
     def close(self) -> None:
         self._closed = True
+        self.sight.close()
         self._reader.close()
 
     def _open(self, item: Item, urgent: bool, outdated: bool) -> None:

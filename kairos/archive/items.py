@@ -12,6 +12,7 @@ from sqlalchemy import (
     Float,
     Index,
     Integer,
+    LargeBinary,
     Row,
     Table,
     Text,
@@ -161,6 +162,16 @@ readings = Table(
     Column("signals", JSON, nullable=False),
     Column("text", Text, nullable=False),
     Column("pages", JSON, nullable=False, server_default="[]"),
+)
+# What sight made of each picture. `serial` only grows, so a copy in memory can fetch just what is new.
+looks = Table(
+    "archive_looks",
+    metadata,
+    Column("serial", Integer, primary_key=True),
+    Column("item", Integer, nullable=False, unique=True),
+    Column("sha256", Text, nullable=False),
+    Column("vector", LargeBinary, nullable=False),
+    sqlite_autoincrement=True,
 )
 # One row for each message that brought an item. `awaiting` is the route of a receipt still owed.
 arrivals = Table(

@@ -48,6 +48,10 @@ def _listen(pipe: int, requests: SimpleQueue[bytes]) -> None:
 
 def _answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, Any]:
     try:
+        if "sight" in request:
+            from kairos.archive.sight import jobs
+
+            return jobs.answer(request, progress)
         read = KINDS[request["kind"]].read_page
         assert read
         reading, pages = read(Path(request["path"]), request["page"], progress)

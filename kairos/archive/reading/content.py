@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
+from kairos.archive.sight.look import Look
+
 
 @dataclass(frozen=True)
 class Page:
@@ -30,6 +32,8 @@ class Content:
     """Empty for a text of one piece."""
     problem: str = ""
     """What could not be read, worded for the owner."""
+    look: Look | None = None
+    """What sight makes of a picture. It is stored apart, and added for the local classifier."""
 
     def page_at(self, position: int) -> int:
         """The number, from 1, of the page that holds this position. 0 if there are no pages."""

@@ -32,7 +32,8 @@ _POLL_SECONDS = 0.1
 class Reader:
     """Safe to share between threads."""
 
-    def __init__(self) -> None:
+    def __init__(self, *, low_priority: bool = True) -> None:
+        self._low_priority = low_priority
         self._changed = threading.Condition()
         self._tickets = count()
         self._waiting: list[tuple[bool, int]] = []
@@ -48,7 +49,7 @@ class Reader:
         if not kind.needs_child:
             return kind.read_page(path, 0, lambda: None)[0]
         request = {"path": str(path.absolute()), "kind": format.kind}
-        pages = [self._ask(request | {"page": 0}, urgent)]
+        pages = [self.ask(request | {"page": 0}, urgent)]
         pages += [self._later_page(request, page, urgent) for page in range(1, pages[0]["pages"])]
         return joined([_content(page) for page in pages])
 
@@ -63,19 +64,20 @@ class Reader:
     def _later_page(self, request: dict[str, Any], page: int, urgent: bool) -> dict[str, Any]:
         """One bad page does not cost the others."""
         try:
-            return self._ask(request | {"page": page}, urgent)
+            return self.ask(request | {"page": page}, urgent)
         except Refusal as refusal:
             if self._closed or isinstance(refusal, TemporaryRefusal):
                 raise
             return {"text": "", "codes": [], "signals": {}, "problem": f"第 {page + 1} 页没读出来：{refusal}"}
 
-    def _ask(self, request: Mapping[str, Any], urgent: bool) -> dict[str, Any]:
+    def ask(self, request: Mapping[str, Any], urgent: bool) -> dict[str, Any]:
+        """One request that `child.py` knows. A failure that may pass is a `TemporaryRefusal`."""
         with self._turn(urgent):
-            child = self._running(low_priority=True)
+            child = self._running(low_priority=self._low_priority)
             if not (answer := child.ask(request)):
                 # It may have left, idle, just as the request went out. If it was silent, a busy machine
                 # may have starved it.
-                child = self._running(low_priority=not child.was_silent)
+                child = self._running(low_priority=self._low_priority and not child.was_silent)
                 answer = child.ask(request)
             if not answer:
                 cause = (

@@ -1,0 +1,71 @@
+"""What the child process does for sight. Each request names its job and the model's folder."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from kairos.archive.reading.decoding import upright
+from kairos.archive.sight import phrases
+from kairos.archive.sight.towers import SIDE, Towers
+from kairos.archive.sight.vectors import Vector, VectorIndex, packed, unpacked
+from kairos.errors import is_disk_full
+
+_TALLEST = 3
+"""Times its width. Of a longer screenshot, the top is looked at: the whole would be squeezed to stripes."""
+_MOST_MATCHES = 2000
+
+_towers = cache(Towers)
+_index = cache(VectorIndex)
+_phrases = cache(phrases.load)
+
+
+def answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, Any]:
+    folder = Path(request["folder"])
+    try:
+        match request["sight"]:
+            case "build":
+                from kairos.archive.sight.building import build
+
+                build(request["file"], Path(request["published"]), folder, progress)
+            case "phrases":
+                _make_phrases(folder, progress)
+            case "picture":
+                return _with_vector(_of_picture(folder, Path(request["path"])))
+            case "text":
+                return _with_vector(_towers(folder).of_text(request["text"]))
+            case "search":
+                _make_phrases(folder, progress)
+                return _matches(request, _towers(folder).of_text(request["text"]) - _phrases(folder).vague)
+            case "like":
+                return _matches(request, unpacked(bytes.fromhex(request["vector"])))
+    except OSError as error:
+        if not is_disk_full(error):
+            raise
+        return {"errno": error.errno}
+    return {"done": True}
+
+
+def _make_phrases(folder: Path, progress: Callable[[], None]) -> None:
+    towers = Towers(folder)  # Not kept: Windows could not move or delete its files.
+
+    def vector_of(phrase: str) -> Vector:
+        progress()
+        return towers.of_text(phrase)
+
+    phrases.make(folder, vector_of)
+
+
+def _of_picture(folder: Path, path: Path) -> Vector:
+    image = upright(path, 2 * SIDE)
+    if image.height > _TALLEST * image.width:
+        image = image.crop((0, 0, image.width, _TALLEST * image.width))
+    return _towers(folder).of_picture(image)
+
+
+def _with_vector(vector: Vector) -> dict[str, Any]:
+    return {"vector": packed(vector[None]).hex()}
+
+
+def _matches(request: dict[str, Any], wanted: Vector) -> dict[str, Any]:
+    return {"matches": _index(Path(request["database"])).nearest(wanted, request["least"], _MOST_MATCHES)}
