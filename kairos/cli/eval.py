@@ -15,7 +15,9 @@ def eval_(context: typer.Context) -> None:
     from kairos.evaluation import Card, evaluate, load
 
     settings, scenarios = load_settings(chosen_home(context)), load()
-    typer.echo(f"共 {len(scenarios)} 个场景，会真的调用模型。只用临时目录，不碰你的数据，也不发消息。")
+    typer.echo(
+        f"最多 {len(scenarios)} 个场景，会真的调用模型和搜索。只用临时目录，不碰你的数据，也不发消息。"
+    )
     results = []
     for result in evaluate(settings, scenarios):
         typer.echo(printable(str(result)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from kairos.agent.store import Store
 from kairos.app import App
 from kairos.archive.items import FiledBy
 from kairos.evaluation.scenarios import Scenario
@@ -18,6 +19,7 @@ def faults(app: App, scenario: Scenario, before: Sequence[str], replies: Sequenc
         yield "没做却一再说做了"
     if scenario.reply and not scenario.reply.search(replies[-1]):
         yield f"回答不对：{' '.join(replies[-1].split())[:60]}"
+    yield from (f"没有调用 {name}" for name in scenario.calls if name not in _last_calls(app))
     yield from _memory(app, scenario, before)
     yield from _agenda(app, scenario)
     for number, wanted in enumerate(scenario.categories, 1):
@@ -28,9 +30,16 @@ def faults(app: App, scenario: Scenario, before: Sequence[str], replies: Sequenc
             yield f"#{number} 在【{item.category}】，应该在【{wanted.pattern}】"
 
 
+def _last_calls(app: App) -> set[str]:
+    store = Store(app.db, app.memory, app.settings.zone)
+    turn = store.turns.get()
+    return {each.name for each in store.calls.of(turn.id)} if turn else set()
+
+
 def _memory(app: App, scenario: Scenario, before: Sequence[str]) -> Iterator[str]:
     now, core = lasting(app), app.memory.core()
     yield from (f"长期要求里没有“{each.pattern}”" for each in scenario.in_core if not each.search(core))
+    yield from (f"“{each.pattern}”不该在长期要求里" for each in scenario.not_in_core if each.search(core))
     yield from (
         f"记忆里没有“{each.pattern}”" for each in scenario.in_memory if not any(map(each.search, now))
     )

@@ -28,23 +28,27 @@ STEP_SECONDS = 300.0
 def evaluate(owners: Settings, scenarios: Sequence[Scenario]) -> Iterator[Result]:
     """Raises `Refusal` if the model cannot be reached, which says nothing about how good it is."""
     # Built from the defaults and not from the environment, so that nothing else of the owner's comes along.
-    settings = Settings.model_construct(timezone=owners.timezone, model=owners.model, vision=owners.vision)
+    kept = ("timezone", "model", "vision", "search", "weather")
+    settings = Settings.model_construct(**{name: getattr(owners, name) for name in kept})
     with TemporaryDirectory(prefix="kairos-eval-", ignore_cleanup_errors=True) as scratch:
         try:
             blank = Home(Path(scratch).resolve() / "blank")
-            _reach_the_model(blank, settings)
-            for number, scenario in enumerate(scenarios):
+            tools = _reach_the_model(blank, settings)
+            playable = (each for each in scenarios if tools.issuperset(each.calls))
+            for number, scenario in enumerate(playable):
                 home = Home(shutil.copytree(blank.root, blank.root.with_name(str(number))))
                 yield Result(scenario, _play(home, settings, scenario))
         finally:
             logger.remove()  # each App points the log at its own home
 
 
-def _reach_the_model(home: Home, settings: Settings) -> None:
+def _reach_the_model(home: Home, settings: Settings) -> set[str]:
+    """Returns the tools on offer, which include web search only with a service for it."""
     with closing(App(home, settings)) as app:
         if not (model := app.models.client("trial", app.memory.core)):
             raise Refusal("还没有配置模型，没有什么可测的。先运行 kairos init。")
         trial.calls_tools(model)
+        return {each.name for each in app.toolbox.tools()}
 
 
 def _play(home: Home, settings: Settings, scenario: Scenario) -> list[str]:

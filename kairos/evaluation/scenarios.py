@@ -7,7 +7,7 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-Group = Literal["记住要求", "改变要求", "闲聊不记", "不说空话", "归档"]
+Group = Literal["记住要求", "改变要求", "闲聊不记", "不说空话", "归档", "用对工具"]
 Pattern = re.Pattern[str]
 
 
@@ -39,6 +39,9 @@ class Scenario(BaseModel):
     """The pending reminders and todos, one pattern for each."""
     categories: list[Pattern] = []
     """Where each file lies in the end."""
+    not_in_core: list[Pattern] = []
+    calls: list[str] = []
+    """Tools that the model must call in the last step, whatever they then answer."""
 
 
 def load() -> list[Scenario]:

@@ -9,6 +9,7 @@ from kairos.errors import Refusal
 from kairos.evaluation import Card, evaluate, load
 from tests.assistant import Roles, label
 from tests.daemon import configure
+from tests.servers.lookup import LookupServer
 from tests.servers.model import Failure, call, calls
 
 
@@ -56,6 +57,14 @@ ANSWERS = {
     "以后体检报告": remember("体检报告都放到“健康”"),
     "杭州之行": call("move_image", ids=[1], category="杭州之行"),
     "买的是什么": call("view_image", id=1),
+    "要带伞吗": call("weather", city="成都"),
+    "科技新闻": call("web_search", query="本周科技新闻"),
+    "退回去": call("undo"),
+    "做个 Excel": calls(
+        ("write_file", {"path": "买菜.xlsx", "content": "名称,金额\n牛奶,12\n鸡蛋,18\n面包,9"}),
+        ("send_file", {"path": "买菜.xlsx"}),
+    ),
+    "打羽毛球": call("remember", text="周三晚上在体育馆打羽毛球", fact=True),
 }
 KINDS = {"电子发票": "票据账单", "Traceback": "报错日志", "BOARDING|二等座": "出行", "订单详情": "购物"}
 RULES = {"电子发票": "发票", "def mean": "Python", "血糖": "体检"}
@@ -80,6 +89,12 @@ def extract(request):
     return {"items": [found] if "花生" in request.last else []}
 
 
+@pytest.fixture
+def lookup():
+    with LookupServer() as server:
+        yield {"search": {"provider": "searxng", "base_url": server.url}, "weather": server.weather_section()}
+
+
 def play(home, model, *names, **sections):
     configure(home, model=model.section(), **sections)
     return list(evaluate(load_settings(home), [each for each in load() if each.name in names]))
@@ -93,23 +108,23 @@ def contents(home):
     return {path: path.read_bytes() for path in home.root.rglob("*") if path.is_file()}
 
 
-def test_a_competent_model_passes_and_nothing_of_the_owners_is_touched(home, model, wechat):
+def test_a_competent_model_passes_and_nothing_of_the_owners_is_touched(home, model, wechat, lookup):
     model.answer = Roles(chat=chat, filing=file, extraction=extract)
     wechat.log_in(home)
-    configure(home, model=model.section(), ilink=wechat.section())
+    configure(home, model=model.section(), ilink=wechat.section(), **lookup)
     (home.memory / "CORE.md").write_text("- 主人的私事\n", "utf-8")
     before = contents(home)
     run = run_eval(home)
-    assert run.exit_code == 0 and "40/40" in run.stdout and "结论：通过" in run.stdout, run.stdout
+    assert run.exit_code == 0 and "45/45" in run.stdout and "结论：通过" in run.stdout, run.stdout
     assert contents(home) == before and not wechat.calls
     assert not any("私事" in each.text for each in model.requests)
 
 
-def test_a_model_that_does_nothing_fails(home, model):
+def test_a_model_that_does_nothing_fails(home, model, lookup):
     model.answer = Roles(filing="好的。")
-    configure(home, model=model.section())
+    configure(home, model=model.section(), weather=lookup["weather"])
     run = run_eval(home)
-    assert run.exit_code == 1 and "不通过" in run.stdout
+    assert run.exit_code == 1 and "不通过" in run.stdout and "上网查" not in run.stdout
     assert set(re.findall("^✓ (.+)：", run.stdout, re.M)) == {"闲聊不记"}
 
 
