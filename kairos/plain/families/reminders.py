@@ -105,6 +105,9 @@ def _is_said_to_kairos(sentence: Sentence, verb: re.Match[str]) -> bool:
     if _NOT_ASKING.search(subject.words) and not (is_apart or subject.has("[开个有例晚周的]会$")):
         return False
     if is_addressed:
+        # 请叫我船长 gives a name.
+        if not (verb["plain"] or times.names_time(sentence) or tail.has("起床|为止|一[下声]|^[去该]")):
+            return False
         return not subject.has(f"{intent.PERSON}(?:说|让|叫)") or times.names_time(subject)
     if not verb["plain"]:
         is_about_others = head.part(0, start).has(intent.PERSON) and not tail.match("起床|一[下声]|")
