@@ -5,12 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kairos.channels.ilink import recovery
+from kairos.channels.ilink import media, recovery
 from kairos.channels.ilink.account import Account
 from kairos.channels.ilink.markdown import fence_code, showable
 from kairos.gateway.channel import Outcome
 from kairos.gateway.splitting import next_piece
-from tests.servers.ilink import STALE
+from tests.channels.rig import LIMIT
+from tests.servers.ilink import ENDLESS_BODY, ENDLESS_HEADERS, STALE
 from tests.servers.ilink_wire import visible
 from tests.waiting import until
 
@@ -106,3 +107,23 @@ def test_the_login_file_outlasts_another_process_using_it_on_windows(ilink, home
     monkeypatch.setattr(owner, name, denied_at_first)
     file.write(renewed)
     assert (file.read(), denials) == (renewed, [])
+
+
+@pytest.mark.parametrize(("answer", "limit"), [(ENDLESS_BODY, LIMIT), (ENDLESS_HEADERS, 100)])
+def test_a_download_that_trickles_ends_and_can_be_tried_again(rig, ilink, monkeypatch, answer, limit):
+    attachment = rig.got(ilink.send_file(b"report", "a.txt")).attachment
+    ilink.scripted["download"] = [answer]
+    with monkeypatch.context() as patch, pytest.raises(ConnectionError):
+        patch.setattr(media, "BASE_SECONDS", 0.5)
+        rig.channel.download(attachment, limit)
+    assert rig.channel.download(attachment, limit) == b"report"
+
+
+def test_an_upload_whose_answer_trickles_ends_and_can_be_tried_again(rig, ilink, monkeypatch, tmp_path):
+    (file := tmp_path / "a.txt").write_bytes(b"report")
+    ilink.scripted["upload"] = [ENDLESS_HEADERS]
+    with monkeypatch.context() as patch:
+        patch.setattr(media, "BASE_SECONDS", 0.5)
+        until(lambda: rig.channel.send_file(file, "k:1").outcome is Outcome.OFFLINE)
+    until(lambda: rig.channel.send_file(file, "k:2").outcome is Outcome.CONFIRMED)
+    assert [each.data for each in ilink.shown] == [b"report"]

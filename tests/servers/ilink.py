@@ -21,12 +21,21 @@ from collections import Counter, deque
 from http.server import ThreadingHTTPServer
 from itertools import count
 
-from tests.servers.ilink_http import HANG_UP, Handler
+from tests.servers.ilink_http import ENDLESS_BODY, ENDLESS_HEADERS, HANG_UP, Handler
 from tests.servers.ilink_phone import Phone
 from tests.servers.ilink_sends import REFUSED, Attempt, Sends, Shown
 from tests.servers.ilink_wire import check_headers, need
 
-__all__ = ["HANG_UP", "REFUSED", "STALE", "Attempt", "IlinkServer", "Shown"]
+__all__ = [
+    "ENDLESS_BODY",
+    "ENDLESS_HEADERS",
+    "HANG_UP",
+    "REFUSED",
+    "STALE",
+    "Attempt",
+    "IlinkServer",
+    "Shown",
+]
 
 STALE = {"errcode": -14, "errmsg": "session timeout"}
 
@@ -119,7 +128,7 @@ class IlinkServer(Phone, Sends, ThreadingHTTPServer):
     def texts(self):
         return [shown.text for shown in self.shown if shown.kind == "text"]
 
-    # The wire. An answer is JSON, bytes, an HTTP status, (status, headers) or HANG_UP.
+    # The wire. An answer is JSON, bytes, an HTTP status, (status, headers), HANG_UP or an ENDLESS one.
 
     def answer(self, request):
         name = request.route.rpartition("/")[2]

@@ -3,12 +3,15 @@
 import json
 import select
 import socket
+import time
 from http.server import BaseHTTPRequestHandler
 from urllib.parse import parse_qsl, urlsplit
 
 from tests.servers.ilink_wire import Violation
 
 HANG_UP = object()
+ENDLESS_HEADERS = b"HTTP/1.1 200 OK\r\nX-Slow: "
+ENDLESS_BODY = b"HTTP/1.1 200 OK\r\nConnection: close\r\n\r\n"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -37,10 +40,19 @@ class Handler(BaseHTTPRequestHandler):
             answer = 400 if self.route.endswith("load") else {"ret": -2, "errmsg": "invalid arguments"}
         if answer is HANG_UP:
             self.close_connection = True
+        elif answer in (ENDLESS_HEADERS, ENDLESS_BODY):
+            self._trickle(answer)
         else:
             self._send(answer)
 
     do_GET = do_PUT = do_POST
+
+    def _trickle(self, start):
+        self.close_connection = True
+        self.wfile.write(start)
+        while not self.server.down:
+            self.wfile.write(b"x")
+            time.sleep(0.05)
 
     def _send(self, answer):
         status, headers = (

@@ -4,7 +4,7 @@ import base64
 import json
 import logging
 import secrets
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
@@ -117,11 +117,15 @@ class Api:
             with self.request(method, url, timeout, **parts) as response:
                 return _answer(response)
 
-        try:
-            # Later than the socket's own timeouts, which know whether the request was sent.
-            return deadline.within(timeout + CONNECT_TIMEOUT, exchange)
-        except TimeoutError:
-            raise TimedOut("the answer never ended") from None
+        # Later than the socket's own timeouts, which know whether the request was sent.
+        return within(timeout + CONNECT_TIMEOUT, exchange)
+
+
+def within(seconds: float, exchange: Callable[[], deadline.Result]) -> deadline.Result:
+    try:
+        return deadline.within(seconds, exchange)
+    except TimeoutError:
+        raise TimedOut("the answer never ended") from None
 
 
 def _answer(response: httpx2.Response) -> Json:

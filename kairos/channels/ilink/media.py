@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import secrets
+import time
 from urllib.parse import urlencode
 
 from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
@@ -10,13 +11,15 @@ from cryptography.hazmat.primitives.padding import PKCS7
 from pydantic import BaseModel
 
 from kairos.channels.ilink.account import Login
-from kairos.channels.ilink.api import Api, Declined, Json, Unreached
+from kairos.channels.ilink.api import Api, Declined, Json, TimedOut, Unreached, within
 from kairos.channels.transfer import GONE, picture_suffix, too_large
 from kairos.errors import Refusal
 
 BLOCK = 16
 UPLOAD_ATTEMPTS = 3
 BUSY = (408, 429)
+BASE_SECONDS = 60.0
+SLOWEST_BYTES_PER_SECOND = 32 * 1024
 # An upload numbers the kinds differently from a message.
 UPLOAD_IMAGE, UPLOAD_FILE = 1, 3
 
@@ -37,8 +40,9 @@ class Attachment(BaseModel, frozen=True):
 
 def download(api: Api, attachment: Attachment, limit: int) -> bytes:
     query = urlencode({"encrypted_query_param": attachment.parameter})
+    url = attachment.url or f"{api.settings.cdn_url}/download?{query}"
     try:
-        data = _fetch(api, attachment.url or f"{api.settings.cdn_url}/download?{query}", limit)
+        data = within(_seconds_for(limit), lambda: _fetch(api, url, limit))
         key = attachment.key()
         data = data if attachment.picture and not key else _decrypt(data, key)
     except Declined:
@@ -50,7 +54,13 @@ def download(api: Api, attachment: Attachment, limit: int) -> bytes:
     return data
 
 
+def _seconds_for(size: int) -> float:
+    """How long a whole transfer may take. A socket's own timeout starts again with each byte."""
+    return BASE_SECONDS + size / SLOWEST_BYTES_PER_SECOND
+
+
 def _fetch(api: Api, url: str, limit: int) -> bytes:
+    started = time.monotonic()
     with api.request("GET", url, 30, follow_redirects=True) as response:
         if response.is_server_error or response.status_code in BUSY:
             raise Unreached(f"HTTP {response.status_code}")
@@ -61,6 +71,9 @@ def _fetch(api: Api, url: str, limit: int) -> bytes:
             data += chunk
             if len(data) > limit + BLOCK:
                 raise too_large(limit)
+            # Later files wait behind this one, so a trickle does not get the time of the largest file.
+            if time.monotonic() - started > _seconds_for(len(data)):
+                raise TimedOut("the download is too slow")
         return bytes(data)
 
 
@@ -84,7 +97,7 @@ def upload(api: Api, login: Login, data: bytes, name: str) -> Json:
     query = urlencode({"encrypted_query_param": place.get("upload_param"), "filekey": filekey})
     url = str(place.get("upload_full_url") or f"{api.settings.cdn_url}/upload?{query}")
     media = {
-        "encrypt_query_param": _deposit(api, url, sealed),
+        "encrypt_query_param": within(_seconds_for(len(sealed)), lambda: _deposit(api, url, sealed)),
         # Given the raw key, every call succeeds and the phone shows a grey box.
         "aes_key": base64.b64encode(key.hex().encode()).decode(),
         "encrypt_type": 1,
