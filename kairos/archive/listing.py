@@ -1,6 +1,7 @@
 """Listing folders. Every way into the archive skips the same litter."""
 
 import os
+import re
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -16,15 +17,18 @@ _UNFINISHED_ENDS = (
     *(".tmp", ".part", ".partial", ".filepart", ".crdownload", ".opdownload", ".download", ".crswap"),
     *(".downloading", ".downloading.cfg", ".uploading.cfg", ".!qb", ".!ut", ".aria2", ".xltd", ".xltd.cfg"),
 )
+# With the extension, since a category or a title may itself end in a tilde.
+_EDITOR_BACKUP = re.compile(r"\.[a-z]+~$")
 
 
 def is_litter(name: str) -> bool:
-    """Whether a file or folder is hidden, a system's own, an unfinished download or a sync conflict."""
+    """Whether a file or folder is hidden, a system's own, unfinished, an editor's backup or a conflict."""
     name = name.lower()
     return (
         name in _LITTER_NAMES
         or name.startswith(_LITTER_STARTS)
         or name.endswith(_UNFINISHED_ENDS)
+        or bool(_EDITOR_BACKUP.search(name))
         or ".sync-conflict-" in name
     )
 

@@ -25,6 +25,7 @@ LITTER = [
     "电影.txt.baiduyun.p.downloading",
     "便条.sync-conflict-20261226-101500-ABCDEFG.txt",
     "~$合同.docx",
+    "便条.txt~",
     ".0001-车票.txt.icloud",
     "lost+found/12345",
     "__MACOSX/便条.txt",
