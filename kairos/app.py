@@ -38,8 +38,8 @@ if TYPE_CHECKING:
     from kairos.tools.workspace import Workspace
     from kairos.upkeep.findings import Check
 
-TOOLS = ("memory", "archive", "agenda", "calculate", "files", "shell", "fetch", "weather", "undo")
-COMMANDS = ("archive", "memory", "agenda", "weather", "conversation", "general")
+TOOLS = ("memory", "archive", "memos", "agenda", "calculate", "files", "shell", "fetch", "weather", "undo")
+COMMANDS = ("archive", "memos", "memory", "agenda", "weather", "conversation", "general")
 STOP_TIMEOUT = 0.7
 
 

@@ -4,6 +4,7 @@ from datetime import tzinfo
 
 from kairos.agent.pending_input import PendingInput
 from kairos.agent.receipt_log import ReceiptLog
+from kairos.agent.secret_turns import SecretTurns
 from kairos.agent.tool_calls import ToolCalls
 from kairos.agent.transcript import Transcript
 from kairos.agent.turns import Turns
@@ -14,8 +15,9 @@ from kairos.memory import Memory
 class Store:
     def __init__(self, db: Database, memory: Memory, zone: tzinfo) -> None:
         self.db = db
-        self.turns = Turns(db)
         self.transcript = Transcript(db)
+        self.secret_turns = SecretTurns(db, self.transcript, memory)
+        self.turns = Turns(db, self.secret_turns.clear_away)
         self.receipts = ReceiptLog(db)
         self.calls = ToolCalls(db, self.transcript, self.receipts)
         self.pending = PendingInput(db, self.turns, self.transcript, self.receipts, memory, zone)

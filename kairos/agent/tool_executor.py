@@ -118,6 +118,8 @@ class ToolExecutor:
     def _finish(self, tool: Tool, call: RecordedCall, output: Output) -> None:
         receipts = tool.receipts(output)
         failed = output.failed if isinstance(output, Foreign) else any(r.outcome != "done" for r in receipts)
+        if not isinstance(output, str) and output.secret:
+            self._store.secret_turns.mark(call.turn)
         self._store.calls.finish(call, "failed" if failed else "done", output, receipts)
 
     def _context(self, turn: Turn, call: RecordedCall, every: Sequence[RecordedCall], window: Window) -> Call:

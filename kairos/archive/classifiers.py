@@ -14,8 +14,11 @@ from kairos.archive.catalog import Catalog
 from kairos.archive.contents import Contents, whole_text
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.items import FiledBy, Item
+from kairos.archive.kinds.memo import MEMO
 from kairos.archive.local import UNSURE, Example, Label, rules
+from kairos.archive.local.memos import MEMO_CATEGORY, memo_title
 from kairos.archive.names import LONGEST_CATEGORY, LONGEST_TITLE, clean_title, one_line
+from kairos.archive.reading.content import Content
 from kairos.archive.reading.pictures import for_model
 from kairos.errors import Refusal
 from kairos.files import prompt
@@ -95,6 +98,8 @@ class Classifiers:
 
     def by_model(self, item: Item, *, stop_at: Collection[Fault]) -> Verdict:
         """Raises `ModelError` if no model answers, or at the first fault that is one to `stop_at`."""
+        if item.file_kind is MEMO:
+            return self.for_memo(item)
         failure = None
         for by, model in self._models(item):
             try:
@@ -108,7 +113,9 @@ class Classifiers:
         raise failure or ModelError(Fault.BAD_ANSWER)
 
     def locally(self, item: Item, failure: ModelError | None = None) -> Verdict:
-        reading = self._contents.read(item.id, urgent=True)
+        if item.file_kind is MEMO:
+            return self.for_memo(item)
+        reading = self._read(item)
         item = self._catalog.get(item.id)
         examples = self._contents.corrections(besides=item.id)
         label = local.classify(reading, item.title if item.file_kind.is_address else item.name, examples)
@@ -119,6 +126,17 @@ class Classifiers:
         if category := rules.category_for(item, reading, rules.rules_in(self._dependencies.core())):
             label = replace(label, category=category)
         return Verdict(self._tidy(label, item), FiledBy.LOCAL, failure=failure)
+
+    def for_memo(self, item: Item) -> Verdict:
+        """It gets no summary and no tags, which could repeat a secret."""
+        reading = self._read(item)
+        ruled = rules.category_for(item, reading, rules.rules_in(self._dependencies.core()))
+        label = Label(ruled or MEMO_CATEGORY, memo_title(reading.text), "", ())
+        return Verdict(self._tidy(label, item), FiledBy.LOCAL)
+
+    def _read(self, item: Item) -> Content:
+        """What is imported gives way to what the owner waits for in the chat."""
+        return self._contents.read(item.id, urgent=item.route is not None)
 
     def _models(self, item: Item) -> list[tuple[FiledBy, Model]]:
         vision, text = self._dependencies.vision_model, self._dependencies.text_model
@@ -132,7 +150,7 @@ class Classifiers:
             with self._catalog.files.borrow(item) as path:
                 tiles = _spread(for_model(path))
         else:
-            self._contents.read(item.id, urgent=True)
+            self._read(item)
         material = self._material(self._catalog.get(item.id), seen=bool(tiles))
         answer = model.ask_json(prompt(__package__, "classify"), material, _Answer, tiles)
         is_known = self._catalog.category_for(answer.category) in self._catalog.choices()

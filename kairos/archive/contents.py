@@ -15,6 +15,7 @@ from kairos.archive import index
 from kairos.archive.catalog import COLLECTION, Catalog
 from kairos.archive.items import CORRECTED, KEPT, Item, items, readings
 from kairos.archive.kinds import OTHER, Format, identify
+from kairos.archive.kinds.memo import MEMO
 from kairos.archive.kinds.text import TEXT
 from kairos.archive.listing import file_stamp
 from kairos.archive.local import Example
@@ -28,6 +29,7 @@ from kairos.db import Database
 from kairos.errors import Refusal, TemporaryRefusal, explain, is_disk_full
 from kairos.files import write_atomically
 from kairos.llm.embeddings import drop_vectors
+from kairos.plain.secrets import holds_secret
 
 LONGEST_TEXT = 1_000_000
 """Indexing holds up every other writer, for about a second at this length."""
@@ -98,7 +100,7 @@ class Contents:
         return replace(reading, look=self.sight.look_at(item))
 
     def replace_text(self, number: int, text: str) -> None:
-        """For a text file or a saved page that was edited by hand."""
+        """For a memo, and for a text file or a saved page that was edited by hand."""
         self._store(number, Content(text, (), {}))
 
     def seconds_until_retry(self, number: int) -> float:
@@ -131,6 +133,8 @@ class Contents:
             index.put(connection, number, body=[text, *codes])
             drop_vectors(self._db, COLLECTION, [number])
             connection.execute(update(items).where(items.c.id == number).values(outdated=False))
+            if (item := self._catalog.get(number)).file_kind is MEMO:
+                changes["secret"] = holds_secret(text) or holds_secret(item.note)
             self._catalog.change(number, unread=False, **changes)
 
     def corrections(self, *, besides: int) -> list[Example]:
@@ -139,7 +143,7 @@ class Contents:
         latest = (
             select(items.c.id, items.c.category, beginning, readings.c.codes, readings.c.signals)
             .join_from(items, readings, items.c.id == readings.c.id)
-            .where(CORRECTED, KEPT, items.c.id != besides)
+            .where(CORRECTED, KEPT, ~items.c.secret, items.c.id != besides)
             .order_by(items.c.version.desc())
             .limit(MOST_EXAMPLES)
         )

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from kairos.archive.catalog import Catalog
-from kairos.archive.contents import Contents
+from kairos.archive.contents import Contents, whole_text
 from kairos.archive.items import Item
 from kairos.archive.names import file_name
 from kairos.archive.passages import excerpt
@@ -20,6 +20,8 @@ from kairos.owner import Kind, Outbox, Route
 from kairos.owner.receipts import ITEMS, Receipt, listed
 
 SHEET_SIZE = 12
+LONGEST_IN_CHAT = 1500
+WITHHELD = "（保密便签。主人没有问到它，内容不给你看；主人发 /text {} 可以看全文）"
 _MOST_CODES, _LONGEST_CODE = 10, 300
 _SHOWN_IN_CHAT = (".jpg", ".png", ".gif")
 
@@ -37,6 +39,8 @@ class Display:
     def view(self, number: int, question: str, pages: str = "", start: int = 0) -> str:
         item = self._catalog.kept(number)
         lines = [item.heading if item.filed_by else f"#{number}（还在归档）"]
+        if item.secret:
+            return f"{lines[0]}{WITHHELD.format(number)}"
         if item.note:
             lines.append(f"备注：{item.note}")
         if item.file_kind.is_picture and self._vision_model and not (pages.strip(" 1") or start):
@@ -66,7 +70,7 @@ class Display:
 
     def send(self, ids: Sequence[int], *, key: str, route: Route) -> Receipt:
         chosen = [self._catalog.kept(number) for number in dict.fromkeys(ids)]
-        folder = self._home.spool / "out" / hashlib.sha256(key.encode()).hexdigest()[:24]
+        folder = self._folder(key)
         if len(chosen) == 1:
             sent, file = [chosen[0].id], self._copy(chosen[0], folder)
             words = f"已发送 {ITEMS}【{chosen[0].category}】"
@@ -82,6 +86,26 @@ class Display:
         altered = [item.id for item in chosen if item.altered and item.id in sent]
         warning = f"\n⚠ {listed(altered)} 的文件和存档时不一样，可能已经损坏。" if altered else ""
         return Receipt("send", words, tuple(sent), warning)
+
+    def send_text(self, number: int, *, key: str, route: Route) -> Receipt:
+        """The text alone, so that it can be copied as it is. A long one goes as a file."""
+        content = self._contents.read(self._catalog.kept(number).id, urgent=True)
+        item, text = self._catalog.get(number), whole_text(content)
+        if not text:
+            raise Refusal(f"#{number} {item.problem or '里没有认出文字。'}")
+        warning = f"\n⚠ {item.problem}" if item.problem else ""
+        if len(text) <= LONGEST_IN_CHAT or route is Route.TERMINAL:
+            return Receipt("", "", (number,), text + warning, foreign=True, marked=False)
+        file = self._folder(key) / file_name(number, item.title, ".txt")
+        # The byte order mark spares whatever opens it a guess at the encoding.
+        write_atomically(file, text.encode("utf-8-sig"))
+        self._outbox.send(
+            f"#{number}", route=route, kind=Kind.REPLY, key=f"archive:text:{key}", file=file, about=[number]
+        )
+        return Receipt("send", f"已把 {ITEMS} 的文字发成文件，共 {len(text)} 字", (number,), warning)
+
+    def _folder(self, key: str) -> Path:
+        return self._home.spool / "out" / hashlib.sha256(key.encode()).hexdigest()[:24]
 
     def _copy(self, item: Item, folder: Path) -> Path:
         """The original may move before it is sent."""

@@ -6,6 +6,7 @@ from typing import Any
 
 from kairos.archive.catalog import RENAMED, Catalog
 from kairos.archive.items import FILED, TRASHED, FiledBy, items
+from kairos.archive.kinds.memo import MEMO
 from kairos.archive.listing import is_there
 from kairos.archive.names import (
     LONGEST_TITLE,
@@ -20,6 +21,7 @@ from kairos.db import Database
 from kairos.errors import Hint, Refusal
 from kairos.owner import Journal
 from kairos.owner.receipts import ITEMS, Receipt
+from kairos.plain import secrets
 from kairos.when.pinning import pin_days
 
 TRASH_DAYS = 30
@@ -51,7 +53,8 @@ class Editor:
     def retitle(self, number: int, title: str) -> Receipt:
         if not (title := clean_title(title)):
             raise Refusal("新标题是空的，没有改。")
-        self._kept([number])
+        if self._catalog.kept(number).secret and secrets.holds_code(title):
+            raise Refusal("标题会出现在简报和推送里，保密便签的标题里不能有密码或号码。没有改。")
         self.apply(f"修改 {ITEMS} 的标题", {number: {"title": title, "owners_title": True}})
         return Receipt("label", f"已修改 {ITEMS} 的标题", (number,))
 
@@ -63,7 +66,9 @@ class Editor:
             noted = _with_line(self._catalog.kept(number).note, self._pinned(note))
             if len(noted) > LONGEST_NOTE:
                 raise Refusal(f"备注太长（每项上限 {LONGEST_NOTE} 字），没有加。")
-            self.apply(f"给 {ITEMS} 加备注", {number: {"note": noted}})
+            is_memo = self._catalog.get(number).file_kind is MEMO
+            secret = {"secret": True} if is_memo and secrets.holds_secret(note) else {}
+            self.apply(f"给 {ITEMS} 加备注", {number: {"note": noted, **secret}})
         return Receipt("label", f"已给 {ITEMS} 加上备注", (number,))
 
     def clear_note(self, number: int) -> Receipt:

@@ -18,6 +18,8 @@ from kairos.archive.folders import Folders
 from kairos.archive.intake import Intake
 from kairos.archive.integrity import Integrity
 from kairos.archive.items import KEPT, READ_FAILED, UNFILED, UNREAD, Item
+from kairos.archive.memo_search import MemoSearch
+from kairos.archive.memos import Memos
 from kairos.archive.receipts import Receipts
 from kairos.archive.refiling import Refiling
 from kairos.archive.search import Hit, Search
@@ -31,7 +33,7 @@ _STALE_COPY_SECONDS = 3600.0
 
 
 class Archive:
-    """Takes items in, finds them and shows them. The owner's changes go through `edit`.
+    """Takes items in, finds them and shows them. The owner's changes go through `edit` and `memos`.
 
     Safe to use from any thread and any process.
     """
@@ -60,6 +62,10 @@ class Archive:
         self._reading = Worker("reading", self._pool.read_next)
         self._second_look = Worker("second look", self._pool.look_again_next)
         self._intake = Intake(db, catalog, receipts, self._wake_filing, settings.zone)
+        self.memos = Memos(
+            db, catalog, contents, self._intake, classifiers, self._integrity, owner.journal, settings.zone
+        )
+        self.memo_search = MemoSearch(db, catalog, contents)
         self._folders.rebuild_if_lost()
 
     # Taking in
@@ -94,6 +100,7 @@ class Archive:
         """Call `subscriber` with each item that is classified, and again after a second look.
 
         It runs in the item's transaction, so it must be quick. The item's content may still be unread.
+        A memo is not classified.
         """
         self._pool.subscribers.append(subscriber)
 
@@ -177,6 +184,10 @@ class Archive:
     def send_items(self, ids: Sequence[int], *, key: str, route: Route) -> Receipt:
         """Send the owner one item itself, or several pictures as one sheet."""
         return self._display.send(ids, key=key, route=route)
+
+    def send_text(self, number: int, *, key: str, route: Route) -> Receipt:
+        """Give the owner an item's text. It waits for the reading if that is not done."""
+        return self._display.send_text(number, key=key, route=route)
 
     def today(self) -> date:
         return self._browsing.today()

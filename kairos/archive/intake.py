@@ -1,6 +1,7 @@
 """Taking a file or a link in: its bytes and its row are on disk before anything else happens."""
 
 import hashlib
+import time
 from collections.abc import Callable
 from datetime import UTC, tzinfo
 from math import inf
@@ -12,8 +13,9 @@ from sqlalchemy import ColumnElement, insert, select
 from kairos.archive.catalog import Catalog
 from kairos.archive.dating import own_date
 from kairos.archive.integrity import checksum
-from kairos.archive.items import LINK, Item, arrivals, items
+from kairos.archive.items import LINK, MEMOS, Item, arrivals, items
 from kairos.archive.kinds import KINDS, identify
+from kairos.archive.kinds.memo import MEMO, memo_bytes
 from kairos.archive.listing import file_stamp, is_there
 from kairos.archive.names import LONGEST_TITLE, one_line, storable
 from kairos.archive.receipts import Receipts
@@ -57,6 +59,13 @@ class Intake:
         row = {"kind": "link", "suffix": ".txt", "name": url, "title": title, "received_at": received_at}
         return self._take(f"{url}\n".encode(), LINK & (items.c.name == url), key, route, row)
 
+    def take_memo(self, text: str, *, key: str) -> Item:
+        """The caller files it, in the same transaction."""
+        data = memo_bytes(text)
+        same = MEMOS & (items.c.sha256 == hashlib.sha256(data).hexdigest())
+        row = {"kind": MEMO.name, "suffix": ".md", "name": "", "title": MEMO.noun, "received_at": time.time()}
+        return self._take(data, same, key, None, row)
+
     def _take(
         self, data: bytes, same: ColumnElement[bool], key: str, route: Route | None, row: dict[str, Any]
     ) -> Item:
@@ -86,6 +95,9 @@ class Intake:
                 self._db.after_commit(lambda: self._catalog.files.apply_moves(item.id))
             self._db.after_commit(self._wake)
         return self._catalog.get(item.id)
+
+    def has_taken(self, key: str) -> bool:
+        return self._brought_by(key) is not None
 
     def is_repeat(self, key: str) -> bool:
         with self._db.read() as connection:

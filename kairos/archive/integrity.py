@@ -14,6 +14,7 @@ from kairos.archive.catalog import Catalog
 from kairos.archive.contents import Contents
 from kairos.archive.items import ALTERED, KEPT, MISSING, MOVING, READ_FAILED, Item, items
 from kairos.archive.kinds import identify
+from kairos.archive.kinds.memo import MEMO, memo_text
 from kairos.archive.kinds.text import TEXT
 from kairos.archive.listing import file_stamp, is_there, size_in, was_written_within
 from kairos.archive.reading.formats import MAX_BYTES
@@ -177,6 +178,8 @@ def checksum(path: Path) -> str | None:
 
 def _text_in(item: Item, data: bytes) -> str | None:
     """As the index holds it. None for an item of another kind, and for bytes that are no text."""
+    if item.file_kind is MEMO:
+        return memo_text(data)
     if not (item.kind == TEXT.name or item.file_kind.is_address) or not (decoded := decode_text(data)):
         return None
     text = decoded.plain

@@ -2,12 +2,15 @@
 
 import time
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kairos.cli.context import chosen_home, open_app
 from kairos.errors import Refusal
+
+if TYPE_CHECKING:
+    from kairos.app import App
 
 commands = typer.Typer()
 
@@ -103,8 +106,14 @@ def export(
     file: Annotated[
         Path | None, typer.Argument(help="A new .csv file, or a folder. By default, here.")
     ] = None,
+    markdown: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FOLDER", help="Instead, write pages for Obsidian and the originals into a new folder."
+        ),
+    ] = None,
 ) -> None:
-    """Write the archive's index as CSV for Excel."""
+    """Write the archive's index as CSV for Excel, or the whole archive as Markdown."""
     from kairos.upkeep.export import export as write
 
     path = (file or Path()).expanduser().resolve()
@@ -112,11 +121,29 @@ def export(
         raise Refusal(f"导出的是 CSV，Excel 能直接打开。请把名字改成 {path.stem}.csv。")
     if not ((home := chosen_home(context)).database.exists() or home.archive.is_dir()):
         raise Refusal(f"{home.root} 里没有存档。请检查 --home。")
+    if markdown and file:
+        raise Refusal("一次只能导出一种：给 CSV 的文件名，或者 --markdown 文件夹。")
+    if markdown:
+        _export_markdown(open_app(context), markdown.expanduser().resolve())
+        return
     if path.is_dir() or path.suffix.lower() != ".csv":
         path /= f"kairos-{time.strftime('%Y%m%d-%H%M%S')}.csv"
     app = open_app(context)
     _ = app.archive  # rebuilds a lost index
     _say(f"✓ 已导出 {write(app.db, app.settings.zone, path)} 项：\n{path}")
+
+
+def _export_markdown(app: "App", folder: Path) -> None:
+    from kairos.owner.receipts import listed
+    from kairos.upkeep.markdown import export_markdown
+
+    app.archive.finish_dating()
+    exported = export_markdown(app.home, app.db, app.settings.zone, folder)
+    _say(f"✓ 已导出 {exported.pages} 项。在 Obsidian 里把这个文件夹作为仓库打开：\n{folder}")
+    if exported.without_original:
+        _say(f"⚠ {listed(exported.without_original)} 的原件不在存档文件夹里，只导出了文字。")
+    if unread := app.archive.unread():
+        _say(f"⚠ 还有 {unread} 项没读完，它们的页面里没有文字。")
 
 
 def _say(text: str) -> None:

@@ -2,11 +2,13 @@
 
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import takewhile
 
 from kairos.agenda import Agenda
 from kairos.archive import Archive, Scope
+from kairos.archive.kinds.memo import MEMO
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.gateway.commands.archive import matches
@@ -32,6 +34,7 @@ class Said:
     quoted: Sequence[int]
     """The items of the message that it quotes."""
     has_model: bool
+    quoted_text: str = ""
 
     @property
     def quotes_something_else(self) -> bool:
@@ -94,6 +97,8 @@ class InView:
             last_change=self._last_answer().change,
             last_memory=answer.text if topic == "memory" else "",
             previous=previous.text if previous and is_recent and previous.kind == "text" else "",
+            quoted=said.quoted_text,
+            is_memo_in_view=topic == "items" and self._is_one_memo(said.quoted or answer.numbers),
         )
 
     def numbers(self, items: Items, said: Said) -> list[int]:
@@ -167,6 +172,11 @@ class InView:
         if is_past or inbound.received_at - answer.at > RECENT_SECONDS:
             return replace(_Answer(), at=answer.at)
         return answer
+
+    def _is_one_memo(self, numbers: Sequence[int]) -> bool:
+        with suppress(Refusal):  # erased from the trash
+            return len(numbers) == 1 and self._archive.get(numbers[0]).file_kind is MEMO
+        return False
 
     def _last_answer(self) -> _Answer:
         return _Answer(**self._db.get(_LAST_ANSWER, {}))

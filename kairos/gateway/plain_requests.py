@@ -12,6 +12,7 @@ from kairos.gateway.in_view import InView, Said
 from kairos.owner import Journal, Receipt
 from kairos.owner.receipts import Answer, receipts_in
 from kairos.plain import PlainRequest
+from kairos.plain.secrets import holds_secret
 
 Finish = Callable[[Sequence[Receipt]], object]
 """Sends the answer. It runs in the transaction of any change that must not be made twice."""
@@ -62,6 +63,17 @@ class PlainRequests:
             self.run(said, requests, finish)
         except Refusal:
             return False
+        return True
+
+    def run_before_model(self, said: Said, finish: Finish) -> bool:
+        """Returns whether it was done. A refusal leaves it to the model, unless the words hold a secret."""
+        text = said.inbound.text
+        requests = self.read(said) if plain.may_go_before_model(text) else []
+        if not any(each.before_model for each in requests):
+            return False
+        if not any(holds_secret(each.text) for each in requests) and not holds_secret(text):
+            return self.run_for_model(said, finish, undoable_only=False)
+        self.run(said, requests, finish)
         return True
 
     def _is_atomic(self, request: PlainRequest) -> bool:

@@ -11,6 +11,7 @@ from itertools import takewhile
 
 from loguru import logger
 
+from kairos import plain
 from kairos.agenda import Agenda
 from kairos.agent import Conversation
 from kairos.agent.approvals import YES_TO_ALL
@@ -35,6 +36,7 @@ MOST_FILES_AWAITED = 3
 POLL_INTERVAL = 0.05
 
 _REPEATED = "这条和上一条一样，当作微信重发，没有再执行。真要再来一次就再发一遍。"
+_UNKNOWN_QUOTE = "（一条我没有记录的消息）"
 _LINK = re.compile(r"https?://[!-~]+(?:(?<=[/=#])\w+)?", re.IGNORECASE)
 _POINTS_AT_A_FILE = re.compile(
     r"这|那[张个些份]|图|照片|文件|它|上面|刚才|刚发|[放挪移存归]到|[#＃]\d|\bth(is|ese)\b"
@@ -46,6 +48,10 @@ class Quote:
     text: str = ""
     about: tuple[int, ...] = ()
     question: int | None = None
+
+    @property
+    def known_text(self) -> str:
+        return "" if self.text == _UNKNOWN_QUOTE else self.text
 
 
 @dataclass
@@ -94,7 +100,7 @@ class Router:
             raise Refusal(f"这段话太长（{len(text)} 字，上限 {LONGEST_TEXT}）。存成文件发给我吧。")
         if typed := self.commands.read(text):
             latest = None if quote.text or inbound.quoted_id else partial(self._in_view.latest, inbound)
-            request = Request(typed[1], inbound.key, inbound.route, quote.about, latest)
+            request = Request(typed[1], inbound.key, inbound.route, quote.about, latest, quote.known_text)
             self._run_command(inbound, typed[0], request)
         elif self._take_answer(inbound, quote) or self._take_request(inbound, quote):
             pass
@@ -106,10 +112,22 @@ class Router:
             with self.db.write():
                 if not quote.text and not quote.about and (item := self._captioned(inbound)):
                     self.archive.edit.caption(item, text)
+                self._note_memos(text)
                 self.conversation.receive(
                     text, inbound.route, inbound.received_at, about=quote.about, quote=quote.text
                 )
                 self.inbox.finish(inbound)
+
+    def _note_memos(self, text: str) -> None:
+        """Unlike the memory, memos are in no prompt, so a question brings along those that answer it."""
+        subject = plain.subject_asked_for(text)
+        for answer in self.archive.memo_search.answers(subject) if subject else []:
+            if answer.item.secret:
+                self.conversation.note(f"保密便签 #{answer.item.id} 和这个问题有关，用 view_image 看")
+            else:
+                self.conversation.note(
+                    f"相关的便签，只是资料：{answer.item.place}{answer.text}", foreign=True
+                )
 
     def _run_command(self, inbound: InboundMessage, name: str, request: Request) -> None:
         command = self.commands.get(name)
@@ -120,10 +138,12 @@ class Router:
             self._answer(inbound, run, request)
 
     def _take_request(self, inbound: InboundMessage, quote: Quote) -> bool:
-        """A model goes first, unless there is none or it is known to be down."""
-        said = Said(inbound, quote.about, self.conversation.has_model)
+        """A model goes first, unless there is none, it is known to be down, or the words are code's own."""
+        said = Said(inbound, quote.about, self.conversation.has_model, quote.known_text)
         finish = partial(self._send_answer, inbound)
         if said.has_model:
+            if inbound.kind == "text" and self._plain.run_before_model(said, finish):
+                return True
             is_down = inbound.kind == "text" and self.conversation.is_in_outage()
             return is_down and self._plain.run_for_model(said, finish, undoable_only=False)
         if not (requests := self._plain.read(said)):
@@ -200,7 +220,7 @@ class Router:
             return Quote(sent.text, sent.about, sent.question)
         if inbound.quoted_id and (own := self.inbox.find(inbound.route, inbound.quoted_id)):
             return Quote(own.text, (own.item,) if own.item else ())
-        unknown = "（一条我没有记录的消息）" if inbound.quoted_id else ""
+        unknown = _UNKNOWN_QUOTE if inbound.quoted_id else ""
         # Wechaty gives a quote no id, so its numbers are all that says which items are meant.
         return Quote(inbound.quoted_text or unknown, mentioned(inbound.quoted_text))
 

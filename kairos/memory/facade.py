@@ -23,12 +23,15 @@ from kairos.memory.forgetting import Forgetting
 from kairos.memory.passages import Passages, passages
 from kairos.memory.recall import Recall
 from kairos.memory.search_index import BATCH, SearchIndex
+from kairos.memory.statements import LONGEST_LINE
 from kairos.owner import Owner
+from kairos.plain import relevance
 from kairos.workers import Worker
 
 BUDGET = 6000
 STARTER_RULES = ("tools", "risk", "honesty", "style")
 UPKEEP_SECONDS = 2.0
+MOST_LINES = 5
 
 _SEEDED = "memory.seeded"
 
@@ -85,6 +88,12 @@ class Memory:
     def search(self, query: str, limit: int) -> list[str]:
         """The passages that `recall` chooses from, whole and best first."""
         return [passage.text for passage in self._recall.search(query, limit)]
+
+    def lines_about(self, question: str) -> list[str]:
+        """The lasting lines that answer a question, with no model."""
+        lines = (each.text for each in self._folder.entries(Part.CORE, Part.PROFILE, Part.TOPIC))
+        fitting = [each for each in lines if relevance.fit(question, each) >= relevance.ENOUGH]
+        return [to_the_owner(each[:LONGEST_LINE]) for each in fitting[-MOST_LINES:]]
 
     def notes_for(self, text: str) -> str:
         """A few old passages if the owner's words look back, and otherwise nothing."""

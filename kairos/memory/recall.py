@@ -14,7 +14,8 @@ from kairos.memory.episodes import Episodes
 from kairos.memory.forgotten import Forgotten
 from kairos.memory.passages import ExtractionState, Passage, Passages, passages
 from kairos.memory.search_index import SearchIndex
-from kairos.memory.statements import holds_secret, is_chatter
+from kairos.memory.statements import is_chatter
+from kairos.plain.secrets import holds_secret
 from kairos.when import past
 
 CANDIDATES = 100

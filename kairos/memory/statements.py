@@ -8,17 +8,10 @@ from kairos.errors import Refusal
 from kairos.memory.file_formats import unbulleted
 from kairos.memory.search_terms import squeezed
 from kairos.plain.filing_rules import is_about_filing
+from kairos.plain.secrets import holds_credential
 
 LONGEST_LINE = 300
 
-_SECRET = re.compile(
-    r"(?:密码|口令)\s*[是为:]\s*(?!什么|多少|啥|不是|否)\S{2}"
-    r"|(?:密码(?!管理)|口令|密钥|秘钥|私钥|验证码|令牌|(?<![a-z])(?:pass(?:word|wd|code|phrase)|pwd|pin|cvv|secret"
-    r"|token(?!\s*(?:上限|数|用量|预算|limit))|api[ _-]?key)(?![a-z]))"
-    r"(?:[^\n,。;]{0,8}?(?:是|为|成|[:=]|\bis\b)\s*[\"“'「]?[!-~]{4,}|码?\s*[\"“'「]?(?=[!-~]*\d)[!-~]{4,})"
-    r"|(?<![a-z])(?:sk|ghp|gho|github_pat|glpat|xox[abp])[-_][a-z0-9_-]{12,}|akia[a-z0-9]{16}|aiza[\w-]{30,}"
-    r"|eyj[\w-]{10,999}+\.[\w-]{10,}|-----begin [a-z ]*private key|://[^\s/:]+:[^\s/@]+@"
-)
 _POINTING = re.compile(
     r"^(?:以后|今后|之后|下次|请|把|像|凡是|所有|遇到|如果是|类似|按|照|就|[, ])*"
     r"(?:[这那](?:种|类|样|个|些|张|条|么)|此类|该类|刚才|刚刚|上面(?![有写带印])|上述|前面|同上|它"
@@ -85,7 +78,9 @@ def storable(text: str) -> str:
     if not squeezed(line):
         raise Refusal("要记的内容是空的。")
     if holds_secret(line):
-        raise Refusal("这里面像是有密码或密钥，没有记：记忆是明文，还会发给模型。请存进密码管理器。")
+        raise Refusal(
+            "这里面像是有密码或密钥，没有记：记忆是明文，还会发给模型。可以改说“记一下…”存成保密便签，或者存进密码管理器。"
+        )
     return line
 
 
@@ -100,7 +95,7 @@ def standalone(text: str) -> str:
 
 
 def holds_secret(text: str) -> bool:
-    return bool(_SECRET.search(fold(text)))
+    return holds_credential(text)
 
 
 def is_chatter(text: str) -> bool:

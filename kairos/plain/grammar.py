@@ -3,15 +3,18 @@
 import re
 from itertools import pairwise
 
+from kairos.db.fulltext import fold
 from kairos.plain import intent
-from kairos.plain.families import editing, finding, general, memory, reminders, todos, workspace
+from kairos.plain.families import editing, finding, general, memory, memos, reminders, todos, workspace
 from kairos.plain.request import PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
 
 LONGEST_MESSAGE = 320
 """A longer one is a pasted text. The limit is also what bounds the time that the patterns take."""
 MOST_CLAUSES = 12
-FAMILIES = tuple(each.FAMILY for each in (general, memory, todos, reminders, workspace, editing, finding))
+FAMILIES = tuple(
+    each.FAMILY for each in (general, memory, todos, reminders, workspace, editing, finding, memos)
+)
 """The first that knows a sentence has it."""
 
 _REMARK = (
@@ -28,14 +31,34 @@ _MAY_BEAR_ON_IT = re.compile(
     "|[0-9]|[一二两三四五六七八九十][号张点]|[这那][张个些]|[不别没除留]|[今明后昨]天|[以之][后前]|等|说"
 )
 _CONNECTED = re.compile("然后|顺便|另外|并且|还有|再")
+_BEFORE_MODEL = re.compile("记一?下|记录|存|收藏|便[签笺]|备忘|追加|补|加一|字|文本|ocr")
 _ONE_AT_A_TIME = "这句话我没有全看懂，所以什么都没动。请一次说一件事。"
 
 
 def read(text: str, situation: Situation | None = None) -> list[PlainRequest]:
     """The requests in a message, in order. None for chatter, a question or other people's words."""
+    situation = situation or Situation()
+    by_clause = _read_by_clause(text, situation) if len(text) <= LONGEST_MESSAGE else []
+    return memos.in_whole_message(text, situation, by_clause) or by_clause
+
+
+def may_go_before_model(text: str) -> bool:
+    """A quick look, which spares most messages the whole grammar."""
+    return bool(_BEFORE_MODEL.search(fold(f"{text[:LONGEST_MESSAGE]} {text[-LONGEST_MESSAGE:]}")))
+
+
+def subject_asked_for(text: str) -> str:
+    """The 我车位 of 我车位是多少. Any other question stays whole, and what is no question gives nothing."""
     if len(text) > LONGEST_MESSAGE:
-        return []
-    message, situation = Sentence.of(text), situation or Situation()
+        return ""
+    message = Sentence.of(text)
+    if asked := memos.ask_for(message.trimmed(), Situation()):
+        return asked[0].text
+    return text if message.has(intent.QUESTION_WORD) or intent.is_question(message) else ""
+
+
+def _read_by_clause(text: str, situation: Situation) -> list[PlainRequest]:
+    message = Sentence.of(text)
     if intent.is_quoted(message) or len(message.clause_starts()) > MOST_CLAUSES:
         return []
     requests = [each for group in _groups(message, situation) for each in _read_group(group, situation)]

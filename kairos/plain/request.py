@@ -42,6 +42,8 @@ class PlainRequest:
     """Its text is free, so the clauses after it may belong to it."""
     stands_alone: bool = True
     """False if it lacks its text, or could as well be a part of a free text before it."""
+    before_model: bool = False
+    """Code does it even when there is a model, which would be slower, reword the text, or see a secret."""
 
     @property
     def can_be_undone(self) -> bool:
@@ -79,6 +81,9 @@ class Situation:
     """The line that was just remembered."""
     previous: str = ""
     """The owner's message before this one, if it is recent."""
+    quoted: str = ""
+    """The text of the message that this one quotes."""
+    is_memo_in_view: bool = False
 
     @property
     def ringing(self) -> AgendaEntry | None:

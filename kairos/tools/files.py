@@ -113,6 +113,8 @@ def copy_to_workspace(archive: Archive, workspace: Workspace, call: Call, ids: l
         raise Refusal(f"一次要给 1 到 {MOST_COPIES} 个编号。")
     if gone := next((item for item in items if item.deleted_at or not item.path.is_file()), None):
         raise Refusal(f"#{gone.id} 在回收站里，或者原件不在了。一个都没有复制。")
+    if secret := next((item for item in items if item.secret), None):
+        raise Refusal(f"#{secret.id} 是保密便签，不进工作区。一个都没有复制。")
     names = [f"{COPIES}/{file_name(item.id, item.title, item.suffix)}" for item in items]
     copies = [workspace.places.locate(name) for name in names]
     for item, copy in zip(items, copies, strict=True):

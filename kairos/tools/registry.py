@@ -36,6 +36,8 @@ class Done:
     detail: str = ""
     foreign: bool = False
     """Whether either holds outside text, as in `Foreign`."""
+    secret: bool = False
+    """Whether the call touched a secret memo, as in `Foreign`."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,8 @@ class Foreign:
     text: str
     failed: bool = field(default=False, compare=False)
     """Whether it is the output of something that did not succeed."""
+    secret: bool = field(default=False, compare=False)
+    """Whether it quotes a secret memo. What the model saw and said leaves the prompt when the turn ends."""
 
 
 Output = str | Done | Foreign

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from kairos.archive.reading.formats import MAX_BYTES
 from kairos.errors import Refusal
-from kairos.web import agenda, archive, items, memory, rendering, status
+from kairos.web import agenda, archive, items, memory, memos, rendering, status
 from kairos.web.backend import Backend
 from kairos.web.error_pages import refusal
 from kairos.web.routing import Changed, Fields, get_route, post_route
@@ -30,6 +30,8 @@ def site(backend: Backend) -> Starlette:
         post_route("/archive/restore", items.restore),
         post_route("/items/{number}/title", items.retitle),
         post_route("/items/{number}/note", items.annotate),
+        post_route("/archive/memo", memos.save),
+        post_route("/items/{number}/text", memos.rewrite),
         get_route("/memory", memory.show),
         post_route("/memory/add", memory.add),
         post_route("/memory/revise", memory.revise),

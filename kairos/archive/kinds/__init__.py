@@ -11,6 +11,7 @@ from kairos.archive.kinds.file_kind import FileKind
 from kairos.archive.kinds.html import HTML
 from kairos.archive.kinds.image import IMAGE
 from kairos.archive.kinds.mail import MAIL
+from kairos.archive.kinds.memo import MEMO
 from kairos.archive.kinds.ofd import OFD
 from kairos.archive.kinds.office import OFFICE
 from kairos.archive.kinds.pdf import PDF
@@ -21,7 +22,7 @@ from kairos.errors import Refusal
 
 LINK = FileKind("link", "网页", is_address=True, icon="link")
 OTHER = FileKind("other", "文件", lambda data, suffix: suffix or ".bin")
-KINDS = {each.name: each for each in (PDF, IMAGE, OFD, OFFICE, VIDEO, HTML, MAIL, TEXT, LINK, OTHER)}
+KINDS = {each.name: each for each in (PDF, IMAGE, OFD, OFFICE, VIDEO, MEMO, HTML, MAIL, TEXT, LINK, OTHER)}
 """A file is of the first kind that recognises it."""
 
 

@@ -15,7 +15,7 @@ from kairos.owner import Owner, Receipt
 from kairos.owner.outbox import State
 
 _EXAMPLES = (
-    "【存档】发图片、文件或链接给我",
+    "【存档】发图片、文件或链接给我；记一下：门禁 8842#",
     "【查找 /find】找一下上个月的发票；把9号发我",
     "【整理 /move】这张放到报销；以后发票放到报销",
     "【提醒 /remind】明天8点提醒我开会；取消开会的提醒",

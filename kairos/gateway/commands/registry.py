@@ -31,6 +31,8 @@ class Request:
     """The archive numbers of the message that the owner quoted."""
     latest: Callable[[], Sequence[int]] | None = None
     """Gives the newest item, or raises `Refusal`."""
+    quoted: str = ""
+    """The text of the message that the owner quoted."""
 
     def numbers(self, most: int | None = None) -> tuple[list[int], str]:
         """The leading numbers, such as `＃９, 10`, and the text after them."""

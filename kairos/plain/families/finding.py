@@ -2,13 +2,15 @@
 
 from kairos.plain.intent import PERSON, QUESTION_WORD
 from kairos.plain.pointing import KIND, PICTURE, items_in, query_of
-from kairos.plain.request import Family, PlainRequest, Situation
+from kairos.plain.request import Family, Items, PlainRequest, Situation
 from kairos.plain.sentence import Sentence
 
 _SEND = (
     "(?:再|重新|也|都)?(?:[发传](?:送)?(?:给?我|过来|回来)|给我(?:看看|看一?下|发)?|调出来)"
     "(?:一[下份遍次]|下|看看|看一?下|过来)?"
 )
+_ITS_TEXT = "(?:[里上中]面?)?的?(?:所有|全部)?的?(?:文字|文本|全文|字)(?:内容)?"
+_EXTRACT = "(?:提取|识别|复制|ocr|[抠读导打])(?:一?下|出来?|下来)?"
 _SEARCH = "(?:搜索|查找|搜搜|找找|搜|找)(?:一?下|一找|一搜|出|找?看)?"
 _LOOK = "(?:查询|查查|查看|查|翻翻|翻|看看|看)(?:一?下|一眼|出)?"
 _STORED = f"{KIND}|截图|截屏|图片?$|照片|文件|存档|[那这]张|存[的过]"
@@ -38,6 +40,20 @@ def send(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     if not (is_sending or match["items"].has("[号#张]")):
         return []
     return [PlainRequest("get", change="send", items=items, stands_alone=bool(items.numbers))]
+
+
+def send_text(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
+    match = sentence.match(
+        f"[把将]?(?P<items>.{{0,40}}?){_ITS_TEXT}(?:你|帮我|给我|麻烦|都|全部)*"
+        f"(?:{_EXTRACT}(?:{_SEND}|给我)?|{_SEND}|给我)",
+        f"(?:{_EXTRACT}|发给?我|我要)(?P<items>.{{0,40}}?){_ITS_TEXT}(?:{_SEND}|给我)?",
+        f"[把将]?(?P<items>.{{0,40}}?)(?:帮我|给我)?(?:转[成为换]{{0,2}}|提取|识别成?)文[字本](?:{_SEND}|给我)?",
+    )
+    if not match:
+        return []
+    named = match["items"]
+    items = Items() if named.match("图片?|截图|照片") else items_in(named, situation)
+    return [PlainRequest("text", items=items, stands_alone=False, before_model=True)] if items else []
 
 
 def overview(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
@@ -98,4 +114,4 @@ def _in_category(what: Sentence, situation: Situation) -> str:
     return f"{query_of(match['rest'])} @{match['name'].typed.replace(' ', '')}".strip()
 
 
-FAMILY = Family((overview, send, find), "找|搜|发给?我", "找一下上个月的发票")
+FAMILY = Family((overview, send_text, send, find), "找|搜|发给?我", "找一下上个月的发票")

@@ -3,6 +3,7 @@
 import re
 
 from kairos.plain import intent, times
+from kairos.plain.families.memos import memo_of
 from kairos.plain.filing_rules import PLACING, PLACING_BRIEFLY, category_in, read_rules, rule_in
 from kairos.plain.pointing import KIND, PICTURE
 from kairos.plain.request import Family, PlainRequest, Situation, ask
@@ -50,6 +51,9 @@ def remember(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         return []
     if times.is_something_to_do(fact) and not sentence.has("记住|牢记") and not rule_in(fact):
         return [PlainRequest("todo", f"add {fact.typed}", "todo", takes_more=True)]
+    is_standing = sentence.has("记住|牢记") or fact.has("^(?:以后|今后|从现在起)") or rule_in(fact)
+    if sentence.has("记一?下|记录") and not is_standing:
+        return [memo_of(fact.typed)]
     return [PlainRequest("remember", fact.typed, "remember", takes_more=True)]
 
 
@@ -116,7 +120,7 @@ def change_of_rule(sentence: Sentence, situation: Situation) -> list[PlainReques
     match = sentence.match(
         f"(?:算了|不对)?(?:以后)?(?:还是|都|改成?)*(?:{PLACING}|{PLACING_BRIEFLY}|改[到成为])(?P<place>.+)"
     )
-    rules = read_rules(situation.last_memory) if match else []
+    rules = read_rules(situation.last_memory) if match and not sentence.has("存一?下") else []
     if not (match and len(rules) == 1 and (named := category_in(match["place"]))):
         return []
     before, _, after = situation.last_memory.rpartition(rules[0].category)

@@ -54,7 +54,7 @@ dialog.addEventListener("close", () => {
 });
 document.addEventListener("keydown", ({ key, target }) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (by && dialog.open && !target.closest("input, #mover")) step(by);
+  if (by && dialog.open && !target.closest("input, textarea, #mover")) step(by);
 });
 document.addEventListener("changed", ({ detail }) => detail?.address === "/archive/delete" && dialog.close());
 addEventListener("hashchange", () => {

@@ -1,6 +1,6 @@
-// Files that are pasted, dropped or picked. They go up one by one, and each refusal is named.
+// New memos, and files that are pasted, dropped or picked. Files go up one by one, and each refusal is named.
 
-import { ask, tell } from "./forms.js";
+import { ask, raiseToast, tell } from "./forms.js";
 
 const [picker, overlay] = ["files", "drop"].map((id) => document.getElementById(id));
 const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
@@ -21,6 +21,12 @@ async function file(files, refusals = []) {
   document.dispatchEvent(new CustomEvent("changed"));
 }
 
+const writer = document.getElementById("writer");
+document.getElementById("write").addEventListener("click", () => writer.showModal());
+writer.querySelector("[data-close]").addEventListener("click", () => writer.close());
+writer.addEventListener("close", raiseToast);
+document.addEventListener("changed", ({ detail }) => detail?.address === "/archive/memo" && writer.close());
+
 document.getElementById("pick").addEventListener("click", () => picker.click());
 picker.addEventListener("change", () => {
   if (picker.files.length) file([...picker.files]);
@@ -30,7 +36,7 @@ picker.addEventListener("change", () => {
 document.addEventListener("paste", (event) => {
   const { files, types } = event.clipboardData;
   // Office programs copy text together with a picture of it.
-  if (!files.length || (types.includes("text/plain") && event.target.matches("input"))) return;
+  if (!files.length || (types.includes("text/plain") && event.target.matches("input, textarea"))) return;
   event.preventDefault();
   file([...files]);
 });

@@ -106,7 +106,7 @@ document.addEventListener("keydown", (event) => {
   // While an input method composes, Enter and Escape are its own.
   if (!form || event.isComposing || event.keyCode === 229) return;
   if (event.key === "Escape") form.reset();
-  else if (event.key === "Enter" && event.target.matches("textarea")) form.requestSubmit();
+  else if (event.key === "Enter" && event.target.matches("textarea:not([data-lines])")) form.requestSubmit();
   else return;
   event.preventDefault();
 });

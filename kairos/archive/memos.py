@@ -1,0 +1,193 @@
+"""Making and changing memos. No model takes part, so a memo is filed by the time its receipt is written."""
+
+import hashlib
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from datetime import datetime, tzinfo
+from typing import Any
+
+from kairos.archive.catalog import Catalog
+from kairos.archive.classifiers import Classifiers
+from kairos.archive.contents import Contents
+from kairos.archive.intake import Intake
+from kairos.archive.integrity import IF_ALTERED, Integrity
+from kairos.archive.items import FiledBy, Item, items
+from kairos.archive.kinds.memo import MEMO, memo_bytes, memo_text
+from kairos.archive.listing import file_stamp
+from kairos.archive.local.memos import memo_title
+from kairos.archive.names import one_line, storable
+from kairos.db import Database
+from kairos.errors import Hint, Refusal, TemporaryRefusal
+from kairos.files import write_atomically
+from kairos.owner import Journal
+from kairos.owner.receipts import ITEMS, Receipt
+from kairos.plain import secrets
+from kairos.when.pinning import pin_days
+
+LONGEST_MEMO = 100_000
+_UNDO = "archive.memo"
+_IS_SECRET = "\n里面像是有密码或号码，已标为保密：你问到它时，才会给模型看。"
+
+
+@dataclass
+class Memos:
+    """Every change is an entry in the undo journal, and is safe to repeat."""
+
+    _db: Database
+    _catalog: Catalog
+    _contents: Contents
+    _intake: Intake
+    _classifiers: Classifiers
+    _integrity: Integrity
+    _journal: Journal
+    _zone: tzinfo
+
+    def __post_init__(self) -> None:
+        self._journal.on_undo(_UNDO, self._undo)
+
+    def save(self, text: str, *, key: str) -> Receipt:
+        """A replay of `key` changes nothing, and the same text again is the same memo."""
+        text = _checked(self._pinned(text))
+        with self._db.write():
+            is_replay = self._intake.has_taken(key)
+            item = self._intake.take_memo(text, key=key)
+            is_known = self._intake.is_repeat(key)
+            if not item.filed_at or item.unread:
+                item = self._file(item, text)
+            if not (is_replay or is_known):
+                self._journal.record(_UNDO, f"记下便签 {ITEMS}", {"id": item.id}, [item.id])
+        return _receipt(f"{'已经记过' if is_known else '已记下'} {item.place}", item, item.secret)
+
+    def append(self, number: int, text: str) -> Receipt:
+        if not (line := self._pinned(text)):
+            raise Refusal("要加的内容是空的，没有改。")
+
+        def appended(before: str) -> str:
+            return before if f"\n{before}".endswith(f"\n{line}") else f"{before}\n{line}"
+
+        return self._change(number, appended, "补充")
+
+    def replace(self, number: int, old: str, new: str) -> Receipt:
+        """`old` must occur exactly once. An empty `new` takes it out."""
+        old, new = old.strip(), self._pinned(new)
+
+        def replaced(before: str) -> str:
+            # Where the new words hold the old ones, a repeat must not replace those again.
+            is_done = new and new in before and old not in before.replace(new, "\0")
+            if old and is_done:
+                return before
+            if not old or old not in before:
+                raise Refusal(
+                    f"#{number} 里没有要改的那几个字，没有改。", hint=Hint(f"发 /text {number} 看原文。")
+                )
+            if (count := before.count(old)) > 1:
+                raise Refusal(f"要改的那几个字在 #{number} 里有 {count} 处，没有改。请多写几个字。")
+            if not new and old in (lines := before.split("\n")):
+                return "\n".join(each for each in lines if each != old)
+            return before.replace(old, new)
+
+        return self._change(number, replaced, "修改")
+
+    def rewrite(self, number: int, text: str) -> Receipt:
+        def rewritten(before: str) -> str:
+            kept = set(before.split("\n"))  # In these, 明天 was said on another day.
+            return "\n".join(each if each in kept else self._pin(each) for each in _tidy(text).split("\n"))
+
+        return self._change(number, rewritten, "修改")
+
+    def _file(self, item: Item, text: str) -> Item:
+        self._contents.replace_text(item.id, text)
+        if item.filed_at:
+            return self._catalog.get(item.id)
+        label = self._classifiers.for_memo(item).label
+        self._db.after_commit(lambda: self._catalog.files.apply_moves(item.id))
+        filed = {"category": label.category, "title": label.title, "filed_by": FiledBy.LOCAL}
+        return self._catalog.change(item.id, **filed, filed_at=time.time())
+
+    def _change(self, number: int, edit: Callable[[str], str], verb: str) -> Receipt:
+        self._integrity.compare(self._memo(number).id)
+        with self._db.write():
+            was_secret, before = self._memo(number).secret, self._text_in_file(number)
+            if (after := _checked(edit(before))) == before:
+                return Receipt("label", f"便签 {ITEMS} 已经是这样了", (number,))
+            change = {"id": number, "before": before, "after": _digest(after)}
+            self._journal.record(_UNDO, f"{verb}便签 {ITEMS}", change, [number])
+            item = self._write(number, after)
+        return _receipt(f"已{verb} {item.place}", item, item.secret and not was_secret)
+
+    def _undo(self, change: Mapping[str, Any]) -> None:
+        number = change["id"]
+        with self._db.write():
+            if not self._catalog.count(items.c.id == number):
+                raise Refusal("它已经从回收站里清除了。")
+            if "before" not in change:
+                self._catalog.change(number, deleted_at=self._catalog.get(number).deleted_at or time.time())
+            elif (now := self._text_in_file(number)) != change["before"]:
+                if _digest(now) != change["after"]:
+                    raise Refusal("这条便签后来又改过。")
+                self._write(number, change["before"])
+        self._catalog.files.apply_moves(number)
+
+    def _memo(self, number: int) -> Item:
+        item = self._catalog.kept(number)
+        if item.file_kind is not MEMO:
+            hint = Hint(f"可以用 /note {number} 给它加备注。")
+            raise Refusal(f"#{number} 是{item.file_kind.noun}，不是便签，原件不能改。", hint=hint)
+        if item.altered:
+            raise Refusal(f"#{number} 的文件和存档时不一样，没有改。{IF_ALTERED}")
+        return item
+
+    def _text_in_file(self, number: int) -> str:
+        """The file is the truth: the owner may just have edited it by hand."""
+        try:
+            text = memo_text(self._catalog.files.locate(number).read_bytes())
+        except FileNotFoundError:
+            raise TemporaryRefusal(f"#{number} 的文件不在存档文件夹里了，没有改。") from None
+        if text is None:
+            raise Refusal(f"#{number} 的文件已经不是文本了，没有改。")
+        return text
+
+    def _write(self, number: int, text: str) -> Item:
+        """Should the commit not follow, the scan takes the new file for an edit by hand."""
+        item, data = self._catalog.get(number), memo_bytes(text)
+        path = self._catalog.files.locate(number)
+        title = item.title if item.owners_title else memo_title(text)
+        self._contents.replace_text(number, text)
+        write_atomically(path, data)
+        self._db.after_commit(lambda: self._catalog.files.apply_moves(number))
+        written = {"sha256": hashlib.sha256(data).hexdigest(), "stamp": file_stamp(path), "altered": None}
+        return self._catalog.change(number, **written, title=title)
+
+    def _pinned(self, text: str) -> str:
+        return self._pin(_tidy(text))
+
+    def _pin(self, text: str) -> str:
+        """A password such as 今天真好 must stay as it is."""
+        now = datetime.now(self._zone)
+        if not secrets.holds_secret(text):
+            return pin_days(text, now)
+        return "".join(
+            each if is_secret else pin_days(each, now) for each, is_secret in secrets.clauses(text)
+        )
+
+
+def _tidy(text: str) -> str:
+    if len(text) > LONGEST_MEMO:
+        raise Refusal(f"便签太长（{len(text)} 字，上限 {LONGEST_MEMO}），没有存。存成文件发给我吧。")
+    return storable(text).replace("\r\n", "\n").replace("\r", "\n").lstrip("\ufeff").strip()
+
+
+def _checked(text: str) -> str:
+    if not one_line(text := _tidy(text), 1):
+        raise Refusal("便签不能是空的。")
+    return text
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _receipt(words: str, item: Item, is_newly_secret: bool) -> Receipt:
+    detail = f"《{item.title}》" + _IS_SECRET * is_newly_secret
+    return Receipt("label", words, (item.id,), detail, category=item.category, foreign=True)

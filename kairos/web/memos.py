@@ -1,0 +1,14 @@
+"""Writing and editing memos."""
+
+from uuid import uuid4
+
+from kairos.web.backend import Backend
+from kairos.web.routing import Changed, Fields, undoable
+
+
+def save(backend: Backend, fields: Fields) -> Changed:
+    return undoable(backend, lambda: backend.archive.memos.save(fields["text"], key=uuid4().hex))
+
+
+def rewrite(backend: Backend, fields: Fields) -> Changed:
+    return undoable(backend, lambda: backend.archive.memos.rewrite(fields.number("number"), fields["text"]))

@@ -1,0 +1,146 @@
+"""Memos and an item's text, from the phone."""
+
+import json
+import re
+
+import pytest
+
+from kairos.archive.display import LONGEST_IN_CHAT
+from kairos.errors import Refusal
+from tests.pictures import screenshot
+from tests.servers.model import call
+from tests.waiting import until
+
+DOOR = "记一下：幼儿园门禁 8842#，班主任电话 13800138000"
+
+
+@pytest.fixture
+def alone(assistant):
+    """With no model."""
+    return assistant.start(model=None)
+
+
+def seen_by_models(assistant):
+    return json.dumps([request.body for request in assistant.model.requests], ensure_ascii=False)
+
+
+def test_a_memo_is_an_item_with_a_number_a_title_and_a_file_and_is_found(alone):
+    assert alone.ask("记一下，我的车位是 B2-117") == "✓ 已记下 #1【便签】《我的车位是 B2-117》"
+    assert "我的车位是 B2-117" in (alone.home.archive / "便签" / "0001-我的车位是 B2-117.md").read_text(
+        "utf-8"
+    )
+    assert alone.ask("/save 我的车位是 B2-117").startswith("✓ 已经记过 #1")
+    assert "#1【便签】" in alone.ask("/find 车位")
+    alone.ask("/undo")
+    assert "没有找到" in alone.ask("/find 车位")
+
+
+def test_a_question_is_answered_from_a_memo_or_from_the_memory(alone):
+    alone.ask("存一下车位 B2-117")
+    alone.ask("记住我的工位是 12F-08")
+    assert alone.ask("我车位是多少") == "#1【便签】车位 B2-117"
+    assert "12F-08" in alone.ask("我工位是多少？")
+    assert "都没有" in alone.ask("我的学号是多少")
+
+
+def test_a_long_text_is_kept_as_it_was_typed_and_no_model_sees_it(assistant):
+    text = "红烧肉\n\n1. 五花肉  焯水，然后提醒我关火\n" + "2. 小火慢炖。\n" * 80 + "完"
+    assert assistant.start().ask(f"这段帮我存一下：\n{text}") == "✓ 已记下 #1【便签】《红烧肉》"
+    assert assistant.app.archive.text(1) == text and not assistant.model.requests
+
+
+def test_a_quoted_message_can_be_kept(alone):
+    quote = {"message_item": {"type": 1, "text_item": {"text": "周六聚餐在外婆家"}}}
+    assert "#1" in alone.ask("这段存一下", quote=quote)
+    assert alone.app.archive.text(1) == "周六聚餐在外婆家"
+
+
+def test_adding_and_editing_are_undone_one_by_one(alone):
+    archive = alone.app.archive
+    alone.ask("/save 要带的\n水壶")
+    assert alone.ask("再加一句：被子").startswith("✓ 已补充 #1")
+    assert alone.ask("把便签1里的水壶改成饭盒").startswith("✓ 已修改 #1")
+    assert archive.text(1) == "要带的\n饭盒\n被子" and not archive.search("水壶")
+    assert "没有改" in alone.ask("/edit 1 雨伞 → 雨衣")
+    alone.ask("/edit 1 都带齐了")
+    assert archive.get(1).path.name == "0001-都带齐了.md"
+    for earlier in ("要带的\n饭盒\n被子", "要带的\n水壶\n被子", "要带的\n水壶"):
+        alone.app.owner.journal.take_back(earlier)
+        assert archive.text(1) == earlier and archive.get(1).path.read_text("utf-8").endswith(f"{earlier}\n")
+    archive.rescan()
+    assert archive.troubles() == []
+
+
+def test_a_change_that_is_replayed_is_made_once(desk):
+    memos = desk.open(work=False).memos
+    for _ in range(2):
+        memos.save("车位 B2", key="one")
+    for _ in range(2):
+        memos.append(1, "靠柱子")
+    for _ in range(2):
+        memos.replace(1, "B2", "B2-117")
+    assert desk.archive.text(1) == "车位 B2-117\n靠柱子" and len(desk.files()) == 1
+    assert len(desk.owner.journal.standing("archive.memo")) == 3
+
+
+def test_an_edit_by_hand_is_kept_by_the_next_change_and_by_undo(desk):
+    archive = desk.open(work=False)
+    archive.memos.save("要带的：水壶", key="one")
+    archive.memos.append(1, "被子")
+    path = archive.get(1).path
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n") + "柜子密码 7731".encode())
+    with pytest.raises(Refusal, match="后来又改过"):
+        desk.undo()
+    archive.memos.append(1, "饭盒")
+    assert archive.text(1) == "要带的：水壶\n被子\n柜子密码 7731\n饭盒" and archive.get(1).secret
+
+
+def test_only_a_memo_can_be_edited(desk):
+    archive = desk.open()
+    desk.filed("一篇文章")
+    with pytest.raises(Refusal, match="不是便签"):
+        archive.memos.append(1, "再加一句")
+
+
+def test_a_relative_day_is_pinned_and_a_password_is_not(desk):
+    archive = desk.open(work=False)
+    archive.memos.save("明天交材料，口令是今天真好", key="one")
+    assert re.fullmatch(r"明天（.*\d+日）交材料，口令是今天真好", archive.text(1))
+
+
+def test_with_a_model_a_short_fact_is_its_to_place_and_a_question_brings_the_memo_along(assistant):
+    assistant.start().script(call("save_memo", text="车位 B2-117"))
+    assert assistant.ask("记一下，车位 B2-117") == "好的。\n✓ 已记下 #1【便签】《车位 B2-117》"
+    assistant.ask("/new")
+    assistant.ask("我车位是多少")
+    assert "B2-117" in assistant.requests("chat")[-1].text
+
+
+def test_a_secret_memo_is_still_one_after_the_index_is_lost(alone):
+    alone.ask(DOOR)
+    alone.close()
+    for file in alone.home.root.glob("kairos.db*"):
+        file.unlink()
+    archive = alone.restart().app.archive
+    until(lambda: not archive.get(1).unread)
+    assert archive.get(1).secret and archive.text(1) == DOOR.removeprefix("记一下：")
+
+
+def test_the_text_of_a_picture_is_sent_in_reading_order_with_no_model(assistant):
+    assistant.start(vision=assistant.model.section("eyes"))
+    assistant.wechat.send_image(screenshot(["第一行是收货地址", "第二行是联系电话"]))
+    assistant.hears("已存档 #1")
+    assert (
+        assistant.ask("把这张图的文字发我")
+        == "第一行是收货地址\n第二行是联系电话"
+        == assistant.ask("/text 1")
+    )
+    assert not assistant.requests("chat")
+
+
+def test_a_long_text_goes_as_a_file(alone):
+    text = "很长的一篇。" * LONGEST_IN_CHAT
+    alone.wechat.send_file(text.encode(), "长文.txt")
+    alone.hears("已存档 #1")
+    alone.wechat.say("/text 1")
+    assert alone.hears("长文.txt").data.decode("utf-8-sig") == text
