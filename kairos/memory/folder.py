@@ -1,6 +1,5 @@
 """The `memory/` folder, which the owner may be editing at any moment."""
 
-import codecs
 import os
 import time
 from collections.abc import Iterable
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from pathvalidate import sanitize_filename
 
+from kairos.charsets import BOM, NOT_TEXT, Decoded, decode_text
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal, TemporaryRefusal
 from kairos.files import write_atomically
@@ -70,7 +70,7 @@ class Folder:
             return known
         is_settled = abs(time.time_ns() - status.st_mtime_ns) > CLOCK_TICK_NS
         try:
-            content = _decoded(file, self._bytes(file))
+            content = self.text(file)
             line = file_formats.unreadable_line(file, content) if Part.of(file) is Part.EPISODE else None
             problem = f"memory/{file} 第 {line} 行不是带 summary 的 JSON，这一行没有读。" if line else ""
             reading = ParsedFile(stamp, tuple(dict.fromkeys(file_formats.parse(file, content))), problem)
@@ -83,7 +83,7 @@ class Folder:
     def check(self, edits: Iterable[Edit]) -> None:
         """Raise `Refusal` if a file that these edits touch must be left alone."""
         for file in {edit.file for edit in edits}:
-            file_formats.parse(file, _decoded(file, self._bytes(file)))
+            file_formats.parse(file, self.text(file))
 
     def place_of(self, entry: Entry) -> Place | None:
         return file_formats.place_of(self.text(entry.file), entry)
@@ -94,8 +94,9 @@ class Folder:
         draft = path.with_name(f".{path.name}.draft")
         while True:
             before = self._bytes(edit.file)
-            content = file_formats.edited(_decoded(edit.file, before), edit)
-            after = content.encode("utf-8-sig" if before.startswith(codecs.BOM_UTF8) else "utf-8")
+            was = _decoded(edit.file, before)
+            content = file_formats.edited(was.text.removeprefix(BOM), edit)
+            after = (BOM + content if was.text.startswith(BOM) else content).encode(was.encoding)
             if after == before:
                 return
             try:
@@ -113,7 +114,7 @@ class Folder:
                 draft.unlink(missing_ok=True)
 
     def text(self, file: str) -> str:
-        return _decoded(file, self._bytes(file))
+        return _decoded(file, self._bytes(file)).text.removeprefix(BOM)
 
     def _bytes(self, file: str) -> bytes:
         try:
@@ -124,11 +125,10 @@ class Folder:
             raise TemporaryRefusal(f"读不了 memory/{file}（{error.strerror}），请检查这个文件。") from error
 
 
-def _decoded(file: str, data: bytes) -> str:
-    with suppress(UnicodeDecodeError):
-        if b"\0" not in data:
-            return data.decode("utf-8-sig")
-    raise TemporaryRefusal(f"memory/{file} 不是 UTF-8 编码，我没有读也没有改它。请另存为 UTF-8。")
+def _decoded(file: str, data: bytes) -> Decoded:
+    if found := decode_text(data):
+        return found
+    raise TemporaryRefusal(f"memory/{file} {NOT_TEXT}，我没有读也没有改它。请另存为 UTF-8。")
 
 
 def _is_spent(edit: Edit, content: str) -> bool:

@@ -54,7 +54,13 @@ def test_strangers_and_groups_are_neither_passed_on_nor_answered(rig, wechat):
 def test_an_unsupported_kind_comes_as_a_line_that_names_it(rig, wechat):
     message = rig.got(wechat.send_unsupported())
     assert message.kind == "unsupported"
-    assert "视频" in message.text
+    assert ("这种消息" if isinstance(wechat, IlinkServer) else "位置") in message.text
+
+
+def test_a_video_comes_as_a_file(rig, wechat):
+    message = rig.got(wechat.send_video(b"a video"))
+    assert message.kind == "file"
+    assert rig.channel.download(message.attachment, 100) == b"a video"
 
 
 @pytest.mark.parametrize("size", [16, 5 * 2**20])

@@ -21,12 +21,12 @@ def offer(kairos, text="要整理吗？"):
     return kairos.hears(text)
 
 
-def test_a_voice_message_is_its_transcript_and_a_video_gets_one_line(kairos, wechat):
+def test_a_voice_message_is_its_transcript_and_a_video_is_kept(kairos, wechat):
     kairos.roles["chat"] = lambda request: f"听到：{request.last.splitlines()[0]}"
     wechat.send_voice("明天见")
     kairos.hears("听到：明天见")
-    wechat.send_unsupported()
-    assert "\n" not in kairos.hears("视频").text
+    wechat.send_video(b"\0\0\0\x18ftypmp42")
+    assert "视频的画面和声音我读不了" in kairos.hears("已存档 #1").text
 
 
 def test_a_stranger_is_not_obeyed(kairos, wechat):

@@ -110,8 +110,18 @@ def test_writers_at_the_same_time_lose_nothing(build):
     assert len(build().entries(Part.CORE)) == 12
 
 
-@pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-16-le"])
-def test_a_file_that_is_not_utf8_is_named_and_left_alone(memory, write, owner, run_workers, encoding):
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [("", "gbk"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")]
+)
+def test_a_file_from_chinese_windows_is_read_and_keeps_its_encoding(memory, write, mark, encoding):
+    path = write("CORE.md", f"{mark}- 叫我老王\r\n".encode(encoding))
+    assert "叫我老王" in memory.snapshot()
+    memory.remember("对芒果过敏", key="a")
+    assert path.read_bytes() == f"{mark}- 叫我老王\r\n- 对芒果过敏\r\n".encode(encoding)
+
+
+@pytest.mark.parametrize("encoding", ["utf-32", "utf-16-le"])
+def test_a_file_in_another_encoding_is_named_and_left_alone(memory, write, owner, run_workers, encoding):
     path = write("CORE.md", "- 叫我老王\n".encode(encoding))
     assert memory.snapshot() == ""
     with pytest.raises(Refusal, match=r"CORE\.md 不是 UTF-8"):

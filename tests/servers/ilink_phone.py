@@ -30,8 +30,11 @@ class Phone:
         file["md5"] = hashlib.md5(data).hexdigest()
         return self.send_items([{"type": 4, "file_item": file}], **fields)
 
+    def send_video(self, data, **fields):
+        return self.send_items([{"type": 5, "video_item": {"media": self.media(data)}}], **fields)
+
     def send_unsupported(self, **fields):
-        return self.send_items([{"type": 5, "video_item": {"media": self.media(b"video")}}], **fields)
+        return self.send_items([{"type": 99}], **fields)
 
     def send_items(self, items, **fields):
         with self.changed:

@@ -32,7 +32,7 @@ from tests.servers.ilink import Shown
 
 MOCK = Path(__file__).with_name("wechaty_mock")
 SHIPPED = Path(wechaty.__file__).with_name("node")
-FILE, VOICE, IMAGE, TEXT, RECALLED, LINK, VIDEO = 1, 2, 6, 7, 13, 14, 15
+FILE, VOICE, IMAGE, TEXT, RECALLED, LINK, VIDEO, LOCATION = 1, 2, 6, 7, 13, 14, 15, 8
 
 
 def node_modules():
@@ -146,8 +146,11 @@ class WechatyServer:
     def send_file(self, data, name, **who):
         return self.send(FILE, data=base64.b64encode(data).decode(), filename=name, **who)
 
+    def send_video(self, data, **who):
+        return self.send(VIDEO, data=base64.b64encode(data).decode(), filename="video.mp4", **who)
+
     def send_unsupported(self, **who):
-        return self.send(VIDEO, **who)
+        return self.send(LOCATION, **who)
 
     def send(self, type, sender=None, room=None, **fields):
         self._last_id = f"message-{next(self._ids)}"

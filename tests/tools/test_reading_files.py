@@ -84,11 +84,23 @@ def test_one_endless_line_is_cut_and_says_so(desk):
     assert "只显示了开头" in text and "还有 4850 项" in text and len(text) < 6000
 
 
+@pytest.mark.parametrize(
+    ("mark", "encoding"), [("", "gbk"), ("\ufeff", "utf-16-le"), ("\ufeff", "utf-16-be")]
+)
+def test_text_from_chinese_windows_is_read_and_keeps_its_encoding(desk, mark, encoding):
+    path = desk.put("a.txt", f"{mark}桂花拿铁\r\n".encode(encoding))
+    assert "桂花拿铁\n" in str(desk.run("read_file", path="a.txt")).replace("\\n", "\n")
+    desk.run("edit_file", path="a.txt", old="桂花", new="生椰")
+    assert path.read_bytes() == f"{mark}生椰拿铁\r\n".encode(encoding)
+    desk.run("write_file", path="a.txt", content="美式咖啡\n")
+    assert path.read_bytes() == f"{mark}美式咖啡\r\n".encode(encoding)
+
+
 def test_what_is_not_a_text_file_is_refused_by_name(desk):
-    desk.put("gbk.txt", "桂花拿铁".encode("gbk"))
+    desk.put("big5.txt", "桂花，拿鐵。".encode("big5"))
     desk.put("wide.txt", "ab".encode("utf-16-le"))
     os.truncate(desk.put("huge.txt", ""), 21 << 20)
-    causes = {"gbk.txt": "GBK", "wide.txt": "UTF-16", "huge.txt": "上限 20 MB", "no.txt": "没有"}
+    causes = {"big5.txt": "iconv", "wide.txt": "UTF-16", "huge.txt": "上限 20 MB", "no.txt": "没有"}
     for path, cause in (causes | {"a\0b": "控制字符", "长" * 100: "太长"}).items():
         with pytest.raises(Refusal, match=cause):
             desk.run("read_file", path=path)

@@ -21,10 +21,10 @@ def _recognise(data: bytes, suffix: str) -> str | None:
 
 def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
     from kairos.archive.reading.embedded import read_pictures
-    from kairos.archive.reading.ofd import Ofd, in_rows
+    from kairos.archive.reading.ofd import Ofd, text_of
 
     document = Ofd(path.read_bytes())
-    typed = "\n".join(" ".join(each.text for each in row) for row in in_rows(document.texts(page)))
+    typed = text_of(document.texts(page))
     pictured = read_pictures(document.pictures(page), typed, progress)
     content = replace(pictured, text=f"{typed}\n{pictured.text}".strip())
     if not content.text and document.page_count > 1:

@@ -10,10 +10,11 @@ A file that is broken or past a limit raises `Refusal`.
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from xml.etree.ElementTree import Element
 
 from kairos.archive.reading import formats
+from kairos.archive.reading.glyphs import as_typed
 from kairos.archive.reading.packages import BROKEN, Package, beside
 from kairos.errors import Refusal
 
@@ -129,6 +130,23 @@ def in_rows(texts: Sequence[PlacedText]) -> list[list[PlacedText]]:
         else:
             rows.append([text])
     return [sorted(row, key=lambda each: each.left) for row in rows]
+
+
+def text_of(texts: Sequence[PlacedText]) -> str:
+    """In reading order. A label written downwards, a character at a time, stays one word."""
+    words: list[PlacedText] = []
+    for before, text in zip([None, *texts], texts, strict=False):
+        if before and _is_next_downwards(before, text):
+            words[-1] = replace(words[-1], text=words[-1].text + text.text)
+        else:
+            words.append(text)
+    return as_typed("\n".join(" ".join(each.text for each in row) for row in in_rows(words)))
+
+
+def _is_next_downwards(upper: PlacedText, lower: PlacedText) -> bool:
+    are_characters = all(len(each.text) == 1 and not each.text.isascii() for each in (upper, lower))
+    is_below = upper.size / 2 < lower.baseline - upper.baseline < 2.5 * upper.size
+    return are_characters and is_below and abs(lower.left - upper.left) < upper.size / 2
 
 
 def _runs(text_object: Element, origin: Sequence[float]) -> Iterator[PlacedText]:

@@ -50,6 +50,7 @@ class _Item(_Wire, frozen=True):
     voice_item: _Content = _Content()
     image_item: _Content = _Content()
     file_item: _Content = _Content()
+    video_item: _Content = _Content()
 
 
 class _Quote(_Wire, frozen=True):
@@ -118,9 +119,9 @@ def _incoming(key: str, item: _Item) -> Incoming:
         return Incoming(key, "text", item.voice_item.text)
     if item.type == VOICE:
         return Incoming(key, "unsupported", "这条语音微信没有转出文字，请再说一遍或者打字。")
-    if item.type not in (IMAGE, FILE):
-        return unsupported(key, "视频" if item.type == VIDEO else "这种消息")
-    content = item.image_item if item.type == IMAGE else item.file_item
+    content = {IMAGE: item.image_item, FILE: item.file_item, VIDEO: item.video_item}.get(item.type)
+    if content is None:
+        return unsupported(key, "这种消息")
     attachment = Attachment(
         url=content.media.full_url,
         parameter=content.media.encrypt_query_param,

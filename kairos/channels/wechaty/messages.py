@@ -10,7 +10,7 @@ from kairos.channels.wechaty.events import Message
 from kairos.gateway.channel import Incoming
 
 # The gateway's numbers, which are not those of the Python package's enum.
-FILE, IMAGE, TEXT, LINK = 1, 6, 7, 14
+FILE, IMAGE, TEXT, LINK, VIDEO = 1, 6, 7, 14, 15
 UNSUPPORTED = {
     2: "语音",
     3: "名片",
@@ -21,7 +21,6 @@ UNSUPPORTED = {
     11: "转账",
     12: "红包",
     LINK: "这个链接",
-    15: "视频",
     16: "视频号",
 }
 # A quote has no id here: it comes as 「name：words」, a rule of dashes, and the reply.
@@ -42,7 +41,7 @@ def read(message: Message, shared_address: Callable[[str], str]) -> Incoming | N
         return Incoming(key, "text", quote[2], quoted_text=quote[1])
     if message.type == TEXT and message.text:
         return Incoming(key, "text", message.text)
-    if message.type in (FILE, IMAGE):
+    if message.type in (FILE, IMAGE, VIDEO):
         attachment = Attachment(message_id=key, picture=message.type == IMAGE)
         return Incoming(
             key, "file", "" if attachment.picture else message.filename, attachment.model_dump_json()

@@ -6,9 +6,10 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from kairos.charsets import BOM, Decoded, decode_text
 from kairos.errors import Refusal
 from kairos.tools.workspace import sheets
-from kairos.tools.workspace.texts import BOM, LINE_END, decode, plain, require_file
+from kairos.tools.workspace.texts import LINE_END, decode, decoded, plain, require_file
 
 MOST_MEGABYTES = 2
 _MOST_COMPARED = 2000  # lines; comparing takes quadratic time
@@ -23,13 +24,14 @@ class Revision:
     after: bytes
     table: str | None = None
     """For a workbook, the CSV text that it is made from."""
+    encoding: str = "utf_8"
 
     def __post_init__(self) -> None:
         if self.before == self.after:
             raise Refusal("文件已经是这个内容，不用改。")
 
     def preview(self, name: str) -> str:
-        after = plain(self.after.decode()) if self.table is None else self.table
+        after = plain(self.after.decode(self.encoding)) if self.table is None else self.table
         if self.before is None:
             return f"新建 {name}：\n{after}" if after else f"新建空文件 {name}"
         if self.table is not None:
@@ -37,12 +39,12 @@ class Revision:
         try:
             before = plain(decode(self.before, name))
         except Refusal:
-            return f"覆盖 {name}（原来不是 UTF-8 文本，{len(self.before)} 字节），写入：\n{after}"
+            return f"覆盖 {name}（原来不是文本，{len(self.before)} 字节），写入：\n{after}"
         return f"修改 {name}：\n{_difference(before, after) or '只统一换行符和 BOM'}"
 
 
 def rewritten(path: Path, content: str) -> Revision:
-    """A file that exists keeps its BOM and its kind of line ending."""
+    """A file that exists keeps its encoding, its BOM and its kind of line ending."""
     before = _read(path) if path.exists() else None
     if not next(each for each in path.parents if each.exists()).is_dir():
         raise Refusal("路径中间有一段是文件，不是文件夹。请换个位置。")
@@ -53,9 +55,10 @@ def rewritten(path: Path, content: str) -> Revision:
         return Revision(path, before, sheets.workbook_of(plain(content)), table=plain(content))
     if before is None:
         return Revision(path, None, sheets.for_excel(encoded) if sheets.is_csv(path) else encoded)
-    was = before.decode(errors="replace")
-    mark = BOM if was.startswith(BOM) else ""
-    return Revision(path, before, _encode(mark + plain(content).replace("\n", _ending(was))))
+    was = decode_text(before) or Decoded("", "utf_8")
+    mark = BOM if was.text.startswith(BOM) else ""
+    after = _encode(mark + plain(content).replace("\n", _ending(was.text)), was.encoding)
+    return Revision(path, before, after, encoding=was.encoding)
 
 
 def edited(path: Path, old: str, new: str) -> Revision:
@@ -63,7 +66,8 @@ def edited(path: Path, old: str, new: str) -> Revision:
     if sheets.is_workbook(path):
         raise Refusal("表格不能局部修改，请用 write_file 整个重写。")
     before = _read(path)
-    text = decode(before, path.name)
+    was = decoded(before, path.name)
+    text = was.text
     flat, old = plain(text), plain(old)
     if not old:
         raise Refusal("old 不能为空。要写整个文件请用 write_file。")
@@ -75,7 +79,8 @@ def edited(path: Path, old: str, new: str) -> Revision:
         raise Refusal(f"old 在文件里匹配到 {count} 处，必须正好 1 处。请多带几行上下文。")
     start, end = _offset(text, start), _offset(text, start + len(old))
     replacement = plain(new).replace("\n", _ending(text[start:], text))
-    return Revision(path, before, _encode(text[:start] + replacement + text[end:]))
+    after = _encode(text[:start] + replacement + text[end:], was.encoding)
+    return Revision(path, before, after, encoding=was.encoding)
 
 
 def _offset(text: str, position: int) -> int:
@@ -99,9 +104,9 @@ def _read(path: Path) -> bytes:
     return path.read_bytes()
 
 
-def _encode(text: str) -> bytes:
+def _encode(text: str, encoding: str = "utf_8") -> bytes:
     try:
-        data = text.encode()
+        data = text.encode(encoding)
     except UnicodeEncodeError:
         raise Refusal("内容里有残缺的 Unicode 字符，请去掉再写。") from None
     if len(data) > MOST_MEGABYTES << 20:

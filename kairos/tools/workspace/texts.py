@@ -3,9 +3,9 @@
 import re
 from pathlib import Path
 
+from kairos.charsets import BOM, NOT_TEXT, Decoded, decode_text
 from kairos.errors import Refusal
 
-BOM = "\ufeff"
 LINE_END = re.compile(r"\r\n|\r|\n")
 _UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 
@@ -20,17 +20,14 @@ def require_file(path: Path, most_megabytes: int) -> None:
 
 
 def decode(data: bytes, name: str) -> str:
-    """With its BOM and line endings, so that encoding it gives the same bytes."""
-    try:
-        text = data.decode()
-    except UnicodeDecodeError:
-        text = "\0"
-    if "\0" in text:
-        raise Refusal(
-            f"{name} 不是 UTF-8 文本。若是 GBK 或 UTF-16，先另存或用 iconv 转成 UTF-8；"
-            "若是图片或 PDF，请主人直接发来。"
-        )
-    return text
+    """With its BOM and line endings."""
+    return decoded(data, name).text
+
+
+def decoded(data: bytes, name: str) -> Decoded:
+    if found := decode_text(data):
+        return found
+    raise Refusal(f"{name} {NOT_TEXT}。若是别的编码，先用 iconv 转成 UTF-8；若是图片或文档，请主人直接发来。")
 
 
 def plain(text: str) -> str:
