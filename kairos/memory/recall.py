@@ -15,7 +15,7 @@ from kairos.memory.forgotten import Forgotten
 from kairos.memory.passages import ExtractionState, Passage, Passages, passages
 from kairos.memory.search_index import SearchIndex
 from kairos.memory.statements import is_chatter
-from kairos.plain.secrets import holds_secret
+from kairos.plain.secrets import names_secret
 from kairos.when import past
 
 CANDIDATES = 100
@@ -97,7 +97,7 @@ class Recall:
         if not _LOOKING_BACK.search(fold(text[:1000])):
             return ""
         found = _bearing_on(text[:1000], self.search(text, 12, by_embedding=False))
-        fit = [each for each in found if not each.is_foreign and not holds_secret(each.text)]
+        fit = [each for each in found if not each.is_foreign and not names_secret(each.text)]
         return f"可能相关的旧记录：\n{self._listed(fit[:5], text, 120)}" if fit else ""
 
     def _by_words(self, wanted: Sequence[str]) -> list[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import groupby
 
 from kairos.db.fulltext import fold
@@ -17,6 +18,7 @@ _CREDENTIAL = re.compile(
 # What follows one of these may be any words at all, such as 芝麻开门.
 _ANY_VALUE = (
     "[密蜜秘]\\s?[码馬]锁?(?!管理|学)|口令|暗号|暗语|[密秘私]钥|密保|助记词|恢复短语|解锁图案|安全问题"
+    "|(?:锁|门禁|手势)(?=[是为:])"
     "|(?<![a-z])(?:pass(?:word|wd|code|phrase)|pwd|seed phrase|mnemonic)(?![a-z])"
 )
 # These are a secret's name only beside a code.
@@ -46,6 +48,18 @@ _BY_SHAPE = re.compile(
     rf"|\*\d{{4,10}}|(?:先?按|输入?|摁)\s?[#*]?{_DIGIT}{{4}}"
     r"|(?<![0-9a-z])[eghmc][a-z0-9]\d{7}(?![0-9a-z])"
 )
+_BARE_CODE = re.compile(
+    rf"{_DIGIT}{{4,}}|{_DIGIT}个[0-9零一八六九](?![一-鿿])|(?<![0-9a-z])(?=[a-z_]*+\d)(?=\d*+[a-z])[0-9a-z_]{{6,}}"
+)
+_EXPLAINED = re.compile(
+    r"(?:车位|车停|停[在车]|车牌|[房包]间|房号|室|工位|座位|门牌|地址|邮编|航班|车次|高铁|火车|飞机|订单|单号|快递|运单|税号"
+    r"|[工学编型货批序群]号|版本|尺[码寸]|电话|手机号|分机|热线|客服|租|[价费薪款]|工资|预算|花了|[借欠还付]了?|余额|里程|步数)"
+    r"[^!-~\n,。;]{0,3}[:\s]*[!-~]+"
+    r"|[0-9][!-~]{0,12}\s?(?:[年号路弄栋楼层页次步克米人个张件份]|公里|毫升|大卡|(?:k?[gm]|m[lm]|cm|[gmt]b|mah)(?![0-9a-z]))"
+    r"|[¥$]\s?[0-9,.]+|(?<![!-~])20[1-4]\d(?![!-~])(?=\s?[一-鿿])|[\w.+-]{1,64}@[\w-]+\.[a-z.]{2,}",
+    re.ASCII,
+)
+_SHORT = 400
 _TOKEN = re.compile(r"[!-~]{8,}")
 _ADDRESS = re.compile(r"https?://|www\.|[\w.+-]+@[\w-]+\.[a-z]{2,}")
 _CLAUSE = re.compile(r"[^\n，。；！？]+[\n，。；！？]*|[\n，。；！？]+")
@@ -61,8 +75,17 @@ def holds_credential(text: str) -> bool:
     return bool(_CREDENTIAL.search(fold(text)))
 
 
+@lru_cache(maxsize=8)
 def holds_secret(text: str) -> bool:
-    """Whether it may hold a password, a door code, a PIN, or the number of a card or of an identity paper."""
+    """Whether it may hold a password, a door code, a PIN, or the number of a card or of an identity paper.
+
+    No list has all the words for these, so in a short text any code counts that nothing explains.
+    """
+    return names_secret(text) or (len(text) <= _SHORT and _has_unexplained_code(fold(text)))
+
+
+def names_secret(text: str) -> bool:
+    """Whether its words, or the shape of a number in it, say that it holds a secret."""
     folded = fold(text)
     if _CREDENTIAL.search(folded) or _has_the_shape(folded):
         return True
@@ -106,6 +129,10 @@ def clauses(text: str) -> Iterator[tuple[str, bool]]:
 def masked(text: str) -> str:
     runs = groupby(clauses(text), key=lambda clause: clause[1])
     return "".join(_HIDDEN if is_secret else "".join(each for each, _ in run) for is_secret, run in runs)
+
+
+def _has_unexplained_code(folded: str) -> bool:
+    return bool(_BARE_CODE.search(_EXPLAINED.sub(" ", _NO_CODE.sub(" ", folded))))
 
 
 def _has_the_shape(folded: str) -> bool:
