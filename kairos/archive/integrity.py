@@ -60,6 +60,8 @@ class Integrity:
         ):
             if numbers := self._numbers(condition):
                 lines.append(f"{listed(numbers)} {words}")
+        if stuck := self._files.stuck():
+            lines.append(f"{listed(stuck)} 的文件还没挪过去，可能是文件夹只读或文件正开着。我会接着试。")
         return lines
 
     def is_emptied(self) -> bool:

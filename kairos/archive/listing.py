@@ -61,7 +61,7 @@ def walk(folder: Path, unreadable: list[Path] | None = None) -> tuple[list[str],
     except (FileNotFoundError, NotADirectoryError):
         pass
     except OSError:
-        stamps[folder] = -1  # It is tried at every scan: gaining the right to read it changes no stamp.
+        stamps[folder] = -1  # It is tried at every scan: the cause may pass without changing its stamp.
         if unreadable is not None:
             unreadable.append(folder)
     return files, stamps
@@ -77,9 +77,10 @@ def is_file(path: Path) -> bool:
 
 
 def folder_stamp(folder: Path) -> int | None:
-    """It changes when a file in the folder comes, goes or is renamed, and not when one is written."""
+    """It changes with the folder's rights, and when a file comes, goes or is renamed; not on a write."""
     with suppress(OSError):
-        return folder.stat().st_mtime_ns
+        status = folder.stat()
+        return status.st_mtime_ns + status.st_ctime_ns
     return None
 
 

@@ -103,6 +103,13 @@ class FileStore:
         with self._db.read() as connection:
             return list(connection.scalars(select(items.c.id).where(MOVING)))
 
+    def stuck(self) -> list[int]:
+        """The items in the archive whose file this process has tried to move, and could not."""
+        with self._db.read() as connection:
+            moving = select(items.c.id, items.c.path).where(MOVING, items.c.path.like("archive/%"))
+            rows = connection.execute(moving).all()
+        return sorted(number for number, path in rows if self._home.root / path in self._stuck)
+
     def apply_moves(self, *numbers: int) -> None:
         """Make the moves that were planned for these items. One that cannot be made now stays planned."""
         with self._db.write() as connection:
@@ -168,6 +175,7 @@ class FileStore:
                 logger.warning("cannot move {} yet: {}", path, error)
             self._stuck.add(path)
             return None
+        self._stuck.discard(path)
         if path.parent not in (self.incoming, self.held):
             with suppress(OSError):
                 path.parent.rmdir()

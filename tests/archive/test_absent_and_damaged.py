@@ -277,6 +277,39 @@ def test_a_folder_that_cannot_be_read_stops_no_other_and_is_read_when_it_can_be(
     assert desk.found("锁着的") == [4]
 
 
+def test_the_items_of_a_folder_that_was_locked_for_a_while_come_back(desk, archive, monkeypatch):
+    put(desk, "资料/乙.txt", "开着的")
+    for _ in range(2):
+        work(archive)
+    folder, stat = archive.get(1).path.parent, os.stat
+
+    def stat_outside(path, **options):
+        if not isinstance(path, int) and Path(path).parent == folder:
+            raise PermissionError(13, "Permission denied", str(path))
+        return stat(path, **options)
+
+    with monkeypatch.context() as patch:
+        refuse_listing(patch, folder)
+        patch.setattr(os, "stat", stat_outside)
+        work(archive)
+        assert desk.found("出租车") == []
+    folder.chmod(0o700)
+    work(archive)
+    assert desk.found("出租车") == [1] and not archive.troubles()
+
+
+def test_a_move_that_cannot_be_made_is_named_until_it_is_made(desk, archive, monkeypatch):
+    def refuse(path, target):
+        raise PermissionError(13, "Permission denied", str(path))
+
+    with monkeypatch.context() as patch:
+        patch.setattr("kairos.archive.storage._move", refuse)
+        archive.edit.move([1], "报销")
+        assert [each[:12] for each in archive.troubles()] == ["#1 的文件还没挪过去，"]
+    work(archive)
+    assert archive.get(1).path.parent.name == "报销" and not archive.troubles()
+
+
 def refuse_listing(monkeypatch, *locked):
     """Modes would not stop root."""
     scandir = os.scandir
