@@ -3,6 +3,9 @@
 import errno
 from dataclasses import dataclass
 
+# SQLite reports a used-up quota as an I/O error, not as a full disk.
+_UNWRITABLE = ("disk I/O error", "attempt to write a readonly database")
+
 
 @dataclass(frozen=True)
 class Hint:
@@ -39,6 +42,8 @@ def explain(error: BaseException) -> str:
         return "磁盘满了，写不进去。清理出空间后我会接着处理。"
     if is_damage(error):
         return "数据库损坏了。运行 kairos doctor 看怎么恢复。"
+    if any(words in str(error) for words in _UNWRITABLE):
+        return "数据库读写不了，磁盘可能满了、只读或者断开了。恢复后我会接着处理。"
     if isinstance(error, PermissionError):
         return f"没有权限访问 {error.filename}。"
     return f"内部错误（{type(error).__name__}），详情见 logs/kairos.log。"

@@ -44,7 +44,7 @@ class Alarms:
         """Reaches the owner without the database."""
 
     def report(self, text: str, key: str = "", *, is_error: bool = True) -> None:
-        """Tell the owner outside WeChat, at most once an hour. It works on a full disk too."""
+        """Tell the owner outside WeChat, at most once an hour. It works without the database too."""
         logger.warning("alarm: {}", text)
         try:
             with self._db.write():
@@ -53,8 +53,8 @@ class Alarms:
                 self._queue(text, key or f"{text}:{_hour()}")
         except Exception as error:
             if not is_disk_full(error):
-                raise
-            self.report_without_database(explain(error))
+                logger.exception("an alarm could not be stored")
+            self.report_without_database(explain(error) if is_disk_full(error) else text)
 
     def worker_failed(self, name: str, error: BaseException) -> None:
         if is_disk_full(error):

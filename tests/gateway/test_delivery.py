@@ -221,3 +221,22 @@ def test_a_full_disk_is_reported_and_the_message_waits_unacknowledged(kairos, we
     assert kairos.app.db.get("gateway.cursor.wechat") == cursor
     pages[0] = 10**9
     kairos.hears("好的。")
+
+
+def test_a_database_that_takes_no_writes_is_reported_and_the_message_waits(
+    kairos, wechat, phone, monkeypatch
+):
+    from sqlalchemy import event
+
+    read_only = [1]
+    monkeypatch.setattr("kairos.channels.transfer.STORE_AGAIN_AFTER", 0.05)
+
+    @event.listens_for(kairos.app.db._engine, "checkout")
+    def _limit(connection, *_):
+        connection.execute(f"PRAGMA query_only = {read_only[0]}")
+
+    wechat.say("在吗在吗")
+    assert "数据库读写不了" in kairos.hears("还没存下").text
+    assert "数据库读写不了" in until(lambda: phone.texts)[0]
+    read_only[0] = 0
+    kairos.hears("好的。")
