@@ -10,12 +10,12 @@ if TYPE_CHECKING:
     from kairos.archive.dependencies import Dependencies
     from kairos.archive.facade import Archive
     from kairos.archive.items import FiledBy, Item
-    from kairos.archive.search import Hit
+    from kairos.archive.snippets import Hit
 else:
     _MODULES = {
         "Archive": "facade",
         "FiledBy": "items",
-        "Hit": "search",
+        "Hit": "snippets",
         "Item": "items",
         "Scope": "browsing",
         "Dependencies": "dependencies",

@@ -18,11 +18,13 @@ from kairos.archive.folders import Folders
 from kairos.archive.intake import Intake
 from kairos.archive.integrity import Integrity
 from kairos.archive.items import KEPT, READ_FAILED, UNFILED, UNREAD, Item
+from kairos.archive.loose_search import LooseSearch
 from kairos.archive.memo_search import MemoSearch
 from kairos.archive.memos import Memos
 from kairos.archive.receipts import Receipts
 from kairos.archive.refiling import Refiling
-from kairos.archive.search import Hit, Search
+from kairos.archive.search import Search
+from kairos.archive.snippets import Hit
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.owner import Owner, Receipt, Route
@@ -46,6 +48,7 @@ class Archive:
         self.edit = Editor(db, catalog, owner.journal, settings.zone)
         self._browsing = Browsing(catalog, settings.zone)
         self._search = Search(db, catalog, contents, surroundings.embedding)
+        self._loose_search = LooseSearch(self._search, self._browsing, catalog, settings.zone)
         self._display = Display(home, catalog, contents, owner.outbox, surroundings.vision_model)
         self._integrity = Integrity(home, db, catalog, contents, owner.outbox)
         self._folders = Folders(home, db, catalog, owner.outbox, self._integrity)
@@ -110,10 +113,17 @@ class Archive:
         """An item, even one in the trash."""
         return self._catalog.get(number)
 
-    def search(self, query: str, scope: Scope = EVERYTHING, *, limit: int = 10) -> list[Hit]:
-        """The best matches first. With no words, the newest items in `scope`."""
+    def search(
+        self, query: str, scope: Scope = EVERYTHING, *, limit: int = 10, loose: bool = False
+    ) -> list[Hit]:
+        """The best matches first. With no words, the newest items in `scope`.
+
+        Every word must match, unless `loose` adds the close ones and reads a period or a category in `query`.
+        """
         if not query.strip():
             return [Hit(item, item.summary, ()) for item in self.browse(scope, limit=limit)]
+        if loose:
+            return self._loose_search.find(query, scope, limit)
         return self._search.find(query, self._browsing.conditions(scope), limit)
 
     def browse(self, scope: Scope = EVERYTHING, *, after: int | None = None, limit: int = 60) -> list[Item]:
@@ -230,6 +240,7 @@ class Archive:
             self._second_look,
             Worker.every(SCAN_SECONDS, "folders", self._tidy),
             Worker("dating", self._dating.step),
+            Worker("index upgrade", self._search.upgrade_index),
             Worker("refiling", self._refiling.step),
             *embeddings,
         ]

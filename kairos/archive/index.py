@@ -7,13 +7,14 @@ hold every run of a term, and the term itself is then looked for in their folded
 
 import re
 import string
+import sys
 from collections.abc import Sequence
 from itertools import pairwise
 
 from sqlalchemy import Column, Connection, Integer, Table, Text, column, delete, insert, select, table, update
 
-from kairos.db import metadata
-from kairos.db.fulltext import fold
+from kairos.archive.spelling import Term, respellings, squeeze
+from kairos.db import Database, metadata
 
 folded = Table(
     "archive_folded",
@@ -24,18 +25,14 @@ folded = Table(
 )
 fts = table("archive_fts", column("rowid", Integer), column("grams", Text), column("archive_fts", Text))
 
-# OCR adds and drops spaces, and breaks lines in mid-word, so blanks never count.
-_BLANKS = re.compile(r"[\s\x00-\x1f\x7f\u200b-\u200f\ufeff\ud800-\udfff]+")
 _ASCII_TRIPLES = re.compile(r"(?=([!-~]{3}))")
 # FTS5 splits at ASCII punctuation. Its full-width forms never occur in folded text, so they stand in.
 _WIDENED = {ord(each): ord(each) + 0xFEE0 for each in string.punctuation}
 _IN_LABELS = "Ｌ"
 _MOST_GRAMS = 30
 _MOST_LOOKUPS = 1000
-
-
-def squeeze(text: str) -> str:
-    return _BLANKS.sub("", fold(text))
+_UPGRADE_UNTIL = "archive.respell_until"
+_UPGRADE_BATCH = 200
 
 
 def expression(terms: Sequence[str], *, in_labels: bool = False) -> str:
@@ -50,6 +47,11 @@ def expression(terms: Sequence[str], *, in_labels: bool = False) -> str:
     return " ".join(f'"{mark}{gram.translate(_WIDENED)}"' for gram in dict.fromkeys(grams))
 
 
+def any_form(term: Term, *, in_labels: bool = False) -> str:
+    """What FTS5 is asked for one term in any of its spellings."""
+    return "(" + " OR ".join(f"({expression([form], in_labels=in_labels)})" for form in term.forms) + ")"
+
+
 def put(
     connection: Connection,
     number: int,
@@ -60,13 +62,39 @@ def put(
     """Index an item's labels, its body or both. What is not given stays."""
     old = connection.execute(select(folded).where(folded.c.id == number)).first()
     if old and labels is not None and body is None:
-        _replace_labels(connection, number, old.labels, "\n".join(map(squeeze, labels)), old.body)
+        _replace_labels(connection, number, old.labels, _indexed(labels), old.body)
         return
     old_labels, old_body = drop(connection, number)
-    new_labels = old_labels if labels is None else "\n".join(map(squeeze, labels))
-    new_body = old_body if body is None else "\n".join(map(squeeze, body))
+    new_labels = old_labels if labels is None else _indexed(labels)
+    new_body = old_body if body is None else _indexed(body)
     connection.execute(insert(folded), {"id": number, "labels": new_labels, "body": new_body})
     connection.execute(insert(fts), {"rowid": number, "grams": _document(new_labels, new_body)})
+
+
+def needs_upgrade(db: Database) -> bool:
+    return bool(db.get(_UPGRADE_UNTIL) != 0)
+
+
+def upgrade(db: Database) -> float | None:
+    """Adds the other spellings to a few rows that 0.1.0 may have indexed, newest first. A worker's step."""
+    if not needs_upgrade(db):
+        return None
+    with db.write() as connection:
+        older = select(folded).where(folded.c.id <= db.get(_UPGRADE_UNTIL, sys.maxsize))
+        rows = connection.execute(older.order_by(folded.c.id.desc()).limit(_UPGRADE_BATCH)).all()
+        for number, *texts in rows:
+            labels, body = (text.split("\n") for text in texts)
+            if [_indexed(labels), _indexed(body)] != texts:
+                put(connection, number, labels=labels, body=body)
+        db.set(_UPGRADE_UNTIL, rows[-1].id - 1 if len(rows) == _UPGRADE_BATCH else 0)
+    return 0
+
+
+def _indexed(fields: Sequence[str]) -> str:
+    """A line for each field, then one for each stretch that has another spelling."""
+    lines = [squeeze(each) for each in fields]
+    known = set(lines)
+    return "\n".join([*lines, *(each for line in lines for each in respellings(line) if each not in known)])
 
 
 def _replace_labels(connection: Connection, number: int, old: str, new: str, body: str) -> None:

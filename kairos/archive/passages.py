@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from kairos.archive.index import squeeze
 from kairos.archive.reading.content import Content
+from kairos.archive.spelling import squeeze
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 

@@ -2,18 +2,22 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Select, func, select
+from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
 
+from kairos.archive import index
 from kairos.archive.catalog import COLLECTION, Catalog
-from kairos.archive.contents import Contents, whole_text
-from kairos.archive.index import expression, folded, fts, squeeze
-from kairos.archive.items import FILED, KEPT, Item, items, readings
+from kairos.archive.close_matches import CloseMatches
+from kairos.archive.contents import Contents
+from kairos.archive.index import any_form, folded, fts
+from kairos.archive.items import FILED, KEPT, items, readings
 from kairos.archive.names import storable
-from kairos.archive.reading.content import Content, of_text
+from kairos.archive.reading.content import of_text
+from kairos.archive.snippets import Hit, hit_in
+from kairos.archive.spelling import Term, squeeze
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.llm.embeddings import LONGEST_TEXT, EmbeddingIndex, fuse
@@ -24,19 +28,8 @@ RANKED = 200
 LONGEST_QUERY = 500
 _SMALL_SCOPE = 2000
 _LEAST_COSINE = 0.35
-_BEFORE, _AFTER = 15, 35
 _PAUSE = re.compile(r"[\s，、；。？！]|,(?!\d{3})")
 _QUOTES = "\"'“”‘’「」《》"
-
-
-@dataclass(frozen=True)
-class Hit:
-    item: Item
-    snippet: str
-    marks: tuple[tuple[int, int], ...]
-    """Where the matches start and end in `snippet`."""
-    page: int = 0
-    """The page, slide, sheet or chapter of the match, from 1, which `snippet` names. 0 if there is none."""
 
 
 class Search:
@@ -57,6 +50,7 @@ class Search:
     def find(self, query: str, conditions: Sequence[ColumnElement[bool]], limit: int) -> list[Hit]:
         if len(query) > LONGEST_QUERY:
             raise Refusal(f"搜索词太长（上限 {LONGEST_QUERY} 字），挑几个关键词就好。")
+        self._upgrade_small_index()
         terms = _terms(query.split())
         ranking = self._by_words(terms, conditions, limit)
         # People quote words and put commas between them. Where no item has those, they meant the words.
@@ -69,27 +63,59 @@ class Search:
             allowed = {each.id for each in self._catalog.find(items.c.id.in_(near), KEPT, *conditions)}
             alike = [number for number in near if number in allowed][:limit]
             ranking = fuse(ranking, alike)
-        best = ranking[:limit]
-        found = {item.id: item for item in self._catalog.find(items.c.id.in_(best))}
-        contents = self._contents.stored_for(best)
-        return [_hit(found[each], contents.get(each, of_text("")), terms) for each in best if each in found]
+        return self._hits(dict.fromkeys(ranking[:limit], terms))
 
-    def _by_words(self, terms: list[str], conditions: Sequence[ColumnElement[bool]], limit: int) -> list[int]:
+    def find_close(
+        self, query: str, conditions: Sequence[ColumnElement[bool]], limit: int, besides: Collection[int]
+    ) -> list[Hit]:
+        """The other items that hold part of the query, or are of the kind that it names."""
+        with self._db.read() as connection:
+            wanted = CloseMatches(connection, query).best(conditions, besides)[:limit]
+        return [replace(hit, close=True) for hit in self._hits({each.id: each.terms for each in wanted})]
+
+    def upgrade_index(self) -> float | None:
+        return index.upgrade(self._db)
+
+    def _upgrade_small_index(self) -> None:
+        """With no daemon, nothing else would. A large one is left to the worker."""
+        if index.needs_upgrade(self._db) and self._catalog.count() <= _SMALL_SCOPE:
+            while self.upgrade_index() == 0:
+                pass
+
+    def _hits(self, terms: Mapping[int, Sequence[Term]]) -> list[Hit]:
+        """For each item, in order, with the terms that it was found by."""
+        found = {item.id: item for item in self._catalog.find(items.c.id.in_(list(terms)))}
+        contents = self._contents.stored_for(list(terms))
+        return [
+            hit_in(found[each], contents.get(each, of_text("")), terms[each])
+            for each in terms
+            if each in found
+        ]
+
+    def _by_words(
+        self, terms: list[Term], conditions: Sequence[ColumnElement[bool]], limit: int
+    ) -> list[int]:
         if not terms:
             return []
         most = max(RANKED, limit)
-        in_labels = [func.instr(folded.c.labels, term) > 0 for term in terms]
-        anywhere = [
-            each | (func.instr(folded.c.body, term) > 0) for each, term in zip(in_labels, terms, strict=True)
-        ]
+        in_labels = [_holds(folded.c.labels, term) for term in terms]
+        anywhere = [each | _holds(folded.c.body, term) for each, term in zip(in_labels, terms, strict=True)]
         with self._db.read() as connection:
             newest = _candidates(connection, conditions)
-            matches = [*connection.execute(newest(expression(terms)).where(*anywhere).limit(most))]
+            matches = [*connection.execute(newest(_all_of(terms)).where(*anywhere).limit(most))]
             if len(matches) == most:
-                labelled = newest(expression(terms, in_labels=True)).where(*in_labels)
+                labelled = newest(_all_of(terms, in_labels=True)).where(*in_labels)
                 matches += connection.execute(labelled.limit(most))
-        scores = {number: _score(terms, labels, body) for number, labels, body in matches}
+        scores = {number: score for number, labels, body in matches if (score := _score(terms, labels, body))}
         return sorted(scores, key=lambda number: (-scores[number], -number))
+
+
+def _holds(text: ColumnElement[str], term: Term) -> ColumnElement[bool]:
+    return or_(*(func.instr(text, form) > 0 for form in term.forms))
+
+
+def _all_of(terms: Sequence[Term], *, in_labels: bool = False) -> str:
+    return " AND ".join(any_form(term, in_labels=in_labels) for term in terms)
 
 
 def _candidates(
@@ -109,79 +135,24 @@ def _candidates(
     return lambda wanted: indexed.where(fts.c.archive_fts.match(wanted))
 
 
-def _terms(words: list[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(squeeze, words))))
+def _terms(words: list[str]) -> list[Term]:
+    return [Term(each) for each in dict.fromkeys(map(squeeze, words)) if each]
 
 
-def _score(terms: list[str], labels: str, body: str) -> float:
-    """Like BM25: repeats count less and less, and less in a long text. The title and note count most."""
-    title, note, *_ = labels.split("\n")
+def _score(terms: list[Term], labels: str, body: str) -> float:
+    """Like BM25: repeats count less and less, and less in a long text. The title and note count most.
+
+    0 if a term is missing after all, as ¥3,680.00 is from 13680000000.
+    """
+    title_and_note = "\n".join(labels.split("\n", 2)[:2])
     crowding = 0.5 + math.sqrt(len(body) / 400)
     score = 0.0
     for term in terms:
-        repeats = body.count(term)
-        score += repeats / (repeats + crowding) + (term in title or term in note) + 0.3 * (term in labels)
-    phrase = "".join(terms)
+        repeats, is_label = term.count(body), bool(term.count(labels))
+        if not repeats and not is_label:
+            return 0.0
+        score += (
+            repeats / (repeats + crowding) + 0.3 * is_label + (is_label and bool(term.count(title_and_note)))
+        )
+    phrase = "".join(term.text for term in terms)
     return score + (len(terms) > 1 and (phrase in labels or phrase in body))
-
-
-def _hit(item: Item, content: Content, terms: list[str]) -> Hit:
-    if _first_match(item.note, terms) is None and (hit := _hit_on_page(item, content, terms)):
-        return hit
-    text = whole_text(content)
-    for field in (item.note, text, item.summary, " ".join(item.tags), item.name, item.title):
-        if (start := _first_match(field, terms)) is not None:
-            snippet = _snippet(field, start, terms)
-            return Hit(item, snippet, _marks(snippet, terms))
-    return Hit(item, (item.summary or " ".join(text[:200].split()))[: _BEFORE + _AFTER], ())
-
-
-def _hit_on_page(item: Item, content: Content, terms: list[str]) -> Hit | None:
-    """On the first of the pages that hold the most terms."""
-    texts = content.page_texts()
-    counts = [sum(term in squeezed for term in terms) for squeezed in map(squeeze, texts)]
-    if any(counts):
-        number = counts.index(max(counts)) + 1
-        text = texts[number - 1].rstrip()
-        start = _first_match(text, terms) or 0
-    elif texts and (across := _first_match(content.text, terms)) is not None:
-        number, text, start = content.page_at(across), content.text, across  # It runs over a page break.
-    else:
-        return None
-    place, snippet = f"{content.pages[number - 1].name}：", _snippet(text, start, terms)
-    marks = tuple((len(place) + begin, len(place) + end) for begin, end in _marks(snippet, terms))
-    return Hit(item, place + snippet, marks, number)
-
-
-def _snippet(text: str, start: int, terms: list[str]) -> str:
-    begin, end = max(0, start - _BEFORE), start + _AFTER + max(map(len, terms))
-    return f"{'…' if begin else ''}{' '.join(text[begin:end].split())}{'…' if end < len(text) else ''}"
-
-
-def _first_match(text: str, terms: list[str]) -> int | None:
-    squeezed = squeeze(text)
-    starts = [start for term in terms if (start := squeezed.find(term)) >= 0]
-    if not starts:
-        return None
-    # Folding changes lengths, so the position is counted back: in strides, then by character.
-    left, position = min(starts), 0
-    for stride in (256, 16, 1):
-        while (width := len(squeeze(text[position : position + stride]))) <= left:
-            left -= width
-            position += stride
-    return position
-
-
-def _marks(text: str, terms: Sequence[str]) -> tuple[tuple[int, int], ...]:
-    """The stretches of a short `text` that match any of the squeezed `terms`, in order and apart."""
-    origins = [position for position, each in enumerate(text) for _ in squeeze(each)]
-    squeezed = squeeze(text)
-    spans: list[tuple[int, int]] = []
-    for at, origin in enumerate(origins):
-        if length := max((len(term) for term in terms if squeezed.startswith(term, at)), default=0):
-            start, end = origin, origins[at + length - 1] + 1
-            if spans and start <= spans[-1][1]:
-                start, earlier_end = spans.pop()
-                end = max(end, earlier_end)
-            spans.append((start, end))
-    return tuple(spans)

@@ -54,7 +54,7 @@ def add(
 @commands.command(context_settings={"ignore_unknown_options": True})
 def search(
     context: typer.Context,
-    query: Annotated[list[str], typer.Argument(help="Words that must all occur.")],
+    query: Annotated[list[str], typer.Argument(help="Words, or a sentence.")],
     limit: Annotated[int, typer.Option(min=1, max=10_000, help="The most results to print.")] = 10,
     category: Annotated[str, typer.Option(help="Only this category.")] = "",
     since: Day = None,
@@ -62,6 +62,9 @@ def search(
     as_json: AsJson = False,
     dated: Annotated[
         bool, typer.Option("--dated", help="--since and --until mean an item's own date, not its arrival.")
+    ] = False,
+    loose: Annotated[
+        bool, typer.Option("--loose", help="With --json, add the close matches, each with `close` true.")
     ] = False,
 ) -> None:
     """Search titles, summaries, tags, notes and the text in images and documents."""
@@ -71,13 +74,14 @@ def search(
     scope = Scope(category, since.date() if since else None, until.date() if until else None, dated)
     if dated:
         archive.finish_dating()
-    hits = archive.search(" ".join(query), scope, limit=limit)
+    hits = archive.search(" ".join(query), scope, limit=limit, loose=loose or not as_json)
     for hit in hits:
         item = hit.item
-        lines = (f"{item.heading} {archive.day_of(item, dated=dated)}", hit.snippet, str(item.path))
-        typer.echo(
-            _json(archive, item, dated=dated) if as_json else printable("\n    ".join(filter(None, lines)))
-        )
+        if as_json:
+            typer.echo(_json(archive, item, dated=dated, **({"close": hit.close} if loose else {})))
+        else:
+            heading = f"{item.heading} {archive.day_of(item, dated=dated)}{'（相近）' * hit.close}"
+            typer.echo(printable("\n    ".join(filter(None, (heading, hit.snippet, str(item.path))))))
     if not hits:
         typer.echo("没有找到。", err=True)
     _warn_of_troubles(archive)
@@ -135,12 +139,11 @@ def _warn_of_troubles(archive: "Archive") -> None:
         typer.echo(f"⚠ {trouble}", err=True)
 
 
-def _json(archive: "Archive", item: "Item", *, dated: bool = False, **more: str) -> str:
+def _json(archive: "Archive", item: "Item", *, dated: bool = False, **more: object) -> str:
     if item.undated:
         archive.finish_dating([item.id])
         item = archive.get(item.id)
-    fields = {"id": item.id, "category": item.category, "title": item.title, "path": str(item.path)}
-    fields |= more
+    fields = {"id": item.id, "category": item.category, "title": item.title, "path": str(item.path), **more}
     # An item of the day that it arrived prints what it always has.
     if (day := archive.day_of(item, dated=True)) != archive.day_of(item) or dated:
         fields["date"] = day.isoformat()

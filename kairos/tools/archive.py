@@ -23,19 +23,21 @@ _CLEARING = f"清除或换掉某个存档的备注。{_NAMING_ITEMS}"
 @tool()
 def search_images(
     archive: Archive,
-    query: Annotated[str, Field(description="关键词，空格隔开；留空则列出最近的")] = "",
+    query: Annotated[str, Field(description="关键词或描述；留空则列出最近的")] = "",
     category: str = "",
     since: Day = "",
     until: Day = "",
 ) -> str | Foreign:
     """在存档的图片、文件和网页里搜索。"""
-    hits = archive.search(query, Scope(category, _day(since), _day(until)))
+    hits = archive.search(query, Scope(category, _day(since), _day(until), dated=True), loose=True)
     if not hits:
         unread = f"还有 {count} 项没读完，暂时搜不到。" if (count := archive.unread()) else ""
-        return (
-            f"没有找到。可以减少关键词或放宽范围。{unread}现有分类：{'、'.join(archive.categories()) or '无'}"
-        )
-    return Foreign("\n".join(f"{hit.item.heading}{archive.day_of(hit.item)} {hit.snippet}" for hit in hits))
+        return f"没有找到。可以换个词或放宽范围。{unread}现有分类：{'、'.join(archive.categories()) or '无'}"
+    lines = (
+        f"{hit.item.heading}{archive.day_of(hit.item, dated=True)} {'（只是相近）' * hit.close}{hit.snippet}"
+        for hit in hits
+    )
+    return Foreign("\n".join(lines))
 
 
 @tool()

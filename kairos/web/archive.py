@@ -58,6 +58,7 @@ def cards(backend: Backend, fields: Fields) -> Response:
         "cards": fragment(backend, "cards", hits=hits, wanted=wanted),
         "next": hits[-1].item.id if len(hits) == PAGE and not wanted.words else None,
         "cut": len(hits) == MOST_FOUND,
+        "close": sum(hit.close for hit in hits),
         "marker": marker,
     }
     is_known = after or fields["known"] == str(marker)
@@ -87,7 +88,7 @@ def _listing(archive: Archive, wanted: Filter, after: int | None) -> list[Hit]:
     if wanted.category and wanted.category not in archive.choices():
         return []
     if wanted.words:
-        return archive.search(wanted.words, wanted.scope, limit=MOST_FOUND)
+        return archive.search(wanted.words, wanted.scope, limit=MOST_FOUND, loose=True)
     return [Hit(item, "", ()) for item in archive.browse(wanted.scope, after=after, limit=PAGE)]
 
 

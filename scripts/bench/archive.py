@@ -1,6 +1,7 @@
 """Filing and search with no model, on a folder of labelled screenshots.
 
-The folder's `labels.jsonl` gives each image's `file`, `category` and `queries`.
+The folder's `labels.jsonl` gives each image's `file`, `category` and `queries`. Beside the folder,
+`<folder>-described.jsonl` may ask for images as an owner would: `file`, `query` and `kind` (gist or look).
 """
 
 import json
@@ -24,7 +25,7 @@ from kairos.owner import Owner
 from kairos.workers import WorkerPool
 
 NO_MODEL = Dependencies(None, None, None, str, lambda *_: True, lambda _: None, lambda *_: None)
-TARGETS = {"accuracy": 0.75, "accuracy_with_corrections": 0.85, "top5": 1.0, "top1": 0.9}
+TARGETS = {"accuracy": 0.75, "accuracy_with_corrections": 0.85, "top5": 1.0, "top1": 0.9, "gist_top5": 0.85}
 TARGETS |= {"tall_recall": 0.98, "tall_doubled": 0, "tall_peak_mb": 1024}
 
 
@@ -41,14 +42,14 @@ def run(data: Path | None) -> dict:
 
     if data is None or not (data / "labels.jsonl").is_file():
         raise SystemExit("give a folder of images with a labels.jsonl")
-    lines = (data / "labels.jsonl").read_text(encoding="utf-8-sig").splitlines()
-    labels = [json.loads(line) for line in lines if line.strip()]
+    labels = _records(data / "labels.jsonl")
     with scratch_home() as (home, db), closing(Archive(home, Settings(), db, Owner(db), NO_MODEL)) as archive:
         started = time.monotonic()
         numbered = list(zip(_file(archive, [data / each["file"] for each in labels]), labels, strict=True))
         figures = {"images": len(labels), "seconds": round(time.monotonic() - started, 1)}
         figures["accuracy"] = _share([archive.get(n).category == each["category"] for n, each in numbered])
         figures |= _search(archive, numbered)
+        figures |= _described(archive, numbered, data.with_name(f"{data.name}-described.jsonl"))
         for number, each in numbered:
             archive.move([number], each["category"])
         figures["accuracy_with_corrections"] = _leave_one_out(home, db, numbered)
@@ -79,7 +80,7 @@ def _file(archive: Archive, paths: list[Path]) -> list[int]:
 
 def _search(archive: Archive, numbered: list[tuple[int, dict]]) -> dict:
     answers = [
-        (query, number, [hit.item.id for hit in archive.search(query, limit=5)])
+        (query, number, [hit.item.id for hit in archive.search(query, limit=5, loose=True)])
         for number, each in numbered
         for query in each["queries"]
     ]
@@ -89,6 +90,19 @@ def _search(archive: Archive, numbered: list[tuple[int, dict]]) -> dict:
         "top1": _share([found[:1] == [number] for _, number, found in answers]),
         "missed": [query for query, number, found in answers if number not in found],
     }
+
+
+def _described(archive: Archive, numbered: list[tuple[int, dict]], path: Path) -> dict:
+    numbers = {each["file"]: number for number, each in numbered}
+    outcomes: dict[str, list[bool]] = {}
+    for each in _records(path) if path.is_file() else ():
+        found = [hit.item.id for hit in archive.search(each["query"], limit=5, loose=True)]
+        outcomes.setdefault(f"{each['kind']}_top5", []).append(numbers[each["file"]] in found)
+    return {name: _share(each) for name, each in outcomes.items()}
+
+
+def _records(path: Path) -> list[dict]:
+    return [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
 
 
 def _leave_one_out(home: Home, db: Database, numbered: list[tuple[int, dict]]) -> float:

@@ -53,6 +53,7 @@ def run(data: Path | None) -> dict:
     texts, figures, filled = Texts(), {}, 0
     with scratch_home() as (home, db):
         archive = Archive(home, Settings(), db, Owner(db), NO_MODEL)
+        index.upgrade(db)
         for size in SIZES:
             fill(db, texts, range(filled + 1, size + 1))
             figures[str(size)], filled = measure(archive, texts, size), size
@@ -91,6 +92,9 @@ def measure(archive: Archive, texts: Texts, size: int) -> dict[str, float]:
     def common() -> str:
         return pick.choice(texts.words[:10])
 
+    def sentence() -> str:
+        return f"{texts.chinese(2)}的那张{texts.chinese(2)}"
+
     def a_week() -> Scope:
         day = archive.day_of(archive.get(pick.randint(1, size)))
         return Scope("", day, day + timedelta(days=6))
@@ -107,6 +111,9 @@ def measure(archive: Archive, texts: Texts, size: int) -> dict[str, float]:
         "an order number": lambda: partial(search, archive.text(pick.randint(1, size)).split()[2]),
         "common word, one week": lambda: partial(search, common(), a_week()),
         "common word, one category": lambda: partial(search, common(), a_category()),
+        "loose: a sentence": lambda: partial(search, sentence(), loose=True),
+        "loose: a sentence, one category": lambda: partial(search, sentence(), a_category(), loose=True),
+        "loose: a sentence, one week": lambda: partial(search, sentence(), a_week(), loose=True),
         "a page of a category": lambda: partial(archive.browse, a_category(), after=pick.randint(1, size)),
     }
     return {name: _p95([make() for _ in range(ROUNDS)]) for name, make in cases.items()}

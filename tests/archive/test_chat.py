@@ -97,7 +97,7 @@ def test_a_commands_name_needs_no_space_after_it(typed):
 
 def test_a_search_says_why_it_found_nothing_and_when_it_found_more(desk, archive, typed):
     assert "@票据 不是分类" in typed("/find 发票 @票据")
-    assert "写成 @上周" in typed("/find 发票 上周")
+    assert typed("/find 发票 上周").startswith("没有找到") and "#2" in typed("/find 发票 今天")
     assert "#2" in typed(f"/find 发票 @{archive.today().month}月")
     assert "还有更多" not in typed("/find 发票")
     for number in range(8):

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from kairos.archive.index import squeeze
 from kairos.archive.items import Item
 from kairos.archive.local import categories as kinds
+from kairos.archive.local.known_kinds import Kind, kind_called
 from kairos.archive.reading.content import Content
+from kairos.archive.spelling import squeeze
 from kairos.db.fulltext import fold
 from kairos.plain.filing_rules import FilingRule, is_about_filing, read_rules
 
@@ -16,43 +17,6 @@ _NEAR_THE_BEST = 0.7
 """A train's invoice is both a ticket and a bill, so a narrow kind need not be in the best category."""
 
 
-@dataclass(frozen=True)
-class Kind:
-    """What a word such as 发票 means."""
-
-    category: str = ""
-    """The starter category that such an item fits."""
-    sign: str = ""
-    """For a part of that category, a pattern that its text must hold."""
-    file_kind: str = ""
-
-
-_KINDS = {
-    "代码|源代?码|代码笔记|代码片段|编程|程序": Kind(kinds.CODE),
-    "报错|报错(?:日志|信息)|错误(?:日志|信息|提示)?|异常|日志|bug": Kind(kinds.ERROR),
-    "票据|账单|票据账单|单据": Kind(kinds.BILL),
-    "(?:电子|增值税)?发票": Kind(kinds.BILL, "发票|invoice|价税合计"),
-    "(?:购物|超市)?小票": Kind(kinds.BILL, "小票|收银|找零|实收|惠顾|欢迎(?:光临|再次)|receipt|cashier"),
-    "收据": Kind(kinds.BILL, "收据|receipt"),
-    "转账(?:记录|凭证)?": Kind(kinds.BILL, "转账"),
-    "(?:付款|支付|消费)(?:记录|凭证)?": Kind(kinds.BILL, "支付|付款|交易"),
-    "工资条": Kind(kinds.BILL, "工资|实发"),
-    "(?:微信)?聊天(?:记录)?|对话": Kind(kinds.CHAT),
-    "出行|行程|旅行|旅游": Kind(kinds.TRAVEL),
-    "车票": Kind(kinds.TRAVEL, "车票|车次|检票|[一二]等座|[硬软][座卧]|车厢|列车|12306"),
-    "火车票|高铁票|动车票": Kind(kinds.TRAVEL, "火车|高铁|动车|铁路|[一二]等座|[硬软][座卧]|车厢|列车|12306"),
-    "机票|飞机票|登机牌|航班(?:信息)?": Kind(kinds.TRAVEL, "机票|航班|登机|值机|航站楼|flight|boarding"),
-    "酒店(?:订单|预订)?": Kind(kinds.TRAVEL, "酒店|入住|民宿|hotel"),
-    "购物|网购|商品|(?:购物|网购)?订单": Kind(kinds.SHOPPING),
-    "快递(?:单|信息)?|物流(?:信息)?": Kind(kinds.SHOPPING, "快递|物流|运单|取件码"),
-    "文章|资料|文章资料": Kind(kinds.ARTICLE),
-    "图表|表格|图表数据|数据图表?|统计图": Kind(kinds.CHART),
-    "表情包?|梗图": Kind(kinds.STICKER),
-    "照片|相片": Kind(kinds.PHOTO),
-    "pdf": Kind(file_kind="pdf"),
-    "链接|网页|网址": Kind(file_kind="link"),
-    "图片?": Kind(file_kind="image"),
-}
 _PADDING = re.compile(
     "^(?:(?:内容)?[是和跟与]|关于|有关|各种)|(?<=.)(?:相关|有关|之类|这类|一类|类)?的?"
     "(?:截图|截屏|截的图|图片|图|文件|东西|内容)?$"
@@ -117,7 +81,7 @@ class _Facts:
         """0 if the rule does not hold. From most to least: words, 发票, 票据, 图片."""
         if rule.needs_model or (rule.words and not any(each in self._text for each in rule.words)):
             return 0
-        ranks = [1 + bool(each.category) + bool(each.sign) for each in rule.kinds if self._is(each)]
+        ranks = [1 + bool(each.category) + bool(each.signs) for each in rule.kinds if self._is(each)]
         if rule.kinds and not ranks:
             return 0
         return max(ranks, default=0) + 4 * bool(rule.words)
@@ -126,11 +90,11 @@ class _Facts:
         if kind.file_kind:
             return self._item.kind == kind.file_kind
         best = kinds.likeliest(self._fits)
-        if not kind.sign or best == kinds.UNSURE:
+        if not kind.signs or best == kinds.UNSURE:
             return best == kind.category
         # A chat that speaks of an invoice is none.
         is_near = best != kinds.CHAT and self._fits[kind.category] >= _NEAR_THE_BEST * self._fits[best]
-        return is_near and bool(re.search(kind.sign, self._text))
+        return is_near and any(sign in self._text for sign in kind.signs)
 
     @cached_property
     def _fits(self) -> dict[str, float]:
@@ -153,12 +117,8 @@ def _interpreted(rule: FilingRule) -> Rule:
 def _kinds_in(subject: str) -> tuple[Kind, ...]:
     """Empty unless every one of them is known."""
     names = filter(None, _AND_OR.split(_PADDING.sub("", subject.strip('“”「」" '))))
-    found = [_kind(name) or _kind(_PADDING.sub("", name)) for name in names]
+    found = [kind_called(name) or kind_called(_PADDING.sub("", name)) for name in names]
     return tuple(filter(None, found)) if all(found) else ()
-
-
-def _kind(name: str) -> Kind | None:
-    return next((kind for pattern, kind in _KINDS.items() if re.fullmatch(pattern, name)), None)
 
 
 def _by_words(subject: str) -> tuple[tuple[Kind, ...], tuple[str, ...]]:

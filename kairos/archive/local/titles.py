@@ -8,12 +8,21 @@ from kairos.archive.local.evidence import evidence_in
 from kairos.archive.reading.content import Content
 
 _WIDEST = 44  # a Chinese character is two wide
+_NARROWEST = 6
 _SUMMARY = 100
 _CHINESE = re.compile(r"[一-鿿]")
 _STATUS_BAR = re.compile(
     r"中国(?:移动|联通|电信)|\b(?:[45]G|LTE|VoLTE|Wi-?Fi|[KM]B?/s)\b|^\S{0,2}\d\d?:\d\d\b"
 )
 _MENU_BAR = re.compile(r"File +Edit|文件.{0,5}编辑|https?://|^Traceback")
+# What an app writes on every screen of a kind, in its top bar, its tabs and its buttons.
+_APP_WORDS = re.compile(
+    "(?:全部|我的|查看|更多)?(?:账单|订单|交易|支付|付款|转账|商品|物流|行程|消息|聊天|动态|评价|文章|笔记)?"
+    "(?:详情|明细|列表|记录|信息|正文|成功|完成|管理|中心)?"
+    "|返回|关闭|取消|确定|编辑|搜索|分享|设置|首页|推荐|关注|发现|综合|销量|筛选|店铺|客服|购物车(?:\\(\\d+\\))?"
+    r"|共\d+件\w*|报表|卡片|微信|通讯录|(?:当前)?状态|(?i:back|done|cancel|edit|search|share|home|settings|details?)"
+)
+_SUBJECT_FIELD = re.compile("(?:商品(?:说明|名称)?|商户全称|收款方(?:全称)?|标题|主题)[ :：]+(.{2,})")
 _MACHINE_NAME = re.compile(
     r"screen ?shot|screen|capture|image|photo|picture|img|pic|dsc|pxl|mmexport|wechat|wx|camera|scan|untitled"
     r"|snipaste|clipboard|微信|企业|图片|屏幕|截图|截屏|快照|照片|未命名|[0-9a-f]{8,}",
@@ -37,7 +46,10 @@ def title_of(reading: Content, name: str, kind: str) -> str:
         found = [match[0] for line in lines if (match := _KEY_LINES[kind].search(line))]
         if found:
             return _short(found[0])
+    if subject := _under_the_top_bar(lines):
+        return _short(subject)
     candidates = [*_lines("\n".join(reading.signals.get("headings", ()))), *lines[:8]]
+    candidates = [line for line in candidates if not _is_an_apps(line)] or candidates
     if not candidates:
         return "二维码" if reading.codes else stem or ("图片" if kind == UNSURE else kind)
     if not reading.signals:
@@ -65,6 +77,21 @@ def _lines(text: str) -> list[str]:
         and not _MENU_BAR.search(line)
         and not (position < 2 and _STATUS_BAR.search(line))
     ]
+
+
+def _under_the_top_bar(lines: list[str]) -> str:
+    """A screen headed 账单详情 names its subject just below, or else in a field."""
+    if not lines or not _is_an_apps(lines[0]):
+        return ""
+    below = [line for line in lines[1:2] if not _is_an_apps(line) and _width(line) >= _NARROWEST]
+    fields = [match[1] for line in lines[:20] if (match := _SUBJECT_FIELD.fullmatch(line))]
+    return next(iter(below + fields), "")
+
+
+def _is_an_apps(line: str) -> bool:
+    words = line.split()
+    own = [word for word in words if not _APP_WORDS.fullmatch(word)]
+    return 2 * len(own) <= len(words) and _width("".join(own)) < 14
 
 
 def _says_something(text: str) -> bool:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from kairos.archive import Archive, Item, Scope
-from kairos.archive.search import LONGEST_QUERY, Hit
+from kairos.archive.search import LONGEST_QUERY
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.gateway.commands.registry import MOST_NUMBERS, Request, command
@@ -17,6 +17,7 @@ from kairos.when import past
 
 _MOST_LISTED = 30
 _MOST_FOUND = 9
+_MOST_CLOSE = 5
 _PERIOD = re.compile(r"([0-9]{4})年?(?:[-/.]?([0-9]{1,2})月?(?:[-/.]?([0-9]{1,2})[日号]?)?)?")
 _YEARLESS = re.compile(r"([0-9]{1,2})(?:月|[-/.](?=[0-9]))(?:[0-9]{1,2}[日号]?)?")
 # The 到 of 到期提醒 is part of the name.
@@ -39,16 +40,20 @@ def find(archive: Archive, request: Request) -> Answer:
     if not request.text.strip():
         raise Refusal("要找什么？例如：/find 发票 @上周")
     query, scope = _filters(archive, request.text)
-    hits = _search(archive, query, scope, _MOST_FOUND + 1)
+    hits = archive.search(query, scope, limit=_MOST_FOUND + 1, loose=not _unknown_filter(query))
     if not hits:
         unread = f"还有 {count} 项没读完，稍后再搜一次。" if (count := archive.unread()) else ""
-        return f"没有找到。{_advice(archive, query)}{unread}"
+        return f"没有找到。{_advice(query)}{unread}"
+    exact = [hit for hit in hits if not hit.close]
+    shown = [*exact, *[hit for hit in hits if hit.close][:_MOST_CLOSE]][:_MOST_FOUND]
     lines = []
-    for hit in hits[:_MOST_FOUND]:
-        lines += [_line(archive, hit.item), "" if hit.snippet in hit.item.title else hit.snippet]
-    if len(hits) > _MOST_FOUND:
+    for position, hit in enumerate(shown):
+        if position == len(exact):
+            lines.append("这些只是相近：" if exact else "没有完全对上的，这些比较相近：")
+        lines += [_line(archive, hit.item, dated=True), "" if hit.snippet in hit.item.title else hit.snippet]
+    if len(exact) > _MOST_FOUND:
         lines.append("还有更多。加个关键词，或者 @分类、@上周，可以缩小范围。")
-    found = [hit.item for hit in hits[:_MOST_FOUND]]
+    found = [hit.item for hit in shown]
     return _listing([*lines, _show(archive, request, found)], found)
 
 
@@ -129,25 +134,22 @@ def rename(archive: Archive, request: Request) -> Answer:
 
 
 def matches(archive: Archive, text: str, limit: int) -> list[Item]:
-    """What `/find` would list."""
-    return [hit.item for hit in _search(archive, *_filters(archive, text), limit)]
-
-
-def _search(archive: Archive, query: str, scope: Scope, limit: int) -> list[Hit]:
-    """A screenshot of code does not say 代码, but its category does."""
+    """For a request that acts on what it describes, so nothing that is merely close."""
+    query, scope = _filters(archive, text)
     hits = archive.search(query, scope, limit=limit)
     if hits or scope.category or len(query) < 2:
-        return hits
+        return [hit.item for hit in hits]
+    # A screenshot of code does not say 代码, but its category does.
     named = [each for each in archive.categories() if fold(query) in fold(each)]
-    return archive.search("", replace(scope, category=named[0]), limit=limit) if len(named) == 1 else []
+    return archive.browse(replace(scope, category=named[0]), limit=limit) if len(named) == 1 else []
 
 
 def _listing(lines: Sequence[str], found: Sequence[Item]) -> Receipt:
     return Receipt("", "\n".join(filter(None, lines)), tuple(item.id for item in found), marked=False)
 
 
-def _line(archive: Archive, item: Item) -> str:
-    day = archive.day_of(item)
+def _line(archive: Archive, item: Item, *, dated: bool = False) -> str:
+    day = archive.day_of(item, dated=dated)
     year = "" if day.year == archive.today().year else f"{day.year}年"
     return f"{item.heading}{year}{day.month}月{day.day}日"
 
@@ -222,7 +224,7 @@ def _filters(archive: Archive, text: str) -> tuple[str, Scope]:
         if category := categories.get(name):
             scope = replace(scope, category=category)
         elif days := _period(name, archive.today()):
-            scope = replace(scope, since=days[0], until=days[1])
+            scope = replace(scope, since=days[0], until=days[1], dated=True)
         else:
             return word[0]
         return " "
@@ -230,14 +232,14 @@ def _filters(archive: Archive, text: str) -> tuple[str, Scope]:
     return re.sub(r"[@＠]([^\s@＠]+)", take, text).strip(), scope
 
 
-def _advice(archive: Archive, query: str) -> str:
-    """Why a search may have found nothing."""
-    words = query.split()
-    if unknown := next((word for word in words if word[0] in "@＠"), ""):
+def _unknown_filter(query: str) -> str:
+    return next((word for word in query.split() if word[0] in "@＠"), "")
+
+
+def _advice(query: str) -> str:
+    if unknown := _unknown_filter(query):
         return f"{unknown} 不是分类，也不是日期。分类见 /categories，日期如 @上周、@12月。"
-    if day := next((word for word in words if not word[0].isdigit() and _period(word, archive.today())), ""):
-        return f"按日期找要写成 @{day}。"
-    return "每个词都要出现才算，可以少写几个。" if len(words) > 1 else ""
+    return ""
 
 
 def _period(name: str, today: date) -> tuple[date, date] | None:

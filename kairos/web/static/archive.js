@@ -21,6 +21,11 @@ async function get(path, more) {
   return (await ask(`${path}?${new URLSearchParams({ ...filter, ...more })}`)).json();
 }
 
+function tally(count, close) {
+  if (close === count) return `没有完全对上的，这 ${count} 项比较相近`;
+  return `找到 ${count - close} 项${close ? `，另有 ${close} 项相近` : ""}`;
+}
+
 async function load({ known = "" } = {}) {
   const turn = ++listing;
   filter = Object.fromEntries(new URLSearchParams(location.search));
@@ -33,7 +38,7 @@ async function load({ known = "" } = {}) {
     sent.set("found", filter.q && answer.cards);
     ({ marker, next } = answer);
     const count = cardsIn(grid).length;
-    found.textContent = answer.cut ? `只列出最相关的 ${count} 项，多写一个词可以缩小范围` : `找到 ${count} 项`;
+    found.textContent = answer.cut ? `只列出最相关的 ${count} 项，多写一个词可以缩小范围` : tally(count, answer.close);
     found.hidden = !filter.q || !count;
     arrange(answer.regions);
   } finally {
