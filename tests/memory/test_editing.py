@@ -227,7 +227,8 @@ def test_a_page_can_edit_any_part_but_not_over_a_concurrent_change(memory, key, 
     "text", ["这个周末去爬山", "那个月我在出差", "这个学期周三没课", "这个星期五交报告", "这些年我一直在教书"]
 )
 def test_a_line_that_begins_with_a_time_does_not_point_at_the_conversation(memory, text):
-    assert memory.remember(text, key="a").startswith(f"✓ 已记住：{text[:4]}")
+    memory.remember(text, key="a")
+    assert text[:4] in memory.core()
 
 
 @pytest.mark.parametrize("text", ["这个月饼很好吃", "这个周报放到工作", "那个放到报销"])
