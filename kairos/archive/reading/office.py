@@ -9,7 +9,7 @@ from dataclasses import replace
 
 import anydoc
 
-from kairos.archive.reading import slides
+from kairos.archive.reading import slides, workbooks
 from kairos.archive.reading.content import Content, joined, named, of_text
 from kairos.archive.reading.embedded import read_pictures
 from kairos.archive.reading.packages import BROKEN, Package
@@ -43,8 +43,11 @@ def read_office(data: bytes, progress: Callable[[], None]) -> Content:
 
 
 def _convert(data: bytes) -> tuple[str | None, anydoc.Document]:
+    format = anydoc.format_from_bytes(data)
+    if format == "xlsx":  # It calls every Excel format that.
+        data = workbooks.unhidden_xlsx(data) if data.startswith(b"PK") else workbooks.unhidden_xls(data)
     try:
-        return anydoc.format_from_bytes(data), anydoc.to_document(data)
+        return format, anydoc.to_document(data)
     except anydoc.ResourceLimitError as error:
         raise Refusal("文档太大或太复杂。请拆开再发。") from error
     except anydoc.ConvertError as error:
@@ -56,7 +59,7 @@ def _convert(data: bytes) -> tuple[str | None, anydoc.Document]:
 
 
 def _titled(name: str, lines: Iterable[str]) -> list[Content]:
-    text = "\n".join(lines).strip()
+    text = "\n".join(lines).rstrip()  # A tab at the start is an empty cell.
     return [named(of_text(text), name)] if text else []
 
 

@@ -32,6 +32,9 @@ class Package:
         """In lower case."""
         return list(self._members)
 
+    def names_as_written(self) -> list[str]:
+        return [each.filename for each in self._members.values()]
+
     def check_size(self) -> None:
         """For a package that a library will unpack whole."""
         _check(sum(each.file_size for each in self._zip.infolist()))

@@ -1,14 +1,17 @@
 import base64
+import io
 from contextlib import closing
 from email.message import EmailMessage
 
 import pytest
+from openpyxl import load_workbook
 
 from kairos.archive.kinds import Format, identify
 from kairos.archive.reading import formats, reader
 from kairos.archive.reading.ofd import Ofd
 from kairos.archive.reading.office import read_office
 from kairos.archive.reading.slides import slides_in_stream
+from kairos.archive.reading.workbooks import unhidden_records
 from kairos.errors import Refusal, TemporaryRefusal
 from tests.archive.reading.documents import scanned, typed
 from tests.archive.reading.office_samples import (
@@ -72,6 +75,18 @@ def test_a_workbook_keeps_its_sheets_and_columns(read):
         ("工作表「三月」", "三月\n项目\t备注\t金额\n水费\t\t35.5"),
         ("工作表「四月」", "四月\n电费\t13800138000"),
     ]
+
+
+def test_rows_that_a_filter_hides_are_read_and_an_empty_first_cell_keeps_its_place(read):
+    book = load_workbook(io.BytesIO(xlsx(账单=[[None, "金额"], ["水费", 35], ["电费", 80]])))
+    book.active.row_dimensions[2].hidden = book.active.column_dimensions["B"].hidden = True
+    book.save(filtered := io.BytesIO())
+    assert read(filtered.getvalue()).text == "\t金额\n水费\t35\n电费\t80"
+
+
+def test_an_old_workbook_has_its_hidden_rows_shown_and_nothing_else_changed():
+    row, other = b"\x08\x02\x10\0" + bytes(12), b"\x03\x02\x10\0" + b"\x20" * 16
+    assert unhidden_records(other + row + b"\x21\1\0\0" + row) == other + row + b"\1\1\0\0" + row
 
 
 def test_a_presentation_keeps_its_slides_in_order_with_their_notes(read):
