@@ -58,7 +58,7 @@ class Wording:
         if not isinstance(repeat, Limited):
             return _rule(repeat)
         words = [_rule(repeat.rule)]
-        if skipped := [*map(_days, repeat.skipped), *map(self._date, repeat.skipped_dates)]:
+        if skipped := [*map(_skipped_days, repeat.skipped), *map(self._date, repeat.skipped_dates)]:
             words.append(f"{'、'.join(skipped)}除外")
         if repeat.last_day:
             words.append(f"到{self._date(repeat.last_day)}为止")
@@ -165,6 +165,11 @@ def _runs(values: Sequence[int]) -> str:
         [value for _, value in run] for _, run in groupby(enumerate(values), lambda each: each[1] - each[0])
     ]
     return "、".join(f"{run[0]}至{run[-1]}" if len(run) > 2 else "、".join(map(str, run)) for run in runs)
+
+
+def _skipped_days(days: Days) -> str:
+    """Someone who said 节假日除外 may not expect the weekends to go too."""
+    return "休息日（周末和节假日）" if days == Days(working=False) else _days(days)
 
 
 def _days(days: Days) -> str:

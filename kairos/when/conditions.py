@@ -17,7 +17,7 @@ MOST_IN_A_DAY = 48
 
 _CLOCK = re.sub(r"\(\?P<\w+>", "(?:", CLOCK)
 _TIME_OF_DAY = f"(?:(?:{PERIOD}|[早晚]) ?{_CLOCK}|{PERIOD}|{_CLOCK})"
-_ASKING = f"(?=[就再先]?(?:记得|给我)?{REMIND})"
+_ASKING = f"(?=[就再先]?(?:记得|给我)?(?:{REMIND}|[跟和]我说|告诉我))"
 _LEAD = f"(?P<length>{LENGTH})(?:左右)?的?(?P<clock>{_TIME_OF_DAY})?"
 _LEADS = (
     f"(?:请|要|记得)?(?:提前|提早|{CLAUSE_START}早)个? ?{_LEAD}(?:{_ASKING}|{CLAUSE_END})",

@@ -9,7 +9,7 @@ from kairos.errors import Refusal
 from kairos.when import future, grammar, subjects
 from kairos.when.days import Days
 from kairos.when.future import PUNCTUATION, ParsedTime, fields_of, real_date
-from kairos.when.parts import PhraseFields, festival, month, term
+from kairos.when.parts import PhraseFields, clock, festival, month, term
 from kairos.when.remainder import Remainder
 from kairos.when.resolving import span
 from kairos.when.sentences import SHIFT, read_change
@@ -35,7 +35,7 @@ def split_deadline(sentence: str, now: datetime) -> tuple[str, ParsedTime | None
         is_plain = subjects.leads_to_action(phrase, rest.folded)
         if parts.repeats and is_plain:
             raise Refusal(_NO_REPEATS)
-        if parts.repeats or _is_past(parts) or (_is_stretch(parts) and not (is_plain or is_called_due)):
+        if parts.repeats or parts.is_past or (_is_stretch(parts) and not (is_plain or is_called_due)):
             continue
         with real_date(phrase.text):
             due = _end_of(parts) if _is_stretch(parts) else future.read_phrase(rest.text, phrase, found, now)
@@ -48,8 +48,10 @@ def split_deadline(sentence: str, now: datetime) -> tuple[str, ParsedTime | None
         describes = phrase.is_made_of(festival, term, month) or (
             not is_plain and re.search(_SEASON, phrase.text)
         )
+        # An hour with no day or part of the day may begin a name, as in 10点读书会员续费.
+        may_be_a_name = phrase.is_made_of(clock) and ":" not in phrase.text
         if text:
-            return rest.text if is_woven_in or (is_glued and describes) else text, due
+            return rest.text if is_woven_in or (is_glued and (describes or may_be_a_name)) else text, due
     return rest.text, None
 
 
@@ -83,7 +85,7 @@ def names_coming_time(text: str, now: datetime) -> bool:
     for phrase in _times_in(Remainder(text)):
         with suppress(Refusal):
             parts = fields_of(phrase, now)
-            if not (_is_past(parts) or parts.repeats) and (
+            if not (parts.is_past or parts.repeats) and (
                 parts.clocks or parts.is_fixed or parts.days != Days()
             ):
                 return True
@@ -109,7 +111,3 @@ def _end_of(parts: PhraseFields) -> ParsedTime:
     """What is to be done 下周 is due on its last day."""
     last = span(parts, parts.now)[1]
     return future.resolved(replace(parts, days=Days(), year=0, within=(last, last)))
-
-
-def _is_past(parts: PhraseFields) -> bool:
-    return bool(parts.within and parts.within[1] < parts.today) or 0 < parts.year < parts.today.year

@@ -149,7 +149,7 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (Grain.LEAD, Grain.LEAD, f"[之提]?前的?(?P<length>{LENGTH})", p.lead),
 ]
 _CALENDAR = re.compile("(?:[农阴旧公阳]历)(?!新年)的? ?")
-_GLUE = re.compile(" ?[的,]? ?")
+_GLUE = re.compile("(?:[那这当]天)? ?[的,]? ?")
 _GLUE_OVER_VERB = re.compile(f"{_GLUE.pattern}(?:(?:提醒|叫)我(?=.{{0,5}}[点:]))?")
 _MID_NUMBER = re.compile(
     rf"(?<={NUMERAL}){NUMERAL}|(?<=[a-z#第])[0-9]|(?<=[0-9][-/.:])[0-9]|(?<=[0-9]){NUMERAL}"

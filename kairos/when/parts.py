@@ -60,6 +60,10 @@ class PhraseFields:
         return self.now.date()
 
     @property
+    def is_past(self) -> bool:
+        return bool(self.within and self.within[1] < self.today) or 0 < self.year < self.today.year
+
+    @property
     def names_day(self) -> bool:
         return self.days != Days() or bool(self.within or self.year)
 

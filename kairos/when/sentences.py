@@ -24,7 +24,7 @@ _BRIEFLY = "(?:一[下声次]|下(?![午周个班楼载单月星礼课去车雨]
 _VERBS = (
     f"{_POLITE}提醒(?:一?下)?我{_BRIEFLY}",
     f"{_POLITE}(?:(?P<waking>叫醒|喊醒)|(?P<calling>叫|喊)|催催?|通知|告诉)(?:一?下)?我(?![们的妈爸哥姐弟妹]){_BRIEFLY}",
-    f"{_POLITE}(?:提醒一下|(?:提醒|(?P<waking>叫醒))下?(?=$|{PAUSE})|(?P<calling>把我叫))",
+    f"{_POLITE}(?:提醒一下|(?:提醒|(?P<waking>叫醒))下?(?=$|{PAUSE})|(?P<calling>把我叫|[跟和]我说一[声下]))",
 )
 _SETTING = "(?:请|麻烦|[帮给替]我){0,3}(?:设置|设定|添加|创建|新建|[设定订加建上])一?个?"
 _OPENING = (
@@ -179,7 +179,8 @@ def _before_verb(
     is_apart = bool(events) and bool(
         re.search("[^ ,和或到至、][ ,;。]", head.folded[events[-1].end : phrase.start])
     )
-    if is_apart and not (parts.names_day or parts.repeats or parts.ahead is not None):
+    lacks_day = not (parts.names_day or parts.repeats or parts.ahead is not None)
+    if lacks_day and (is_apart or (events and _is_a_coming_day(events[-1], now))):
         time = _on_day_of(events[-1], parts, now)
         if time.repeat:
             before = subjects.joined(*future.around(before, events[-1]))
@@ -189,6 +190,12 @@ def _before_verb(
         subjects.ask_if_routine(future.folded_in_place(tail) + " ")
     _ask_if_stray(Remainder(tail).phrases(), future.folded_in_place(tail.strip()), time)
     return time, subjects.joined(before, tail)
+
+
+def _is_a_coming_day(phrase: grammar.Phrase, now: datetime) -> bool:
+    """In 周五下班前四点半 the clock is Friday's. In 昨天的快递五点半 it is not yesterday's."""
+    parts = fields_of(phrase, now)
+    return parts.names_day and not (parts.repeats or parts.is_past or parts.clocks)
 
 
 def _with_clock_from(tail: str, phrase: grammar.Phrase, now: datetime) -> tuple[ParsedTime, str] | None:

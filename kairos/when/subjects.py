@@ -7,7 +7,7 @@ from kairos.when import grammar, parts
 from kairos.when.clocks import LENGTH
 from kairos.when.future import PUNCTUATION, folded_in_place
 from kairos.when.numerals import COUNT, NUMERAL
-from kairos.when.remainder import CLAUSE_START, REMIND
+from kairos.when.remainder import CLAUSE_END, CLAUSE_START, REMIND
 
 _ACTION = (
     "[要得去来回到交还买卖取拿带发给做开办提寄缴付续看打送写订约吃喝把跟和找问查抢换收接请记帮叫喊催"
@@ -45,6 +45,8 @@ _AROUND_UNITS = (
 _ONLY_TIME = (
     f"(?<=[,;])(?=[^,;]*?(?:{_UNIT}))(?>{_UNIT}|{_AROUND_UNITS}){{2,20}}(?=$|[,;。])|(?<=[,;])[睡饭][前后]$"
 )
+_BEFORE_A_FALLBACK = "[,;](?:或者?|[^,;]*(?:就|[改挪推][到成]?))$"
+"""As in 交表，下雨就后天."""
 _DURATION = f"(?:大概|要)?{LENGTH}(?:左右)?"
 _TIMES_A_DAY = (
     f"(?:一天|一日|每天|每日|^)[吃喝服]?(?P<count>{COUNT})[次遍顿]|^[^ ,]{{1,4}}?[两三四2-4]次|早中?晚"
@@ -106,7 +108,8 @@ def ask_if_unused(subject: str, *, repeats: bool, times_a_day: int = 0) -> None:
         before, after = folded[: phrase.start], folded[phrase.end :]
         is_another = re.match(f"(?:的时候)?(?:再|也|还要|又|{REMIND}我|改[成到为])", after)
         is_a_clause = re.search("[,;](?:但是?|不过|然后|还有)?$", before) and not after.startswith("的")
-        if is_another or (repeats and is_a_clause and not is_in_a_name(phrase, folded)):
+        is_a_fallback = re.search(_BEFORE_A_FALLBACK, before) and re.match(f"再|{CLAUSE_END}", after)
+        if is_another or is_a_fallback or (repeats and is_a_clause and not is_in_a_name(phrase, folded)):
             raise not_understood(subject, phrase.start)
 
 
