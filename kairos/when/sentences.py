@@ -193,7 +193,7 @@ def _before_verb(
 
 
 def _is_a_coming_day(phrase: grammar.Phrase, now: datetime) -> bool:
-    """In 周五下班前四点半 the clock is Friday's. In 昨天的快递五点半 it is not yesterday's."""
+    """In 周五下班前17:30 the clock is Friday's. In 昨天的快递五点半 it is not yesterday's."""
     parts = fields_of(phrase, now)
     return parts.names_day and not (parts.repeats or parts.is_past or parts.clocks)
 
