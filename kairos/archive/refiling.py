@@ -11,7 +11,7 @@ from kairos.archive.classifiers import PASSING_FAULTS
 from kairos.archive.contents import Contents
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.editing import Editor, moved
-from kairos.archive.items import FILED, FiledBy, Item, items
+from kairos.archive.items import FILED, UNFILED, FiledBy, Item, items
 from kairos.archive.local import rules
 from kairos.archive.names import one_line
 from kairos.db import Database
@@ -60,6 +60,7 @@ class Refiling:
         self._editor = editor
         self._questions = questions
         self._dependencies = dependencies
+        self._model = dependencies.text_model or dependencies.vision_model
         self._latest: str | None = None
         self._due = 0.0
         questions.on_yes(_KIND, self._refile)
@@ -77,6 +78,9 @@ class Refiling:
             self._latest, self._due = core, time.time() + QUIET_SECONDS
         if (wait := self._due - time.time()) > 0:
             return wait
+        # A bare 好 answers only the last message, so the receipts that are about to come go first.
+        if not self._model and self._catalog.count(UNFILED):
+            return QUIET_SECONDS
         try:
             moves = self._affected(last, core)
         except ModelError:
@@ -92,8 +96,7 @@ class Refiling:
         return None
 
     def _affected(self, last: str, core: str) -> list[tuple[Item, str]]:
-        model = self._dependencies.text_model or self._dependencies.vision_model
-        moves = self._by_model(model, last, core) if model else self._by_rules(last, core)
+        moves = self._by_model(self._model, last, core) if self._model else self._by_rules(last, core)
         return sorted(moves, key=lambda move: move[0].id)
 
     def _by_rules(self, last: str, core: str) -> list[tuple[Item, str]]:

@@ -106,7 +106,8 @@ class InView:
         if items.numbers:
             return list(items.numbers)
         if items.latest:
-            return self._fitting(self.latest(said.inbound, items.latest), items.query)
+            latest = self.latest(said.inbound, items.latest)
+            return self._fitting(latest if items.position is None else [latest[items.position]], items.query)
         if items.query:
             return self._only_match(items.query)
         if items.position is not None:

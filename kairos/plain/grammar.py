@@ -4,16 +4,18 @@ import re
 from itertools import pairwise
 
 from kairos.db.fulltext import fold
-from kairos.plain import intent
-from kairos.plain.families import editing, finding, general, memory, memos, reminders, todos, workspace
+from kairos.plain import intent, times
+from kairos.plain.families import editing, finding, general, memory, memos, model_only, reminders, todos
 from kairos.plain.request import PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
 
 LONGEST_MESSAGE = 320
 """A longer one is a pasted text. The limit is also what bounds the time that the patterns take."""
 MOST_CLAUSES = 12
+LONGEST_FIXED_FORM = 60
+"""Only a request with a free text, such as a reminder's, is longer than this."""
 FAMILIES = tuple(
-    each.FAMILY for each in (general, memory, todos, reminders, workspace, editing, finding, memos)
+    each.FAMILY for each in (general, memory, todos, reminders, model_only, editing, finding, memos)
 )
 """The first that knows a sentence has it."""
 
@@ -26,10 +28,15 @@ _REMARK = (
     "|我?(?:现在)?(?:没空|不方便|有点忙|有事)|还没[呢有]?|还没.{1,2}呢?|"
 )
 """Clauses that change nothing about the request beside them."""
-_MAY_BEAR_ON_IT = re.compile(
-    f"{intent.PERSON}|{intent.CONDITION}|{intent.QUESTION_WORD}"
-    "|[0-9]|[一二两三四五六七八九十][号张点]|[这那][张个些]|[不别没除留]|[今明后昨]天|[以之][后前]|等|说"
+_SETS_TERMS = (
+    f"{intent.CONDITION}|{intent.QUESTION_WORD}|{intent.PERSON}.{{0,4}}[说让叫]|[别除留]|^等|[以之]?[后前]$"
+    "|的时候|先不"
 )
+_NAMES_ANOTHER = "[0-9]|[一二两三四五六七八九十][号张点]|[这那][张个些]"
+_A_REASON = "[我了没]|^(?:现在|刚|因为|最近)"
+_AN_ACTION = "删|[放挪移归][到进]|改|提醒|记"
+_ANOTHER_ITEM = re.compile("(?<![0-9号和跟与到至把将给第月我 #-])[0-9]+号(?=[放挪移删])")
+_LEFT_OUT = ((0, 1), (1, 0), (0, 2), (1, 1), (2, 0), (2, 1), (3, 0))
 _CONNECTED = re.compile("然后|顺便|另外|并且|还有|再")
 _BEFORE_MODEL = re.compile("记一?下|记录|存|收藏|便[签笺]|备忘|追加|补|加一|字|文本|ocr")
 _ONE_AT_A_TIME = "这句话我没有全看懂，所以什么都没动。请一次说一件事。"
@@ -81,14 +88,16 @@ def example_for(text: str) -> str:
 def _read_one(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     if not (sentence := sentence.trimmed()).words:
         return []
-    found = (reader(sentence, situation) for family in FAMILIES for reader in family.readers)
+    is_long = len(sentence.words) > LONGEST_FIXED_FORM
+    readers = (each for family in FAMILIES for each in (family.free_readers if is_long else family.readers))
+    found = (reader(sentence, situation) for reader in readers)
     return next(filter(None, found), [])
 
 
 def _groups(message: Sentence, situation: Situation) -> list[Sentence]:
     """The message, cut wherever another request begins."""
     cuts = [0]
-    for start, end in pairwise([*message.clause_starts()[1:], len(message.words)]):
+    for start, end in pairwise([*_possible_cuts(message), len(message.words)]):
         earlier = _read_group(message.part(cuts[-1], start), situation)
         if not any(each.command for each in earlier):
             continue
@@ -99,6 +108,14 @@ def _groups(message: Sentence, situation: Situation) -> list[Sentence]:
         if later and _are_apart(earlier[0], later[0]):
             cuts.append(start)
     return [message.part(start, end) for start, end in pairwise([*cuts, len(message.words)])]
+
+
+def _possible_cuts(message: Sentence) -> list[int]:
+    """With no commas, a second request may also begin at its time or at its item's number."""
+    cuts = {*message.clause_starts(), *(each.start() for each in _ANOTHER_ITEM.finditer(message.words))}
+    if message.words.count("提醒我") > 1:
+        cuts |= {start for start, _ in times.spans(message)}
+    return sorted(cuts - {0})[:MOST_CLAUSES]
 
 
 def _are_apart(earlier: PlainRequest, later: PlainRequest) -> bool:
@@ -116,24 +133,44 @@ def _read_group(group: Sentence, situation: Situation) -> list[PlainRequest]:
     clauses = [group.part(start, end) for start, end in pairwise(bounds)]
     for first, last in _runs(len(clauses)):
         if requests := _read_one(group.part(bounds[first], bounds[last]), situation):
-            return _beside(requests, [*clauses[:first], *clauses[last:]])
+            return _beside(requests, clauses[:first], clauses[last:])
     return []
 
 
 def _runs(count: int) -> list[tuple[int, int]]:
-    """The runs of clauses that leave some out, the longest first."""
-    return [(first, first + size) for size in range(count - 1, 0, -1) for first in range(count - size + 1)]
+    """The runs of clauses that leave a few out at either end, the longest first."""
+    runs = [(first, count - dropped) for first, dropped in _LEFT_OUT]
+    return [(first, last) for first, last in runs if first < last]
 
 
-def _beside(requests: list[PlainRequest], others: list[Sentence]) -> list[PlainRequest]:
+def _beside(
+    requests: list[PlainRequest], before: list[Sentence], after: list[Sentence]
+) -> list[PlainRequest]:
     """A clause that was not understood is named, and stops a change that it may bear on."""
-    unread = [each.trimmed() for each in others if not each.trimmed().match(_REMARK)]
-    change = requests[0].change
-    if any(each.has(intent.REPORTING) for each in unread):
+    before, after = _without_remarks(before), _without_remarks(after)
+    if any(each.has(intent.REPORTING) for each in before + after):
         return []
-    if not unread or change in ("", "send") or not requests[0].command:
+    if requests[0].takes_more and any(each.has(intent.PERSON) for each in before):
+        return []  # 我妈真啰嗦，每天十点催我睡觉
+    if not requests[0].command:
         return requests
-    if any(_MAY_BEAR_ON_IT.search(each.words) for each in unread):
+    if requests[0].change in ("", "send"):
+        skipped = [each for each in after if each.has(_AN_ACTION)]
+    elif any(map(_may_bear_on_it, before + after)) or any(map(_may_limit_it, after)):
         return ask(_ONE_AT_A_TIME)
-    skipped = "，".join(each.typed for each in unread)[:30]
-    return [*requests, *ask(f"“{skipped}”这句没看懂，没有处理。")]
+    else:
+        skipped = [each for each in before if not each.has(_A_REASON)] + after
+    words = "，".join(each.typed for each in skipped)[:30]
+    return [*requests, *ask(f"“{words}”这句没有处理，要办的话请单独说一次。")] if skipped else requests
+
+
+def _without_remarks(clauses: list[Sentence]) -> list[Sentence]:
+    return [each.trimmed() for each in clauses if not each.trimmed().match(_REMARK)]
+
+
+def _may_bear_on_it(clause: Sentence) -> bool:
+    return clause.has(f"{_SETS_TERMS}|{_NAMES_ANOTHER}") or times.is_only_time(clause)
+
+
+def _may_limit_it(clause: Sentence) -> bool:
+    return clause.has("[不没]") or times.names_time(clause)

@@ -14,12 +14,16 @@ from kairos.when.numerals import COUNT, number
 _THAT_ONE = "我?(?:刚才|刚刚|刚|上面)?(?:[设定加说]的|的)?(?:它|[这那上]一?[个条])?"
 _NUMBERED = f"(?:#|第|编号)?(?P<number>{COUNT})号?的?(?:[这那][个条])?"
 _AROUND_A_NAME = re.compile("^(?:我的?|[这那][个条]|关于|之前|的)+|(?:提醒|叫|喊)我|(?:的|[这那]一?[个条])+$")
+_CALLED_OFF = "(?P<name>.+?)(?:已经|我|就)?(?:取消|不[用要]?.{1,2}|没|.[完好过])了[把将]?(?:[这那][个条])?"
+"""As in 明天的会取消了，把提醒删了."""
 _NOUNS = {"reminder": "提醒", "todo": "待办"}
 
 
 def named(name: Sentence, kind: str, situation: Situation) -> list[AgendaEntry]:
     """All the entries of that kind that the name may mean."""
     entries = [each for each in situation.agenda if each.kind == kind]
+    if called_off := name.match(_CALLED_OFF):
+        name = called_off["name"]
     if name.match(_THAT_ONE):
         return [situation.entry] if situation.entry in entries and situation.entry else entries
     if match := name.match(f"第(?P<position>{COUNT})[个条项]"):
@@ -40,7 +44,7 @@ def named(name: Sentence, kind: str, situation: Situation) -> list[AgendaEntry]:
     start, end = spans[0]
     rest = _AROUND_A_NAME.sub("", name.words[:start] + name.words[end:])
     on_time = _by_time(name.words[start:end], entries, situation.now)
-    return _by_words(rest, on_time) if rest else on_time
+    return _by_words(rest, on_time) or [each for each in on_time if rest in each.text]
 
 
 def which(found: Sequence[AgendaEntry], kind: str, example: str) -> list[PlainRequest]:

@@ -38,7 +38,7 @@ _GRAMMAR_WORDS = re.compile(
     "(?=[发存拍截传])"
     "|(?:[发存拍截传]过?|保存)(?:给你|你)?的|[那这][一两几]?[张个份些条篇次]|"
     "(?:有关|关于|相关|带有?|含有?|包含|写着)(?=..)"
-    f"|有关|相关|(?<![目美])的(?![士确])|^[在跟和]|{PICTURE}$"
+    f"|有关|相关|(?<![目美])的(?![士确])|(?:^|(?<=[张份个]))[在跟和去给]|{PICTURE}$"
 )
 
 
@@ -51,7 +51,9 @@ def items_in(phrase: Sentence, situation: Situation) -> Items | None:
         return _numbered(match["numbers"].words)
     if match := phrase.match(_BY_POSITION):
         return Items(position=number(match["position"].words) - 1)
-    if phrase.match("|它|(?P<all>它们)|[这那]个?|这条"):
+    if match := phrase.match(f"倒数第(?P<position>{_NUMBER})张{_NOUN}"):
+        return Items(latest=number(match["position"].words), position=0)
+    if phrase.match("|它们?|[这那]个?|这条"):
         return Items(in_view=None if "们" in phrase.words else 1) if situation.topic == "items" else None
     if match := phrase.match(_BY_TIME):
         return _newest(phrase, match["count"].words, match["kind"].words, situation)
@@ -113,6 +115,10 @@ def _newest(phrase: Sentence, count: str, kind: str, situation: Situation) -> It
 
 
 def _described(phrase: Sentence) -> Items | None:
+    if finding := phrase.match("(?:找|搜)(?:一?下|到|出)(?P<what>.+)"):
+        phrase = finding["what"]
+    if phrase.has("(?<![0-9月])[0-9]+号"):  # a day or a number
+        return None
     is_an_item = phrase.has(f"(?:[那这]张|{KIND}|截图|截屏|图片?|照片)$")
     is_a_clause = phrase.has(
         f"^(?:我[们的]?)?{PERSON}(?!发|的)|{QUESTION_WORD}|[把被让别不没了]|已经|^我?[刚要想]"

@@ -21,7 +21,7 @@ class Items:
     in_view: int | None = 1
     """This many of those that were last shown or sent. None for all of them."""
     position: int | None = None
-    """An index into those in view."""
+    """An index into those in view or, with `latest`, into those."""
     query: str = ""
     """What `/find` takes, for an item that is described. With `latest`, the description must fit it."""
 
@@ -103,3 +103,5 @@ class Family:
     cues: str
     """A pattern for words that suggest this family was meant."""
     example: str
+    free_readers: Sequence[Reader] = ()
+    """Those of `readers` that take a free text, and so are given long sentences too."""

@@ -126,9 +126,12 @@ def _save(app: App, day: str, category: str, title: str, text: str) -> None:
 
 def _state(app: App) -> State:
     state: State = {}
-    for number in range(1, len(_ITEMS) + 1):
-        item = app.archive.get(number)
-        state["item", number] = {
+    _until(lambda: not app.archive.backlog())
+    for item in [*app.archive.browse(), *app.archive.trash()]:
+        if item.id > len(_ITEMS):
+            state["memory", item.id] = {"text": app.archive.text(item.id)}  # a memo
+            continue
+        state["item", item.id] = {
             "category": item.category,
             "text": item.title,
             "note": item.note,

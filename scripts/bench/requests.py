@@ -55,7 +55,7 @@ must hold: give the few that matter. A time is written "2027-03-11 08:00", or "2
     move      items, to               these items, and no others, are now in the category `to`
     retitle   items, to               the item's title is now `to`
     delete    items                   these items, and no others, are deleted
-    remember  has                     a new line in the memory. A rule such as 以后发票放到报销 is one
+    remember  has                     a new line in the memory (a rule is one), or a new memo
     forget    has                     the line that holds the words is gone
     undo                              the last message of `before` is taken back
     help                              no change, and the answer is the help

@@ -15,7 +15,8 @@ LONGEST_NEW_CATEGORY = 6
 _ITEMS = "[把将给]?(?P<items>.{0,60}?)"
 _PLEASE = "(?:你|帮我|给我|麻烦|请|能不能|可以|能|也|就|还是|应该|要|得|重新|先|把它们?|给它?){0,4}"
 _ASIDE = (
-    "(?:[放分归存]的?错(?:地方|类)?了|[放分归]?[得的]?不对|(?:不是|不该放|别放|不要放).{2,8}?|是.{1,10}?"
+    "(?:[放分归存]的?错(?:地方|类)?了|[放分归]?[得的]?不对|(?:不是|不该[放在]|不属于|别放|不要放|从).{2,8}?"
+    "|[挪移]一下|[换改]一?[个下]分类|是.{1,10}?"
     "(?=帮我|把它|[放存归挪移][到进]))?"
 )
 _DELETE = "(?:删除|删|清除|(?:[扔丢放移][到进]回收站))(?:一?下|[掉了]{0,2})"
@@ -31,9 +32,14 @@ def move(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         "(?:移动|挪|移|放)(?P<items>.{1,60}?)到(?P<place>[^0-9#].*)",
     )
     perhaps = sentence.match(
-        f"{_ITEMS}{_ASIDE}(?:{_PLEASE}(?:{PLACING_BRIEFLY}|[改换][成到为]|属于)|(?:其实|应该)是)"
+        f"{_ITEMS}{_ASIDE}(?:{_PLEASE}(?:{PLACING_BRIEFLY}|[改换][成到为]|属于)|(?:其实|应该)?是(?=.+的$)|"
+        "(?:其实|应该)是)"
         "(?P<place>.+?)的?"
     )
+    if creating := sentence.match(
+        "新?建一?个(?:分类|文件夹)叫?(?P<place>.+?)(?:然后)?把(?P<items>.+?)[放挪移][进过]去"
+    ):
+        surely = creating
     for match in filter(None, (surely, perhaps)):
         items, named = items_in(match["items"], situation), category_in(match["place"])
         if not items:
@@ -53,9 +59,20 @@ def retitle(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         f"{_ITEMS}{_PLEASE}(?:[改起取换]一?[个下]?(?:{_TITLE}|名)|重命名|命名)(?:[改就]?{_TO})?(?P<text>.+)",
         f"{_ITEMS}的?{_TITLE}{_PLEASE}(?:(?:修改|[改换写设]){_TO}|[改就]?叫|写)(?P<text>.+)",
         f"(?:修改|改|重命名)一?下?(?P<items>.{{1,30}}?)的?{_TITLE}?改?[成为](?P<text>.+)",
-        f"{_ITEMS}改叫(?P<text>.+)",
+        f"{_ITEMS}(?:改|就)叫(?P<text>.+)",
     )
     return _labelling("title", match, situation)
+
+
+def rename_category(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
+    match = sentence.match(
+        f"[把将]?(?P<old>.+?)(?:这个)?(?:分类|文件夹)?的?(?:(?:改名字?|重命名|名字改){_TO}|合?并[到入进])"
+        "(?P<new>.+)"
+    )
+    old = _known(match["old"].typed, situation) if match else ""
+    if not (match and old and (named := category_in(match["new"]))):
+        return []
+    return [PlainRequest("rename", f"{old}→{named[0]}", "move")]
 
 
 def annotate(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
@@ -97,6 +114,8 @@ def _labelling(command: str, match: Match | None, situation: Situation) -> list[
     text = match["text"]
     if text.has(f"^(?:{QUESTION_WORD}|[了的得错不])") or len(text.words) < 2:
         return []
+    if command == "note" and text.has("^(?:给我?)?(?:删|去掉|清|改|取消|发我)"):
+        return []
     if command == "title" and re.search("[，,。；;]", text.typed):
         return []
     return [_request(command, text.typed, "label", items, match)]
@@ -117,4 +136,9 @@ def _is_new_name(name: str, situation: Situation) -> bool:
     return 0 < width <= LONGEST_NEW_CATEGORY and not runs_on and name != "回收站"
 
 
-FAMILY = Family((delete, restore, retitle, annotate, move), "[放挪移归][到进]|删|标题|分类", "这张放到报销")
+FAMILY = Family(
+    (delete, restore, rename_category, retitle, annotate, move),
+    "[放挪移归][到进]|删|标题|分类",
+    "这张放到报销",
+    (annotate,),
+)

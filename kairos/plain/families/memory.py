@@ -10,11 +10,11 @@ from kairos.plain.request import Family, PlainRequest, Situation, ask
 from kairos.plain.sentence import Match, Sentence
 
 _NOTE = (
-    "(?:你?(?:要|得|可要|一定要|给我)?)(?:记住|牢记|记好|记着|记牢|记一?下来?|记录一?下|记一笔|记上)"
+    "(?:你?(?:要|得|可要|一定要|给我)?)(?:记住|牢记|记好|记着点?|记牢|记一?下来?|记录一?下|记一笔|记上)"
     "(?:一?下)?[啊哈哦呀]?"
 )
 _NOT_A_FACT = (
-    f"^(?:[了啦的过来得没不就也才]|这么|那么)|{intent.QUESTION_WORD}"
+    f"^(?:[了啦的过来得没就也才]|不[了住得清]|这么|那么|你[是很])|{intent.QUESTION_WORD}"
     "|(?:[好真太很挺]|有点|不)(?:难|累|麻烦|容易|简单)了?$"
 )
 _HOW_TO_ANSWER = (
@@ -80,6 +80,8 @@ def forget(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         ),
         "把(?P<fact>.+?)(?:[这那]一?[条件个]事?|的事)?(?:给我?)?忘掉了?",
         "(?P<fact>.+?)[这那]一?[条件个]事?(?:忘掉|忘了|不用记了|别记了)",
+        "忘记(?P<fact>.+?)[这那](?:件事|条)",
+        "把?(?P<fact>我.+?)[这那]条删[掉了]了?",
     )
     # 忘了带伞 and 把钥匙忘了 are news. With 吧 they are requests.
     if not match and (sentence.after.startswith("吧") or re.search("请|帮我|麻烦", sentence.text)):
@@ -87,7 +89,12 @@ def forget(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     if not match:
         return []
     fact = match["fact"]
-    if len(fact.words) < 2 or fact.pauses() or fact.has(f"{_NOT_A_FACT}|^(?:[他她它]|过去|烦恼|一切)"):
+    if (
+        len(fact.words) < 2
+        or fact.pauses()
+        or fact.has("把")
+        or fact.has(f"{_NOT_A_FACT}|^(?:[他她它]|过去|烦恼|一切)")
+    ):
         return []
     said = re.sub("^我(?:之前|以前|刚才)?(?:跟你)?说过?的", "", fact.typed)
     return [PlainRequest("forget", said or fact.typed, "forget")]
@@ -98,7 +105,8 @@ def filing_rule(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         return []
     subject = Sentence.of(rule.subject)
     is_one_item = subject.has(
-        "[这那][一两几]?[张个份些]|[0-9一二三四五六七八九十]号|#|刚|最[新后]|第.[张个]|^它|^[0-9 ]+$"
+        "[这那][一两几]?[张个份些]|[0-9一二三四五六七八九十]号|#|刚|最[新后]|第.[张个]"
+        "|[0-9一两二三四五六七八九十几]张|^它|^[0-9 ]+$"
     )
     is_a_clause = subject.has(f"^(?:我|你|{intent.PERSON})(?!.*的)|{intent.QUESTION_WORD}|提醒|待办|已经")
     is_by_words = subject.has("^(?:带|含|包含|有|写|标题|内容|里面|提到|出现).+")
@@ -107,9 +115,12 @@ def filing_rule(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         return []
     if rule.is_standing and subject.has("^(?:这|那)[种类样]"):
         return ask("“这种”我认不出来。请说出是哪一类，比如：以后发票放到报销", "rule")
+    if sentence.has("^[把将]") and not sentence.has("以后|今后|往后|下次|每次"):
+        question = f"是哪几张？请带上编号。要是以后都这样，就说“以后{rule.subject}放到{rule.category}”。"
+        return ask(question, "move") if is_about_items and rule.is_standing else []
     if rule.is_standing and (is_about_items or rule.category in situation.categories or subject.has("的$")):
         return [PlainRequest("remember", sentence.typed, "rule", takes_more=True)]
-    if is_about_items and not sentence.has("^[把将]") and (is_by_words or subject.match(f"{KIND}{PICTURE}?")):
+    if is_about_items and (is_by_words or subject.match(f"{KIND}{PICTURE}?")):
         example = f"以后{rule.subject}放到{rule.category}"
         return ask(f"是只挪一张，还是以后都这样？可以说“这张放到{rule.category}”，或者“{example}”。", "rule")
     return []
@@ -138,4 +149,6 @@ def listing(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     return [PlainRequest("memory", stands_alone=False)] if asked else []
 
 
-FAMILY = Family((listing, forget, remember, change_of_rule, filing_rule), "记住|忘掉|以后", "记住我不吃香菜")
+FAMILY = Family(
+    (listing, forget, remember, change_of_rule, filing_rule), "记住|忘掉|以后", "记住我不吃香菜", (remember,)
+)

@@ -152,4 +152,4 @@ def _folded_in_place(text: str) -> str:
     return "".join(folded if len(folded := fold(each)) == 1 else each for each in text)
 
 
-FAMILY = Family((save, ask_for), f"{_MEMO}|存一下|记一下", "记一下：车位 B2-117")
+FAMILY = Family((save, ask_for), f"{_MEMO}|存一下|记一下", "记一下：车位 B2-117", (save,))

@@ -39,11 +39,15 @@ def snooze(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     again = f"(?:你|帮我|麻烦)?(?P<again>再)?(?:来)?{_REMIND}(?:一?下)?我?(?:一[下次遍声]|下)?(?P<name>.*)"
     answer = "(?:知道了|好|行|收到|(?:我|现在|正)*(?:在忙|忙着呢|在开会|在开车|没空|不方便))?"
     match = sentence.match(
-        f"{answer}再?{_LATER}(?:一下|个)?(?P<when>.*)",
-        f"{answer}(?:让我)?再(?:睡|等|过|给我)(?P<when>.+?)(?:再?{_REMIND}我?(?:一[下次])?)?",
-        f"{answer}(?P<when>.+?)(?:再说|再来|再响)",
+        f"{answer}[再先]?{_LATER}(?:一下|个)?(?P<when>.*)",
+        f"{answer}(?:让我)?(?:再睡|再?等|再过|再?给我)(?P<when>.+?)(?:再?{_REMIND}我?(?:一[下次])?)?",
+        f"{answer}(?P<when>.+?)(?:再说|再来|再响)(?:吧?我?(?:在忙|没空))?",
         f"{answer}(?P<when>.+?){again}",
     )
+    if not match and situation.ringing:
+        match = sentence.match(
+            "(?P<when>.+(?:后|分钟|小时))", f"(?P<when>.+?)再[{re.escape(situation.ringing.text[:1])}做弄办]"
+        )
     if not match:
         return []
     when, name = match["when"], match["name"]
@@ -65,7 +69,8 @@ def snooze(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
 
 def change(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     how = (
-        "的?(?:时间)?(?:帮我|给我)?(?:(?:改|换|挪|调整?)一?下?[到成为至](?P<new>.+?)|"
+        "的?(?:时间)?(?:帮我|给我)?(?:[改换调]一?下(?:时间)?)?"
+        "(?:(?:改|换|挪|调整?)一?下?[到成为至](?P<new>.+?)|"
         f"(?P<shift>(?:{_LATER}|提前|提早).+?))(?:{_REMIND}我?)?"
     )
     match = sentence.match(
@@ -75,9 +80,11 @@ def change(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     )
     if match:
         found = named(match["name"], "reminder", situation)
-    elif match := sentence.match(f"(?:不对|错了)?(?:还是|把)?(?P<name>.*?){how}"):
+    elif match := sentence.match(
+        f"(?:不对|错了)?(?:还是|把)?(?P<name>.*?){how}", "(?:不对|错了|说错了)(?:应该)?是(?P<new>.+)"
+    ):
         # With no word for it, 开会改到三点 may be news.
-        is_clear = sentence.has("^把") or (
+        is_clear = sentence.has("^把|^提醒我.+的[这那][个条]") or (
             match["name"].match("|它|[这那]个") and situation.topic == "reminder"
         )
         found = named(match["name"], "reminder", situation) if is_clear else []
@@ -101,13 +108,15 @@ def change(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
 
 
 def cancel(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
-    if sentence.match(f"(?:好了|行了|知道了)?你?{_STOP}{_REMIND}我?[了啦]"):
+    if sentence.match(f"(?:好了|行了|知道了){{0,3}}你?{_STOP}{_REMIND}我?[了啦]"):
         return _silence(situation, is_nagged="催" in sentence.words)
     if (
         situation.topic == "reminder"
         and situation.entry
         and sentence.match(
-            f"(?:算了)?把?(?:刚才|刚刚)?(?:它|[这那][个条])?{_CANCEL}", f"{_CANCEL}(?:它|[这那][个条])"
+            f"(?:算了)?把?(?:刚才|刚刚)?(?:它|[这那][个条])?{_CANCEL}",
+            f"{_CANCEL}(?:它|[这那][个条])",
+            "算了不[用要]了",
         )
     ):
         return [_cancel([situation.entry])]
@@ -118,7 +127,9 @@ def cancel(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         (
             f"[把将]?(?P<name>.*?){_NOUN}(?P<all>都|全部?|全都)?(?:给我?|帮我|可以|就|也|先)*"
             f"(?:{_CANCEL}|不要了|不用了|不需要了)"
+            "(?:吧?我?不.{1,2}了)?"
         ),
+        f"我?不(?:想要|需要)(?P<name>.+?){_NOUN}了",
         f"(?:以后|今后)?(?P<day>.*?)你?就?{_STOP}{_REMIND}我?(?P<name>.*?)了?",
     )
     if not match or match["name"].has(_NOT_A_NAME):

@@ -9,32 +9,35 @@ from kairos.plain.sentence import Sentence
 
 _ME = "我(?![们的]|(?:妈妈?|爸爸?|老[婆公]|[哥姐弟妹儿女])(?!.{0,3}生日|妈|爸))"
 _VERB = re.compile(
-    f"(?P<plain>提醒(?:一?下)?{_ME}|提醒一?下(?!.?{intent.PERSON}|你)|提醒$|^提醒(?=[每今明后下周0-9]))"
+    f"(?P<plain>提醒(?:一?下)?{_ME}|提醒一?下(?!我?{intent.PERSON}|你)|提醒$|^提醒(?=[每今明后下周0-9]))"
     f"|(?:叫醒|喊醒|叫|喊|催催?|通知|戳)(?:一?下)?{_ME}|把我叫[醒起]|(?:告诉我|跟我说一?[声下]?)"
     "(?=该|要|去|记得)"
 )
 _TO_KAIROS = re.compile(
-    "(?:请你?|麻烦你?|能不能|可不可以|可以|能|[帮给]我|帮忙|记得|记着|别忘[了记]|不要忘[了记]|你|到时候?"
-    "|到点了?|一定|务必|千万|准时)+$"
+    "(?:请你?|麻烦你?|能不能|可不可以|可以|能|[帮给]我|帮忙|记得|记着点?|记住|别忘[了记]|不要忘[了记]|你"
+    "|到时候?"
+    "|到点了?|一定|务必|千万|准时){1,6}$"
 )
-_ADVERBS = re.compile("(?:要|再|就|都|也|先|那个|啊|呢|吧|哈|好了|然后)+$")
+_ADVERBS = re.compile("(?:要|再|就|都|也|先|那个|啊|呢|吧|哈|好了|然后){1,6}$")
 _NOT_ASKING = re.compile(
     f"(?:{intent.PERSON}|说|会|[没不别]有?|不[用要必]|无需|谢谢|感谢|多谢|多亏|幸好|还好|[又老总]是?|一直"
     "|居然|竟然|让|想|该|已经|在)$"
 )
 _LOOKS_BACK = (
-    "昨|前天|刚才|刚刚|上次|上回|以前|从前|小时候|那天|当时|本来|原来|怎么|为什么|为啥|咋|如何|是不是|有没有"
+    "昨|前天|上个?(?:周|月|星期|礼拜)|刚才|刚刚|上次|上回|以前|从前|小时候|那天|当时|本来|原来|怎么|为什么"
+    "|为啥|咋|如何|是不是|有没有"
 )
 _REMARKS_ON_IT = (
     "^(?:一[下声次])?(?:[了过](?![去来马生年节期])|的(?![士确])|什么|啥|干[嘛啥]|有什么|也没)|的(?:是|人)"
-    "|烦|受不了|无语|真是|[累气吵]死|来着|^.{0,8}(?:真|太)[好棒贴]"
+    "|烦|受不了|无语|真是|[累气吵]死|来着|这个功能|的[这那][个条](?:[改取删不]|提醒)|你叫什么|^.{0,8}"
+    "(?:真|太)[好棒贴]"
 )
 _VAGUE = (
     "(?:[前后时]|的时候|[上下]班|放学|到家|回家|到公司|出门|起床|[待等过一]会儿?|等一?下|晚点|稍后|回头"
     "|提前|早点|有空)$"
 )
-_ALARM = "(?:提醒|闹钟|闹铃)"
-_SET = "(?:设置|设定|添加|创建|新建|[设定订加建上来弄搞调])(?:一下)?一?个?"
+_ALARM = "(?:提醒(?!我)|闹钟|闹铃)"
+_SET = "(?:设置|设定|添加|创建|新建|[设定订加建]|[上来弄搞调](?=一?个))(?:一下)?一?个?"
 
 
 def set_reminder(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
@@ -42,6 +45,8 @@ def set_reminder(sentence: Sentence, situation: Situation) -> list[PlainRequest]
     if not verb or not _is_said_to_kairos(sentence, verb):
         return []
     head, tail = sentence.part(0, verb.start()), sentence.part(verb.end())
+    if situation.ringing and head.has("再$") and tail.match("(?:一[下声次遍]|下)?"):
+        return []  # a snooze, with its reason in front
     if head.has(intent.CONDITION):
         return ask("我只会按时间提醒，看不了条件。请说个时间，比如：明早7点提醒我带伞", "reminder")
     has_subject = not tail.match("(?:一[下声次遍]|下)?") and not tail.has("为止")
@@ -64,6 +69,8 @@ def set_alarm(sentence: Sentence, _: Situation) -> list[PlainRequest]:
         f"{_SET}(?P<when>.*?)的?(?P<noun>{_ALARM})[啊哈吧]?(?P<what>.*)",
         f"(?P<when>.+?)(?:你|帮我|给我|麻烦|记得|请)*{_SET}(?P<noun>{_ALARM})[啊哈吧]?(?P<what>.*)",
         f"(?P<noun>{_ALARM})(?:[定设调][在到成为]|时间是?)(?P<when>.+)",
+        "(?P<noun>闹钟)(?P<when>.+点.{0,4})",
+        f"(?P<when>.+?)的(?P<noun>{_ALARM})(?:你|帮我|给我|麻烦)+{_SET}(?:上|好)?",
     )
     if not match:
         return []
@@ -146,5 +153,8 @@ def _subject_of(clause: Sentence) -> tuple[Sentence, bool]:
 
 
 FAMILY = Family(
-    (*reminder_changes.READERS, set_reminder, set_alarm, supply_time), "提醒|闹钟|叫我", "明天8点提醒我开会"
+    (*reminder_changes.READERS, set_reminder, set_alarm, supply_time),
+    "提醒|闹钟|叫我",
+    "明天8点提醒我开会",
+    (set_reminder,),
 )

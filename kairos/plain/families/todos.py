@@ -41,7 +41,7 @@ def listing(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     match = sentence.match(
         f"{_SHOW}?我?(?P<day>.{{0,6}}?)我?(?:{_ANY}|有(?=.*吗)){plans}(?:要做|要办|没做)?[呢吗没]?有?",
         (
-            f"{_SHOW}?我?的?(?P<day>.{{0,6}}?)的?(?:安排|日程|简报|提醒|{_TODO})"
+            f"{_SHOW}?我?的?(?P<day>.{{0,6}}?)(?:的?(?:安排|日程|简报|{_TODO})|的提醒)"
             f"(?:是什么|是啥|{_ANY}|怎么样|发我)?呢?"
         ),
         f"{_SHOW}?我?(?P<day>.{{2,6}}?)我?(?:都|还)?(?:要|得|该)[做干]些?(?:什么|啥|嘛)呢?",
@@ -58,7 +58,9 @@ def listing(sentence: Sentence, _: Situation) -> list[PlainRequest]:
 
 def add(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     match = sentence.match(
-        f"{_ADD}{_TODO}[啊哈吧呀]?(?:就是|内容是|是|叫)?(?P<text>.*)",
+        f"(?:{_ADD}|我有一?[个条]){_TODO}[啊哈吧呀]?(?:就是|内容是|是|叫)?(?:那个)?(?P<text>.*)",
+        "(?:添加|新增|新建|[加记建]一?[个条件])(?:任务|事情?儿?)[啊哈吧呀]?(?P<text>.+)",
+        "把(?P<text>.+?)[加记列][到进]我?的?(?:任务)?(?:清单|列表)里?",
         f"[在往给]?我?的?{_TODO}(?:里面?|上|中)?(?:帮我|再|给我)*{_ADD}(?P<text>.*)",
         (
             "[把将]?(?P<text>.+?)(?:这件?事|这个)?(?:帮我|给我|你|也|先|麻烦)*(?:添加|[加记放写列存])"
@@ -146,4 +148,4 @@ def _closing(verb: str, entry: AgendaEntry) -> PlainRequest:
     return PlainRequest("todo" if entry.kind == "todo" else "remind", f"{verb} {entry.id}", entry.kind)
 
 
-FAMILY = Family((listing, close, change, add, report), "[待代]办|todo|安排", "加个待办 买猫粮")
+FAMILY = Family((listing, close, change, add, report), "[待代]办|todo|安排", "加个待办 买猫粮", (add,))

@@ -4,10 +4,11 @@ from kairos.plain.request import Family, PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
 
 _FILE = r"[a-z0-9]\.[a-z]{1,5}(?![a-z])|[一-鿿](?:md|txt|csv|py|json)(?![a-z])"
-_NEEDS_A_MODEL = "改文件和运行命令要有模型才行。在电脑上运行 kairos init 可以加一个。"
+_NEEDS_A_MODEL = "这件事要有模型才办得了。在电脑上运行 kairos init 可以加一个。"
 _REQUESTS = {
     "send": f"[把将].*(?:{_FILE}).*发给?我",
     "file": f"[把将](?:.*(?:{_FILE}).*[改换删加]|.*[写存][到进入].*(?:{_FILE})).*",
+    "reminder": "remind me.*",
     "run": "(?:跑|运行|执行)一?[下遍](?!步).*",
 }
 
