@@ -86,6 +86,9 @@ class Folders:
                 absent.discard(read_stem(path.stem)[0] or 0)
             else:
                 self._take_in(path, spare_numbers=len(strays) + 100, at_once=thorough)
+        if absent and self._integrity.is_emptied():  # The drive went during this scan.
+            self._seen = {}
+            return
         self._integrity.mark_missing(absent)
         self._seen |= stamps
 

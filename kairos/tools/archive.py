@@ -30,14 +30,16 @@ def search_images(
 ) -> str | Foreign:
     """在存档的图片、文件和网页里搜索。"""
     hits = archive.search(query, Scope(category, _day(since), _day(until), dated=True), loose=True)
+    warnings = [f"⚠ {each}" for each in archive.troubles()]
     if not hits:
         unread = f"还有 {count} 项没读完，暂时搜不到。" if (count := archive.unread()) else ""
-        return f"没有找到。可以换个词或放宽范围。{unread}现有分类：{'、'.join(archive.categories()) or '无'}"
+        categories = "、".join(archive.categories()) or "无"
+        return "\n".join([f"没有找到。可以换个词或放宽范围。{unread}现有分类：{categories}", *warnings])
     lines = (
         f"{hit.item.heading}{archive.day_of(hit.item, dated=True)} {'（只是相近）' * hit.close}{hit.snippet}"
         for hit in hits
     )
-    return Foreign("\n".join(lines))
+    return Foreign("\n".join([*lines, *warnings]))
 
 
 @tool()

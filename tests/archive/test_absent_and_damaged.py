@@ -10,11 +10,13 @@ import pytest
 import time_machine
 
 from kairos.archive import facade, folders, trusted_clock
+from kairos.archive.integrity import EMPTIED, Integrity
 from kairos.errors import Refusal
 from kairos.owner import Route
 from kairos.upkeep.archive_checks import checksums
 from tests.archive.reading.documents import typed
 from tests.archive.samples import picture
+from tests.servers.model import call
 from tests.waiting import until
 
 DAY = 86400
@@ -308,6 +310,35 @@ def test_a_move_that_cannot_be_made_is_named_until_it_is_made(desk, archive, mon
         assert [each[:12] for each in archive.troubles()] == ["#1 的文件还没挪过去，"]
     work(archive)
     assert archive.get(1).path.parent.name == "报销" and not archive.troubles()
+
+
+def test_a_drive_that_goes_during_a_scan_takes_no_item_out_of_the_search(
+    desk, archive, monkeypatch, tmp_path
+):
+    check = Integrity.check
+
+    def unplug_and_check(self, **options):
+        archive.get(1).path.parents[1].rename(tmp_path / "drive")
+        return check(self, **options)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Integrity, "check", unplug_and_check)
+        work(archive)
+    assert desk.found("出租车") == [1] and archive.troubles() == [EMPTIED]
+
+
+def test_a_search_in_the_chat_names_the_items_that_it_had_to_leave_out(assistant, monkeypatch):
+    monkeypatch.setattr(facade, "SCAN_SECONDS", 0.05)
+    assistant.start()
+    for number, text in enumerate((TAXI, "水电费账单"), 1):
+        assistant.wechat.send_file(text.encode(), "单据.txt")
+        assistant.hears(f"已存档 #{number}")
+    until(lambda: list(assistant.home.archive.glob("[!.]*/0001-*")))[0].unlink()
+    assistant.hears("#1 的文件不见了")
+    for word in ("出租车", "水电费"):
+        assert "⚠ #1 的文件不见了" in assistant.ask(f"/find {word}")
+        assistant.script(call("search_images", query=word), lambda request: request.last)
+        assert "⚠ #1 的文件不见了" in assistant.ask(f"有{word}的单子吗")
 
 
 def refuse_listing(monkeypatch, *locked):

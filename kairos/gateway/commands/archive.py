@@ -41,9 +41,10 @@ def find(archive: Archive, request: Request) -> Answer:
         raise Refusal("要找什么？例如：/find 发票 @上周")
     query, scope = _filters(archive, request.text)
     hits = archive.search(query, scope, limit=_MOST_FOUND + 1, loose=not _unknown_filter(query))
+    warnings = [f"⚠ {each}" for each in archive.troubles()]
     if not hits:
         unread = f"还有 {count} 项没读完，稍后再搜一次。" if (count := archive.unread()) else ""
-        return f"没有找到。{_advice(query)}{unread}"
+        return "\n".join([f"没有找到。{_advice(query)}{unread}", *warnings])
     exact = [hit for hit in hits if not hit.close]
     shown = [*exact, *[hit for hit in hits if hit.close][:_MOST_CLOSE]][:_MOST_FOUND]
     lines = []
@@ -54,7 +55,7 @@ def find(archive: Archive, request: Request) -> Answer:
     if len(exact) > _MOST_FOUND:
         lines.append("还有更多。加个关键词，或者 @分类、@上周，可以缩小范围。")
     found = [hit.item for hit in shown]
-    return _listing([*lines, _show(archive, request, found)], found)
+    return _listing([*lines, *warnings, _show(archive, request, found)], found)
 
 
 @command("recent", "最近", usage="[数量] [分类]")
