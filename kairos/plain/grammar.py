@@ -76,7 +76,7 @@ def _read_by_clause(text: str, situation: Situation) -> list[PlainRequest]:
         return ask("你中途改了口，我怕弄错，所以没有动。请把最后的意思再说一遍。")
     if "undo" in changes and len(changes) > 1:
         return ask(_ONE_AT_A_TIME, "undo")
-    return list(dict.fromkeys(requests))
+    return reminders.with_shared_day(list(dict.fromkeys(requests)))
 
 
 def example_for(text: str) -> str:
@@ -121,6 +121,8 @@ def _possible_cuts(message: Sentence) -> list[int]:
 def _are_apart(earlier: PlainRequest, later: PlainRequest) -> bool:
     if earlier.takes_more:
         return earlier.stands_alone and later.stands_alone
+    if earlier.command == later.command == "snooze" and earlier.text.split()[:1] == later.text.split()[:1]:
+        return False  # 等会儿吧，十分钟后再叫我 puts one reminder off once.
     # In 9号放错了，挪到出行 and 找到9号，删了 the second clause alone would mean another item.
     return bool(later.command) and not (later.items and not later.stands_alone)
 

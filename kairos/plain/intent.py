@@ -58,6 +58,8 @@ def is_question(message: Sentence) -> bool:
 def is_taken_back(message: Sentence) -> bool:
     """As in 八点，不对，九点."""
     rest = message.without_opening()
+    while rest.has("^不对不对"):  # Said first, it takes back nothing of this message.
+        rest = rest.part(len("不对"))
     later = (rest.words[start:] for start in rest.clause_starts()[1:])
     return bool(_TAKEN_BACK.search(rest.words)) or any(
         re.match(

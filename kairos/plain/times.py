@@ -3,7 +3,7 @@
 import re
 
 from kairos.plain.sentence import Sentence
-from kairos.when import grammar
+from kairos.when import grammar, parts
 from kairos.when.clocks import LENGTH
 
 _BESIDE_A_TIME = (
@@ -19,6 +19,16 @@ def spans(sentence: Sentence) -> list[tuple[int, int]]:
 
 def names_time(sentence: Sentence) -> bool:
     return bool(spans(sentence)) or sentence.has(LENGTH)
+
+
+def day_named(sentence: Sentence) -> str:
+    """The 明天 of 明天上午9点 or of 明早, in the first time that is named. Empty if that has no day."""
+    phrase = next(grammar.phrases(sentence.words), None)
+    if not phrase or phrase.is_made_of(parts.ahead) or phrase.is_made_of(parts.every_length):
+        return ""
+    hours = (match.start() for reader, match in phrase.steps if reader in (parts.period, parts.clock))
+    day = sentence.words[phrase.start : next(hours, phrase.end)]
+    return f"{day}天" if day in ("今", "明", "后", "每") else day
 
 
 def before_time(sentence: Sentence) -> Sentence:

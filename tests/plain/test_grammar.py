@@ -64,7 +64,22 @@ REQUESTS = """
     每天8点提醒我吃药，周末别提醒 | 明天9点提醒我把合同发给小王 > remind
     帮我定个明早7点的闹钟 > remind 明早7点 闹钟
     设个提醒，明天下午三点交房租 > remind 明天下午三点交房租
-    明天8点提醒我开会，然后下午3点提醒我取快递 > remind 明天8点提醒我开会 & remind 下午3点提醒我取快递
+    明天8点提醒我开会，然后下午3点提醒我取快递 > remind 明天8点提醒我开会 & remind 明天下午3点提醒我取快递
+    明早8点提醒我开会，10点提醒我取件 > remind 明早8点提醒我开会 & remind 明天10点提醒我取件
+    半小时后提醒我关火，5点提醒我取件 > remind 半小时后提醒我关火 & remind 5点提醒我取件
+    明天8点提醒我开会，晚上10点提醒我早睡 | 加三个待办：买盐、交水费 > ?
+    下周一那天9点提醒我交表 | 周五7点聚餐，提前半小时跟我说一声 | 未来三天每晚9点提醒我泡脚 > remind
+    把开会那条取消掉 | 周五开会那个帮我取消 > cancel #2
+    开会的时间改成四点 > change #2 四点
+    加两个待办：买盐、交水费 | 记几条待办，买盐，交水费 > todo add 买盐 & todo add 交水费
+    把买猫粮改到周五 | 买猫粮的截止时间推迟到周五 > todo change 1 周五
+    买猫粮的截止日期去掉 | 把待办1的截止时间删掉 > todo change 1 无
+    待办给我看一下 > todo
+    我都定过哪些提醒 > reminders
+    你记着我什么 > memory
+    把记忆里的车位删了 > forget 车位
+    上一步不算 | 不对不对，撤回 > undo
+    有没有说明书 > help
     取消吃药的提醒 | 把吃药那个提醒删了吧 | 吃药的提醒不要了 | 以后不用提醒我吃药了 | 取消1号提醒 > cancel #1
     把后天下午的提醒关掉 | 开会不用提醒了 | 删掉提醒２ | 取消第二个提醒 > cancel #2
     取消所有提醒 > cancel #1 #2
@@ -145,6 +160,7 @@ NO_REQUESTS = """
     我明天要提醒他开会 | 会议推迟到三点了 | 明天的会取消了 | 航班改到下午了 | 早上叫我起床的是我家猫
     记下了 | 保存一下很麻烦 | 怎么存一下 | 写个总结，存一下 | 便签太多了 | 你叫什么 | 这张图的字好小
     每天早上提醒我吃药的是我妈 | 上周你提醒我交房租来着 | 把9号的备注删了 | 以后照片都存到硬盘里
+    那天八点你提醒我开会 | 他到了会跟我说一声 | 明天到了跟我说一声 | 开会那个取消了 | 开会的时间改到四点了
     待办太多了 | 怎么加待办 | 猫粮还没买 | 该买猫粮了 | 猫粮好贵 | 猫粮买了吗 | 开会了
     这张放到哪了 | 这张可以删吗 | 这张照片真好看
     别删9号 | 不要把这张放到报销 | 我把他微信删了 | 删了还能恢复吗
@@ -172,6 +188,7 @@ def test_words_after_a_ring_answer_it():
         过半小时再提醒我 | 现在走不开，过半小时再叫我 > snooze #3 过半小时
         推迟十分钟 | 再等十分钟 | 再给我十分钟 > snooze #3 十分钟
         在开会，一小时后再叫我 | 一小时后再提醒我交房租 > snooze #3 一小时后
+        等会儿吧，十分钟后再叫我 | 等一下，十分钟后再提醒我 > snooze #3 十分钟后
         等会儿再提醒我 | 晚点再说 > snooze #3
         别催了 | 不用提醒了 > cancel
         半小时后提醒我收衣服 > remind
@@ -191,6 +208,11 @@ def test_a_pronoun_means_what_was_just_spoken_of():
     assert misread("还是放到公司分类吧 > remember 以后发票放到公司", AFTER_A_RULE) == []
     assert read("把它删了", QUIET) == read("改到4点", QUIET) == []
     assert read("第二张发我", AFTER_A_PICTURE)[0].items == Items(position=1)
+
+
+def test_a_reminder_ahead_of_another_event_leaves_the_last_one_alone():
+    table = "提前两天提醒我4月20号交年费 > remind\n提前半小时提醒我 > change #2 提前半小时"
+    assert misread(table, AFTER_SETTING) == []
 
 
 def test_a_time_alone_completes_the_reminder_that_lacked_one():

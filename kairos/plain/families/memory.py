@@ -72,6 +72,7 @@ def forget(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     match = sentence.match(
         f"(?:删掉|删除|去掉|取消|清除)(?:关于)?(?P<fact>.+?)的?{_MEMORY}",
         f"把?(?:关于)?(?P<fact>.+?)的?{_MEMORY}(?:给我?)?(?:删|去|取消|清|忘)[掉除了]*",
+        "把?记忆[里中]的?(?P<fact>.+?)(?:[这那]条)?(?:删|去|清)[掉除了]+",
         "(?:从记忆[里中]|记忆[里中]的?)(?:删掉|删除|去掉)(?P<fact>.+)",
         "把(?P<fact>.+?)(?:[这那][条件个]事?|的事)?从记忆[里中](?:删|去|清)[掉除了]+",
         (
@@ -140,7 +141,7 @@ def change_of_rule(sentence: Sentence, situation: Situation) -> list[PlainReques
 
 def listing(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     asked = sentence.match(
-        "你?(?:都|现在)*(?:记住|记得|记)了?(?:我的?|关于我的)?些?(?:什么|啥|哪些)(?:事情?|东西|内容)?了?呢?",
+        "你?(?:都|现在)*(?:记住|记得|记着|记)了?(?:我的?|关于我的)?些?(?:什么|啥|哪些)(?:事情?|东西|内容)?了?呢?",
         (
             "(?:看一?下|看看|查看|列出)(?:你的|我的)?(?:记忆|规则)|(?:我|现在|都)*有(?:什么|啥|哪些)"
             "(?:记忆|规则)"

@@ -5,7 +5,8 @@ import re
 from kairos.plain import intent, times
 from kairos.plain.naming import named, names_one_day, which
 from kairos.plain.request import AgendaEntry, PlainRequest, Situation, ask
-from kairos.plain.sentence import Sentence
+from kairos.plain.sentence import Match, Sentence
+from kairos.when.clocks import LENGTH
 
 _NOUN = "(?:提醒|闹钟|闹铃)"
 _REMIND = "(?:提醒|叫|喊|催)"
@@ -38,6 +39,8 @@ def finish(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
 def snooze(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     again = f"(?:你|帮我|麻烦)?(?P<again>再)?(?:来)?{_REMIND}(?:一?下)?我?(?:一[下次遍声]|下)?(?P<name>.*)"
     answer = "(?:知道了|好|行|收到|(?:我|现在|正)*(?:在忙|忙着呢|在开会|在开车|没空|不方便))?"
+    if made_exact := sentence.match(f"{_A_WHILE}[吧啊]?(?P<rest>过?(?:{LENGTH}).*)"):
+        sentence = made_exact["rest"]
     match = sentence.match(
         f"{answer}[再先]?{_LATER}(?:一下|个)?(?P<when>.*)",
         f"{answer}(?:让我)?(?:再睡|再?等|再过|再?给我)(?P<when>.+?)(?:再?{_REMIND}我?(?:一[下次])?)?",
@@ -84,7 +87,7 @@ def change(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         f"(?:不对|错了)?(?:还是|把)?(?P<name>.*?){how}", "(?:不对|错了|说错了)(?:应该)?是(?P<new>.+)"
     ):
         # With no word for it, 开会改到三点 may be news.
-        is_clear = sentence.has("^把|^提醒我.+的[这那][个条]") or (
+        is_clear = sentence.has("^把|^提醒我.+的[这那][个条]|的时间[改换调]") or (
             match["name"].match("|它|[这那]个") and situation.topic == "reminder"
         )
         found = named(match["name"], "reminder", situation) if is_clear else []
@@ -96,6 +99,8 @@ def change(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         return []
     if match["name"].has(_NOT_A_NAME) or sentence.has("(?<!好)了$"):
         return []
+    if match["shift"].has(f"{_REMIND}我(?!一?[下声]$)."):
+        return []  # 提前两天提醒我1月20号过生日 is a new one.
     if len(found) != 1:
         return which(found, "reminder", "把{}号提醒改到9点")
     entry, shift = found[0], match["shift"]
@@ -132,6 +137,7 @@ def cancel(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
         f"我?不(?:想要|需要)(?P<name>.+?){_NOUN}了",
         f"(?:以后|今后)?(?P<day>.*?)你?就?{_STOP}{_REMIND}我?(?P<name>.*?)了?",
     )
+    match = match or _cancelling_by_name(sentence, situation)
     if not match or match["name"].has(_NOT_A_NAME):
         return []
     name, day = match["name"], match["day"]
@@ -150,6 +156,14 @@ def cancel(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     if found[0].repeats and (names_one_day(name) or names_one_day(day)) and not name.match("#?[0-9]+号?"):
         return _only_once(found[0])
     return [_cancel(found)]
+
+
+def _cancelling_by_name(sentence: Sentence, situation: Situation) -> Match | None:
+    """把取快递那条取消掉 does not say 提醒, so it counts only if that name is a reminder's and no todo's."""
+    match = sentence.match("把?(?P<name>.{2,}?)的?[这那][个条](?:给我?|帮我)?取消掉?")
+    if not match or named(match["name"], "todo", situation):
+        return None
+    return match if named(match["name"], "reminder", situation) else None
 
 
 def _silence(situation: Situation, *, is_nagged: bool) -> list[PlainRequest]:

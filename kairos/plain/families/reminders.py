@@ -1,17 +1,19 @@
 """Setting a reminder. Answering, changing and cancelling one are in `reminder_changes`."""
 
 import re
+from dataclasses import replace
 
 from kairos.plain import intent, times
 from kairos.plain.families import reminder_changes
 from kairos.plain.request import Family, PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
+from kairos.when import future
 
 _ME = "我(?![们的]|(?:妈妈?|爸爸?|老[婆公]|[哥姐弟妹儿女])(?!.{0,3}生日|妈|爸))"
 _VERB = re.compile(
     f"(?P<plain>提醒(?:一?下)?{_ME}|提醒一?下(?!我?{intent.PERSON}|你)|提醒$|^提醒(?=[每今明后下周0-9]))"
     f"|(?:叫醒|喊醒|叫|喊|催催?|通知|戳)(?:一?下)?{_ME}|把我叫[醒起]|(?:告诉我|跟我说一?[声下]?)"
-    "(?=该|要|去|记得)"
+    "(?=该|要|去|记得)|[跟和]我说一声$"
 )
 _TO_KAIROS = re.compile(
     "(?:请你?|麻烦你?|能不能|可不可以|可以|能|[帮给]我|帮忙|记得|记着点?|记住|别忘[了记]|不要忘[了记]|你"
@@ -24,7 +26,7 @@ _NOT_ASKING = re.compile(
     "|居然|竟然|让|想|该|已经|在)$"
 )
 _LOOKS_BACK = (
-    "昨|前天|上个?(?:周|月|星期|礼拜)|刚才|刚刚|上次|上回|以前|从前|小时候|那天|当时|本来|原来|怎么|为什么"
+    "昨|前天|上个?(?:周|月|星期|礼拜)|刚才|刚刚|上次|上回|以前|从前|小时候|^我?那天|当时|本来|原来|怎么|为什么"
     "|为啥|咋|如何|是不是|有没有"
 )
 _REMARKS_ON_IT = (
@@ -92,6 +94,23 @@ def supply_time(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     if times.names_time(earlier) or not earlier.has("^提醒") or not set_reminder(earlier, situation):
         return []
     return [_remind(sentence.typed + earlier.typed, True)]
+
+
+def with_shared_day(requests: list[PlainRequest]) -> list[PlainRequest]:
+    """In 明天9点提醒我开会，下午3点提醒我取件 both are tomorrow. An evening may as well be tonight."""
+    result, day = [], ""
+    for request in requests:
+        sentence = Sentence.of(request.text)
+        if request.command == "remind" and day and future.is_time_of_day(request.text):
+            if sentence.has("^[晚夜]") and day != "今天":
+                return ask(
+                    f"“{request.text[:20]}”是今天还是{day}？都还没有设，请带上日子再说一次。", "reminder"
+                )
+            request = replace(request, text=day + request.text)
+        elif request.command == "remind":
+            day = times.day_named(sentence)
+        result.append(request)
+    return result
 
 
 def _remind(text: str, is_whole: bool) -> PlainRequest:

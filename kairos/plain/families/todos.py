@@ -1,9 +1,12 @@
 """Adding and listing todos, and finishing, changing or dropping one."""
 
+import re
+
 from kairos.plain import intent, times
 from kairos.plain.naming import named, says_it_is_done, which
 from kairos.plain.request import AgendaEntry, Family, PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
+from kairos.when.numerals import number
 
 _TODO = "(?:待办|代办|todo|to-do)(?:事项|清单|列表| ?list)?"
 _ADD = "(?:添加|新增|新建|增加|创建|记录|[加记添建写列来设])(?:一下|上|入)?一?[个条项笔下]?新?的?"
@@ -11,6 +14,7 @@ _SHOW = "(?:看一?[下眼]|看看|查看|查一?下|查查|列一?下|列出|�
 _ANY = "(?:都|还)?(?:有|剩)些?(?:什么|啥|哪些|几[个条]|多少|没有)"
 _DONE = "(?:已经?|都)?(?:做完|做好|办完|办好|弄完|弄好|搞定|完成|搞完|干完|done)[了啦]?"
 _TICK = "(?:(?:标记|标|设|改)[为成]?已?完成|[划勾]掉|打个?勾)了?"
+_MOVED_TO = "(?:改|挪|推迟|延期?|调)[到成为至]"
 _DROP = "(?:删掉|删除|删了|去掉|取消|移除|不要了|不做了|不用做?了)[掉了]?"
 
 
@@ -22,10 +26,10 @@ def listing(sentence: Sentence, _: Situation) -> list[PlainRequest]:
             sentence.match(
                 (
                     f"{_SHOW}?{whose}{noun}(?:列表|清单)?(?:里面?)?"
-                    f"(?:{_ANY}|给我看看|发我|看一?下|看看|列一?下|是什么)?呢?"
+                    f"(?:{_ANY}|给我看(?:看|一?下)|发我|看一?下|看看|列一?下|是什么)?呢?"
                 ),
                 (
-                    f"{_SHOW}?{whose}(?:{_ANY}|[设定]了?(?:什么|啥|哪些|几个)|还?有(?=.*吗)){noun}"
+                    f"{_SHOW}?{whose}(?:{_ANY}|都?[设定][了过]?(?:什么|啥|哪些|几个)|还?有(?=.*吗)){noun}"
                     "(?:没做完?|没完成)?[呢吗]?"
                 ),
             )
@@ -88,6 +92,20 @@ def add(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     return [PlainRequest("todo", f"add {text.typed}", "todo", takes_more=True)]
 
 
+def add_several(sentence: Sentence, _: Situation) -> list[PlainRequest]:
+    match = sentence.match(
+        f"(?:添加|新增|新建|[加记建])(?P<count>[两三四五2-5几])[个条项]{_TODO}(?P<texts>.+)"
+    )
+    if not match:
+        return []
+    texts = re.split(r"\s*[、，,；;]\s*", match["texts"].typed)
+    count = match["count"].words
+    if len(texts) < 2 or (count != "几" and number(count) != len(texts)):
+        question = "分不清是哪几条，所以还没有记。请用顿号隔开，比如：加两个待办：买猫粮、交水费"
+        return [PlainRequest(change="todo", question=question, takes_more=True, stands_alone=False)]
+    return [PlainRequest("todo", f"add {each}", "todo", takes_more=True) for each in texts]
+
+
 def close(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     for verb, before, after in (
         ("done", "(?:完成|做完|[划勾]掉)了?", f"(?:{_DONE}|{_TICK})"),
@@ -133,7 +151,7 @@ def report(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
 
 
 def change(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
-    to = "的?(?:截止)?(?:时间|日期)?(?:改|挪|推迟|延期?|调)[到成为至](?P<new>.+)"
+    to = f"的?(?:截止)?(?:时间|日期)?{_MOVED_TO}(?P<new>.+)"
     match = sentence.match(f"把?{_TODO}(?P<name>.+?){to}", f"把?(?P<name>.*?){_TODO}{to}")
     if not match and situation.topic == "todo":
         match = sentence.match(f"(?:还是|把?它|把?[这那][个条])?{to}")
@@ -144,8 +162,30 @@ def change(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     return [PlainRequest("todo", f"change {found[0].id} {match['new'].typed}", "todo")]
 
 
+def change_by_name(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
+    """把交材料改到周五 does not say 待办, so it counts only if that name is one todo's and no reminder's."""
+    due = "的?截止(?:时间|日期)"
+    match = sentence.match(
+        f"把?(?:{_TODO})?(?P<name>.+?){due}(?:去掉|删掉|取消|不要了)",
+        f"把?(?P<name>.+?){due}{_MOVED_TO}(?P<new>.+)",
+        f"把(?P<name>.+?)(?:的时间)?{_MOVED_TO}(?P<new>.+)",
+    )
+    if not match or (match["new"].words and not times.is_only_time(match["new"])):
+        return []
+    name, found = match["name"], named(match["name"], "todo", situation)
+    may_be_another = name.match("它|[这那][个条]|[#0-9号]+") or named(name, "reminder", situation)
+    if len(found) != 1 or (may_be_another and not sentence.has("截止")):
+        return []
+    return [PlainRequest("todo", f"change {found[0].id} {match['new'].typed or '无'}", "todo")]
+
+
 def _closing(verb: str, entry: AgendaEntry) -> PlainRequest:
     return PlainRequest("todo" if entry.kind == "todo" else "remind", f"{verb} {entry.id}", entry.kind)
 
 
-FAMILY = Family((listing, close, change, add, report), "[待代]办|todo|安排", "加个待办 买猫粮", (add,))
+FAMILY = Family(
+    (listing, change_by_name, close, change, add_several, add, report),
+    "[待代]办|todo|安排",
+    "加个待办 买猫粮",
+    (add_several, add),
+)
