@@ -54,7 +54,8 @@ class Alarms:
         except Exception as error:
             if not is_disk_full(error):
                 logger.exception("an alarm could not be stored")
-            self.report_without_database(explain(error) if is_disk_full(error) else text)
+            # The cause, and not the text: every worker fails now, and a burst of sends is blocked.
+            self.report_without_database(explain(error))
 
     def worker_failed(self, name: str, error: BaseException) -> None:
         if is_disk_full(error):

@@ -236,7 +236,7 @@ def test_a_database_that_takes_no_writes_is_reported_and_the_message_waits(
         connection.execute(f"PRAGMA query_only = {read_only[0]}")
 
     wechat.say("在吗在吗")
-    assert "数据库读写不了" in kairos.hears("还没存下").text
+    kairos.hears("数据库读写不了")
     assert "数据库读写不了" in until(lambda: phone.texts)[0]
     read_only[0] = 0
     kairos.hears("好的。")
