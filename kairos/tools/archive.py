@@ -5,8 +5,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from kairos.archive import Archive, Scope
+from kairos.archive import Archive, Hit, Scope
+from kairos.archive.memo_search import LONGEST_ANSWER
 from kairos.errors import Refusal
+from kairos.tools.memos import disclosed
 from kairos.tools.owner_requests import number_in
 from kairos.tools.registry import Call, Done, Foreign, tool
 
@@ -23,28 +25,36 @@ _CLEARING = f"清除或换掉某个存档的备注。{_NAMING_ITEMS}"
 @tool()
 def search_images(
     archive: Archive,
+    call: Call,
     query: Annotated[str, Field(description="关键词或描述；留空则列出最近的")] = "",
     category: str = "",
     since: Day = "",
     until: Day = "",
 ) -> str | Foreign:
-    """在存档的图片、文件和网页里搜索。"""
+    """在存档的图片、文件、网页和便签里搜索。"""
     hits = archive.search(query, Scope(category, _day(since), _day(until), dated=True), loose=True)
     warnings = [f"⚠ {each}" for each in archive.troubles()]
     if not hits:
         unread = f"还有 {count} 项没读完，暂时搜不到。" if (count := archive.unread()) else ""
         categories = "、".join(archive.categories()) or "无"
         return "\n".join([f"没有找到。可以换个词或放宽范围。{unread}现有分类：{categories}", *warnings])
-    lines = (
-        f"{hit.item.heading}{archive.day_of(hit.item, dated=True)} {'（只是相近）' * hit.close}{hit.snippet}"
-        for hit in hits
-    )
-    return Foreign("\n".join([*lines, *warnings]))
+    lines = [_line(archive, call, hit) for hit in hits]
+    text = "\n".join([*(each.text for each in lines), *warnings])
+    return Foreign(text, secret=any(each.secret for each in lines))
+
+
+def _line(archive: Archive, call: Call, hit: Hit) -> Foreign:
+    if hit.item.secret:
+        return disclosed(archive, call, hit.item, longest=LONGEST_ANSWER)
+    day = archive.day_of(hit.item, dated=True)
+    return Foreign(f"{hit.item.heading}{day} {'（只是相近）' * hit.close}{hit.snippet}")
 
 
 @tool()
 def view_image(archive: Archive, call: Call, id: int, question: str = "") -> Foreign:
     """按编号查看图片或文件的内容，刚发来的也能看。"""
+    if (item := archive.get(id)).secret and not item.deleted_at:
+        return disclosed(archive, call, item)
     return Foreign(archive.view(id, question or call.words))
 
 

@@ -4,6 +4,8 @@ from kairos.archive import Archive, Item
 from kairos.archive.display import WITHHELD
 from kairos.tools.registry import Call, Done, Foreign, tool
 
+LONGEST_DISCLOSED = 6000
+
 
 @tool(changes="label")
 def save_memo(archive: Archive, call: Call, text: str, id: int = 0, replaces: str = "") -> Done:
@@ -17,7 +19,9 @@ def save_memo(archive: Archive, call: Call, text: str, id: int = 0, replaces: st
     return Done(receipt, foreign=bool(id), secret=archive.get(receipt.items[0]).secret)
 
 
-def disclosed(archive: Archive, call: Call, item: Item) -> Foreign:
+def disclosed(archive: Archive, call: Call, item: Item, longest: int = LONGEST_DISCLOSED) -> Foreign:
     """A secret memo under its heading."""
     text = archive.memo_search.disclose(item, call.words, call.pointed_at)
+    if len(text) > longest:
+        text = f"{text[:longest]}…（后面还有 {len(text) - longest} 字）"
     return Foreign(f"{item.heading}{text or WITHHELD.format(item.id)}", secret=bool(text))

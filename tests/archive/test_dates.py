@@ -3,6 +3,7 @@
 import io
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -89,6 +90,15 @@ def test_periods_go_by_the_own_date_and_the_newest_by_arrival(desk):
     assert [item.id for item in archive.browse()] == [2, 1]
     assert [item.id for item in archive.browse(Scope(dated=True), after=1)] == [2]
     assert archive.months(dated=True) == {archive.today().replace(day=1): 1, MAY.since: 1}
+
+
+def test_a_period_in_chat_goes_by_the_own_date_and_recent_by_arrival(assistant):
+    alone = assistant.start(model=None)
+    for number, name in enumerate(("新发票.txt", "发票20240503.txt"), 1):
+        alone.wechat.send_file(name.encode(), name)
+        alone.hears(f"已存档 #{number}")
+    assert re.findall(r"#\d", alone.ask("/find 发票 @2024-05")) == ["#2"]
+    assert re.findall(r"#\d", alone.ask("/recent")) == ["#2", "#1"]
 
 
 def test_the_terminal_means_arrival_unless_it_is_told_dated(kairos, tmp_path):  # noqa: F811

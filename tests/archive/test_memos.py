@@ -108,6 +108,36 @@ def test_a_relative_day_is_pinned_and_a_password_is_not(desk):
     assert re.fullmatch(r"明天（.*\d+日）交材料，口令是今天真好", archive.text(1))
 
 
+def test_a_secret_reaches_no_model_and_no_name(assistant):
+    receipt = assistant.start().ask(DOOR)
+    assert receipt.startswith("✓ 已记下 #1【便签】《幼儿园门禁》") and "8842" not in receipt
+    item = assistant.app.archive.get(1)
+    assert item.secret and "8842" not in f"{item.path}{item.summary}{item.tags}"
+    assistant.ask("/move 1 孩子")
+    assert "没有改" in assistant.ask("/title 1 门禁8842")
+    assistant.wechat.send_file("幼儿园门禁和班主任电话的通知".encode(), "通知.txt")
+    assistant.hears("已存档 #2")
+    assistant.script(
+        call("view_image", id=1), call("search_images", query="门禁"), call("copy_to_workspace", ids=[1])
+    )
+    assistant.ask("继续说说上次的天气")
+    assert "8842" not in seen_by_models(assistant)
+
+
+def test_a_secret_goes_to_the_model_for_the_owners_question_and_then_leaves_the_conversation(assistant):
+    assistant.start().ask(DOOR)
+    assistant.script(call("view_image", id=1), "是 13800138000。")
+    assistant.ask("班主任电话是多少")
+    assert "13800138000" in assistant.requests("chat")[-1].last and "8842" not in seen_by_models(assistant)
+    assistant.script(call("search_images", query="门禁"), "门禁是 8842#。")
+    assert assistant.ask("幼儿园门禁是多少") == "门禁是 8842#。"
+    assert "8842" in assistant.requests("chat")[-1].last
+    assistant.model.requests.clear()
+    assistant.script(call("recall", query="幼儿园门禁"))
+    assistant.ask("上次聊过什么")
+    assert "8842" not in seen_by_models(assistant)
+
+
 def test_with_a_model_a_short_fact_is_its_to_place_and_a_question_brings_the_memo_along(assistant):
     assistant.start().script(call("save_memo", text="车位 B2-117"))
     assert assistant.ask("记一下，车位 B2-117") == "好的。\n✓ 已记下 #1【便签】《车位 B2-117》"

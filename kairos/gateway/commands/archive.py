@@ -79,7 +79,7 @@ def categories(archive: Archive) -> str:
 @command("get", "发我", usage="编号")
 def get(archive: Archive, request: Request) -> Answer:
     """把存档发给我"""
-    return archive.send_items(_only_numbers(request, "/get 9"), key=request.key, route=request.route)
+    return archive.send_items(only_numbers(request, "/get 9"), key=request.key, route=request.route)
 
 
 @command("move", "移动", usage="[编号…] 分类")
@@ -92,35 +92,35 @@ def move(archive: Archive, request: Request) -> Answer:
         and not _STARTS_NUMBERED.match(request.text)
     ):
         request = replace(request, about=tuple(request.latest()))
-    ids, category = _numbers_and_text(request, "/move 9 代码笔记")
+    ids, category = numbers_and_text(request, "/move 9 代码笔记")
     return archive.edit.move(ids, category if category in archive.choices() else _TOWARDS.sub("", category))
 
 
 @command("title", "标题", usage="编号 标题")
 def title(archive: Archive, request: Request) -> Answer:
     """改标题"""
-    ids, text = _numbers_and_text(request, "/title 9 十二月房租", most=1)
+    ids, text = numbers_and_text(request, "/title 9 十二月房租", most=1)
     return archive.edit.retitle(ids[0], text)
 
 
 @command("note", "备注", usage="编号 内容")
 def note(archive: Archive, request: Request) -> Answer:
     """给存档加备注"""
-    ids, text = _numbers_and_text(request, "/note 9 已报销", most=1)
+    ids, text = numbers_and_text(request, "/note 9 已报销", most=1)
     return archive.edit.annotate(ids[0], text)
 
 
 @command("delete", "删除", usage="编号…")
 def delete(archive: Archive, request: Request) -> Answer:
     """把存档放进回收站"""
-    return archive.edit.delete(_only_numbers(request, "/delete 9"))
+    return archive.edit.delete(only_numbers(request, "/delete 9"))
 
 
 @command("restore", "恢复", usage="[编号…]")
 def restore(archive: Archive, request: Request) -> Answer:
     """从回收站恢复；不带编号则查看回收站"""
     if request.text.strip() or request.about:
-        return archive.edit.restore(_only_numbers(request, "/restore 9"))
+        return archive.edit.restore(only_numbers(request, "/restore 9"))
     trashed = archive.trash(_MOST_LISTED)
     return _listing([item.heading for item in trashed] or ["回收站是空的。"], trashed)
 
@@ -194,7 +194,7 @@ def _spelled_out(text: str) -> str:
     return "".join(pieces) + text[position:]
 
 
-def _numbers_and_text(request: Request, example: str, most: int | None = None) -> tuple[list[int], str]:
+def numbers_and_text(request: Request, example: str, most: int | None = None) -> tuple[list[int], str]:
     # Under a quote, `/title 2026 年度账单` is about the quoted item, not about #2026.
     if len(request.about) == 1 and most == 1 and not request.text.lstrip().startswith(("#", "＃")):
         ids, rest = request.numbers(1)
@@ -205,7 +205,7 @@ def _numbers_and_text(request: Request, example: str, most: int | None = None) -
     return ids, rest
 
 
-def _only_numbers(request: Request, example: str) -> list[int]:
+def only_numbers(request: Request, example: str) -> list[int]:
     ids, rest = _numbers(request, example)
     if rest:
         raise Refusal(f"这里只能写编号，如：{example}")

@@ -4,7 +4,7 @@ import re
 
 from kairos.archive import Archive
 from kairos.errors import Refusal
-from kairos.gateway.commands.archive import _numbers_and_text, _only_numbers
+from kairos.gateway.commands.archive import numbers_and_text, only_numbers
 from kairos.gateway.commands.registry import Deferred, Request, command
 from kairos.memory import Memory
 from kairos.owner.receipts import Answer, Receipt
@@ -24,14 +24,14 @@ def save(archive: Archive, request: Request) -> Answer:
 @command("append", "追加", usage="编号 内容")
 def append(archive: Archive, request: Request) -> Answer:
     """往便签里加一行"""
-    ids, text = _numbers_and_text(request, "/append 9 周五带被子", most=1)
+    ids, text = numbers_and_text(request, "/append 9 周五带被子", most=1)
     return archive.memos.append(ids[0], text)
 
 
 @command("edit", "改便签", usage="编号 [旧字 →] 新内容")
 def edit(archive: Archive, request: Request) -> Answer:
     """改便签里的几个字，或换掉全文"""
-    ids, text = _numbers_and_text(request, "/edit 9 B2-117 → B3-021", most=1)
+    ids, text = numbers_and_text(request, "/edit 9 B2-117 → B3-021", most=1)
     parts = _ARROW.split(text, maxsplit=1)
     if len(parts) == 2 and "\n" not in parts[0]:
         return archive.memos.replace(ids[0], *parts)
@@ -58,7 +58,7 @@ def lookup(archive: Archive, memory: Memory, request: Request) -> Answer:
 @command("text", "文字", usage="编号")
 def text(archive: Archive, request: Request) -> Answer | Deferred:
     """把图片或文件里的文字发给我"""
-    number, *others = _only_numbers(request, "/text 9")
+    number, *others = only_numbers(request, "/text 9")
     if others:
         raise Refusal("一次只能发一项的文字，如：/text 9")
 

@@ -20,6 +20,15 @@ _SAVING = (
 _REQUEST = f"{_POLITE}{_THIS}?{_POLITE}(?:(?P<noting>{_NOTING})|{_SAVING})(?:{_THIS}(?=\\s*(?:[:,\\n]|$)))?"
 _BEFORE_THE_TEXT = re.compile(rf"\s*{_REQUEST}(?:[吧哈啊呗哦](?![一-鿿]))?(?P<pause>[\s:,。!~]*)")
 _AFTER_THE_TEXT = re.compile(rf"(?:[\n,。;!\s]|(?=帮我|{_THIS})){_REQUEST}[吧哈啊呗哦]?(?:,?谢谢)?[\s。!~]*$")
+_AROUND_A_VALUE = re.compile(
+    rf"{_POLITE}把?(?P<text>.{{4,100}}?){_POLITE}(?:(?P<noting>{_NOTING})|{_SAVING})[吧哈。!]?"
+)
+_BEFORE_A_VALUE = re.compile(
+    rf"{_POLITE}(?:(?P<noting>记录|记个(?:东西|事儿?)?)|保存|存一?个(?:东西)?)[\s:,]*(?P<text>.{{4,100}})"
+)
+_NAMES_ITS_PLACE = re.compile(
+    r"^[到进成为]|待办|提醒|账$|^账|文件|[这那][张份个]|图|\.[a-z]{2,4}\b|[写算查改生]|\d号$"
+)
 _FARTHEST_REQUEST = 40
 _LONGEST_FACT = 100
 _QUOTES = ' “”"「」'
@@ -31,6 +40,7 @@ _NO_TEXT = re.compile(
     r"[了过得]|[没吗么呢]\W*$|[这那][两几]?[张份]|[这那]个?(?:图|文件|照片|链接)|刚[才刚发]|[到进成为]"
     r"|(?:[就也会都]|[好真太很挺]|有点|不)|(?:个|一?条)?(?:待办|提醒)"
 )
+_POINTS_ELSEWHERE = re.compile("[这那它你]|上面|然后|再|顺便")
 _ASKING = re.compile(f"(?:{intent.QUESTION_WORD}).{{0,12}}$|[吗呢?]\\W*$")
 _WHICH = rf"(?:{_MEMO}\s*#?\d{{1,7}}+号?|#?\d{{1,7}}号?\s*的?{_MEMO}|(?:刚才|刚刚)?的?[这那]?[条个]?{_MEMO})"
 _ADDING = "(?:再|也)?(?:追加|补充|[加补添]上|[加补添](?=一|[:,\\s]))(?:一[句条行下点项])?"
@@ -46,7 +56,7 @@ _WHAT = (
     "(?:[是叫](?:什么|啥|哪[天个])|是?(?:多少号?|几[号楼层])"
     "|是(?:几点|什么时候)|是?(?:在|(?<=[放停]))哪[里儿]?)"
 )
-_NOT_KEPT = "天气|气温|时间|现在|今天|明天|你|[这那它他她]|提醒|待办|分类|意思|等于|[0-9] ?[-+/]"
+_NOT_KEPT = "^[记存]一?下|天气|气温|时间|现在|今天|明天|你|[这那它他她]|提醒|待办|分类|意思|等于|[0-9] ?[-+/]"
 
 
 def memo_of(text: str, *, is_sure: bool = False) -> PlainRequest:
@@ -68,7 +78,11 @@ def in_whole_message(text: str, situation: Situation, by_clause: list[PlainReque
     request, kept = found
     if not kept and not (kept := _pointed_at(request[0], situation)):
         return [] if by_clause or situation.topic == "items" else ask(_NOTHING_TO_KEEP, "remember")
-    memo = memo_of(kept, is_sure=not request["noting"] or kept not in text)
+    # In 写得不错，存一下 and 保存一下这个脚本 the words are about something else, which a model may know.
+    is_the_text = re.search(f":|{_THIS}", request[0]) or _has_a_value(kept) or len(kept) > _FARTHEST_REQUEST
+    if not is_the_text and _POINTS_ELSEWHERE.match(fold(kept)):
+        return []
+    memo = memo_of(kept, is_sure=bool(is_the_text and not request["noting"]) or kept not in text)
     asks_for_reminder = len(kept) <= _LONGEST_FACT and "提醒我" in fold(kept)
     is_set_off = "\n" in text or (":" in request[0] and not asks_for_reminder)
     others = [each for each in by_clause if each.command not in ("", "save")]
@@ -82,7 +96,10 @@ def save(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     match = sentence.match("保?存一?下来?(?P<text>.{3,})")
     if not match or _NO_TEXT.match(match["text"].words) or _is_a_question(sentence.words):
         return []
-    return [memo_of(match["text"].typed, is_sure=True)]
+    text = match["text"].typed
+    if _POINTS_ELSEWHERE.match(match["text"].words) and not _has_a_value(text):
+        return []
+    return [memo_of(text, is_sure=_has_a_value(text))]
 
 
 def ask_for(sentence: Sentence, _: Situation) -> list[PlainRequest]:
@@ -107,6 +124,10 @@ def _text_to_keep(text: str, folded: str) -> tuple[re.Match[str], str] | None:
     if match := _AFTER_THE_TEXT.search(folded, max(0, len(folded) - _FARTHEST_REQUEST)):
         kept = text[: match.start()].strip().rstrip("，,")
         return (match, kept) if _is_a_text(fold(kept), pointed_at=bool(re.search(_THIS, match[0]))) else None
+    # Around a value, looser words will do.
+    match = _AROUND_A_VALUE.fullmatch(folded) or _BEFORE_A_VALUE.fullmatch(folded)
+    if match and _has_a_value(match["text"]) and not _NAMES_ITS_PLACE.search(match["text"]):
+        return match, text[match.start("text") : match.end("text")].strip()
     return None
 
 
@@ -130,6 +151,10 @@ def _changing(text: str, folded: str, situation: Situation) -> PlainRequest | No
     items = Items(numbers=tuple(map(int, re.findall(r"\d+", naming))))
     command = "edit" if match.re is _EDIT else "append"
     return PlainRequest(command, words, "label", items, takes_more=True, before_model=True)
+
+
+def _has_a_value(text: str) -> bool:
+    return secrets.holds_code(text) and any(map(str.isnumeric, text))
 
 
 def _is_a_question(folded: str) -> bool:
