@@ -44,7 +44,8 @@ class Offers:
             return None
         at = event.at.timestamp()
         if event.timed:
-            text += f"（{event.at:%H:%M}）"
+            if f"{event.at.hour}:{event.at:%M}" not in text:
+                text += f"（{event.at:%H:%M}）"
             leads = _LEADS[_LEADS.index(_time_to_get_there(what)) :]
             at -= next(lead for lead in leads if not lead or at - lead > time.time() + 60)
         asking = f"要在 {self._wording.time(at)} 提醒你“{text}”吗？"

@@ -5,7 +5,17 @@ from itertools import pairwise
 
 from kairos.db.fulltext import fold
 from kairos.plain import intent, times
-from kairos.plain.families import editing, finding, general, memory, memos, model_only, reminders, todos
+from kairos.plain.families import (
+    editing,
+    finding,
+    general,
+    memory,
+    memos,
+    model_only,
+    reminders,
+    todos,
+    weather,
+)
 from kairos.plain.request import PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
 
@@ -15,7 +25,7 @@ MOST_CLAUSES = 12
 LONGEST_FIXED_FORM = 60
 """Only a request with a free text, such as a reminder's, is longer than this."""
 FAMILIES = tuple(
-    each.FAMILY for each in (general, memory, todos, reminders, model_only, editing, finding, memos)
+    each.FAMILY for each in (general, memory, todos, reminders, weather, model_only, editing, finding, memos)
 )
 """The first that knows a sentence has it."""
 

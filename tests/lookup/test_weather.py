@@ -4,6 +4,7 @@ from zoneinfo import ZoneInfo
 import pytest
 import time_machine
 
+from kairos import plain
 from kairos.gateway.commands.registry import Request, awaited
 from kairos.tools.registry import Call
 from tests.servers.model import call
@@ -76,3 +77,25 @@ def test_the_model_may_ask_for_a_city_that_outside_text_did_not_choose(kairos):
     tainted = Call("a", all_words="杭州呢", tainted=True)
     assert kairos.app.toolbox.approval("weather", {"city": "杭州市"}, tainted) is None
     assert "8842" in kairos.app.toolbox.approval("weather", {"city": "门禁8842"}, tainted)
+
+
+def test_plain_words_get_the_forecast_with_no_model(assistant, lookup):
+    assistant.start(model=None, weather=lookup.weather_section())
+    assert assistant.ask("明天杭州天气").startswith("杭州（浙江）\n明天")
+
+
+def test_a_question_about_the_weather_is_told_from_a_remark_on_it():
+    asked = {
+        "帮我查一下北京这周的天气怎么样": "北京这周",
+        "今天天气": "今天",
+        "天气预报": "",
+        "天气 宁波": "宁波",
+        "明天会下雨吗？": "明天",
+        "杭州后天要不要带伞": "杭州后天",
+        "上海现在多少度": "上海现在",
+    }
+    assert {words: [(each.command, each.text) for each in plain.read(words)] for words in asked} == {
+        words: [("weather", text)] for words, text in asked.items()
+    }
+    for words in ("今天天气真好", "这鬼天气", "你冷不冷", "我喜欢这种天气", "天气不错", "烤箱要多少度"):
+        assert not plain.read(words), words

@@ -103,7 +103,9 @@ def test_after_outside_text_a_query_must_rest_on_the_owners_request(searching, l
     searching.script(call("web_search", query="杭州新闻"), "有一条。")
     searching.ask("今天有什么新闻")
     searching.roles["requests"] = {"requests": ["十二号线票价"]}
-    searching.script(call("web_search", query="十二号线票价 8842"), call("web_search", query="门禁 8842"))
+    searching.script(
+        call("web_search", query="2027年1月 地铁最新票价 8842"), call("web_search", query="门禁 8842")
+    )
     assert "门禁 8842" in searching.ask("查一下十二号线票价") + searching.hears("上网搜索这些词").text
     assert lookup.queries == ["杭州新闻", "十二号线票价"]
 
