@@ -11,6 +11,7 @@ from kairos.agenda.rows import Purpose, Reminder, Rows, reminders, storable, sto
 from kairos.agenda.wording import NAMES, Wording
 from kairos.errors import Hint, Refusal
 from kairos.owner import Receipt
+from kairos.when import future
 from kairos.when.calendars import workdays_known
 from kairos.when.clocks import HOUR
 from kairos.when.future import PUNCTUATION, ParsedTime, is_time_of_day, length_of, one_line
@@ -84,7 +85,9 @@ class Reminders:
             parsed = read_sentence(when, now)
         except Refusal as question:
             raise Refusal(f"{question}时间也可以写成 2027-01-06 15:00。") from None
-        if parsed.subject or not (parsed.time or parsed.nag_every):
+        # With 提前 and no subject, the event's own time stands in for one.
+        unused = future.split(parsed.subject)[1] if parsed.event else parsed.subject
+        if unused or not (parsed.time or parsed.nag_every):
             raise unreadable(when)
         parsed = restating.with_conditions(replace(parsed, subject=storable(text)), when, words, now)
         return self._add(parsed, kind, foreign)

@@ -9,7 +9,7 @@ LONGEST_DISCLOSED = 6000
 
 @tool(changes="label")
 def save_memo(archive: Archive, call: Call, text: str, id: int = 0, replaces: str = "") -> Done:
-    """把主人要记下的原话存成便签，密码也行。给 id 是追加，再给 replaces 是替换那几个字。"""
+    """把原话存成便签，密码也行；个人事实用 remember。给 id 是追加，再给 replaces 是替换那几个字。"""
     if not id:
         receipt = archive.memos.save(text, key=call.key)
     elif replaces:

@@ -66,7 +66,7 @@ def test_what_merely_shares_a_word_stays_and_all_that_goes_is_listed(memory, say
         "✓ 已忘掉：我住在宁波",
         "一并删掉：",
         "- 你说自己搬到宁波了",
-        "不再提起：",
+        "回想时不再翻的聊天：",
         "- 上周搬完家了，以后就在甬城",
         "- 相关的 1 条消息",
     ]
