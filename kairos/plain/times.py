@@ -3,7 +3,7 @@
 import re
 
 from kairos.plain.sentence import Sentence
-from kairos.when import grammar, parts
+from kairos.when import future, grammar, parts
 from kairos.when.clocks import LENGTH
 
 _BESIDE_A_TIME = (
@@ -26,7 +26,8 @@ def day_named(sentence: Sentence) -> str:
     phrase = next(grammar.phrases(sentence.words), None)
     if not phrase or phrase.is_made_of(parts.ahead) or phrase.is_made_of(parts.every_length):
         return ""
-    hours = (match.start() for reader, match in phrase.steps if reader in (parts.period, parts.clock))
+    starts = (match.start() for _, match in phrase.steps)
+    hours = (start for start in starts if future.is_time_of_day(sentence.words[start : phrase.end]))
     day = sentence.words[phrase.start : next(hours, phrase.end)]
     return f"{day}天" if day in ("今", "明", "后", "每") else day
 

@@ -77,6 +77,8 @@ def set_alarm(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     if not match:
         return []
     when, what = match["when"], match["what"]
+    if when.has("[没不才]|就响|了$"):
+        return []  # 闹钟七点没响
     if when.words and not times.names_time(when) and not sentence.has(f"^{_SET}"):
         return []
     if when.has(f"(?:我|{intent.PERSON}|[要得没不别]|[都会]|忘了?)$") or when.has(f"^我?{intent.PERSON}"):
