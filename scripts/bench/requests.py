@@ -164,7 +164,12 @@ def _changes_for(expected: Expected, outcome: Outcome, changed: set[Key]) -> set
         }.get(do, set(items) <= set(outcome.items))
         return set() if is_met else None
     if do == "undo":
-        return changed if changed and after == outcome.earlier else None
+        # A new reminder or todo that is taken back stays in its table, as cancelled.
+        withdrawn = {
+            key for key in after.keys() - outcome.earlier.keys() if after[key].get("state") == "cancelled"
+        }
+        kept = {key: stored for key, stored in after.items() if key not in withdrawn}
+        return changed if changed and kept == outcome.earlier else None
     if do in ("remind", "todo", "remember"):
         kind = {"remind": "reminder", "remember": "memory"}.get(do, do)
         new = [key for key in changed - before.keys() if key[0] == kind and _fits(after[key], expected)]
