@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from kairos.agenda import Agenda
     from kairos.agent import Conversation
     from kairos.archive import Archive
+    from kairos.bills.facade import Bills
     from kairos.gateway.channel import Channel
     from kairos.gateway.commands.registry import Commands
     from kairos.gateway.connection import Connection
@@ -38,8 +39,20 @@ if TYPE_CHECKING:
     from kairos.tools.workspace import Workspace
     from kairos.upkeep.findings import Check
 
-TOOLS = ("memory", "archive", "memos", "agenda", "calculate", "files", "shell", "fetch", "weather", "undo")
-COMMANDS = ("archive", "memos", "memory", "agenda", "weather", "conversation", "general")
+TOOLS = (
+    "memory",
+    "archive",
+    "memos",
+    "bills",
+    "agenda",
+    "calculate",
+    "files",
+    "shell",
+    "fetch",
+    "weather",
+    "undo",
+)
+COMMANDS = ("archive", "memos", "bills", "memory", "agenda", "weather", "conversation", "general")
 STOP_TIMEOUT = 0.7
 
 
@@ -85,10 +98,24 @@ class App:
             wait_for_memory=self._wait_for_memory,
             on_receipt=lambda item: self.conversation.note_receipt(filing_receipt(item)),
             offer_reminder=lambda what, when, route: self.agenda.offer_reminder(what, when, route),
+            describe=lambda item: self.bills.describe(item),
         )
         archive = Archive(self.home, self.settings, self.db, self.owner, dependencies)
+        archive.on_filed(lambda item: self.bills.note_filed(item))
         self._closing.callback(archive.close)
         return archive
+
+    @cached_property
+    def bills(self) -> "Bills":
+        from kairos.bills.facade import Bills
+
+        def core() -> str:
+            return self.memory.core()
+
+        models = (self.models.client("bills", core), self.models.client("bills", core, "vision"))
+        bills = Bills(self.home, self.settings, self.db, self.owner, self.archive, models)
+        self._closing.callback(bills.close)
+        return bills
 
     @cached_property
     def agenda(self) -> "Agenda":
@@ -174,7 +201,7 @@ class App:
     @cached_property
     def owner_with_handlers(self) -> Owner:
         """For undoing a change or answering a question, which each part registers as it is built."""
-        _ = self.memory, self.archive, self.agenda, self.workspace, self.conversation
+        _ = self.memory, self.archive, self.bills, self.agenda, self.workspace, self.conversation
         return self.owner
 
     @cached_property
@@ -184,6 +211,7 @@ class App:
         from kairos.agent import Conversation
         from kairos.agent.planner import Planner
         from kairos.archive import Archive
+        from kairos.bills.facade import Bills
         from kairos.gateway.commands.registry import Commands
         from kairos.gateway.status import StatusReader
         from kairos.lookup.weather import Weather
@@ -200,6 +228,7 @@ class App:
         lazy: dict[type, Callable[[], object]] = {
             Agenda: agenda,
             Archive: lambda: self.archive,
+            Bills: lambda: self.bills,
             Commands: lambda: self.commands,
             Conversation: lambda: self.conversation,
             Memory: lambda: self.memory,
@@ -273,6 +302,7 @@ class App:
         return [
             *self.memory.workers(),
             *self.archive.workers(),
+            *self.bills.workers(),
             *self.agenda.workers(),
             *self.conversation.workers(),
             *self.gateway.workers(),

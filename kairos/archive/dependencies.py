@@ -11,6 +11,17 @@ from kairos.owner import Route
 
 
 @dataclass(frozen=True)
+class Description:
+    """What another part has read in an item, for its receipt."""
+
+    title: str = ""
+    """Takes the place of the classifier's, if there is one."""
+    summary: str = ""
+    """Follows the title."""
+    remarks: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class Dependencies:
     text_model: Model | None
     vision_model: Model | None
@@ -23,6 +34,8 @@ class Dependencies:
     """Called in the transaction that queues a receipt."""
     offer_reminder: Callable[[str, str, Route], tuple[str, int] | None]
     """Given an event and its ISO time: a line for the receipt, and the number of its question."""
+    describe: Callable[[Item], Description] = lambda item: Description()
+    """Called between an item's classification and its receipt, outside any transaction."""
 
     def core_digest(self) -> str:
         return hashlib.sha256(self.core().encode()).hexdigest()[:16]

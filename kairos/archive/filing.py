@@ -24,6 +24,7 @@ from kairos.archive.items import (
     items,
 )
 from kairos.archive.local import UNSURE, Label
+from kairos.archive.names import clean_title
 from kairos.archive.receipts import Receipts
 from kairos.archive.work_queue import WorkQueue
 from kairos.backoff import pause_since
@@ -120,11 +121,14 @@ class Filing:
         verdict = self._classify(item)
         if not isinstance(verdict, Verdict):
             return verdict
-        self._label(item, verdict, core, second_look=not is_memory_ready or verdict.provisional)
+        labelled = self._label(item, verdict, core, second_look=not is_memory_ready or verdict.provisional)
+        described = self._dependencies.describe(labelled)
         with self._db.write():
+            if described.title and not self._catalog.get(item.id).owners_title:
+                self._catalog.change(item.id, title=clean_title(described.title))
             self._catalog.files.apply_moves(item.id)
             filed = self._catalog.change(item.id, filed_at=time.time())
-            self._receipts.send(filed, verdict.event)
+            self._receipts.send(filed, verdict.event, described)
             self._publish(filed)
         return None
 

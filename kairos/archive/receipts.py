@@ -3,7 +3,7 @@
 from sqlalchemy import select, update
 
 from kairos.archive.classifiers import Appointment
-from kairos.archive.dependencies import Dependencies
+from kairos.archive.dependencies import Dependencies, Description
 from kairos.archive.items import Item, arrivals
 from kairos.archive.storage import FileStore
 from kairos.db import Database
@@ -24,8 +24,11 @@ class Receipts:
         self._outbox = outbox
         self._dependencies = dependencies
 
-    def send(self, item: Item, event: Appointment | None = None) -> None:
+    def send(
+        self, item: Item, event: Appointment | None = None, described: Description | None = None
+    ) -> None:
         """Queue every receipt that is still owed for a filed item."""
+        described = described or Description()
         owed = (arrivals.c.item == item.id) & arrivals.c.awaiting.is_not(None)
         with self._db.write() as connection:
             waiting = connection.execute(select(arrivals).where(owed).order_by(arrivals.c.repeated)).all()
@@ -33,7 +36,8 @@ class Receipts:
                 route, question = Route(arrival.awaiting), None
                 lines = [filing_receipt(item, "已存档过").text]
                 if not arrival.repeated:
-                    lines = [filing_receipt(item).text, item.problem, item.remark]
+                    lines = [filing_receipt(item).text + described.summary, *described.remarks]
+                    lines += [item.problem, item.remark]
                     lines.append(HELD_IN_SPOOL if self._files.is_held(item) else "")
                     if event and (offer := self._dependencies.offer_reminder(event.what, event.when, route)):
                         lines.append(offer[0])

@@ -14,6 +14,7 @@ ROLES = {
     "chat": "聊天",
     "filing": "归档",
     "vision": "看图",
+    "bills": "读票据",
     "extraction": "整理记忆",
     "consolidation": "精简记忆",
     "summary": "对话摘要",

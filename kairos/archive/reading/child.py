@@ -2,6 +2,7 @@
 
 import json
 import os
+import pkgutil
 import signal
 import sys
 import threading
@@ -48,6 +49,8 @@ def _listen(pipe: int, requests: SimpleQueue[bytes]) -> None:
 
 def _answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, Any]:
     try:
+        if "function" in request:
+            return {"result": pkgutil.resolve_name(request["function"])(*request["arguments"])}
         if "sight" in request:
             from kairos.archive.sight import jobs
 

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -52,6 +52,16 @@ class Reader:
         pages = [self.ask(request | {"page": 0}, urgent)]
         pages += [self._later_page(request, page, urgent) for page in range(1, pages[0]["pages"])]
         return joined([_content(page) for page in pages])
+
+    def call(self, function: Callable[..., Any], *arguments: object) -> Any:
+        """Run a module's function in the child, within its limits. What goes in and comes out is JSON."""
+        request = {"function": f"{function.__module__}:{function.__name__}", "arguments": arguments}
+        try:
+            return self.ask(request, True)["result"]
+        except Refusal as refusal:
+            if self._closed:
+                raise TemporaryRefusal(str(refusal)) from refusal
+            raise
 
     def close(self) -> None:
         """Reads that are waiting or under way end in a `Refusal`."""

@@ -1,0 +1,49 @@
+"""Items as a part that reads more out of them needs them."""
+
+import json
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from sqlalchemy import func, select
+
+from kairos.archive.catalog import Catalog
+from kairos.archive.contents import Contents
+from kairos.archive.items import KEPT, Item, items
+from kairos.archive.names import clean_title
+from kairos.archive.reading.content import Content
+from kairos.config import Home
+from kairos.db import Database
+
+
+class Originals:
+    def __init__(self, home: Home, db: Database) -> None:
+        self._db = db
+        self._catalog = Catalog(home, db)
+        self._contents = Contents(db, self._catalog)
+
+    def get(self, number: int) -> Item:
+        """An item, even one in the trash."""
+        return self._catalog.get(number)
+
+    def kept(self, ids: Sequence[int]) -> list[Item]:
+        """Those of these items that are neither in the trash nor absent."""
+        # As one value, since SQLite limits the number of parameters.
+        numbers = func.json_each(json.dumps(list(ids))).table_valued("value")
+        return self._catalog.find(items.c.id.in_(select(numbers.c.value)), KEPT) if ids else []
+
+    def content(self, number: int) -> Content:
+        """What has been read of it so far."""
+        return self._contents.stored(number)
+
+    def borrow(self, item: Item) -> AbstractContextManager[Path]:
+        """A copy of its file, since the original can move at any moment."""
+        return self._catalog.files.borrow(item)
+
+    def replace_title(self, number: int, old: str, new: str) -> None:
+        """For a title that code gave. Any other stays."""
+        with self._db.write():
+            for item in self.kept([number]):
+                if old != new and item.title == clean_title(old) and not item.owners_title:
+                    self._catalog.change(number, title=clean_title(new))
+                    self._db.after_commit(lambda: self._catalog.files.apply_moves(number))

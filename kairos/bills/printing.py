@@ -1,0 +1,93 @@
+"""The pack's PDF for printing, and the picture of a PDF for the page. Both run in the reading process."""
+
+import io
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from kairos.errors import Refusal
+
+_FONT = "STSong-Light"
+"""One of PDF's standard Chinese fonts, which every viewer supplies."""
+_MARGIN = 40
+_PICTURE_SIDE = 1600
+_DOTS_PER_POINT = 1.5
+"""A small picture is not blown up past 108 dpi."""
+_LINE_HEIGHT, _LINE_LENGTH = 22, 40
+
+
+def write_printout(target: str, file: str, is_picture: bool, lines: Sequence[str]) -> bool:
+    """Pages for one original. False if it cannot be drawn, and a page of `lines` stands in for it."""
+    import pypdfium2
+
+    try:
+        if is_picture:
+            Path(target).write_bytes(_a4(lines[:1], _picture(Path(file))))
+            return True
+        if file.endswith(".pdf"):
+            pypdfium2.PdfDocument(file).close()
+            Path(target).write_bytes(Path(file).read_bytes())
+            return True
+    except (Refusal, pypdfium2.PdfiumError):
+        pass
+    Path(target).write_bytes(_a4(lines, None))
+    return False
+
+
+def join(target: str, files: Sequence[str]) -> None:
+    """Pages are copied whole, since an invoice's seal is often an annotation."""
+    import pypdfium2
+
+    with pypdfium2.PdfDocument.new() as joined:
+        for file in files:
+            with pypdfium2.PdfDocument(file) as document:
+                joined.import_pages(document)
+        joined.save(target)
+
+
+def write_preview(target: str, file: str, width: int) -> None:
+    import pypdfium2
+
+    try:
+        with pypdfium2.PdfDocument(file) as document:
+            page = document[0]
+            scale = width / max(page.get_width(), page.get_height() / 1.5)
+            page.render(scale=scale).to_pil().convert("RGB").save(target, "JPEG", quality=85)
+    except pypdfium2.PdfiumError as error:
+        raise Refusal("PDF 打不开。") from error
+
+
+def _picture(path: Path) -> Any:
+    from reportlab.lib.utils import ImageReader
+
+    from kairos.archive.reading.decoding import scaled, upright
+
+    image = upright(path, _PICTURE_SIDE)
+    image = scaled(image, min(1, _PICTURE_SIDE / min(image.size), 2 * _PICTURE_SIDE / max(image.size)))
+    image.info.clear()
+    image.save(jpeg := io.BytesIO(), "JPEG", quality=80)
+    return ImageReader(jpeg)
+
+
+def _a4(lines: Sequence[str], picture: Any) -> bytes:
+    from reportlab import rl_config
+    from reportlab.lib.pagesizes import A4
+    from reportlab.pdfbase import pdfmetrics
+    from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+    from reportlab.pdfgen.canvas import Canvas
+
+    rl_config.useA85 = 0  # It would make each picture a quarter larger.
+    pdfmetrics.registerFont(UnicodeCIDFont(_FONT))
+    canvas = Canvas(drawn := io.BytesIO(), pagesize=A4)
+    canvas.setFont(_FONT, 12)
+    top = A4[1] - _MARGIN
+    for line in lines:
+        for start in range(0, len(line) or 1, _LINE_LENGTH):
+            canvas.drawString(_MARGIN, top, line[start : start + _LINE_LENGTH])
+            top -= _LINE_HEIGHT
+    if picture:
+        width, height = picture.getSize()
+        scale = min((A4[0] - 2 * _MARGIN) / width, (top - _MARGIN) / height, 1 / _DOTS_PER_POINT)
+        canvas.drawImage(picture, _MARGIN, top - height * scale, width * scale, height * scale)
+    canvas.save()
+    return drawn.getvalue()

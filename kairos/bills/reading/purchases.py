@@ -1,0 +1,155 @@
+"""Payment screenshots, bank slips, orders and till receipts."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+
+from kairos.bills.fields import BillKind, Fields
+from kairos.bills.money import CURRENCY_NAMES, YUAN, capitals_in
+from kairos.bills.reading.codes import InvoiceCode
+from kairos.bills.reading.dates import likeliest_date
+from kairos.bills.reading.text import AMOUNT, BillText, as_name, is_price, signed
+
+ALONE_IN_ITS_ROW = rf"^(?:[^\d\s¥$+-] )?(?P<plus>\+ ?)?{AMOUNT} ?元?(?: ?[>〉])?$"
+PAID = "实付款?|实付金额|实付合计|实际支付|实际付款|实际支付金额|已支付|已付款?|合计支付|合计实付"
+DUE = "(?:应付|需付|待付|待支付|需支付|应支付)(?:款|金额|总额|合计)?|还需支付"
+_SUM = "(?<![品惠扣量数])(?:合计|总计|共计|总额|总金额|总价)(?:金额)?"
+_ENGLISH_TOTALS = (
+    "grand total|total due|amount due|balance due|total amount|net total|rounded total|total payable",
+    r"(?<![a-z])(?<!sub )(?<!sub-)(?<!tax )(?<!gst )total(?: sales)?(?: ?\(?incl[a-z .]*\)?)?",
+)
+_WHEN_PAID = (
+    "支付时间|付款时间|转账时间|交易时间|交易日期",
+    "下单时间|创建时间|结账时间|销售时间",
+    "日期|时间",
+)
+_REFERENCE = r"(?:单号|订单编?号|流水号|交易号|回单编?号)[ :]*(?P<value>[a-z]{0,6}\d{10,})"
+_SCREEN_WORDS = re.compile(
+    "账单|详情|成功|完成|返回|支付$|付款|交易|中国(?:移动|联通|电信)|\\d:\\d\\d|[45]g|欢迎|welcome|小票|收据|receipt"
+    "|invoice|[结预]账单|[客户存根]联|单号|电话|tel"
+)
+_CURRENCY_SIGNS = {
+    "HKD": r"港[币元]|hk\$|hkd",
+    "TWD": r"新台币|nt\$|twd|统一编号|电子发票证明联",
+    "MOP": r"澳门[币元]|\bmop\b",
+    "SGD": r"(?<![a-z])s\$|\bsgd\b|singapore",
+    "MYR": r"\brm ?\d|\(rm\)|\bmyr\b",
+    "EUR": r"€|\beur\b",
+    "GBP": r"£|\bgbp\b",
+    "JPY": r"円|\bjpy\b|[ぁ-ん]{2}|[ァ-ヶ]{3}",
+    "KRW": r"₩|\bkrw\b",
+    "THB": r"฿|\bthb\b",
+    "AUD": r"\baud\b",
+    "CAD": r"\bcad\b",
+    "USD": r"us\$|\busd\b",
+}
+
+
+def read_payment(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
+    """What was paid is in large print in a row of its own, under the payee."""
+    headline = next(filter(is_price, text.matches(ALONE_IN_ITS_ROW)), None)
+    labelled = text.first_amount(PAID, "(?:支付|付款|交易|转账|消费|扣款|缴费|收款)金额", "金额|成功")
+    amount = signed(headline) if headline else labelled or next(iter(text.marked_amounts()), None)
+    above = text.printed[: headline.start()].splitlines()[-1:] if headline else []
+    payee = _first_name(above) or text.name_after("收款方全称|商户全称|收款方|收款人|商户名称|收款商户|商户")
+    is_income = bool(headline and headline["plus"]) or text.has("已存入零钱|你已收款|退款成功|已全额退款")
+    return Fields(
+        BillKind.PAYMENT,
+        abs(amount) if amount else None,
+        currency=YUAN if text.has("¥|零钱|花呗|余额宝|储蓄卡") else currency_of(text),
+        day=likeliest_date(text, *_WHEN_PAID),
+        seller=payee and re.sub("^(?:扫二维码付款|转账)[-—]?[给至到]", "", payee),
+        references=_references(text),
+        doubt="像是收到或退回的钱" if is_income else "",
+    )
+
+
+def read_bank_slip(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
+    capitals = capitals_in(text.folded)
+    labelled = text.first_amount("小写(?:金额)?", "(?:交易|转账|汇款|付款)金额|发生额", "(?<!费)金额")
+    agreed = [each for each in capitals if each == labelled or (not labelled and each in text.prices())]
+    guesses = [*agreed, labelled, *capitals, *text.marked_amounts(), *text.prices()]
+    names = [as_name(each) for each in text.values(r"(?:户名|全称)[ :]*(?P<value>[^\s:]+)")]
+    payer, payee = names if len(names) == 2 else (None, None)
+    if text.has(r"\A[^付]*收款[人方]"):
+        payer, payee = payee, payer
+    return Fields(
+        BillKind.BANK_SLIP,
+        next((abs(each) for each in guesses if each), None),
+        checked=bool(agreed) and len(capitals) == 1,
+        currency=currency_of(text),
+        day=likeliest_date(text, "交易日期|交易时间|记账日期|转账日期", "(?<!印)日期"),
+        seller=text.name_after("收款(?:人|方|单位|账户)?(?:名称|户名|姓名|全称)")
+        or payee
+        or text.name_after("收款[人方]"),
+        references=_references(text),
+    )
+
+
+def read_order(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
+    amount = text.first_amount(PAID, DUE, "支付金额|付款金额", _SUM, "订单金额|总价|金额|小计|支付")
+    shop = text.value(r"(?P<value>[^\s:]{2,20}(?:旗舰店|专营店|专卖店|自营店?|店\)))")
+    return Fields(
+        BillKind.ORDER,
+        abs(amount) if amount else None,
+        currency=currency_of(text),
+        day=likeliest_date(text, *_WHEN_PAID),
+        seller=text.name_after("商家名称|店铺名称|门店名称|门店|卖家") or as_name(shop),
+        references=_references(text),
+    )
+
+
+def read_till_receipt(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
+    amount, currency = _till_total(text), currency_of(text)
+    return Fields(
+        BillKind.TILL,
+        amount,
+        checked=capitals_in(text.folded) == [amount] and amount in text.prices(),
+        currency=currency,
+        day=likeliest_date(text, *_WHEN_PAID, month_first=currency == "USD"),
+        seller=text.name_after("商户名称?|店名") or _first_name(text.printed.splitlines()[:3]),
+        references=_references(text),
+    )
+
+
+def _till_total(text: BillText) -> Decimal | None:
+    """实收 is what was handed over, so the change comes off it."""
+    due = text.first_amount(DUE, "应收(?:金额|合计|款)?|折后(?:总额|金额|合计)")
+    tendered = text.first_amount(PAID, "实收(?:金额|款)?")
+    change = text.first_amount("找零|找回|找赎|找续|change")
+    if tendered and not change and not (due and tendered > due):
+        return tendered
+    if tendered and change and tendered - change > 0 and not due:
+        return tendered - change
+    total = due or text.first_amount(_SUM, *_ENGLISH_TOTALS, "消费金额|交易金额|总数", "小计|金额|amount")
+    prices = [each for each in text.prices() if each > 0]
+    if total and (total in prices or not prices):
+        return total
+    # 合计 may be followed by the number of items. The total is the figure that is printed again as payment.
+    repeated = [price for price, times in Counter(prices).items() if times > 1]
+    in_its_row = text.values(rf"(?:{_SUM}|total).* [¥$]?(?P<value>\d+\.\d\d)元?$")
+    guesses = [*map(Decimal, in_its_row), total, *capitals_in(text.folded), max(repeated, default=None)]
+    return next(filter(None, guesses), None)
+
+
+def currency_of(text: BillText) -> str | None:
+    """None for a foreign receipt that names none."""
+    if text.has(r"人民币|rmb|cny"):
+        return YUAN
+    for currency, signs in _CURRENCY_SIGNS.items():
+        if text.has(f"{signs}|{CURRENCY_NAMES[currency]}"):
+            return currency
+    is_chinese = len(re.findall("[一-鿿]", text.folded)) > 5
+    if text.has(r"\$ ?\d") and not text.has("¥"):
+        return "HKD" if is_chinese else "USD"
+    return YUAN if is_chinese or text.has("¥") else None
+
+
+def _references(text: BillText) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(each.upper() for each in text.values(_REFERENCE)))
+
+
+def _first_name(rows: Sequence[str]) -> str | None:
+    rows = [re.sub("^欢迎光临|欢迎您$", "", row) for row in rows]
+    return next(filter(None, (as_name(row) for row in rows if not _SCREEN_WORDS.search(row.lower()))), None)

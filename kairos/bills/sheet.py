@@ -1,0 +1,69 @@
+"""The pack's workbook: a row for each bill, and a sum for each currency."""
+
+import io
+from collections.abc import Mapping, Sequence
+from string import ascii_uppercase
+from typing import Any
+
+from kairos.bills.company import Company
+from kairos.bills.expenses import Expense
+from kairos.bills.selection import totals
+from kairos.bills.wording import caution
+
+_COLUMNS = {
+    "序号": 8,
+    "日期": 14,
+    "种类": 10,
+    "商家": 34,
+    "金额": 14,
+    "币种": 8,
+    "发票号码": 26,
+    "购买方": 32,
+    "备注": 30,
+    "原件": 48,
+}
+_AMOUNT = "E"
+_MONEY = "#,##0.00"
+
+
+def workbook(expenses: Sequence[Expense], files: Mapping[int, Sequence[str]], company: Company) -> bytes:
+    """`files` has the names of each expense's originals, by the number of its bill."""
+    from openpyxl import Workbook
+    from openpyxl.styles import Font
+
+    book = Workbook()
+    sheet = book.worksheets[0]
+    sheet.title = "报销明细"
+    _append(sheet, list(_COLUMNS))
+    for position, expense in enumerate(expenses, 1):
+        fields = expense.fields
+        remarks = "；".join(filter(None, (caution(fields), company.objection_to(fields))))
+        facts = [fields.day, fields.kind, fields.seller, fields.amount, fields.currency, fields.number]
+        _append(sheet, [position, *facts, fields.buyer, remarks, "\n".join(files[expense.bill.id])])
+    # Values and not formulas: the preview in WeChat does not calculate, and would show an empty cell.
+    for currency, total in totals(expenses).items():
+        _append(sheet, ["合计", None, None, None, total, currency])
+    for row in (sheet[1], *sheet.iter_rows(min_row=len(expenses) + 2)):
+        for cell in row:
+            cell.font = Font(bold=True)
+    for letter, width in zip(ascii_uppercase, _COLUMNS.values(), strict=False):
+        sheet.column_dimensions[letter].width = width
+    for cell in sheet[_AMOUNT][1:]:
+        cell.number_format = _MONEY
+    sheet.freeze_panes = "A2"
+    sheet.page_setup.orientation, sheet.page_setup.fitToHeight = "landscape", 0
+    sheet.page_setup.paperSize, sheet.page_setup.fitToPage = sheet.PAPERSIZE_A4, True
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+def _append(sheet: Any, values: Sequence[object]) -> None:
+    """Text stays text: a seller that starts with = is no formula, and 20 digits are no number."""
+    from openpyxl.styles import Alignment
+
+    sheet.append([str(each) or None if isinstance(each, str) else each for each in values])
+    for cell in sheet[sheet.max_row]:
+        side = "right" if cell.column_letter == _AMOUNT else "left"
+        cell.alignment = Alignment(horizontal=side, vertical="top", wrap_text=True, indent=1)
+        if isinstance(cell.value, str):
+            cell.data_type, cell.number_format = "s", "@"

@@ -1,0 +1,186 @@
+"""From the text of a bill to its fields."""
+
+from datetime import date
+from decimal import Decimal
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kairos.bills.money import capitals_in
+from kairos.bills.reading.printed import read_pages
+from tests.bills.samples import BUYER, NUMBER, SELLER, TAX_ID, as_text, invoice_rows, payment
+
+
+def read(text, *codes):
+    return read_pages([text.replace("|", "\n")], codes)
+
+
+def invoice(*codes, **parts):
+    return read(as_text(invoice_rows(**parts)), *codes)
+
+
+def in_capitals(cents):
+    digits = "零壹贰叁肆伍陆柒捌玖"
+
+    def group(number):
+        spelt = "".join(
+            digits[int(digit)] + unit if digit != "0" else "零"
+            for digit, unit in zip(f"{number:04}", ("仟", "佰", "拾", ""), strict=True)
+        )
+        return spelt.replace("零零零", "零").replace("零零", "零").rstrip("零")
+
+    high, low = divmod(cents // 100, 10_000)
+    yuan = ((group(high) + "万" if high else "") + group(low)).lstrip("零")
+    jiao, fen = divmod(cents % 100, 10)
+    small = (f"{digits[jiao]}角" if jiao else "零" * bool(fen and yuan)) + (
+        f"{digits[fen]}分" if fen else "整"
+    )
+    return (f"{yuan}圆" if yuan else "") + small
+
+
+@given(st.integers(1, 10**10 - 1))
+def test_any_amount_in_capital_numerals_is_read_back(cents):
+    assert capitals_in(f"ⓧ{in_capitals(cents)}") == [Decimal(cents) / 100]
+
+
+@pytest.mark.parametrize("garbled", ["壹贰圆", "佰零陆圆整", "伍拾叁", "叁拾贰佰圆", "大陆"])
+def test_garbled_capital_numerals_are_no_amount(garbled):
+    assert capitals_in(garbled) == []
+
+
+def test_an_invoice_gives_every_field():
+    found = invoice()
+    assert (found.kind, found.amount, found.checked, found.day) == ("发票", 106, True, date(2025, 3, 5))
+    assert (found.seller, found.buyer, found.buyer_tax_id, found.number) == (SELLER, BUYER, TAX_ID, NUMBER)
+
+
+OLD_CODE = "01,10,032001900111,12345678,100.00,20250305,12345678901234567890,AB12,"
+NEW_CODE = f"01,32,,{NUMBER},106,20250305, ,AB12"
+
+
+@pytest.mark.parametrize(
+    ("codes", "parts", "amount", "checked"),
+    [
+        ((), {"net": "", "tax": ""}, "106", True),
+        ((), {"capitals": ""}, "106", True),
+        ((), {"total": "¥108.00"}, "106", True),
+        ((), {"capitals": "", "tax": ""}, "106", False),
+        ((), {"capitals": "壹佰圆整", "tax": ""}, "106", False),
+        ((OLD_CODE,), {"capitals": "", "net": ""}, "106", True),
+        ((OLD_CODE,), {"capitals": "", "total": ""}, "100", False),
+        ((NEW_CODE,), {"capitals": "", "net": "", "total": "¥186.00"}, "106", True),
+        ((NEW_CODE.replace(",106,", ",100,"),), {}, "106", False),
+        (("https://example.com/01,32",), {"capitals": "", "tax": ""}, "106", False),
+    ],
+)
+def test_an_amount_is_checked_only_where_two_sources_agree(codes, parts, amount, checked):
+    found = invoice(*codes, **parts)
+    assert (found.amount, found.checked) == (Decimal(amount), checked)
+
+
+@given(st.integers(100, 10**7), st.sampled_from([1, 3, 6, 9, 13]), st.data())
+def test_no_single_misread_field_makes_a_wrong_amount_checked(net, rate, data):
+    tax = round(net * rate / 100)
+    parts = {
+        name: f"¥{cents / 100:.2f}" for name, cents in (("net", net), ("tax", tax), ("total", net + tax))
+    }
+    parts["capitals"] = in_capitals(net + tax)
+    name = data.draw(st.sampled_from(sorted(parts)))
+    at = data.draw(st.integers(0, len(parts[name]) - 1))
+    wrong = data.draw(st.sampled_from(["", "8", "-", "捌"]))
+    parts[name] = parts[name][:at] + wrong + parts[name][at + 1 :]
+    found = invoice(**parts)
+    assert not found.checked or found.amount * 100 == net + tax
+
+
+def test_a_red_letter_invoice_is_negative_and_keeps_its_own_number():
+    rows = invoice_rows(net="¥-100.00", tax="¥-6.00", capitals="（负数）壹佰零陆圆整", total="¥-106.00")
+    found = read(as_text([["被红冲蓝字数电发票号码：", "25312000000000000001"], *rows]))
+    assert (found.amount, found.checked, found.number) == (-106, True, NUMBER)
+
+
+def test_a_discount_line_does_not_make_an_invoice_negative():
+    assert read(as_text([["*餐饮服务*折扣", "-20.00", "-1.20"], *invoice_rows()])).amount == 106
+
+
+def test_several_invoices_in_one_file_are_never_checked():
+    first = as_text(invoice_rows())
+    second = as_text(invoice_rows("25312000000000000002", "¥50.00", "¥3.00", "伍拾叁圆整", "¥53.00"))
+    in_pages, in_one_picture = read_pages([first, second], []), read(f"{first}\n{second}")
+    assert (in_pages.amount, in_pages.checked, in_one_picture.checked) == (159, False, False)
+    assert "2 张" in in_pages.doubt and "不止一张" in in_one_picture.doubt
+
+
+def test_an_invoice_of_two_pages_is_one():
+    rows = invoice_rows()
+    found = read_pages([as_text([*rows[:4], ["小计", "¥40.00", "¥2.40"]]), as_text(rows)], [])
+    assert (found.amount, found.checked) == (106, True)
+
+
+BILLS = {
+    "|".join(payment("1,280.50")): ("支付", "1280.50", "CNY", "2025-03-04", False),
+    "支付成功|青禾便利店|¥ 18.80|完成": ("支付", "18.80", "CNY", None, False),
+    "A123456|杭州东站 G7502 上海虹桥站|2025年01月02日08:05开 05车12A号|￥73.0元 二等座|限乘当日当次车": (
+        ("火车票", "73.00", "CNY", "2025-01-02", False)
+    ),
+    f"电子发票（铁路电子客票）|发票号码:{NUMBER} 开票日期:2025年02月10日|杭州东站 G7502 上海虹桥站"
+    "|2025年01月02日 08:05开 05车12A号 二等座|票价:￥73.00": ("火车票", "73.00", "CNY", "2025-02-10", False),
+    "航空运输电子客票行程单|旅客姓名 承运人 航班号|2025-01-02 08:00|票价 民航发展基金 燃油附加费 合计"
+    "|CNY 800.00 CN 50.00 YQ 20.00 CNY 870.00|填开日期 2025-01-05": (
+        "机票",
+        "870.00",
+        "CNY",
+        "2025-01-05",
+        True,
+    ),
+    "出租汽车专用发票|车号 B-T1234|日期 2025-01-02|上车 08:05|下车 08:31"
+    "|单价 2.30|里程 9.8|金额 ¥31.00|卡余额 ¥80.00": (("打车", "31.00", "CNY", "2025-01-02", False)),
+    "业务回单|交易日期：20250102|付款人户名：甲 收款人户名：青禾餐饮|账号 开户行|手续费金额 5.00"
+    "|金额（大写）：贰仟元整 （小写）：2,000.00": ("回单", "2000.00", "CNY", "2025-01-02", True),
+    "青禾超市|单号 0012|2025/01/02 18:00|品名 单价 数量|牛奶 12.50 3 37.50"
+    "|合计: 3 37.50|实收 50.00 找零 12.50": (("小票", "37.50", "CNY", "2025-01-02", False)),
+    "CORNER CAFE|01/02/2025 9:15 AM|Subtotal $10.00|Tax $0.80|TOTAL $10.80|Cash $20.00|Change $9.20": (
+        ("小票", "10.80", "USD", "2025-01-02", False)
+    ),
+    "订单详情|商品总价 ¥99.00|运费 ¥6.00|优惠券 -¥10.00|实付款 ¥95.00|下单时间 2025-01-02 10:00": (
+        ("订单", "95.00", "CNY", "2025-01-02", False)
+    ),
+}
+
+
+@pytest.mark.parametrize("text", BILLS, ids=[each[0] for each in BILLS.values()])
+def test_each_kind_gives_what_was_paid(text):
+    found = read(text)
+    assert (
+        found.kind,
+        str(found.amount),
+        found.currency,
+        found.day and str(found.day),
+        found.checked,
+    ) == BILLS[text]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "购物车 管理|保温杯 ¥59.00|优惠券|全选 合计：¥59.00 结算(1)|共1件",
+        "月账单|总支出 ¥3,200.00 总收入 ¥0.00|支出构成|零钱 付款方式",
+        "全部账单|早餐 -8.00|地铁 -4.00|午饭 -25.00|零钱充值 +100.00",
+        "我的订单|待付款 待发货 待收货|共1件 实付款 ¥20.00|共2件 实付款 ¥35.00",
+        "发票开好了吗|还没，价税合计 58.00 对吧|对",
+        "def total(items):|    price = 1.50|    return change",
+    ],
+)
+def test_a_screen_that_only_shows_prices_is_no_bill(text):
+    assert read(text) is None
+
+
+@given(
+    st.lists(
+        st.sampled_from(" ".join([*BILLS, as_text(invoice_rows())]).replace("|", " | ").split()), max_size=60
+    )
+)
+def test_any_jumble_of_a_bills_words_is_read_without_an_error(words):
+    found = read(" ".join(words))
+    assert found is None or found.amount is None or found.amount.as_tuple().exponent == -2
