@@ -161,4 +161,4 @@ def _marked(content: Content, spans: list[_Span]) -> str:
             pieces.append("\n……\n")
         pieces.append(text)
         before = span
-    return re.sub(r"\n\n(?=【|……)", "\n", "".join(pieces)).strip()
+    return re.sub(r"\n\n(?=【|……)", "\n", "".join(pieces)).strip("\n")

@@ -51,11 +51,16 @@ def _line(archive: Archive, call: Call, hit: Hit) -> Foreign:
 
 
 @tool()
-def view_image(archive: Archive, call: Call, id: int, question: str = "") -> Foreign:
-    """按编号查看图片或文件的内容，刚发来的也能看。"""
+def view_image(
+    archive: Archive, call: Call, id: int, question: str = "", pages: str = "", start: int = 0
+) -> Foreign:
+    """按编号查看图片或文件的内容，刚发来的也能看。长文档按 question 给段落，或按 pages（如 3-5）读。"""
     if (item := archive.get(id)).secret and not item.deleted_at:
         return disclosed(archive, call, item)
-    return Foreign(archive.view(id, question or call.words))
+    # A range is read in order, unless the model itself has a question about it.
+    if not question and (item.file_kind.is_picture or not pages):
+        question = call.words
+    return Foreign(archive.view(id, question, pages, start))
 
 
 @tool(changes="move")

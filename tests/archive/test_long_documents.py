@@ -13,6 +13,7 @@ from kairos.archive.reading.content import joined, of_text
 from kairos.errors import Refusal
 from tests.archive.reading.documents import typed
 from tests.archive.reading.office_samples import docx, pptx, xlsx
+from tests.servers.model import call
 from tests.waiting import until
 
 CLAUSE = "双方应当按照合同约定履行各自的义务。" * 50
@@ -41,6 +42,18 @@ def test_a_question_gets_the_passage_from_the_middle_of_a_long_document(desk):
     shown = archive.view(1, "退租要付多少违约金？")
     assert "两个月租金" in shown and 20 in marks(shown) and "共 32 页" in shown and len(shown) < 3000
     assert marks(archive.view(1, "", pages="7-8")) == [7, 8]
+
+
+def test_the_model_is_given_the_passage_that_the_owner_asks_about_and_then_a_range(assistant, wechat):
+    assistant.start()
+    wechat.send_file(pptx(*PAGES), "合同.pptx")
+    assistant.hears("已存档 #1")
+    assistant.script(call("view_image", id=1), call("view_image", id=1, pages="3-32"), "两个月。")
+    wechat.say("退租的违约金是多少")
+    assistant.hears("两个月。")
+    passages, pages = (request.last for request in assistant.requests("chat")[1:3])
+    assert "两个月租金" in passages and 20 in marks(passages)
+    assert marks(pages) == list(range(3, 11)) and "start=" in pages
 
 
 @pytest.mark.parametrize("pages", ["20-21", "２０～２１", "第20页到第21页", "21，20", "20 21"])

@@ -3,6 +3,7 @@
 import ctypes
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import groupby
 from typing import Any
@@ -10,7 +11,7 @@ from typing import Any
 from pypdfium2 import raw
 
 from kairos.archive.reading.pdf_drawing import Drawing
-from kairos.archive.reading.pdf_text import Line, address, around, text_of
+from kairos.archive.reading.pdf_text import Line, around, text_of
 from kairos.db.fulltext import fold
 
 _MOST_FONTS = 8
@@ -26,31 +27,55 @@ class Verdict(Enum):
     WRONG = auto()
 
 
+@dataclass(frozen=True)
+class _Font:
+    name: bytes
+    is_embedded: bool
+    is_unmapped: bool
+
+
 def judge_fonts(
     drawing: Drawing, lines: list[Line], known_right: set[bytes], progress: Callable[[], None]
 ) -> dict[int, Verdict]:
     """By text object, for those that were judged. `known_right` holds the names from earlier pages."""
-    fonts = {key: raw.FPDFTextObj_GetFont(each) for key, each in drawing.texts.items()}
-    font_of = {key: address(font) for key, font in fonts.items()}
-    runs: dict[int, list[Line]] = defaultdict(list)
+    font_of = _fonts(drawing, lines)
+    samples: dict[_Font, list[Line]] = defaultdict(list)
     for line in lines:
-        for font, run in groupby((c for c in line if c.drawn_by in fonts), lambda c: font_of[c.drawn_by]):
-            runs[font].append(list(run))
-    verdicts: dict[int, Verdict] = {}
-    for font in sorted(runs, key=lambda each: -sum(map(len, runs[each]))):
-        sample = max((run[:_LONGEST_SAMPLE] for run in runs[font]), key=_variety)
-        handle = fonts[sample[0].drawn_by]
-        name, is_unmapped = _name(handle), any(each.is_unmapped for each in sample)
-        # A font that is not embedded is drawn from the very characters that it names.
-        is_trusted = not is_unmapped and (name in known_right or not raw.FPDFFont_GetIsEmbedded(handle))
-        if is_trusted or sum(map(len, runs[font])) < _SHORTEST_SAMPLE or len(verdicts) == _MOST_FONTS:
-            continue
-        if is_unmapped and len({each.text for run in runs[font] for each in run}) < _SHORTEST_SAMPLE:
-            continue  # Bullets.
-        verdicts[font] = _judge(drawing, sample, progress)
-        if name and verdicts[font] is Verdict.RIGHT:
-            known_right.add(name)
+        drawn = (each for each in line if each.drawn_by in font_of)
+        for font, run in groupby(drawn, lambda each: font_of[each.drawn_by]):
+            sample = list(run)[:_LONGEST_SAMPLE]
+            # A font that is not embedded is drawn from the very characters that it names.
+            is_trusted = font.name in known_right or not font.is_embedded
+            # OCR is unsure of a lone character, and a row of bullets says nothing.
+            if _variety(sample) >= _SHORTEST_SAMPLE and (font.is_unmapped or not is_trusted):
+                samples[font].append(sample)
+    verdicts: dict[_Font, Verdict] = {}
+    for font in sorted(samples, key=lambda each: -len(samples[each]))[:_MOST_FONTS]:
+        best, *others = sorted(samples[font], key=_variety, reverse=True)
+        verdicts[font] = _judge(drawing, best, progress)
+        if others and verdicts[font] is Verdict.DOUBTFUL:
+            verdicts[font] = _judge(drawing, others[-1], progress)
+        if font.name and verdicts[font] is Verdict.RIGHT:
+            known_right.add(font.name)
     return {key: verdicts[font] for key, font in font_of.items() if font in verdicts}
+
+
+def _fonts(drawing: Drawing, lines: list[Line]) -> dict[int, _Font]:
+    """By text object. Nameless fonts count as one: a browser prints a Chinese font as hundreds of them."""
+    characters: dict[int, Line] = defaultdict(list)
+    for line in lines:
+        for each in line:
+            characters[each.drawn_by].append(each)
+    fonts = {}
+    for key in characters.keys() & drawing.texts.keys():
+        handle = raw.FPDFTextObj_GetFont(drawing.texts[key])
+        is_embedded = bool(raw.FPDFFont_GetIsEmbedded(handle))
+        fonts[key] = _Font(_name(handle), is_embedded, _is_mostly_unmapped(characters[key]))
+    return fonts
+
+
+def _is_mostly_unmapped(characters: Line) -> bool:
+    return 2 * sum(each.is_unmapped for each in characters) > len(characters)
 
 
 def _judge(drawing: Drawing, sample: Line, progress: Callable[[], None]) -> Verdict:
@@ -63,7 +88,7 @@ def _judge(drawing: Drawing, sample: Line, progress: Callable[[], None]) -> Verd
     letters = {each for each in stated if each.isalnum()}
     # Junk is often mostly punctuation, where the page shows letters.
     letters = letters if 2 * len(letters) >= len(stated) or not any(map(str.isalnum, seen)) else stated
-    if 2 * sum(each.is_unmapped for each in sample) > len(sample):
+    if _is_mostly_unmapped(sample):
         return Verdict.RIGHT if letters and len(stated & seen) >= 0.8 * len(stated) else Verdict.WRONG
     if len(letters & seen) >= _LEAST_AGREEMENT * len(letters):
         return Verdict.RIGHT

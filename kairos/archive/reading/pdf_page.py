@@ -79,10 +79,10 @@ def _is_junk(character: Character, verdicts: dict[int, Verdict]) -> bool:
 
 
 def _is_doubtful(line: Line, verdicts: dict[int, Verdict]) -> bool:
-    """One unmapped character at the start is a bullet."""
+    """One unmapped character in front of others is a bullet."""
     drawn = [each for each in line if each.drawn_by]
     is_misjudged = any(verdicts.get(each.drawn_by, Verdict.RIGHT) is not Verdict.RIGHT for each in drawn)
-    return is_misjudged or any(_is_junk(each, verdicts) for each in drawn[1:])
+    return is_misjudged or any(_is_junk(each, verdicts) for each in drawn[1:] or drawn)
 
 
 def _recognised(

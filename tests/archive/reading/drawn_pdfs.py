@@ -63,7 +63,7 @@ class Sheet:
         )
         return f"q {width} 0 0 {width * image.height / image.width} {x} {y} cm {name} Do Q\n"
 
-    def in_own_font(self, words, stated=None, y=100):
+    def in_own_font(self, words, stated=None, x=20):
         """Draws `words` in an embedded font that maps them to `stated`, or to nothing."""
         glyphs = [outlines(each) for each in words]
         codes = range(128, 128 + len(words))
@@ -73,14 +73,15 @@ class Sheet:
         )
         pairs = zip(codes, stated or "", strict=False)
         mapping = "".join(f"1 beginbfchar <{code:02x}><{ord(each):04x}> endbfchar\n" for code, each in pairs)
+        name = f"/E{len(self.objects)}"
         self.fonts += (
-            f"/E<</Type/Font/Subtype/Type3/FontBBox[0 0 48 48]/FontMatrix[0.02 0 0 0.02 0 0]"
+            f"{name}<</Type/Font/Subtype/Type3/FontBBox[0 0 48 48]/FontMatrix[0.02 0 0 0.02 0 0]"
             f"/CharProcs<<{drawn}>>"
             f"/Encoding<</Differences[128{''.join(f'/g{code}' for code in codes)}]>>/FirstChar 128"
             f"/LastChar {codes[-1]}/Widths[{' '.join(str(width) for _, width in glyphs)}]"
             f"{f'/ToUnicode {self.add(stream(mapping))}' if stated else ''}>>"
         )
-        return f"BT /E 16 Tf 20 {y} Td <{bytes(codes).hex()}> Tj ET\n"
+        return f"BT {name} 16 Tf {x} 100 Td <{bytes(codes).hex()}> Tj ET\n"
 
     def annotate(self, entries, appearance=None):
         if appearance:

@@ -116,6 +116,16 @@ def test_plain_text_needs_no_ocr_and_a_letterhead_needs_it_once(saved, pictures_
     assert len(pictures_read) == 1
 
 
+def test_a_line_with_a_font_for_each_character_is_checked_as_one(saved, sheet, monkeypatch):
+    readings = []
+    monkeypatch.setattr(
+        ocr, "read_rows", lambda *_: readings.append(1) or [[ocr.Phrase("Lease", 0, 0, 1, 1)]]
+    )
+    line = "".join(sheet.in_own_font(each, each, x=20 + 8 * n) for n, each in enumerate("Lease"))
+    assert squeeze(read_pdf(saved(sheet.pdf(line)), 0, lambda: None)[0].text) == "lease"
+    assert len(readings) == 1
+
+
 def test_only_what_is_drawn_on_a_very_tall_page_reaches_ocr(saved, pictures_read):
     sheet = Sheet((600, 14400))
     ends = [sheet.picture(draw(["one line"]), 0, y, 600) for y in (100, 14000)]
