@@ -11,6 +11,7 @@ from kairos.tools.registry import Call, Toolbox
 from kairos.tools.services import Services
 
 FACTS = "我表姐叫林晓 | 班主任王老师的电话是 13800000000 | 女儿5岁，芒果过敏 | 主人住在宁波 | 不吃香菜"
+FACTS += " | 我每周打羽毛球"
 ORDERS = "叫我老王 | 女儿的作业截图放到作业本 | 回答不要用表情 | 金额都用人民币说 | 给老师写消息时语气要客气"
 
 
