@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, and_, bindparam, delete, func, insert, select, update
 
 from kairos.archive import index
 from kairos.archive.items import FILED, Item, arrivals, item_from, items, looks, readings
@@ -67,6 +67,14 @@ class Catalog:
         with self._db.read() as connection:
             rows = connection.execute(select(items).where(*conditions).order_by(*order).limit(limit))
             return [item_from(row, self.home.root) for row in rows]
+
+    def among(self, ids: Sequence[int], *conditions: ColumnElement[bool]) -> list[int]:
+        """Those of `ids` that meet the conditions, in their order."""
+        # The list is probed by number, however inviting an index on one of the conditions looks.
+        meeting = select(items.c.id, and_(*conditions)).where(items.c.id.in_(ids))
+        with self._db.read() as connection:
+            allowed = {number for number, meets in connection.execute(meeting) if meets}
+        return [each for each in dict.fromkeys(ids) if each in allowed]
 
     def count(self, *conditions: ColumnElement[bool]) -> int:
         with self._db.read() as connection:

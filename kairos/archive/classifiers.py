@@ -117,8 +117,12 @@ class Classifiers:
             return self.for_memo(item)
         reading = self._read(item)
         item = self._catalog.get(item.id)
+        reading = self._contents.with_look(item, reading)
         examples = self._contents.corrections(besides=item.id)
-        label = local.classify(reading, item.title if item.file_kind.is_address else item.name, examples)
+        name = item.title if item.file_kind.is_address else item.name
+        label = local.classify(
+            reading, name, examples, datetime.fromtimestamp(item.dated_at, self._zone).date()
+        )
         if item.file_kind.is_address:
             label = replace(label, title=item.title)
         if not self.has_model:  # With one, filing has already waited for a rule that was said just before.

@@ -97,7 +97,7 @@ class Contents:
 
     def with_look(self, item: Item, reading: Content) -> Content:
         """For the local classifier. It waits for sight, if that is on."""
-        return replace(reading, look=self.sight.look_at(item))
+        return replace(reading, look=self.sight.look_at(item, urgent=item.route is not None))
 
     def replace_text(self, number: int, text: str) -> None:
         """For a memo, and for a text file or a saved page that was edited by hand."""

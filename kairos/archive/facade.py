@@ -24,6 +24,7 @@ from kairos.archive.memos import Memos
 from kairos.archive.receipts import Receipts
 from kairos.archive.refiling import Refiling
 from kairos.archive.search import Search
+from kairos.archive.similar import Similar
 from kairos.archive.snippets import Hit
 from kairos.config import Home, Settings
 from kairos.db import Database
@@ -49,6 +50,8 @@ class Archive:
         self._browsing = Browsing(catalog, settings.zone)
         self._search = Search(db, catalog, contents, surroundings.embedding)
         self._loose_search = LooseSearch(self._search, self._browsing, catalog, settings.zone)
+        self._similar = Similar(db, catalog, contents)
+        self.sight = contents.sight
         self._display = Display(home, catalog, contents, owner.outbox, surroundings.vision_model)
         self._integrity = Integrity(home, db, catalog, contents, owner.outbox)
         self._folders = Folders(home, db, catalog, owner.outbox, self._integrity)
@@ -125,6 +128,10 @@ class Archive:
         if loose:
             return self._loose_search.find(query, scope, limit)
         return self._search.find(query, self._browsing.conditions(scope), limit)
+
+    def similar(self, number: int, *, limit: int = 10) -> list[Hit]:
+        """The items most like this one. It waits for the reading if that is not done."""
+        return self._similar.find(number, limit)
 
     def browse(self, scope: Scope = EVERYTHING, *, after: int | None = None, limit: int = 60) -> list[Item]:
         """A page, newest first. `after` is the number of the last item on the page before."""
@@ -239,6 +246,7 @@ class Archive:
             self._reading,
             self._second_look,
             Worker.every(SCAN_SECONDS, "folders", self._tidy),
+            Worker("sight", self.sight.step),
             Worker("dating", self._dating.step),
             Worker("index upgrade", self._search.upgrade_index),
             Worker("refiling", self._refiling.step),

@@ -10,7 +10,7 @@ from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
 
 from kairos.archive import index
 from kairos.archive.catalog import COLLECTION, Catalog
-from kairos.archive.close_matches import CloseMatches
+from kairos.archive.close_matches import CloseMatches, is_empty
 from kairos.archive.contents import Contents
 from kairos.archive.index import any_form, folded, fts
 from kairos.archive.items import FILED, KEPT, items, readings
@@ -60,18 +60,19 @@ class Search:
         if self.embeddings and terms:
             nearest = self.embeddings.nearest(storable(query), RANKED)
             near = [number for number, cosine in nearest if cosine >= _LEAST_COSINE]
-            allowed = {each.id for each in self._catalog.find(items.c.id.in_(near), KEPT, *conditions)}
-            alike = [number for number in near if number in allowed][:limit]
-            ranking = fuse(ranking, alike)
+            ranking = fuse(ranking, self._catalog.among(near, KEPT, *conditions)[:limit])
         return self._hits(dict.fromkeys(ranking[:limit], terms))
 
     def find_close(
         self, query: str, conditions: Sequence[ColumnElement[bool]], limit: int, besides: Collection[int]
     ) -> list[Hit]:
-        """The other items that hold part of the query, or are of the kind that it names."""
+        """The other items that hold part of the query, are of the kind that it names, or look like it."""
         with self._db.read() as connection:
-            wanted = CloseMatches(connection, query).best(conditions, besides)[:limit]
-        return [replace(hit, close=True) for hit in self._hits({each.id: each.terms for each in wanted})]
+            worded = CloseMatches(connection, query).best(conditions, besides)
+        terms = {each.id: each.terms for each in worded}
+        ranking = fuse(list(terms), self._by_look(query, conditions, besides))[:limit]
+        hits = self._hits({number: terms.get(number, ()) for number in ranking})
+        return [replace(hit, close=True) for hit in hits]
 
     def upgrade_index(self) -> float | None:
         return index.upgrade(self._db)
@@ -81,6 +82,14 @@ class Search:
         if index.needs_upgrade(self._db) and self._catalog.count() <= _SMALL_SCOPE:
             while self.upgrade_index() == 0:
                 pass
+
+    def _by_look(
+        self, query: str, conditions: Sequence[ColumnElement[bool]], besides: Collection[int]
+    ) -> list[int]:
+        if is_empty(query) or not any(map(str.isalpha, query)):
+            return []
+        seen = [number for number in self._contents.sight.matching(storable(query)) if number not in besides]
+        return self._catalog.among(seen, KEPT, *conditions) if seen else []
 
     def _hits(self, terms: Mapping[int, Sequence[Term]]) -> list[Hit]:
         """For each item, in order, with the terms that it was found by."""

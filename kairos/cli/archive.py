@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from kairos.cli import sight
 from kairos.cli.context import open_app, printable
 
 if TYPE_CHECKING:
-    from kairos.archive import Archive, Item
+    from kairos.archive import Archive, Hit, Item
 
 commands = typer.Typer()
+commands.add_typer(sight.commands, name="sight")
 
 
 def _number(typed: str) -> int:
@@ -76,17 +78,29 @@ def search(
         archive.finish_dating()
     hits = archive.search(" ".join(query), scope, limit=limit, loose=loose or not as_json)
     for hit in hits:
-        item = hit.item
-        if as_json:
-            typer.echo(_json(archive, item, dated=dated, **({"close": hit.close} if loose else {})))
-        else:
-            heading = f"{item.heading} {archive.day_of(item, dated=dated)}{'（相近）' * hit.close}"
-            typer.echo(printable("\n    ".join(filter(None, (heading, hit.snippet, str(item.path))))))
+        close = {"close": hit.close} if loose else {}
+        typer.echo(_json(archive, hit.item, dated=dated, **close) if as_json else _lines(archive, hit, dated))
     if not hits:
         typer.echo("没有找到。", err=True)
     _warn_of_troubles(archive)
     if unread := archive.unread():
         typer.echo(f"还有 {unread} 项没读完，暂时搜不到；kairos run 会接着读。", err=True)
+
+
+@commands.command()
+def similar(
+    context: typer.Context,
+    number: Number,
+    limit: Annotated[int, typer.Option(min=1, max=1000, help="The most results to print.")] = 10,
+    as_json: AsJson = False,
+) -> None:
+    """List the items that are like this one, by their words and, with sight, by their look."""
+    archive = open_app(context).archive
+    hits = archive.similar(number, limit=limit)
+    for hit in hits:
+        typer.echo(_json(archive, hit.item) if as_json else _lines(archive, hit, dated=False))
+    if not hits:
+        typer.echo(f"没有和 #{number} 类似的。", err=True)
 
 
 @commands.command()
@@ -135,8 +149,13 @@ def rename(context: typer.Context, old: str, new: str) -> None:
 
 
 def _warn_of_troubles(archive: "Archive") -> None:
-    for trouble in archive.troubles():
+    for trouble in filter(None, [*archive.troubles(), archive.sight.state().problem]):
         typer.echo(f"⚠ {trouble}", err=True)
+
+
+def _lines(archive: "Archive", hit: "Hit", dated: bool) -> str:
+    heading = f"{hit.item.heading} {archive.day_of(hit.item, dated=dated)}{'（相近）' * hit.close}"
+    return printable("\n    ".join(filter(None, (heading, hit.snippet, str(hit.item.path)))))
 
 
 def _json(archive: "Archive", item: "Item", *, dated: bool = False, **more: object) -> str:

@@ -1,4 +1,4 @@
-"""`kairos init`: picks a provider, takes a key, tries it, and offers the second route."""
+"""`kairos init`: picks a provider, takes a key, tries it, and offers the second route and sight."""
 
 import sys
 import unicodedata
@@ -6,13 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli.context import chosen_home
+from kairos.cli import sight
+from kairos.cli.context import chosen_home, open_app
 from kairos.errors import Refusal
 
 if TYPE_CHECKING:
     from kairos.config import Home, ModelSettings
 
 commands = typer.Typer()
+
+_YES = ("y", "yes", "是", "好", "要", "开", "开启")
 
 
 @commands.command()
@@ -37,6 +40,7 @@ def init(
     )
     if url := _ask("备用通道的 Apprise 地址，如 barks://api.day.app/设备码（直接回车跳过）"):
         _set_up_push(home, url)
+    _offer_sight(context)
     typer.echo("设置结束。运行 kairos run 启动；已经在运行的要重启才生效。")
 
 
@@ -110,6 +114,15 @@ def _set_up_push(home: "Home", url: str) -> None:
         raise Refusal("测试消息没有发出去，备用通道没有保存。请检查地址，再运行一次 kairos init。")
     _save_secret(home, "KAIROS_PUSH__URL", url)
     typer.echo("✓ 已发出一条测试消息，请看看手机")
+
+
+def _offer_sight(context: typer.Context) -> None:
+    typer.echo("识图用一个本地模型按画面找图和分类，不要 key，图片也不出这台电脑。要下载 1.5 GB。")
+    if _ask("现在开启识图吗（y 开启；直接回车跳过，以后可以运行 kairos sight on）").lower() in _YES:
+        try:
+            sight.turn_on(open_app(context))
+        except Refusal as refusal:
+            typer.echo(f"⚠ {refusal}")
 
 
 def _save(home: "Home", section: str, values: dict[str, str]) -> None:

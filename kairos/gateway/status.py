@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from kairos.archive import Archive
+from kairos.archive.sight.facade import SightState
 from kairos.db import Database
 from kairos.gateway.alarms import LAST_ERROR, PUSH_FAILING
 from kairos.gateway.channel import Link
@@ -34,6 +35,7 @@ class Status:
     push_is_failing: bool = False
     archive_troubles: list[str] = field(default_factory=list)
     """Files that are absent, damaged or held up. Like `problems`, these rule out saying that all is well."""
+    sight: SightState = field(default_factory=lambda: SightState(False))
 
     @property
     def problems(self) -> list[str]:
@@ -70,6 +72,7 @@ class StatusReader:
         errors = [(noted[0], noted[1])] if (noted := self.db.get(LAST_ERROR)) and noted[0] > since else []
         if failure := self.usage.last_failure(since):
             errors.append((failure[0], self.usage.explanation(*failure)))
+        sight = self.archive.sight.state()
         return Status(
             link=self.link(),
             fetching=sum(each.kind == "file" for each in self.inbox.waiting()),
@@ -84,7 +87,8 @@ class StatusReader:
                 each for each in self.owner.outbox.messages(State.SET_ASIDE) if each.created_at > since
             ],
             push_is_failing=bool(self.db.get(PUSH_FAILING)),
-            archive_troubles=self.archive.troubles(),
+            archive_troubles=[*self.archive.troubles(), *filter(None, [sight.problem])],
+            sight=sight,
         )
 
     def _messages(self, *states: State) -> list[OutboundMessage]:

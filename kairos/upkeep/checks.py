@@ -41,6 +41,7 @@ class HealthChecks:
             Check("索引", partial(archive_checks.orphans, *files), "daily"),
             Check("暂存的文件", partial(archive_checks.held_files, self.home, self.archive.rescan), "asked"),
             Check("识字", partial(archive_checks.failed_reads, self.archive), "asked"),
+            Check("识图", self._sight, "daily"),
             Check("记忆", self._memory, "start"),
             Check("备份", self._backup, "daily"),
             Check("微信", self._channel, "daily"),
@@ -52,6 +53,13 @@ class HealthChecks:
             Check("审查模型", partial(self._model, "review"), "asked"),
             Check("语义模型", partial(self._model, "embedding"), "asked"),
         ]
+
+    def _sight(self) -> Iterator[Finding]:
+        state = self.archive.sight.state(thorough=True)
+        if state.problem:
+            yield Finding("problem", state.text, (state.problem,))
+        else:
+            yield Finding("fine" if state.is_on else "advice", state.text)
 
     def _memory(self) -> Iterator[Finding]:
         yield from (Finding("problem", each) for each in self.memory.problems())

@@ -15,6 +15,7 @@ from kairos.web.routing import Fields
 
 PAGE = 60
 MOST_FOUND = 120
+MOST_SIMILAR = 30
 MOST_NEWS = 200
 
 
@@ -24,11 +25,15 @@ class Filter:
     category: str
     month: date | None
     trash: bool
+    like: int = 0
+    """The item whose like are wanted."""
 
     @classmethod
     def of(cls, fields: Fields) -> "Filter":
         if fields["trash"]:
             return cls("", "", None, True)
+        if fields["like"]:
+            return cls("", "", None, False, fields.number("like"))
         return cls(fields["q"].strip(), fields["category"], _month(fields["month"]), False)
 
     @property
@@ -87,6 +92,8 @@ def _listing(archive: Archive, wanted: Filter, after: int | None) -> list[Hit]:
     # A category ends with its last item, which the owner may just have moved out.
     if wanted.category and wanted.category not in archive.choices():
         return []
+    if wanted.like:
+        return archive.similar(wanted.like, limit=MOST_SIMILAR)
     if wanted.words:
         return archive.search(wanted.words, wanted.scope, limit=MOST_FOUND, loose=True)
     return [Hit(item, "", ()) for item in archive.browse(wanted.scope, after=after, limit=PAGE)]

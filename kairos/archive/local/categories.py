@@ -12,6 +12,8 @@ SHOPPING, ARTICLE, CHART, STICKER, PHOTO = "购物", "文章资料", "图表数�
 STARTER_CATEGORIES = (CODE, ERROR, BILL, CHAT, TRAVEL, SHOPPING, ARTICLE, CHART, STICKER, PHOTO)
 UNSURE = "待整理"
 _LEAST_FIT = 0.55
+SIGHT_WEIGHT = 45.0
+"""Brings cosines to the scale of the other scores. `bench archive` cross-validates it."""
 
 
 def scores(reading: Content, name: str = "") -> dict[str, float]:
@@ -23,7 +25,14 @@ def scores(reading: Content, name: str = "") -> dict[str, float]:
     if "flat" in reading.signals:
         for kind, fit in _by_looks(reading.text, reading.signals).items():
             fits[kind] += fit
-    return fits
+    return _with_sight(fits, reading.look.categories()) if reading.look else fits
+
+
+def _with_sight(fits: Mapping[str, float], seen: dict[str, float]) -> dict[str, float]:
+    """The mean of the two opinions. Code and an error in a terminal look alike: words must part those."""
+    seen[ERROR] = max(seen[ERROR], seen[CODE])
+    middle = sum(seen.values()) / len(seen)
+    return {kind: (fit + SIGHT_WEIGHT * (seen[kind] - middle)) / 2 for kind, fit in fits.items()}
 
 
 def likeliest(fits: Mapping[str, float]) -> str:

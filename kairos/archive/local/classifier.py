@@ -3,17 +3,14 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from kairos.archive.local.categories import STARTER_CATEGORIES, UNSURE, likeliest, scores
 from kairos.archive.local.evidence import evidence_in
-from kairos.archive.local.similarity import Example, ranked
+from kairos.archive.local.similarity import CHANCE, CLOSE, Example, ranked
 from kairos.archive.local.titles import summary_of, title_of
 from kairos.archive.reading.content import Content
 
-_CHANCE = 0.08
-"""The likeness that unrelated items reach through everyday words."""
-_CLOSE = 0.35
-"""From here on, an item goes where its example went, whatever it seems to be."""
 _PULL = 5.0
 _NEIGHBOURS = 3
 _HABIT = 3
@@ -31,17 +28,17 @@ class Label:
     tags: tuple[str, ...]
 
 
-def classify(reading: Content, name: str, examples: Sequence[Example]) -> Label:
-    """`examples` come latest first, so that the owner's last word wins a tie."""
+def classify(reading: Content, name: str, examples: Sequence[Example], day: date | None = None) -> Label:
+    """`examples` come latest first, so that the owner's last word wins a tie. `day` is the item's own."""
     fits = scores(reading, name)
     kind = likeliest(fits)
     words = evidence_in(reading.text)[kind].words if kind != UNSURE else ()
     category = _corrected(fits, ranked(reading, examples))
-    return Label(category, title_of(reading, name, kind), summary_of(reading), words[:_TAGS])
+    return Label(category, title_of(reading, name, kind, day), summary_of(reading), words[:_TAGS])
 
 
 def _corrected(fits: dict[str, float], neighbours: list[tuple[float, Example]]) -> str:
-    if neighbours and neighbours[0][0] >= _CLOSE:
+    if neighbours and neighbours[0][0] >= CLOSE:
         return neighbours[0][1].category
     likenesses: defaultdict[str, list[float]] = defaultdict(list)
     members: defaultdict[str, list[Example]] = defaultdict(list)
@@ -52,7 +49,7 @@ def _corrected(fits: dict[str, float], neighbours: list[tuple[float, Example]]) 
     if kind != UNSURE and kind not in members and (heir := _owners_name_for(kind, members)):
         total[heir] = total.pop(kind)
     for category, each in likenesses.items():
-        pulls = [max(0, likeness - _CHANCE) / (1 + rank) for rank, likeness in enumerate(each[:_NEIGHBOURS])]
+        pulls = [max(0, likeness - CHANCE) / (1 + rank) for rank, likeness in enumerate(each[:_NEIGHBOURS])]
         total[category] = total.get(category, 0) + _PULL * sum(pulls)
     return likeliest(total)
 
@@ -65,7 +62,7 @@ def _owners_name_for(kind: str, members: dict[str, list[Example]]) -> str | None
         of_kind = [each for each in sample if likeliest(scores(each.reading)) == kind]
         varied: list[Example] = []
         for each in of_kind:
-            if all(likeness < _CLOSE / 2 for likeness, _ in ranked(each.reading, varied)):
+            if all(likeness < CLOSE / 2 for likeness, _ in ranked(each.reading, varied)):
                 varied.append(each)
         if len(varied) >= _HABIT and 2 * len(of_kind) >= len(sample):
             return category

@@ -1,14 +1,15 @@
-"""The owner's filing rules, as far as code can follow them: by an item's kind, or by words in it."""
+"""The owner's filing rules, as far as code can follow them: by an item's kind, words or look."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from kairos.archive.items import Item
 from kairos.archive.local import categories as kinds
 from kairos.archive.local.known_kinds import Kind, kind_called
 from kairos.archive.reading.content import Content
+from kairos.archive.sight.phrases import group_called, subjects
 from kairos.archive.spelling import squeeze
 from kairos.db.fulltext import fold
 from kairos.plain.filing_rules import FilingRule, is_about_filing, read_rules
@@ -29,6 +30,14 @@ _BY_WORDS = re.compile(
 )
 _OR = re.compile("或者?|[、/,]")
 _AND_OR = re.compile("或者?|以及|还有|[、/,和跟与及 ]")
+_BY_LOOK = re.compile(
+    "(?:(?:照片|图片?|画面)?[里上中]?面?(?:带有?|含有?|有))?(?P<things>.{1,12}?)"
+    "的?(?P<noun>照片|相片|照|图片?)?"
+)
+# Sight knows kinds of thing, and nothing of whose they are, where or when.
+_NOT_A_THING = re.compile(
+    "[我你他她它不没非但了]|[跟和与].*合[影照]|[今昨去]年|以[上下]|超过|截|金额|水印|[0-9]"
+)
 _LOOKS = re.compile("照片|相片|自拍|风景")
 
 
@@ -41,6 +50,8 @@ class Rule:
     """The item is any of these."""
     words: tuple[str, ...] = ()
     """And its text holds any of these."""
+    things: tuple[str, ...] = ()
+    """Or else it is a picture of any of these, which takes sight to tell."""
 
     @property
     def needs_model(self) -> bool:
@@ -60,8 +71,8 @@ def category_for(item: Item, reading: Content, rules: Sequence[Rule]) -> str:
     return rules[max(holding)[1]].category if holding else ""
 
 
-def caveat(line: str, *, has_model: bool, can_see: bool) -> str:
-    """What a receipt must add if the line is a rule that nothing here can follow."""
+def caveat(line: str, *, has_model: bool, can_see: bool, has_sight: bool = False) -> str:
+    """What a receipt must add if the line is a rule that nothing here can follow, or not surely."""
     rules = rules_in(line)
     unfollowed = [each for each in rules if each.needs_model]
     if has_model:
@@ -69,6 +80,10 @@ def caveat(line: str, *, has_model: bool, can_see: bool) -> str:
         return "这条规则需要能看图的模型，现在只能按图里的文字来分。" if is_blind else ""
     if (rules and not unfollowed) or not is_about_filing(line):
         return ""
+    if unfollowed and all(each.things for each in unfollowed):
+        if has_sight:
+            return "这条规则按画面判断：认得出是什么东西，认不出具体是谁、在哪里，也可能看错。"
+        return "这条规则需要模型，或者在电脑上运行 kairos sight on 开启识图，在那之前不会生效。"
     return "这条规则需要模型，配好之前不会生效。不用模型也能照办的写法：发票放到报销、带“盒马”的放到买菜。"
 
 
@@ -78,27 +93,41 @@ class _Facts:
         self._reading = reading
 
     def specificity(self, rule: Rule) -> int:
-        """0 if the rule does not hold. From most to least: words, 发票, 票据, 图片."""
+        """0 if the rule does not hold. From most to least: words, 猫, 动物 or 发票, 票据, 图片."""
+        if rule.things:
+            return max((3 + (not group_called(each)) for each in rule.things if self._shows(each)), default=0)
         if rule.needs_model or (rule.words and not any(each in self._text for each in rule.words)):
             return 0
         ranks = [1 + bool(each.category) + bool(each.signs) for each in rule.kinds if self._is(each)]
         if rule.kinds and not ranks:
             return 0
-        return max(ranks, default=0) + 4 * bool(rule.words)
+        return max(ranks, default=0) + 5 * bool(rule.words)
 
     def _is(self, kind: Kind) -> bool:
         if kind.file_kind:
             return self._item.kind == kind.file_kind
+        if not kind.signs:
+            return self._kind == kind.category
         best = kinds.likeliest(self._fits)
-        if not kind.signs or best == kinds.UNSURE:
-            return best == kind.category
+        if best == kinds.UNSURE:
+            return False
         # A chat that speaks of an invoice is none.
         is_near = best != kinds.CHAT and self._fits[kind.category] >= _NEAR_THE_BEST * self._fits[best]
         return is_near and any(sign in self._text for sign in kind.signs)
 
+    def _shows(self, thing: str) -> bool:
+        """A train ticket is close to 车, and a shop's page to 衣服, but neither is a picture of one."""
+        look = self._reading.look
+        return look is not None and self._kind == kinds.PHOTO and look.shows(thing)
+
+    @cached_property
+    def _kind(self) -> str:
+        return kinds.likeliest(kinds.scores(self._reading, self._item.name))
+
     @cached_property
     def _fits(self) -> dict[str, float]:
-        return kinds.scores(self._reading, self._item.name)
+        """Without sight, which would only widen the gap between a ticket and a bill."""
+        return kinds.scores(replace(self._reading, look=None), self._item.name)
 
     @cached_property
     def _text(self) -> str:
@@ -111,7 +140,17 @@ def _interpreted(rule: FilingRule) -> Rule:
         return Rule(rule.subject, rule.category)
     if known := _kinds_in(subject):
         return Rule(rule.subject, rule.category, known)
-    return Rule(rule.subject, rule.category, *_by_words(subject))
+    known, words = _by_words(subject)
+    return Rule(rule.subject, rule.category, known, words, () if known or words else _things_in(subject))
+
+
+def _things_in(subject: str) -> tuple[str, ...]:
+    """猫的照片, 有猫或者狗的, 风景照. With no word for a picture, only things that sight knows by name."""
+    if _NOT_A_THING.search(subject) or not (match := _BY_LOOK.fullmatch(subject)):
+        return ()
+    things = tuple(filter(None, _AND_OR.split(match["things"])))
+    are_known = all(each in subjects() or group_called(each) for each in things)
+    return things if match["noun"] or are_known else ()
 
 
 def _kinds_in(subject: str) -> tuple[Kind, ...]:

@@ -1,9 +1,10 @@
 """A short title and a summary, picked from an item's own lines."""
 
 import re
+from datetime import date
 from pathlib import PurePath
 
-from kairos.archive.local.categories import CODE, ERROR, UNSURE
+from kairos.archive.local.categories import CODE, ERROR, PHOTO, UNSURE
 from kairos.archive.local.evidence import evidence_in
 from kairos.archive.reading.content import Content
 
@@ -36,24 +37,34 @@ _KEY_LINES = {
 }
 
 
-def title_of(reading: Content, name: str, kind: str) -> str:
-    """A name that a person gave the file, else its most telling line, else what kind of thing it is."""
+def title_of(reading: Content, name: str, kind: str, day: date | None = None) -> str:
+    """A name that a person gave the file, else what it shows and its most telling line, else its kind."""
     stem = PurePath(name).stem
     if _says_something(_MACHINE_NAME.sub("", stem)):
         return _short(stem)
+    shown = reading.look.subject() if reading.look and kind == PHOTO else ""
+    if title := f"{shown} {_telling_line(reading, kind)}".strip():
+        return _short(title)
+    if reading.codes:
+        return "二维码"
+    noun = "图片" if kind == UNSURE else kind
+    return stem or (f"{day.month}月{day.day}日的{noun}" if day else noun)
+
+
+def _telling_line(reading: Content, kind: str) -> str:
     lines = _lines(reading.text)
     if kind in _KEY_LINES:
         found = [match[0] for line in lines if (match := _KEY_LINES[kind].search(line))]
         if found:
-            return _short(found[0])
+            return found[0]
     if subject := _under_the_top_bar(lines):
-        return _short(subject)
+        return subject
     candidates = [*_lines("\n".join(reading.signals.get("headings", ()))), *lines[:8]]
     candidates = [line for line in candidates if not _is_an_apps(line)] or candidates
     if not candidates:
-        return "二维码" if reading.codes else stem or ("图片" if kind == UNSURE else kind)
+        return ""
     if not reading.signals:
-        return _short(candidates[0])
+        return candidates[0]
 
     def merit(position: int) -> float:
         line = candidates[position]
@@ -61,7 +72,7 @@ def title_of(reading: Content, name: str, kind: str) -> str:
         clean = sum(map(str.isalpha, line)) / len(line)
         return on_topic + clean + min(_width(line), 14) / 10 - 0.15 * position
 
-    return _short(candidates[max(range(len(candidates)), key=merit)])
+    return candidates[max(range(len(candidates)), key=merit)]
 
 
 def summary_of(reading: Content) -> str:

@@ -1,5 +1,7 @@
 """Sight as the rest of Kairos sees it. While it is off or failing, it sees nothing, and all else goes on."""
 
+import time
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -14,7 +16,7 @@ from kairos.archive.catalog import Catalog
 from kairos.archive.items import KEPT, UNFILED, Item, items, looks
 from kairos.archive.kinds import KINDS
 from kairos.archive.reading.reader import Reader
-from kairos.archive.sight import installing
+from kairos.archive.sight import installing, phrases
 from kairos.archive.sight.look import LEAST_LEAD, Look
 from kairos.backoff import Backoff, doubling
 from kairos.db import Database
@@ -22,13 +24,13 @@ from kairos.errors import Refusal, TemporaryRefusal
 from kairos.owner import Receipt
 
 if TYPE_CHECKING:
-    from kairos.archive.sight.phrases import Phrases
     from kairos.archive.sight.vectors import Vector
 
 SEARCH_TIMEOUT = 10.0
 _ON, _FAILING = "archive.sight", "archive.sight_failing"
 _RETRY_PAUSES = doubling(5, 1800)
 _FILING_FIRST = 1.0
+_OUT_OF_REACH_PAUSE = 5.0
 _CURRENT = (looks.c.item == items.c.id) & (looks.c.sha256 == items.c.sha256)
 _PICTURE = items.c.kind.in_([name for name, kind in KINDS.items() if kind.is_picture])
 _UNSEEN = _PICTURE & KEPT & ~exists().where(_CURRENT)
@@ -59,10 +61,12 @@ class Sight:
         self._catalog = catalog
         self._for_pictures = reader
         self._for_phrases = Reader(low_priority=False)
-        self._phrases: Phrases | None = None
+        self._phrases: phrases.Phrases | None = None
         self._vector_of = lru_cache(maxsize=256)(self._encode)
         self._retry = Backoff(_RETRY_PAUSES)
-        self._unseen: dict[int, None] = {}
+        self._unseen: deque[int] = deque()
+        self._misses = 0
+        self._paused_until = 0.0
         self._noted_version = 0
         self._closed = False
 
@@ -104,20 +108,20 @@ class Sight:
 
     # Looking
 
-    def look_at(self, item: Item) -> Look | None:
+    def look_at(self, item: Item, *, urgent: bool) -> Look | None:
         """Now, unless that is done. None for what is no picture."""
         if not (item.file_kind.is_picture and self.is_ready):
             return None
         if not self._retry.remaining() and self._catalog.count(_UNSEEN, items.c.id == item.id):
-            self._store_look(item, urgent=True)
+            self._store_look(item, urgent=urgent)
         return self.stored([item.id]).get(item.id)
 
     def stored(self, ids: Sequence[int]) -> dict[int, Look]:
-        if not (self.is_ready and (stored := self._stored(ids)) and (phrases := self._loaded_phrases())):
+        if not (self.is_ready and (stored := self._stored(ids)) and (known := self._loaded_phrases())):
             return {}
         from kairos.archive.sight.vectors import unpacked
 
-        return {number: Look(unpacked(each), phrases, self._phrase) for number, each in stored.items()}
+        return {number: Look(unpacked(each), known, self._phrase) for number, each in stored.items()}
 
     def step(self) -> float | None:
         """A worker's step: the newest picture that has not been looked at."""
@@ -125,19 +129,29 @@ class Sight:
             return None
         if not self._db.get(_FAILING):
             self._retry.reset()
-        if wait := self._retry.remaining():
+        if (wait := max(self._retry.remaining(), self._paused_until - time.monotonic())) > 0:
             return wait
         if self._catalog.count(UNFILED):
             return _FILING_FIRST
         self._note_changes()
         if not self._unseen:
             return None
-        number, _ = self._unseen.popitem()
-        for item in self._catalog.find(_UNSEEN, items.c.id == number):
-            if not self._store_look(item, urgent=False):
-                self._unseen = {number: None} | self._unseen
-                return self._retry.remaining() or _RETRY_PAUSES[0]
+        number = self._unseen[-1]
+        unseen = self._catalog.find(_UNSEEN, items.c.id == number)
+        if not unseen or self._store_look(unseen[0], urgent=False):
+            self._unseen.pop()
+            self._misses = 0
+            return 0
+        self._unseen.rotate()
+        self._misses += 1
+        if self.is_held_up:
+            self._paused_until = time.monotonic() + _OUT_OF_REACH_PAUSE
         return 0
+
+    @property
+    def is_held_up(self) -> bool:
+        """Whether every picture that this process's worker has left is out of reach."""
+        return 0 < len(self._unseen) <= self._misses
 
     # Finding
 
@@ -163,7 +177,8 @@ class Sight:
             return
         changed = select(items.c.id).where(_UNSEEN, items.c.version > self._noted_version)
         with self._db.read() as connection:
-            self._unseen.update(dict.fromkeys(sorted(connection.scalars(changed))))
+            self._unseen.extend(sorted(connection.scalars(changed)))
+        self._misses = 0
         self._noted_version = version
 
     def _store_look(self, item: Item, *, urgent: bool) -> bool:
@@ -192,9 +207,7 @@ class Sight:
         with self._db.read() as connection:
             return {number: vector for number, vector in connection.execute(current) if vector}
 
-    def _loaded_phrases(self) -> "Phrases | None":
-        from kairos.archive.sight import phrases
-
+    def _loaded_phrases(self) -> phrases.Phrases | None:
         if self._phrases is None and (phrases.is_made(self._folder) or self._ask_about_phrases("phrases")):
             self._phrases = phrases.load(self._folder)
         return self._phrases

@@ -5,6 +5,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PIL import Image
+
 from kairos.archive.reading.decoding import upright
 from kairos.archive.sight import phrases
 from kairos.archive.sight.towers import SIDE, Towers
@@ -47,13 +50,23 @@ def answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, A
 
 
 def _make_phrases(folder: Path, progress: Callable[[], None]) -> None:
-    towers = Towers(folder)  # Not kept: Windows could not move or delete its files.
+    if phrases.is_made(folder):
+        return
+    towers = Towers(folder)  # Not kept, since a search needs only one of them.
 
     def vector_of(phrase: str) -> Vector:
         progress()
         return towers.of_text(phrase)
 
-    phrases.make(folder, vector_of)
+    phrases.make(folder, vector_of, np.mean([towers.of_picture(each) for each in _blank_pictures()], axis=0))
+
+
+def _blank_pictures() -> list[Image.Image]:
+    """Plain ones, and noise from coarse to fine."""
+    random, size = np.random.default_rng(0), (SIDE, SIDE)
+    noises = [random.integers(0, 256, (side, side, 3), np.uint8) for side in (4, 16, SIDE)]
+    plain = [Image.new("RGB", size, colour) for colour in ("white", "grey", "black")]
+    return plain + [Image.fromarray(each).resize(size, Image.Resampling.BICUBIC) for each in noises]
 
 
 def _of_picture(folder: Path, path: Path) -> Vector:

@@ -8,50 +8,65 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from kairos.archive.sight.vectors import Vector
 from kairos.files import write_atomically
+
+if TYPE_CHECKING:
+    from kairos.archive.sight.vectors import Vector
 
 
 @dataclass(frozen=True)
 class Phrases:
-    subjects: list[str]
-    of_subjects: Vector
-    """A row for each."""
-    of_categories: dict[str, Vector]
-    """For each starter category, a row for each of its phrases."""
-    vague: Vector
+    of_subjects: "Vector"
+    """A row for each of `subjects()`."""
+    of_categories: "dict[str, Vector]"
+    """For each starter category, the mean of its phrases."""
+    vague: "Vector"
     """The mean of the vague phrases."""
+    blank: "Vector"
+    """The mean of pictures that show nothing. Some phrases fit even those, and so fit everything."""
+
+
+def subjects() -> list[str]:
+    return [each for members in _listed()["subjects"].values() for each in members.split()]
+
+
+def group_called(name: str) -> list[str]:
+    """The subjects that a general word such as 美食 stands for."""
+    groups = _listed()["subjects"].items()
+    return [each for names, members in groups if name in names.split() for each in members.split()]
 
 
 def load(folder: Path) -> Phrases:
-    listed, every = _listed(), _every_phrase()
-    vectors = dict(zip(every, np.load(_file_in(folder)), strict=True))
+    import numpy as np
 
-    def rows(phrases: list[str]) -> Vector:
+    *of_phrases, blank = np.load(_file_in(folder))
+    vectors = dict(zip(_every_phrase(), of_phrases, strict=True))
+
+    def rows(phrases: list[str]) -> "Vector":
         return np.array([vectors[each] for each in phrases])
 
-    subjects = listed["subjects"].split()
-    categories = {name: rows(phrases) for name, phrases in listed["categories"].items()}
-    return Phrases(subjects, rows(subjects), categories, rows(listed["vague"].split()).mean(axis=0))
+    categories = {name: rows(phrases).mean(axis=0) for name, phrases in _listed()["categories"].items()}
+    return Phrases(rows(subjects()), categories, rows(_listed()["vague"].split()).mean(axis=0), blank)
 
 
 def is_made(folder: Path) -> bool:
     """False after a release has changed the phrases, and for a file that was cut short."""
+    import numpy as np
+
     try:
-        return len(np.load(_file_in(folder))) == len(_every_phrase())
+        return len(np.load(_file_in(folder))) == len(_every_phrase()) + 1
     except (OSError, ValueError, EOFError):
         return False
 
 
-def make(folder: Path, vector_of: Callable[[str], Vector]) -> None:
-    if not is_made(folder):
-        made = io.BytesIO()
-        np.save(made, np.array([vector_of(each) for each in _every_phrase()]))
-        write_atomically(_file_in(folder), made.getvalue())
+def make(folder: Path, vector_of: "Callable[[str], Vector]", blank: "Vector") -> None:
+    import numpy as np
+
+    made = io.BytesIO()
+    np.save(made, np.array([*map(vector_of, _every_phrase()), blank]))
+    write_atomically(_file_in(folder), made.getvalue())
 
 
 def _file_in(folder: Path) -> Path:
@@ -60,9 +75,8 @@ def _file_in(folder: Path) -> Path:
 
 
 def _every_phrase() -> list[str]:
-    listed = _listed()
-    of_categories = [each for phrases in listed["categories"].values() for each in phrases]
-    return [*listed["subjects"].split(), *listed["vague"].split(), *of_categories]
+    of_categories = [each for phrases in _listed()["categories"].values() for each in phrases]
+    return [*subjects(), *_listed()["vague"].split(), *of_categories]
 
 
 @cache

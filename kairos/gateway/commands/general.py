@@ -64,6 +64,8 @@ def status(gauges: StatusReader, search: WebSearch, settings: Settings) -> str:
         *(f"- 暂存：{each.text[:30]}" for each in now.held[-3:]),
         *(f"- 未确认：{each.text[:30]}" for each in now.unconfirmed[-3:]),
     ]
+    if now.sight.is_on and not now.sight.problem:
+        lines.append(f"识图：{now.sight.text}")
     lines += _search_counts(search, settings)
     # A set-aside text is not quoted: its words may be what WeChat refuses.
     if now.unconfirmed or now.set_aside:

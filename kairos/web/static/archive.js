@@ -21,7 +21,10 @@ async function get(path, more) {
   return (await ask(`${path}?${new URLSearchParams({ ...filter, ...more })}`)).json();
 }
 
+const isSearch = () => Boolean(filter.q || filter.like);
+
 function tally(count, close) {
+  if (filter.like) return `和 #${filter.like} 类似的 ${count} 项`;
   if (close === count) return `没有完全对上的，这 ${count} 项比较相近`;
   return `找到 ${count - close} 项${close ? `，另有 ${close} 项相近` : ""}`;
 }
@@ -34,12 +37,12 @@ async function load({ known = "" } = {}) {
     const answer = await get("/archive/cards", { known });
     if (turn !== listing) return;
     // A search is asked again whenever anything changes, and mostly finds the same.
-    if (!filter.q || answer.cards !== sent.get("found")) replaceCards(answer.cards);
-    sent.set("found", filter.q && answer.cards);
+    if (!isSearch() || answer.cards !== sent.get("found")) replaceCards(answer.cards);
+    sent.set("found", isSearch() && answer.cards);
     ({ marker, next } = answer);
     const count = cardsIn(grid).length;
     found.textContent = answer.cut ? `只列出最相关的 ${count} 项，多写一个词可以缩小范围` : tally(count, answer.close);
-    found.hidden = !filter.q || !count;
+    found.hidden = !isSearch() || !count;
     arrange(answer.regions);
   } finally {
     if (turn === listing) isLoading = false;
@@ -70,7 +73,7 @@ async function catchUp() {
   const news = await get("/archive/news", { marker });
   if (turn !== listing || !news.changed || news.marker === marker) return;
   refreshDetail(news.changed);
-  if (filter.q || news.cut) return load();
+  if (isSearch() || news.cut) return load();
   marker = news.marker;
   const fresh = new Map(cardsIn(parse(news.cards)).map((card) => [card.dataset.id, card]));
   for (const id of news.changed) {
@@ -102,7 +105,7 @@ function arrange(regions = "") {
   }
   headMonths();
   const bare = document.querySelector("#heading .busy") ? "filing" : "all";
-  const kind = filter.trash ? "trash" : filter.q ? "search" : filter.category || filter.month ? "filter" : bare;
+  const kind = filter.trash ? "trash" : filter.like ? "like" : filter.q ? "search" : filter.category || filter.month ? "filter" : bare;
   nothing.hidden = grid.childElementCount > 0;
   for (const each of nothing.children) each.hidden = each.dataset.when !== kind;
   grid.parentElement.classList.toggle("in-trash", Boolean(filter.trash));
@@ -114,7 +117,7 @@ function arrange(regions = "") {
 
 function headMonths() {
   for (const heading of grid.querySelectorAll(":scope > h2")) heading.remove();
-  if (filter.q || filter.trash) return;
+  if (isSearch() || filter.trash) return;
   let month;
   for (const card of cardsIn(grid)) {
     if (card.dataset.month === month) continue;
@@ -136,7 +139,7 @@ function go(wanted, { isTyping = false } = {}) {
 function search(event) {
   clearTimeout(typing);
   if (event.isComposing) return;
-  typing = setTimeout(() => go({ ...filter, trash: "", q: words.value.trim() }, { isTyping: true }), 120);
+  typing = setTimeout(() => go({ ...filter, trash: "", like: "", q: words.value.trim() }, { isTyping: true }), 120);
 }
 
 const scrolling = new IntersectionObserver(
@@ -146,7 +149,7 @@ const scrolling = new IntersectionObserver(
 
 words.addEventListener("input", search);
 words.addEventListener("compositionend", search);
-document.addEventListener("change", ({ target }) => target.id === "month" && go({ ...filter, month: target.value }));
+document.addEventListener("change", ({ target }) => target.id === "month" && go({ ...filter, like: "", month: target.value }));
 document.addEventListener("click", (event) => {
   const link = event.target.closest("#categories a");
   if (!link || event.ctrlKey || event.metaKey) return;

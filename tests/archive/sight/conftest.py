@@ -8,6 +8,15 @@ from kairos.archive.sight import installing, layout
 from tests.servers.hub import HubServer, tiny_model
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "real_model: may download 1.5 GB, so it runs only with -m real_model")
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.option.markexpr != "real_model":
+        items[:] = [each for each in items if not each.get_closest_marker("real_model")]
+
+
 @pytest.fixture(scope="session")
 def tiny_files():
     return tiny_model()
