@@ -319,9 +319,11 @@ class App:
 
     def _caveat_for_rule(self, line: str) -> str:
         from kairos.archive.local.rules import caveat
+        from kairos.archive.sight.facade import is_ready
 
         can_see = self.models.endpoint("vision") is not None
-        return caveat(line, has_model=can_see or self.models.endpoint("model") is not None, can_see=can_see)
+        has_model = can_see or self.models.endpoint("model") is not None
+        return caveat(line, has_model=has_model, can_see=can_see, has_sight=is_ready(self.home, self.db))
 
     def _before_migrating(self) -> None:
         from kairos.upkeep import snapshots

@@ -130,7 +130,7 @@ class Archive:
         return self._search.find(query, self._browsing.conditions(scope), limit)
 
     def similar(self, number: int, *, limit: int = 10) -> list[Hit]:
-        """The items most like this one. It waits for the reading if that is not done."""
+        """The items most like this one, by their words and, with sight, by their look."""
         return self._similar.find(number, limit)
 
     def browse(self, scope: Scope = EVERYTHING, *, after: int | None = None, limit: int = 60) -> list[Item]:
@@ -175,8 +175,8 @@ class Archive:
         return self._catalog.count(UNREAD, KEPT)
 
     def troubles(self) -> list[str]:
-        """A line for the owner on each kind of fault: files that are absent, damaged, held up or unread."""
-        return self._integrity.troubles()
+        """A line for the owner on each fault: of sight, and of absent, damaged, held up or unread files."""
+        return [*self._integrity.troubles(), *filter(None, [self.sight.problem()])]
 
     def failed_reads(self) -> list[Item]:
         """The items whose reading failed, and will be tried again."""

@@ -106,7 +106,7 @@ class Refiling:
             return []
         moves = []
         for item in self._earlier():
-            reading = self._contents.stored(item.id)
+            reading = self._contents.with_look(item, self._contents.stored(item.id))
             wanted = rules.category_for(item, reading, new)
             if wanted and wanted != rules.category_for(item, reading, old):
                 moves.append((item, self._catalog.category_for(wanted, follow_renames=True)))

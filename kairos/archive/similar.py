@@ -14,6 +14,7 @@ from kairos.archive.local import similarity
 from kairos.archive.reading.content import Content, of_text
 from kairos.archive.snippets import Hit, hit_in
 from kairos.db import Database
+from kairos.errors import TemporaryRefusal
 from kairos.llm.embeddings import fuse
 
 _MOST_TERMS = 150
@@ -29,7 +30,10 @@ class Similar:
 
     def find(self, number: int, limit: int) -> list[Hit]:
         item = self._catalog.kept(number)
-        reading = self._contents.with_look(item, self._contents.read(number, urgent=True))
+        look = self._contents.sight.stored([number]).get(number)
+        if item.unread and not look:
+            raise TemporaryRefusal(f"#{number} 还没读完，过一会儿再找。")
+        reading = replace(self._contents.stored(number), look=look)
         ranking = fuse(self._by_look(item, reading), self._by_words(item, reading))[:limit]
         found = {each.id: each for each in self._catalog.find(items.c.id.in_(ranking))}
         readings = self._contents.stored_for(ranking)

@@ -149,7 +149,7 @@ def rename(context: typer.Context, old: str, new: str) -> None:
 
 
 def _warn_of_troubles(archive: "Archive") -> None:
-    for trouble in filter(None, [*archive.troubles(), archive.sight.state().problem]):
+    for trouble in archive.troubles():
         typer.echo(f"⚠ {trouble}", err=True)
 
 

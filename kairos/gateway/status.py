@@ -72,7 +72,6 @@ class StatusReader:
         errors = [(noted[0], noted[1])] if (noted := self.db.get(LAST_ERROR)) and noted[0] > since else []
         if failure := self.usage.last_failure(since):
             errors.append((failure[0], self.usage.explanation(*failure)))
-        sight = self.archive.sight.state()
         return Status(
             link=self.link(),
             fetching=sum(each.kind == "file" for each in self.inbox.waiting()),
@@ -87,8 +86,8 @@ class StatusReader:
                 each for each in self.owner.outbox.messages(State.SET_ASIDE) if each.created_at > since
             ],
             push_is_failing=bool(self.db.get(PUSH_FAILING)),
-            archive_troubles=[*self.archive.troubles(), *filter(None, [sight.problem])],
-            sight=sight,
+            archive_troubles=self.archive.troubles(),
+            sight=self.archive.sight.state(),
         )
 
     def _messages(self, *states: State) -> list[OutboundMessage]:

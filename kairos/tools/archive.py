@@ -30,9 +30,11 @@ def search_images(
     category: str = "",
     since: Day = "",
     until: Day = "",
+    like: Annotated[int, Field(description="改为找和这个编号类似的")] = 0,
 ) -> str | Foreign:
     """在存档的图片、文件、网页和便签里搜索。"""
-    hits = archive.search(query, Scope(category, _day(since), _day(until), dated=True), loose=True)
+    scope = Scope(category, _day(since), _day(until), dated=True)
+    hits = archive.similar(like) if like else archive.search(query, scope, loose=True)
     warnings = [f"⚠ {each}" for each in archive.troubles()]
     if not hits:
         unread = f"还有 {count} 项没读完，暂时搜不到。" if (count := archive.unread()) else ""

@@ -2,6 +2,7 @@
 
 The folder's `labels.jsonl` gives each image's `file`, `category` and `queries`. Beside the folder,
 `<folder>-described.jsonl` may ask for images as an owner would: `file`, `query` and `kind` (gist or look).
+With `SIGLIP2_FOLDER` set to the model's published files, all is measured again with sight.
 """
 
 import json
@@ -18,6 +19,7 @@ from kairos.archive import Archive, Dependencies
 from kairos.archive.catalog import Catalog
 from kairos.archive.classifiers import Classifiers
 from kairos.archive.contents import Contents
+from kairos.archive.reading.content import Content
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.db.schema import open_database
@@ -26,6 +28,8 @@ from kairos.workers import WorkerPool
 
 NO_MODEL = Dependencies(None, None, None, str, lambda *_: True, lambda _: None, lambda *_: None)
 TARGETS = {"accuracy": 0.75, "accuracy_with_corrections": 0.85, "top5": 1.0, "top1": 0.9, "gist_top5": 0.85}
+TARGETS |= {"sight_top5": 1.0, "sight_gist_top5": 0.9, "sight_look_top5": 0.9, "sight_image_seconds": 0.4}
+TARGETS |= {"sight_accuracy": 0.9, "sight_half_vocabulary_cross_validated": 0.9}
 TARGETS |= {"tall_recall": 0.98, "tall_doubled": 0, "tall_peak_mb": 1024}
 
 
@@ -38,7 +42,7 @@ def scratch_home() -> Iterator[tuple[Home, Database]]:
 
 
 def run(data: Path | None) -> dict:
-    from scripts.bench import _tall
+    from scripts.bench import _sight, _tall
 
     if data is None or not (data / "labels.jsonl").is_file():
         raise SystemExit("give a folder of images with a labels.jsonl")
@@ -49,10 +53,21 @@ def run(data: Path | None) -> dict:
         figures = {"images": len(labels), "seconds": round(time.monotonic() - started, 1)}
         figures["accuracy"] = _share([archive.get(n).category == each["category"] for n, each in numbered])
         figures |= _search(archive, numbered)
-        figures |= _described(archive, numbered, data.with_name(f"{data.name}-described.jsonl"))
+        described = data.with_name(f"{data.name}-described.jsonl")
+        figures |= _described(archive, numbered, described)
+        seeing = {}
+        if has_sight := _sight.turn_on(archive):
+            seeing = _sight.look_at_all(archive) | {"accuracy": _classified_anew(home, db, numbered)}
+            seeing |= _search(archive, numbered) | _described(archive, numbered, described)
+            seeing["offered_for_absent"] = _sight.offered_for_absent(archive)
+            seeing |= _sight.with_half_the_vocabulary(_with_looks(home, db, numbered))
         for number, each in numbered:
             archive.move([number], each["category"])
-        figures["accuracy_with_corrections"] = _leave_one_out(home, db, numbered)
+        if has_sight:
+            seeing["accuracy_with_corrections"] = _classified_anew(home, db, numbered)
+            archive.sight.turn_off()
+        figures["accuracy_with_corrections"] = _classified_anew(home, db, numbered)
+    figures |= {f"sight_{name}": value for name, value in seeing.items()}
     figures |= {f"tall_{name}": value for name, value in _tall.measure().items()}
     table = Table("figure", "measured", "target")
     for name, value in figures.items():
@@ -105,12 +120,22 @@ def _records(path: Path) -> list[dict]:
     return [json.loads(line) for line in path.read_text("utf-8-sig").splitlines() if line.strip()]
 
 
-def _leave_one_out(home: Home, db: Database, numbered: list[tuple[int, dict]]) -> float:
-    """Every image is a correction by now, and the pool's classifier never counts an item's own."""
+def _classified_anew(home: Home, db: Database, numbered: list[tuple[int, dict]]) -> float:
+    """Once every image is a correction, this leaves one out: the classifier never counts an item's own."""
     catalog = Catalog(home, db)
-    classifiers = Classifiers(catalog, Contents(db, catalog), NO_MODEL, Settings().zone)
-    verdicts = [(classifiers.locally(catalog.get(number)), each) for number, each in numbered]
+    with closing(Contents(db, catalog)) as contents:
+        classifiers = Classifiers(catalog, contents, NO_MODEL, Settings().zone)
+        verdicts = [(classifiers.locally(catalog.get(number)), each) for number, each in numbered]
     return _share([verdict.label.category == each["category"] for verdict, each in verdicts])
+
+
+def _with_looks(home: Home, db: Database, numbered: list[tuple[int, dict]]) -> list[tuple[Content, str]]:
+    catalog = Catalog(home, db)
+    with closing(Contents(db, catalog)) as contents:
+        return [
+            (contents.with_look(catalog.get(number), contents.stored(number)), each["category"])
+            for number, each in numbered
+        ]
 
 
 def _share(outcomes: list[bool]) -> float:

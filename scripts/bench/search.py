@@ -1,4 +1,7 @@
-"""Search and browsing times at 10,000 and 100,000 items of generated text."""
+"""Search and browsing times at 10,000 and 100,000 items of generated text.
+
+With `SIGLIP2_FOLDER` set, the larger archive is measured again with sight, on random vectors.
+"""
 
 import keyword
 import random
@@ -10,21 +13,25 @@ from functools import partial
 from itertools import accumulate
 from pathlib import Path
 
+import numpy as np
 from rich.console import Console
 from rich.table import Table
 from sqlalchemy import insert
 
 from kairos.archive import Archive, Scope, index
-from kairos.archive.items import items, readings
+from kairos.archive.items import items, looks, readings
 from kairos.archive.local import STARTER_CATEGORIES
+from kairos.archive.sight.vectors import packed
 from kairos.config import Settings
 from kairos.db import Database
 from kairos.owner import Owner
+from scripts.bench import _sight
 from scripts.bench.archive import NO_MODEL, scratch_home
 
 SIZES = (10_000, 100_000)
 ROUNDS = 100
 _SECONDS_APART = 1000
+_VECTOR_WIDTH = 768
 
 
 class Texts:
@@ -57,6 +64,11 @@ def run(data: Path | None) -> dict:
         for size in SIZES:
             fill(db, texts, range(filled + 1, size + 1))
             figures[str(size)], filled = measure(archive, texts, size), size
+        if _sight.turn_on(archive):
+            fill_looks(db, range(1, filled + 1))
+            archive.search("先载入模型", loose=True)
+            figures[f"{filled} with sight"] = measure(archive, texts, filled)
+        archive.close()
     table = Table("95th percentile, ms", *figures)
     for name in figures[str(filled)]:
         table.add_row(name, *(str(each[name]) for each in figures.values()))
@@ -80,6 +92,15 @@ def fill(db: Database, texts: Texts, numbers: range) -> None:
             index.put(connection, number, labels=[title, "", summary], body=[text])
         connection.execute(insert(items), rows)
         connection.execute(insert(readings), read)
+
+
+def fill_looks(db: Database, numbers: range) -> None:
+    chance = np.random.default_rng(1)
+    with db.write() as connection:
+        for number in numbers:
+            vector = chance.standard_normal((1, _VECTOR_WIDTH), np.float32)
+            row = {"item": number, "sha256": "", "vector": packed(vector / np.linalg.norm(vector))}
+            connection.execute(insert(looks), row)
 
 
 def measure(archive: Archive, texts: Texts, size: int) -> dict[str, float]:

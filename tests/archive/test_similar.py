@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from kairos import plain
 from kairos.errors import Refusal
 from tests.daemon import kairos
 
@@ -21,3 +22,26 @@ def test_items_that_share_their_words_are_alike_and_others_are_not(desk, home):
     assert json.loads(kairos(home, "similar", f"#{second}", "--json").stdout)["id"] == first
     with pytest.raises(Refusal, match="已经删除"):
         archive.similar(deleted)
+
+
+def test_the_chat_finds_the_like_of_the_item_in_view_or_of_a_named_one(assistant, wechat):
+    assistant.start(model=None)
+    for number, text in enumerate((TAXI.format("A1", 23), RECIPE, TAXI.format("B7", 61)), 1):
+        wechat.send_file(text.encode(), "1.txt")
+        assistant.hears(f"已存档 #{number}")
+    assert assistant.ask("找类似的").startswith("和 #3 类似的：\n#1【")
+    assert assistant.ask("有没有跟1号差不多的").startswith("和 #1 类似的：\n#3【")
+    assert assistant.ask("/类似 2") == "没有和 #2 类似的。"
+    assert "缺少编号" in assistant.ask("/similar")
+
+
+@pytest.mark.parametrize(
+    "words", ["找几张类似的图", "还有类似的吗", "帮我找一下和9号相似的", "9号还有差不多的吗"]
+)
+def test_the_ways_of_asking_for_the_like(words):
+    assert [each.command for each in plain.read(words, plain.Situation())] == ["similar"]
+
+
+@pytest.mark.parametrize("words", ["找一下类似合同的文件", "我和他差不多", "有点像"])
+def test_other_words_about_likeness_are_not_that(words):
+    assert "similar" not in [each.command for each in plain.read(words, plain.Situation())]

@@ -19,6 +19,7 @@ from kairos.archive.reading.reader import Reader
 from kairos.archive.sight import installing, phrases
 from kairos.archive.sight.look import LEAST_LEAD, Look
 from kairos.backoff import Backoff, doubling
+from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import Refusal, TemporaryRefusal
 from kairos.owner import Receipt
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 
 SEARCH_TIMEOUT = 10.0
 _ON, _FAILING = "archive.sight", "archive.sight_failing"
+_FOLDER = "siglip2"
 _RETRY_PAUSES = doubling(5, 1800)
 _FILING_FIRST = 1.0
 _OUT_OF_REACH_PAUSE = 5.0
@@ -52,11 +54,16 @@ class SightState:
         return self.problem or (f"已开启，还有 {self.unseen} 张图没看过。" if self.unseen else "已开启。")
 
 
+def is_ready(home: Home, db: Database) -> bool:
+    """Whether it is on, and its model is there."""
+    return bool(db.get(_ON)) and installing.is_there(home.models / _FOLDER)
+
+
 class Sight:
     """Pictures go through the process that does OCR. Phrases have their own, so no search waits for those."""
 
     def __init__(self, db: Database, catalog: Catalog, reader: Reader) -> None:
-        self._folder = catalog.home.models / "siglip2"
+        self._folder = catalog.home.models / _FOLDER
         self._db = db
         self._catalog = catalog
         self._for_pictures = reader
@@ -91,20 +98,24 @@ class Sight:
 
     @property
     def is_ready(self) -> bool:
-        return bool(self._db.get(_ON)) and installing.is_there(self._folder)
+        return is_ready(self._catalog.home, self._db)
 
     def state(self, *, thorough: bool = False) -> SightState:
         """If `thorough`, the model's files are compared with their checksums."""
         if not self._db.get(_ON):
             return SightState(False)
-        problem = ""
+        return SightState(True, self._catalog.count(_UNSEEN), self.problem(thorough=thorough))
+
+    def problem(self, *, thorough: bool = False) -> str:
+        if not self._db.get(_ON):
+            return ""
         if not installing.is_there(self._folder):
-            problem = "识图模型不在了（备份里不带它）。运行 kairos sight on 重新安装。"
-        elif thorough and not installing.is_whole(self._folder):
-            problem = "识图模型的文件损坏了。运行 kairos sight on 重新安装。"
-        elif self._db.get(_FAILING):
-            problem = "识图出错了，暂时只按文字分类和搜索。运行 kairos sight on 可以检查并修复模型。"
-        return SightState(True, self._catalog.count(_UNSEEN), problem)
+            return "识图模型不在了（备份里不带它）。运行 kairos sight on 重新安装。"
+        if thorough and not installing.is_whole(self._folder):
+            return "识图模型的文件损坏了。运行 kairos sight on 重新安装。"
+        if self._db.get(_FAILING):
+            return "识图出错了，暂时只按文字分类和搜索。运行 kairos sight on 可以检查并修复模型。"
+        return ""
 
     # Looking
 

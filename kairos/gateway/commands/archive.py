@@ -43,7 +43,8 @@ def find(archive: Archive, request: Request) -> Answer:
     hits = archive.search(query, scope, limit=_MOST_FOUND + 1, loose=not _unknown_filter(query))
     warnings = [f"⚠ {each}" for each in archive.troubles()]
     if not hits:
-        unread = f"还有 {count} 项没读完，稍后再搜一次。" if (count := archive.unread()) else ""
+        count = max(archive.unread(), archive.sight.state().unseen if archive.sight.is_ready else 0)
+        unread = f"还有 {count} 项没读完，稍后再搜一次。" if count else ""
         return "\n".join([f"没有找到。{_advice(query)}{unread}", *warnings])
     exact = [hit for hit in hits if not hit.close]
     shown = [*exact, *[hit for hit in hits if hit.close][:_MOST_CLOSE]][:_MOST_FOUND]
@@ -56,6 +57,19 @@ def find(archive: Archive, request: Request) -> Answer:
         lines.append("还有更多。加个关键词，或者 @分类、@上周，可以缩小范围。")
     found = [hit.item for hit in shown]
     return _listing([*lines, *warnings, _show(archive, request, found)], found)
+
+
+@command("similar", "类似", "相似", usage="编号")
+def similar(archive: Archive, request: Request) -> Answer:
+    """找和它类似的存档"""
+    number, *others = only_numbers(request, "/similar 9")
+    if others:
+        raise Refusal("一次只能找和一项类似的，如：/similar 9")
+    found = [hit.item for hit in archive.similar(number, limit=_MOST_FOUND)]
+    if not found:
+        return f"没有和 #{number} 类似的。"
+    lines = [f"和 #{number} 类似的：", *(_line(archive, item, dated=True) for item in found)]
+    return _listing([*lines, _show(archive, request, found)], found)
 
 
 @command("recent", "最近", usage="[数量] [分类]")

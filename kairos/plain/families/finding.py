@@ -56,6 +56,23 @@ def send_text(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     return [PlainRequest("text", items=items, stands_alone=False, before_model=True)] if items else []
 
 
+def similar(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
+    asking = f"(?:再|还)?(?:{_SEARCH}|{_LOOK}|有没有|还?有)"
+    alike = (
+        f"(?:比较|很|长得)?(?:类似|相似|相近|差不多|一样|相?像)的?(?:{PICTURE}|{KIND})?(?:{_SEND})?[吗呢]?"
+    )
+    match = sentence.match(
+        f"{asking}(?:有没有|几张|一?些|别的|其他的?|更多)*(?:[和跟与像](?P<items>.{{1,40}}?))?{alike}",
+        f"(?P<items>.{{1,40}}?){asking}(?:别的|其他的?)?{alike}",
+    )
+    # Of 还有类似的吗, the first word is gone by now, taken as one that joins two requests.
+    match = match or sentence.match("(?P<items>)(?:类似|相似)的吗")
+    if not match:
+        return []
+    items = items_in(match["items"], situation) if match["items"].words else Items()
+    return [PlainRequest("similar", items=items, stands_alone=False)] if items else []
+
+
 def overview(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     if sentence.match(
         f"(?:{_LOOK})?我?(?:现在|都|一共)*(?:有(?:哪些|什么|啥|几个|多少个?))?分类(?:列表|都?有哪些)?呢?"
@@ -115,4 +132,4 @@ def _in_category(what: Sentence, situation: Situation) -> str:
     return f"{query_of(match['rest'])} @{match['name'].typed.replace(' ', '')}".strip()
 
 
-FAMILY = Family((overview, send_text, send, find), "找|搜|发给?我", "找一下上个月的发票")
+FAMILY = Family((similar, overview, send_text, send, find), "找|搜|发给?我", "找一下上个月的发票")
