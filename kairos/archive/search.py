@@ -43,7 +43,7 @@ class Search:
         source = (
             select(items.c.id, func.substr(words, 1, LONGEST_TEXT).label("text"))
             .join_from(items, readings, items.c.id == readings.c.id)
-            .where(KEPT, items.c.filed_at.is_not(None))
+            .where(KEPT, items.c.filed_at.is_not(None), ~items.c.secret)
         )
         self.embeddings = EmbeddingIndex(db, embedding, COLLECTION, source) if embedding else None
 

@@ -124,6 +124,17 @@ def test_a_secret_reaches_no_model_and_no_name(assistant):
     assert "8842" not in seen_by_models(assistant)
 
 
+def test_a_secret_gets_no_embedding_and_another_memo_does(desk, model):
+    embedded, embed = [], model.embed
+    model.embed = lambda text: embedded.append(text) or embed(text)
+    memos = desk.open(work=False, embedding=model.section("embedder")).memos
+    memos.save("门禁 8842#", key="one")
+    memos.save("车位 B2-117", key="two")
+    desk.work()
+    until(lambda: any("车位" in each for each in embedded))
+    assert "8842" not in "".join(embedded)
+
+
 def test_a_secret_goes_to_the_model_for_the_owners_question_and_then_leaves_the_conversation(assistant):
     assistant.start().ask(DOOR)
     assistant.script(call("view_image", id=1), "是 13800138000。")
