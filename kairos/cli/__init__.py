@@ -9,12 +9,13 @@ from typing import Annotated
 import typer
 
 from kairos import __version__
-from kairos.cli import archive, bills, chat, eval, init, login, mcp, memory, run, service, upkeep
+from kairos.cli import archive, bills, chat, eval, init, login, mcp, memory, run, service, sight, upkeep
 from kairos.errors import Refusal, explain, is_damage, is_disk_full
 
 program = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 for module in (run, init, login, chat, archive, bills, memory, upkeep, service, mcp, eval):
     program.add_typer(module.commands)
+program.add_typer(sight.commands, name="sight")
 
 
 def _show_version(asked: bool) -> None:

@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli import sight
 from kairos.cli.context import open_app, printable
 
 if TYPE_CHECKING:
     from kairos.archive import Archive, Hit, Item
 
 commands = typer.Typer()
-commands.add_typer(sight.commands, name="sight")
 
 
 def _number(typed: str) -> int:
