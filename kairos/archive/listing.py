@@ -16,6 +16,7 @@ _LITTER_STARTS = (".", "~$", "~syncthing~", "@eadir")
 _UNFINISHED_ENDS = (
     *(".tmp", ".part", ".partial", ".filepart", ".crdownload", ".opdownload", ".download", ".crswap"),
     *(".downloading", ".downloading.cfg", ".uploading.cfg", ".!qb", ".!ut", ".aria2", ".xltd", ".xltd.cfg"),
+    *(".td", ".td.cfg"),
 )
 # With the extension, since a category or a title may itself end in a tilde.
 _EDITOR_BACKUP = re.compile(r"\.[a-z]+~$")

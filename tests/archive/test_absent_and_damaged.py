@@ -24,6 +24,8 @@ TAXI = "出租车发票，从机场到公司，一共三十五元"
 LITTER = [
     "电影.txt.partial",
     "电影.txt.!qB",
+    "电影.txt.td",
+    "电影.txt.td.cfg",
     "电影.txt.baiduyun.p.downloading",
     "便条.sync-conflict-20261226-101500-ABCDEFG.txt",
     "~$合同.docx",
