@@ -64,3 +64,26 @@ def test_a_csv_file_reaches_the_owner_with_one_bom_however_it_was_made(desk, own
             "a (2).csv": "乙,2\n".encode("utf-8-sig"),
             "c.csv": "丙,3\n".encode("gbk"),
         }
+
+
+@pytest.mark.parametrize(
+    ("name", "written", "stored"),
+    [
+        ("a.csv", "=1+1,@a,+b,-2+c\n", "'=1+1,'@a,'+b,'-2+c\n"),
+        ("a.CSV", '\ufeff=A1,"=F(""a"",1)", ＝2\r\n', '\'=A1,"\'=F(""a"",1)",\' ＝2\r\n'),
+        ("a.tsv", "a,=b\t=c\n", "a,=b\t'=c\n"),
+        ("a.csv", '-5,+3.5%,"-1,200",-,"a,=b\n=c",a=b', None),
+        ("a.txt", "=1+1", None),
+    ],
+)
+def test_a_cell_that_excel_would_run_is_written_as_text(desk, name, written, stored):
+    desk.run("write_file", path=name, content=written)
+    assert (desk.folder / name).read_bytes().decode("utf-8-sig") == (stored or written)
+
+
+def test_a_change_to_a_csv_file_keeps_its_formulas_and_adds_none(desk):
+    desk.put("a.csv", "1,=A1*2\n2,x\n")
+    desk.run("edit_file", path="a.csv", old="x", new="=B1")
+    assert (desk.folder / "a.csv").read_text() == "1,=A1*2\n2,'=B1\n"
+    desk.run("write_file", path="a.csv", content="3,=A1*2\n4,=B2\n")
+    assert (desk.folder / "a.csv").read_text() == "3,=A1*2\n4,'=B2\n"

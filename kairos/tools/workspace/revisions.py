@@ -50,19 +50,21 @@ def rewritten(path: Path, content: str) -> Revision:
         raise Refusal("路径中间有一段是文件，不是文件夹。请换个位置。")
     if path.suffix.lower() in _NOT_TEXT:
         raise Refusal(f"写不了 {path.suffix} 文件。表格用 .xlsx，文档用 .txt 或 .md。")
-    encoded = _encode(content)
+    _encode(content)  # refuses broken or overlong text
     if sheets.is_workbook(path):
         return Revision(path, before, sheets.workbook_of(plain(content)), table=plain(content))
     if before is None:
+        encoded = _encode(sheets.formulas_as_text(path, content))
         return Revision(path, None, sheets.for_excel(encoded) if sheets.is_csv(path) else encoded)
     was = decode_text(before) or Decoded("", "utf_8")
     mark = BOM if was.text.startswith(BOM) else ""
-    after = _encode(mark + plain(content).replace("\n", _ending(was.text)), was.encoding)
+    text = mark + plain(content).replace("\n", _ending(was.text))
+    after = _encode(sheets.formulas_as_text(path, text, was.text), was.encoding)
     return Revision(path, before, after, encoding=was.encoding)
 
 
 def edited(path: Path, old: str, new: str) -> Revision:
-    """Every byte outside the one match stays as it is."""
+    """Every byte outside the one match stays as it is, unless the edit makes a formula of a table's cell."""
     if sheets.is_workbook(path):
         raise Refusal("表格不能局部修改，请用 write_file 整个重写。")
     before = _read(path)
@@ -79,7 +81,8 @@ def edited(path: Path, old: str, new: str) -> Revision:
         raise Refusal(f"old 在文件里匹配到 {count} 处，必须正好 1 处。请多带几行上下文。")
     start, end = _offset(text, start), _offset(text, start + len(old))
     replacement = plain(new).replace("\n", _ending(text[start:], text))
-    after = _encode(text[:start] + replacement + text[end:], was.encoding)
+    changed = sheets.formulas_as_text(path, text[:start] + replacement + text[end:], text)
+    after = _encode(changed, was.encoding)
     return Revision(path, before, after, encoding=was.encoding)
 
 

@@ -8,6 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kairos.charsets import BOM
 from kairos.errors import Refusal
 
 if TYPE_CHECKING:
@@ -21,6 +22,9 @@ MOST_UNPACKED_MEGABYTES = 50
 # A leading zero or an eleventh digit makes it a phone, card or invoice number, which Excel would mangle.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,9}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(\.[0-9]{1,5})?")
 _FORMULA = re.compile(r"=(?:[A-Za-z]+\(|[A-Z][0-9]+[-+*/])")
+_DELIMITERS = {".csv": ",", ".tsv": "\t"}
+_STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]")
+_SIGNED_NUMBER_OR_DASH = re.compile(r"\s*(?:[-+][¥$]?[0-9][0-9,.]*(?:[eE][-+]?[0-9]+)?%?|-+)\s*")
 
 
 def is_workbook(path: Path) -> bool:
@@ -37,6 +41,30 @@ def for_excel(data: bytes) -> bytes:
         return data if data.isascii() else data.decode("utf-8-sig").encode("utf-8-sig")
     except UnicodeDecodeError:
         return data
+
+
+def formulas_as_text(path: Path, text: str, before: str = "") -> str:
+    """In a CSV or TSV file, an apostrophe goes before each cell that Excel would run as a formula.
+
+    A cell that the file held `before` stays as it is, since it may be the owner's own formula.
+    """
+    if not (delimiter := _DELIMITERS.get(path.suffix.lower())):
+        return text
+    cell = re.compile(rf'(?:"(?:[^"]|"")*+"?|[^{delimiter}\r\n{BOM}])[^{delimiter}\r\n]*')
+    earlier = set(cell.findall(before))
+
+    def as_text(found: re.Match[str]) -> str:
+        written = found[0]
+        value = unicodedata.normalize("NFKC", written.replace('"', ""))
+        if (
+            written in earlier
+            or not _STARTS_A_FORMULA.match(value)
+            or _SIGNED_NUMBER_OR_DASH.fullmatch(value)
+        ):
+            return written
+        return f"\"'{written[1:]}" if written.startswith('"') else f"'{written}"
+
+    return cell.sub(as_text, text)
 
 
 def workbook_of(table: str) -> bytes:
