@@ -179,7 +179,13 @@ def _name_in(clause: str) -> str:
         if not (cue[0].isascii() and re.match(r"[0-9_@!#]", named[cue.end() : cue.end() + 1])):
             name += _chinese_words(between) + cue[0].replace("wifi", "WiFi").replace("wi-fi", "Wi-Fi")
         position = cue.end()
-    return name if cues else _chinese_words(_CODE.split(named)[0])
+    return name if cues else _opening_words(_CODE.split(named)[0])
+
+
+def _opening_words(text: str) -> str:
+    """The 我车位 of 我车位在B2层. Joined across what is left out, the words would make no sense."""
+    runs = map(_chinese_words, re.split("[0-9a-z]+", text))
+    return next((run for run in runs if len(run) > 1), "").removesuffix("在")
 
 
 def _chinese_words(text: str) -> str:

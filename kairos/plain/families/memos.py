@@ -51,10 +51,11 @@ _APPEND_IN_VIEW = re.compile(rf"{_POLITE}(?:追加|补充|[加补]一[句条行]
 _EDIT = re.compile(
     rf"{_POLITE}把?{_WHICH}(?:的内容)?(?:(?:里面?|中)?的?\s*(?P<old>[^\n]{{1,100}}?))??\s*(?:改成|改为|换成)[\s:,]*"
 )
+_REASON_FOR_A_CHANGE = re.compile(r"[^\n,。]{0,12}[改换变错]了[,。!\s]+")
 _NOT_ITS_TEXT = re.compile("标题|名字|分类|备注")
 _WHAT = (
     "(?:[是叫](?:什么|啥|哪[天个])|是?(?:多少号?|几[号楼层])"
-    "|是(?:几点|什么时候)|是?(?:在|(?<=[放停]))哪[里儿]?)"
+    "|是(?:几点|什么时候)|是?(?:在|(?<=[放停]))哪[里儿]?|怎么[一-鿿]{1,2}(?=来着))"
 )
 _NOT_KEPT = "^[记存]一?下|天气|气温|时间|现在|今天|明天|你|[这那它他她]|提醒|待办|分类|意思|等于|[0-9] ?[-+/]"
 
@@ -137,7 +138,9 @@ def _pointed_at(request: str, situation: Situation) -> str:
 
 
 def _changing(text: str, folded: str, situation: Situation) -> PlainRequest | None:
-    """A whole message that adds to a memo or edits it."""
+    """A whole message that adds to a memo or edits it, perhaps after a reason such as 门禁换了."""
+    if reason := _REASON_FOR_A_CHANGE.match(folded):
+        text, folded = text[reason.end() :], folded[reason.end() :]
     in_view = _APPEND_IN_VIEW.match(folded) if situation.is_memo_in_view else None
     match = _APPEND.match(folded) or in_view or _EDIT.match(folded)
     if not match or not (words := text[match.end() :].strip()) or _is_a_question(folded):
