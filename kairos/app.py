@@ -284,9 +284,8 @@ class App:
         """Start listening for the owner's page, and return the link that logs in."""
         from kairos.web import Backend, Page
 
-        backend = Backend(
-            self.db, self.owner, self.archive, self.memory, self.agenda, self.gauges, self.models.usage
-        )
+        parts = (self.archive, self.memory, self.agenda, self.gauges, self.models.usage, self.bills)
+        backend = Backend(self.db, self.owner, *parts)
         page = Page(self.home, self.settings.web, backend)
         self._closing.callback(page.close)
         return page.link

@@ -76,17 +76,22 @@ class PlainRequests:
         self.run(said, requests, finish)
         return True
 
+    def text_for(self, said: Said, request: PlainRequest) -> str:
+        """What its command is given, with the numbers of the items that it points at."""
+        if not request.items:
+            return request.text
+        numbers = self._in_view.numbers(request.items, said)
+        if len(numbers) > 1 and request.change == "label":
+            raise Refusal("标题和备注一次只能改一项，所以没有动。")
+        # The arrow keeps a category such as 2026 from being read as one more number.
+        arrow = "→" * (request.command == "move")
+        return " ".join([*(f"#{each}" for each in numbers), arrow + request.text]).strip()
+
     def _is_atomic(self, request: PlainRequest) -> bool:
         return self._commands.get(request.command).atomic
 
     def _bind(self, said: Said, request: PlainRequest, position: int) -> Callable[[], Answer]:
-        inbound, text = said.inbound, request.text
-        if request.items:
-            numbers = self._in_view.numbers(request.items, said)
-            if len(numbers) > 1 and request.change == "label":
-                raise Refusal("标题和备注一次只能改一项，所以没有动。")
-            # The arrow keeps a category such as 2026 from being read as one more number.
-            text = " ".join([*(f"#{each}" for each in numbers), "→" * (request.command == "move") + text])
+        inbound, text = said.inbound, self.text_for(said, request)
         key = f"{inbound.key}:{position}" if position else inbound.key
         run = self._commands.bind(request.command, Request(text.strip(), key, inbound.route))
         return lambda: answer.answer() if isinstance(answer := run(), Deferred) else answer

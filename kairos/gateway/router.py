@@ -150,8 +150,9 @@ class Router:
             return False
         if inbound.kind == "echo" and any(each.change for each in requests):
             raise Refusal(_REPEATED)
-        if len(requests) == 1 and (only := requests[0]).command and not only.items:
-            self._run_command(inbound, only.command, Request(only.text, inbound.key, inbound.route))
+        if len(requests) == 1 and (only := requests[0]).command:
+            request = Request(self._plain.text_for(said, only), inbound.key, inbound.route)
+            self._run_command(inbound, only.command, request)
         else:
             self._plain.run(said, requests, finish)
         return True

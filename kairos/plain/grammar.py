@@ -6,6 +6,7 @@ from itertools import pairwise
 from kairos.db.fulltext import fold
 from kairos.plain import intent, times
 from kairos.plain.families import (
+    bills,
     editing,
     finding,
     general,
@@ -25,7 +26,8 @@ MOST_CLAUSES = 12
 LONGEST_FIXED_FORM = 60
 """Only a request with a free text, such as a reminder's, is longer than this."""
 FAMILIES = tuple(
-    each.FAMILY for each in (general, memory, todos, reminders, weather, model_only, editing, finding, memos)
+    each.FAMILY
+    for each in (general, bills, memory, todos, reminders, weather, model_only, editing, finding, memos)
 )
 """The first that knows a sentence has it."""
 

@@ -8,7 +8,7 @@ from typing import Literal
 from kairos.plain.sentence import Sentence
 
 Topic = Literal["", "items", "reminder", "todo", "memory"]
-_UNDOABLE = ("reminder", "todo", "remember", "rule", "forget", "move", "label", "delete")
+_UNDOABLE = ("reminder", "todo", "remember", "rule", "forget", "move", "label", "delete", "bill")
 
 
 @dataclass(frozen=True)

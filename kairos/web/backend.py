@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from kairos.agenda import Agenda
 from kairos.archive import Archive
+from kairos.bills.facade import Bills
 from kairos.db import Database
 from kairos.gateway.status import StatusReader
 from kairos.llm.usage import Usage
@@ -20,3 +21,4 @@ class Backend:
     agenda: Agenda
     gauges: StatusReader
     usage: Usage
+    bills: Bills | None = None

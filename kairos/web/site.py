@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from kairos.archive.reading.formats import MAX_BYTES
 from kairos.errors import Refusal
-from kairos.web import agenda, archive, items, memory, memos, rendering, status
+from kairos.web import agenda, archive, bills, items, memory, memos, rendering, status
 from kairos.web.backend import Backend
 from kairos.web.error_pages import refusal
 from kairos.web.routing import Changed, Fields, get_route, post_route
@@ -32,6 +32,13 @@ def site(backend: Backend) -> Starlette:
         post_route("/items/{number}/note", items.annotate),
         post_route("/archive/memo", memos.save),
         post_route("/items/{number}/text", memos.rewrite),
+        get_route("/bills", bills.show),
+        get_route("/bills/pack", bills.pack, at_once=1),
+        get_route("/bills/{number}/preview", bills.preview, at_once=1),
+        post_route("/bills/correct", bills.correct),
+        post_route("/bills/decide", bills.decide),
+        post_route("/bills/mark", bills.mark),
+        post_route("/bills/company", bills.set_company),
         get_route("/memory", memory.show),
         post_route("/memory/add", memory.add),
         post_route("/memory/revise", memory.revise),

@@ -127,7 +127,8 @@ def _till_total(text: BillText) -> Decimal | None:
     if total and (total in prices or not prices):
         return total
     # 合计 may be followed by the number of items. The total is the figure that is printed again as payment.
-    repeated = [price for price, times in Counter(prices).items() if times > 1]
+    was_paid = text.has("收银|找零|现金|实收|cash|change")
+    repeated = [price for price, times in Counter(prices).items() if times > 1 and was_paid]
     in_its_row = text.values(rf"(?:{_SUM}|total).* [¥$]?(?P<value>\d+\.\d\d)元?$")
     guesses = [*map(Decimal, in_its_row), total, *capitals_in(text.folded), max(repeated, default=None)]
     return next(filter(None, guesses), None)

@@ -10,9 +10,9 @@ from kairos.db.fulltext import fold
 
 LONGEST_NAME = 60
 _BETWEEN_CHINESE = re.compile(r"\[[^\]]*\]|\(\?<[!=][^)]*\)|(?P<gap>[一-鿿](?=[一-鿿]))")
-_SPLIT_DECIMALS = re.compile(r"(?<=\d)(?:\. | \.)(?=\d\d(?![\d.:]))")
+_SPLIT_DECIMALS = re.compile(r"(?<=\d)(?:\. | \.|,)(?=\d\d(?![\d.:]))")
 _UNIT = r"(?:\([^()\n\d]{1,8}\)|人民币|港币)"
-_NOT_MONEY = r"(?! ?(?:[件个笔项份张单次人点分折%年月日号:/]|公里|km|items?|-\d))"
+_NOT_MONEY = r"(?! ?(?:%|公里|km))(?:(?<=\.\d\d)|(?! ?(?:[件个笔项份张单次人点分折年月日号:/]|items?|-\d)))"
 AMOUNT = (
     rf"(?P<sign>-)? ?(?P<mark>{CURRENCY_MARK}|[y羊半](?=\d))? ?(?P<minus>-)?(?P<figure>{FIGURE}){_NOT_MONEY}"
 )

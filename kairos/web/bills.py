@@ -1,0 +1,111 @@
+"""Bills beside their pictures, a chart by month, and the pack as a download."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from urllib.parse import quote
+
+from starlette.responses import Response
+
+from kairos.bills import wording
+from kairos.bills.corrections import LABELS
+from kairos.bills.expenses import Expense
+from kairos.bills.facade import Bills
+from kairos.bills.fields import BillKind
+from kairos.bills.money import YUAN
+from kairos.bills.selection import totals
+from kairos.errors import Refusal
+from kairos.web.backend import Backend
+from kairos.web.rendering import UNCHANGING, page
+from kairos.web.routing import Changed, Fields, undoable
+
+MOST_ROWS = 200
+MONTHS_CHARTED = 12
+PREVIEW_WIDTH = 1200
+VIEWS = {"": "全部", "报销": "待报销", "已报销": "已报销"}
+
+
+@dataclass(frozen=True)
+class Bar:
+    month: str
+    """As a query names it: 2025-03."""
+    yuan: Decimal
+    share: float
+    """Of the tallest bar."""
+
+
+def show(backend: Backend, fields: Fields) -> Response:
+    bills = _bills(backend)
+    query = bills.query(_words(fields))
+    chosen, company = bills.select(query), bills.company()
+    newest_first = chosen.expenses[::-1]
+    return page(
+        backend,
+        "bills",
+        view=fields["view"],
+        month=fields["month"],
+        views=VIEWS,
+        chosen=chosen,
+        rows=newest_first[:MOST_ROWS],
+        cautions=[*wording.cautions(chosen, company), *wording.unread_note(bills.unread())],
+        bars=_bars(bills.select(replace(query, since=None, until=None)).expenses),
+        company=company,
+        kinds=list(BillKind),
+        say=wording,
+    )
+
+
+def preview(backend: Backend, fields: Fields) -> Response:
+    jpeg = _bills(backend).preview(fields.number("number"), PREVIEW_WIDTH)
+    return Response(jpeg, headers=UNCHANGING, media_type="image/jpeg")
+
+
+def pack(backend: Backend, fields: Fields) -> Response:
+    bills = _bills(backend)
+    with bills.pack(bills.select(bills.query(_words(fields)))) as packed:
+        [file] = packed.parts
+        headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(file.name)}"}
+        return Response(file.read_bytes(), headers=headers, media_type="application/zip")
+
+
+def correct(backend: Backend, fields: Fields) -> Changed:
+    """The form sends every field back. One that is unchanged is no correction, and confirms nothing."""
+    changed = {name: fields[name] for name in LABELS.values() if fields[name] != fields[f"old_{name}"]}
+    if not changed:
+        raise Refusal("没有改动。金额没错的话，点“金额没错”。")
+    return undoable(backend, lambda: _bills(backend).correct(fields.number("id"), changed))
+
+
+def decide(backend: Backend, fields: Fields) -> Changed:
+    return undoable(backend, lambda: _bills(backend).correct(fields.number("id"), fields["decision"]))
+
+
+def mark(backend: Backend, fields: Fields) -> Changed:
+    if not (named := " ".join(f"#{each}" for each in fields.numbers("ids"))):
+        raise Refusal("没有给出编号。")
+    return undoable(backend, lambda: _bills(backend).mark(named, reimbursed=not fields["back"]))
+
+
+def set_company(backend: Backend, fields: Fields) -> Changed:
+    return undoable(backend, lambda: _bills(backend).set_company(fields["company"].strip() or "无"))
+
+
+def _bills(backend: Backend) -> Bills:
+    if not backend.bills:
+        raise Refusal("没有这一页。")
+    return backend.bills
+
+
+def _words(fields: Fields) -> str:
+    return f"{fields['month']} {fields['view']}"
+
+
+def _bars(expenses: Sequence[Expense]) -> list[Bar]:
+    """The latest months that have bills."""
+    months: dict[str, list[Expense]] = {}
+    for each in expenses:
+        if each.fields.day:
+            months.setdefault(f"{each.fields.day:%Y-%m}", []).append(each)
+    sums = {month: totals(months[month]).get(YUAN, Decimal(0)) for month in list(months)[-MONTHS_CHARTED:]}
+    tallest = max([Decimal(1), *sums.values()])
+    return [Bar(month, yuan, max(0.0, float(yuan / tallest))) for month, yuan in sums.items()]

@@ -1,0 +1,91 @@
+"""Bills in plain Chinese, with no model."""
+
+import pytest
+
+from kairos import plain
+from tests.bills.samples import BUYER, TAX_ID, invoice_xml
+from tests.bills.test_month_end import packed
+
+
+@pytest.mark.parametrize(
+    ("words", "command", "text", "numbers"),
+    [
+        ("这个月报销一共多少，按类别列一下，做个表和原图打包发我", "pack", "这个月 按类别 报销", ()),
+        ("麻烦把10月到11月的发票打个包给我", "pack", "10月到11月 发票", ()),
+        ("打包发我", "pack", "", ()),
+        ("把3号和5号打包发给我", "pack", "", (3, 5)),
+        ("上个月花了多少钱？", "bills", "上个月", ()),
+        ("帮我算一下去年的火车票", "bills", "去年 火车票", ()),
+        ("上季度的票据按商家统计一下", "bills", "上季度 按商家", ()),
+        ("今年在盒马一共花了多少", "bills", "今年 盒马", ()),
+        ("还有哪些没报", "bills", "报销", ()),
+        ("哪些发票还没报销？", "bills", "报销 发票", ()),
+        ("哪些已经报销了", "bills", "已报销", ()),
+        ("这些报销了", "reimbursed", "", ()),
+        ("12号和13号已经报了", "reimbursed", "", (12, 13)),
+        ("上个月的都报销了", "reimbursed", "上个月", ()),
+        ("12号其实还没报", "reimbursed", "取消", (12,)),
+        ("#12 金额是 1399", "bill", "金额 1399", (12,)),
+        ("12号的金额不对，应该是1,399.50元", "bill", "金额 1,399.50元", (12,)),
+        ("#12 金额改成 -30", "bill", "金额 -30", (12,)),
+        ("#12 日期是10月6日", "bill", "日期 10月6日", (12,)),
+        ("#12 金额没错", "bill", "没错", (12,)),
+        ("#12 单独算", "bill", "单独算", (12,)),
+        (f"我们公司抬头是{BUYER}，税号{TAX_ID}", "company", f"{BUYER}，税号{TAX_ID}", ()),
+        ("公司抬头是什么", "company", "", ()),
+    ],
+)
+def test_a_request_about_bills_becomes_its_command(words, command, text, numbers):
+    [request] = plain.read(words)
+    assert (request.command, request.text, request.items.numbers if request.items else ()) == (
+        command,
+        text,
+        numbers,
+    )
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "这些报销了吗",
+        "这张发票能报销吗",
+        "明天提醒我把发票打包",
+        "剩菜打包了",
+        "不要打包",
+        "同事说这些报销了",
+        "这张放到报销",
+        "找一下上个月的发票",
+        "#12 金额是多少",
+        "公司抬头写错了",
+        "装修花了多少钱才合适",
+        "我报了",
+        "上个月除了打车花了多少",
+    ],
+)
+def test_other_words_about_bills_do_nothing_to_them(words):
+    assert not {each.command for each in plain.read(words)} & {
+        "bills",
+        "bill",
+        "pack",
+        "reimbursed",
+        "company",
+    }
+
+
+def test_the_month_end_runs_from_the_question_to_the_marking(kairos):
+    for amount, number, day in (
+        ("10", "11111111", "03-05"),
+        ("20", "22222222", "03-06"),
+        ("40", "33333333", "04-01"),
+    ):
+        kairos.send(invoice_xml(amount, number, f"2025-{day}"))
+    assert "2 张，共 ¥30.00" in kairos.ask("2025年3月报销一共多少")
+    kairos.ask("#1 金额是 11")
+    total, [pack] = packed(kairos, "打包发我")
+    assert "2 张，共 ¥31.00" in total and len(pack.namelist()) == 4
+    assert kairos.ask("这些报销了") == "✓ 已把 #1 #2 标为已报销，共 ¥31.00"
+    assert kairos.ask("还有哪些没报").startswith("待报销的票据：1 张，共 ¥40.00")
+    total, _ = packed(kairos, "打包发我")
+    assert "1 张，共 ¥40.00" in total
+    kairos.ask("/undo")
+    assert kairos.ask("还有哪些没报").startswith("待报销的票据：3 张")
