@@ -77,7 +77,9 @@ def search(
     hits = archive.search(" ".join(query), scope, limit=limit, loose=loose or not as_json)
     for hit in hits:
         close = {"close": hit.close} if loose else {}
-        typer.echo(_json(archive, hit.item, dated=dated, **close) if as_json else _lines(archive, hit, dated))
+        typer.echo(
+            _json(archive, hit.item, with_date=True, **close) if as_json else _lines(archive, hit, dated)
+        )
     if not hits:
         typer.echo("没有找到。", err=True)
     _warn_of_troubles(archive)
@@ -96,7 +98,7 @@ def similar(
     archive = open_app(context).archive
     hits = archive.similar(number, limit=limit)
     for hit in hits:
-        typer.echo(_json(archive, hit.item) if as_json else _lines(archive, hit, dated=False))
+        typer.echo(_json(archive, hit.item, with_date=True) if as_json else _lines(archive, hit, dated=False))
     if not hits:
         typer.echo(f"没有和 #{number} 类似的。", err=True)
 
@@ -156,13 +158,13 @@ def _lines(archive: "Archive", hit: "Hit", dated: bool) -> str:
     return printable("\n    ".join(filter(None, (heading, hit.snippet, str(hit.item.path)))))
 
 
-def _json(archive: "Archive", item: "Item", *, dated: bool = False, **more: object) -> str:
+def _json(archive: "Archive", item: "Item", *, with_date: bool = False, **more: object) -> str:
     if item.undated:
         archive.finish_dating([item.id])
         item = archive.get(item.id)
     fields = {"id": item.id, "category": item.category, "title": item.title, "path": str(item.path), **more}
-    # An item of the day that it arrived prints what it always has.
-    if (day := archive.day_of(item, dated=True)) != archive.day_of(item) or dated:
+    # `add` and `move` print a date only where it is not the day of arrival.
+    if (day := archive.day_of(item, dated=True)) != archive.day_of(item) or with_date:
         fields["date"] = day.isoformat()
     # Escapes read the same in every encoding, such as the GBK of a pipe on Chinese Windows.
     return json.dumps(fields, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))

@@ -1,5 +1,6 @@
 import json
 from types import SimpleNamespace
+from unittest.mock import ANY
 
 import pytest
 from typer.testing import CliRunner
@@ -35,8 +36,9 @@ def test_add_files_a_folder_and_prints_only_json(desk, kairos, folder):
     assert result.exit_code == 0 and "2/2" in result.stderr
     assert [each.pop("source") for each in added] == [str(folder / "甲.txt"), str(folder / "里面" / "乙.txt")]
     assert [set(each) for each in added] == [{"id", "category", "title", "path"}] * 2
-    assert objects(kairos("search", "水电", "--json")) == added[1:]
-    assert objects(kairos("search", "--force", "--json")) == added[:1]
+    dated = [each | {"date": ANY} for each in added]
+    assert objects(kairos("search", "水电", "--json")) == dated[1:]
+    assert objects(kairos("search", "--force", "--json")) == dated[:1]
     assert "已存档过 #1" in kairos("add", folder / "甲.txt").stdout
     assert desk.messages() == []
 
