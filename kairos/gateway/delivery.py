@@ -16,6 +16,7 @@ from kairos.gateway.batching import KEPT_FOR_REMINDERS, Batch, Batcher
 from kairos.gateway.channel import Channel, Outcome, Sent
 from kairos.gateway.failures import Failures, with_own_send
 from kairos.gateway.send_log import Quota, Send, SendLog
+from kairos.gateway.status import ACCEPTED_WITHOUT_PROOF
 from kairos.owner import Kind, Outbox, Route
 from kairos.owner.outbox import OutboundMessage, State
 
@@ -156,6 +157,8 @@ class Delivery:
         sent = self._hand_over(send, messages)
         self._count_failure(messages, sent.outcome, is_repeat)
         with self.db.write():
+            if sent.outcome is Outcome.UNCONFIRMED:
+                self.db.set(ACCEPTED_WITHOUT_PROOF, [each.id for each in messages])
             if sent.outcome in (Outcome.CONFIRMED, Outcome.UNCONFIRMED):
                 self._record_outcome(send, messages, sent)
             elif is_repeat or sent.outcome is Outcome.UNANSWERED:

@@ -144,10 +144,13 @@ class Router:
         if said.has_model:
             if inbound.kind == "text" and self._plain.run_before_model(said, finish):
                 return True
-            is_down = inbound.kind == "text" and self.conversation.is_in_outage()
-            return is_down and self._plain.run_for_model(said, finish, undoable_only=False)
+            if inbound.kind != "text" or not self.conversation.is_in_outage():
+                return False
         if not (requests := self._plain.read(said)):
             return False
+        # A lone look-up goes the way of its slash command below, which may answer in the background.
+        if said.has_model and (len(requests) > 1 or requests[0].change or not requests[0].command):
+            return self._plain.run_for_model(said, finish, undoable_only=False)
         if inbound.kind == "echo" and any(each.change for each in requests):
             raise Refusal(_REPEATED)
         if len(requests) == 1 and (only := requests[0]).command:

@@ -17,6 +17,8 @@ from kairos.owner.outbox import OutboundMessage, State
 RECENT = 7 * 24 * 3600.0
 STUCK_AFTER = 120.0
 """Longer than receipts ever wait for one another."""
+ACCEPTED_WITHOUT_PROOF = "gateway.accepted_without_proof"
+"""The ids of the messages in the latest such send. Other unconfirmed ones may have failed for their words."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,15 @@ class Status:
     archive_troubles: list[str] = field(default_factory=list)
     """Files that are absent, damaged or held up. Like `problems`, these rule out saying that all is well."""
     sight: SightState = field(default_factory=lambda: SightState(False))
+    accepted_without_proof: list[int] = field(default_factory=list)
+
+    @property
+    def undelivered(self) -> list[OutboundMessage]:
+        return [*self.waiting, *self.held, *self.unconfirmed, *self.set_aside]
+
+    def may_quote(self, message: OutboundMessage) -> bool:
+        """Whether WeChat took its words. If it refuses them, it refuses the status that quotes them too."""
+        return message.id in self.accepted_without_proof
 
     @property
     def problems(self) -> list[str]:
@@ -88,6 +99,7 @@ class StatusReader:
             push_is_failing=bool(self.db.get(PUSH_FAILING)),
             archive_troubles=self.archive.troubles(),
             sight=self.archive.sight.state(),
+            accepted_without_proof=self.db.get(ACCEPTED_WITHOUT_PROOF, []),
         )
 
     def _messages(self, *states: State) -> list[OutboundMessage]:

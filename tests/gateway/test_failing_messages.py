@@ -4,6 +4,7 @@ import pytest
 
 from kairos.channels.ilink import uploads
 from kairos.gateway import delivery
+from kairos.gateway.commands.registry import Request
 from kairos.owner import Kind, Route
 from kairos.owner.outbox import State
 from tests.gateway.test_delivery import kairos, messages, phone, send
@@ -185,3 +186,22 @@ def test_the_status_does_not_say_that_all_is_well_while_a_message_is_owed(kairos
 def test_an_approval_shows_a_command_exactly_as_it_will_run(kairos, command):
     kairos.script(calls(("run_shell", {"command": command})))
     assert f"\n```\n{command}\n```\n回复" in kairos.ask("整理一下")
+
+
+@pytest.mark.parametrize(("answer", "state"), [(502, State.UNCONFIRMED), (400, State.SET_ASIDE)])
+def test_the_status_does_not_quote_words_that_wechat_did_not_take(kairos, wechat, answer, state):
+    wechat.unwelcome = {"禁词": answer}
+    number = kairos.app.owner.questions.ask("test", "禁词", None)
+    until(lambda: "禁词" in wechat.attempts[-1].text)
+    kairos.ask("/usage")
+    until(lambda: messages(kairos, state))
+    shown = status(kairos)
+    assert "/resend" in shown and f"第 {number} 个问题" in shown
+
+
+def test_the_status_does_not_quote_a_held_text(kairos, wechat):
+    wechat.unwelcome = {"禁词": REFUSED}
+    send(kairos, "禁词", Kind.NOTICE)
+    until(lambda: messages(kairos, State.HELD))
+    shown = kairos.app.commands.bind("status", Request("", "key"))()
+    assert "暂存 1" in shown and "禁词" not in shown

@@ -7,7 +7,8 @@ import time_machine
 from kairos import plain
 from kairos.gateway.commands.registry import Request, awaited
 from kairos.tools.registry import Call
-from tests.servers.model import call
+from tests.servers.model import Failure, call
+from tests.waiting import until
 
 THURSDAY_NIGHT = datetime(2027, 1, 7, 23, 30, tzinfo=ZoneInfo("Asia/Shanghai"))
 
@@ -99,3 +100,15 @@ def test_a_question_about_the_weather_is_told_from_a_remark_on_it():
     }
     for words in ("今天天气真好", "这鬼天气", "你冷不冷", "我喜欢这种天气", "天气不错", "烤箱要多少度"):
         assert not plain.read(words), words
+
+
+def test_while_the_model_is_down_a_slow_forecast_holds_up_nothing_either(assistant, lookup):
+    assistant.start(weather=lookup.weather_section()).roles["chat"] = Failure.saying(503, "busy")
+    assistant.wechat.say("在吗")
+    until(assistant.app.conversation.is_in_outage)
+    lookup.answering.clear()
+    assistant.wechat.say("明天杭州天气")
+    assistant.wechat.say("/status")
+    assistant.hears("待归档")
+    lookup.answering.set()
+    assistant.hears("open-meteo")

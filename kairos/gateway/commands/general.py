@@ -8,11 +8,11 @@ from kairos.config import Settings
 from kairos.errors import Refusal
 from kairos.gateway.alarms import waiting_notices
 from kairos.gateway.commands.registry import Commands, Request, command
-from kairos.gateway.status import RECENT, StatusReader
+from kairos.gateway.status import RECENT, Status, StatusReader
 from kairos.llm.usage import ROLES, Total, Usage
 from kairos.lookup.web_search import WebSearch
-from kairos.owner import Owner, Receipt
-from kairos.owner.outbox import State
+from kairos.owner import Owner, Question, Receipt
+from kairos.owner.outbox import OutboundMessage, State
 
 _EXAMPLES = (
     "【存档】发图片、文件或链接给我；记一下：门禁 8842#",
@@ -61,16 +61,15 @@ def status(gauges: StatusReader, search: WebSearch, settings: Settings) -> str:
     lines += [
         f"存档：待下载 {now.fetching}，待归档 {now.filing}，待识字 {now.reading}",
         f"消息：待发 {len(now.waiting)}，暂存 {len(now.held)}，未确认送达 {len(now.unconfirmed)}",
-        *(f"- 暂存：{each.text[:30]}" for each in now.held[-3:]),
-        *(f"- 未确认：{each.text[:30]}" for each in now.unconfirmed[-3:]),
+        *(f"- 暂存：{_named(each, now, settings)}" for each in now.held[-3:]),
+        *(f"- 未确认：{_named(each, now, settings)}" for each in now.unconfirmed[-3:]),
     ]
     if now.sight.is_on and not now.sight.problem:
         lines.append(f"识图：{now.sight.text}")
     lines += _search_counts(search, settings)
-    # A set-aside text is not quoted: its words may be what WeChat refuses.
     if now.unconfirmed or now.set_aside:
         lines.append("没收到就发 /resend。")
-    lines += [f"等你答复（/yes {each.id}）：{each.text[:30]}" for each in now.questions[-3:]]
+    lines += [_question_line(each, now) for each in now.questions[-3:]]
     if not now.last_error:
         return "\n".join(lines if now.problems or now.archive_troubles else [*lines, "最近没有出错。"])
     at = datetime.fromtimestamp(now.last_error[0], settings.zone)
@@ -93,6 +92,20 @@ def usage(recorded: Usage, settings: Settings) -> str:
         totals = recorded.totals(since.timestamp())
         lines += [f"{title}：" + ("" if totals else "没有调用模型"), *map(_usage_line, totals)]
     return "\n".join(lines)
+
+
+def _named(message: OutboundMessage, now: Status, settings: Settings) -> str:
+    if now.may_quote(message):
+        return message.text[:30]
+    at = datetime.fromtimestamp(message.created_at, settings.zone)
+    what = "文件" if message.file else f"消息（{len(message.text)} 字）"
+    return f"{at.month}月{at.day}日 {at:%H:%M} 的{what}"
+
+
+def _question_line(question: Question, now: Status) -> str:
+    if any(each.question == question.id and not now.may_quote(each) for each in now.undelivered):
+        return f"第 {question.id} 个问题还没送到，可以在网页的“状态”里看。"
+    return f"等你答复（/yes {question.id}）：{question.text[:30]}"
 
 
 def _search_counts(search: WebSearch, settings: Settings) -> list[str]:
