@@ -27,6 +27,7 @@ from kairos.gateway.plain_requests import Finish, PlainRequests
 from kairos.gateway.send_log import USUAL_SEND_SECONDS, SendLog
 from kairos.owner import Kind, Owner, Route
 from kairos.owner.receipts import Answer, archive_items, merged, receipts_in, text_of
+from kairos.plain.intent import only_asks
 from kairos.workers import in_background
 
 LONGEST_TEXT = 100_000
@@ -110,7 +111,8 @@ class Router:
             self._save_link(inbound, text)
         else:
             with self.db.write():
-                if not quote.text and not quote.about and (item := self._captioned(inbound)):
+                is_remark = not (quote.text or quote.about or only_asks(text))
+                if is_remark and (item := self._captioned(inbound)):
                     self.archive.edit.caption(item, text)
                 self._note_memos(text)
                 self.conversation.receive(

@@ -27,6 +27,14 @@ _POLITE = re.compile(
     "(?:[帮替给]我|帮忙|把|记[住一下]|找|[^能可]{0,14}(?:提醒|叫|喊)我.)"
 )
 _TAG = re.compile("(?:好|行|可以|成|ok)(?:[吗么嘛]|不[好行]?)(?:谢谢.?)?$")
+_LONGEST_QUESTION = 100
+_CLAUSE = re.compile(r"[^,。;!?\n]+\?*")
+_LEADS_UP = re.compile("(?:请问|[你请]?(?:帮我)?[看问算](?:看|算|一?下)|[这那][张个份]|谢谢)+")
+_ASKING_CLAUSE = re.compile(
+    "(?:[?吗]|(?:什么|啥)(?:意思|东西|内容)?|多少.{0,2}|多久|几[个笔张页天点号]|谁的?|哪[里儿]?|怎么.{1,2}|(?P<word>[一-鿿])不(?P=word))"
+    "[呢啊呀]?$|^(?:[这那][张个份]?.{0,3}?)?是?(?:哪[天个家年里]|什么时候|几[号点月]|为什么|能不能|是不是|有没有)"
+)
+_UNSURE = re.compile("不知道|不记得|忘了|没(?:什么|啥|多少)")
 _TAKEN_BACK = re.compile(
     "(?<=.)(?<![得的类])(?<![分放归])(?<!金额|日期)不对(?![劲外称齐])"
     "|(?:[哦噢啊呃哎]|(?<!金)额)不(?![要用好行])|不是不是|(?<=.)"
@@ -54,6 +62,18 @@ def is_question(message: Sentence) -> bool:
     ends_asking = bool(_ASKS.search(words)) or "?" in message.after
     may_it = re.match("(?:能不能|可不可以|能否)", message.words) or message.has("对吧$|是吧$")
     return bool(ends_asking or may_it) and not _POLITE.search(message.words)
+
+
+def only_asks(text: str) -> bool:
+    """Whether every clause asks something or leads up to that, so that none says anything worth keeping.
+
+    A question word alone is too little, as in 哪吒电影票 or 不知道什么时候买的.
+    """
+    if len(text) > _LONGEST_QUESTION:
+        return False
+    clauses = [each.strip() for each in _CLAUSE.findall(fold(text))]
+    telling = [each for each in clauses if each and not _LEADS_UP.fullmatch(each)]
+    return bool(telling) and all(_ASKING_CLAUSE.search(each) and not _UNSURE.search(each) for each in telling)
 
 
 def is_taken_back(message: Sentence) -> bool:
