@@ -89,7 +89,8 @@ class Search:
         if is_empty(query) or not any(map(str.isalpha, query)):
             return []
         seen = [number for number in self._contents.sight.matching(storable(query)) if number not in besides]
-        return self._catalog.among(seen, KEPT, *conditions) if seen else []
+        candidates = seen if conditions else seen[:RANKED]
+        return self._catalog.among(candidates, KEPT, *conditions) if candidates else []
 
     def _hits(self, terms: Mapping[int, Sequence[Term]]) -> list[Hit]:
         """For each item, in order, with the terms that it was found by."""

@@ -12,7 +12,7 @@ SHOPPING, ARTICLE, CHART, STICKER, PHOTO = "购物", "文章资料", "图表数�
 STARTER_CATEGORIES = (CODE, ERROR, BILL, CHAT, TRAVEL, SHOPPING, ARTICLE, CHART, STICKER, PHOTO)
 UNSURE = "待整理"
 _LEAST_FIT = 0.55
-SIGHT_WEIGHT = 45.0
+SIGHT_WEIGHT = 70.0
 """Brings cosines to the scale of the other scores. `bench archive` cross-validates it."""
 
 

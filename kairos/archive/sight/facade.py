@@ -75,6 +75,7 @@ class Sight:
         self._misses = 0
         self._paused_until = 0.0
         self._noted_version = 0
+        self._all_seen_at = -1
         self._closed = False
 
     # The owner's choice
@@ -104,7 +105,7 @@ class Sight:
         """If `thorough`, the model's files are compared with their checksums."""
         if not self._db.get(_ON):
             return SightState(False)
-        return SightState(True, self._catalog.count(_UNSEEN), self.problem(thorough=thorough))
+        return SightState(True, self._count_unseen(), self.problem(thorough=thorough))
 
     def problem(self, *, thorough: bool = False) -> str:
         if not self._db.get(_ON):
@@ -181,6 +182,14 @@ class Sight:
     def close(self) -> None:
         self._closed = True
         self._for_phrases.close()
+
+    def _count_unseen(self) -> int:
+        """Once all has been seen, only what changes afterwards is gone through."""
+        version = self._catalog.version()
+        count = self._catalog.count(_UNSEEN, items.c.version > self._all_seen_at)
+        if not count:
+            self._all_seen_at = version
+        return count
 
     def _note_changes(self) -> None:
         """Only what has changed since the last time is gone through, not the whole archive."""
