@@ -64,6 +64,6 @@ def _append(sheet: Any, values: Sequence[object]) -> None:
     sheet.append([str(each) or None if isinstance(each, str) else each for each in values])
     for cell in sheet[sheet.max_row]:
         side = "right" if cell.column_letter == _AMOUNT else "left"
-        cell.alignment = Alignment(horizontal=side, vertical="top", wrap_text=True, indent=1)
+        cell.alignment = Alignment(horizontal=side, vertical="center", wrap_text=True, indent=1)
         if isinstance(cell.value, str):
             cell.data_type, cell.number_format = "s", "@"
