@@ -15,6 +15,7 @@ from kairos.bills.fields import BillKind
 from kairos.bills.money import YUAN
 from kairos.bills.selection import totals
 from kairos.errors import Refusal
+from kairos.web import items
 from kairos.web.backend import Backend
 from kairos.web.rendering import UNCHANGING, page
 from kairos.web.routing import Changed, Fields, undoable
@@ -56,13 +57,20 @@ def show(backend: Backend, fields: Fields) -> Response:
 
 
 def preview(backend: Backend, fields: Fields) -> Response:
-    jpeg = _bills(backend).preview(fields.number("number"), PREVIEW_WIDTH)
+    """The whole paper: a picture, or a PDF's first page."""
+    item = backend.archive.get(fields.number("number"))
+    if item.suffix != ".pdf":
+        return items.picture(backend, fields)
+    jpeg = _bills(backend).preview(item.id, PREVIEW_WIDTH)
     return Response(jpeg, headers=UNCHANGING, media_type="image/jpeg")
 
 
 def pack(backend: Backend, fields: Fields) -> Response:
     bills = _bills(backend)
-    with bills.pack(bills.select(bills.query(_words(fields)))) as packed:
+    chosen = bills.select(bills.query(_words(fields)))
+    if not chosen.expenses:  # The link was stale. The list says why it is empty now.
+        return show(backend, fields)
+    with bills.pack(chosen) as packed:
         [file] = packed.parts
         headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(file.name)}"}
         return Response(file.read_bytes(), headers=headers, media_type="application/zip")
