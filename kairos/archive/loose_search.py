@@ -37,6 +37,10 @@ class LooseSearch:
             hits = self._with_close(hits, words, in_period, limit)
         if not hits and in_period != scope:
             hits = self._bearing_the_day(words, in_period, scope, limit)
+        if not hits and narrowed.dated and not is_empty(rest):
+            # 昨天那张发票 may have been sent yesterday, and issued long before.
+            by_arrival = self._exact(rest, replace(narrowed, dated=False), limit)
+            hits = [replace(hit, close=True) for hit in by_arrival]
         return hits[:limit]
 
     def _exact(self, words: str, scope: Scope, limit: int) -> list[Hit]:

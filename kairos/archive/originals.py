@@ -3,9 +3,10 @@
 import json
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from datetime import date, datetime, time, tzinfo
 from pathlib import Path
 
-from sqlalchemy import func, select
+from sqlalchemy import func, select, update
 
 from kairos.archive.catalog import Catalog
 from kairos.archive.contents import Contents
@@ -39,6 +40,19 @@ class Originals:
     def borrow(self, item: Item) -> AbstractContextManager[Path]:
         """A copy of its file, since the original can move at any moment."""
         return self._catalog.files.borrow(item)
+
+    def set_own_day(self, number: int, day: date, zone: tzinfo) -> None:
+        """The day that is printed on it. One after its arrival, as on a ticket, is not where it is from."""
+        start = datetime.combine(day, time.min, zone).timestamp()
+        with self._db.write() as connection:
+            for item in self.kept([number]):
+                if (
+                    0 < start <= item.received_at
+                    and datetime.fromtimestamp(item.dated_at, zone).date() != day
+                ):
+                    # Not through the catalog: a new version would make it an owner's latest correction.
+                    this_item = update(items).where(items.c.id == number)
+                    connection.execute(this_item.values(dated_at=start, undated=False))
 
     def replace_title(self, number: int, old: str, new: str) -> None:
         """For a title that code gave. Any other stays."""

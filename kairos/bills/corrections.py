@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 from kairos.archive.originals import Originals
@@ -87,6 +88,8 @@ class Corrections:
         values: dict[str, Any] = {}
         for name, text in typed.items():
             values |= _read_value(name, text.strip(), now)
+        if "amount" in values and self._is_red_letter(number):
+            values["amount"] = str(-abs(Decimal(values["amount"])))
         return self._correct(number, values | {DISMISSED: False}, now)
 
     def mark(self, chosen: Selection, *, reimbursed: bool) -> Receipt:
@@ -100,6 +103,11 @@ class Corrections:
         self._apply(f"把 {ITEMS} 标为{state}", members, {REIMBURSED: reimbursed})
         words = f"已把 {ITEMS} 标为{state}，共 {wording.sum_of(changing)}"
         return Receipt(CHANGE, words, tuple(each.bill.id for each in changing))
+
+    def _is_red_letter(self, number: int) -> bool:
+        """People say such an invoice's amount without its sign, and it must still subtract."""
+        reading = self._ledger.entry(self._originals.get(number).id).reading
+        return bool(reading and reading.checked and reading.amount and reading.amount < 0)
 
     def _correct(self, number: int, values: Mapping[str, Any], now: datetime) -> Receipt:
         with self._db.write():

@@ -58,7 +58,7 @@ class Bills:
         self._archive = archive
         self._originals = originals = Originals(home, db)
         self._child = Reader(low_priority=False)  # Its own, so that a pack never waits behind OCR.
-        self._ledger = Ledger(db, originals)
+        self._ledger = Ledger(db, originals, settings.zone)
         self._scanner = Scanner(db, self._ledger, archive, originals, self._child, models, self._tell)
         self._corrections = Corrections(db, self._ledger, originals, owner.journal)
         self._packer = Packer(originals, self._child)
@@ -133,7 +133,7 @@ class Bills:
         With no `text` it holds what was just shown. A period alone means that period's 报销.
         """
         chosen = self.select(self._claim(text, self._just_shown()) or Query(to_claim=True))
-        require_packable(chosen)
+        require_packable(chosen, self.unread())
         total, about = self.statement(chosen).text, chosen.ids
         self._outbox.send(total, route=route, kind=Kind.REPLY, key=f"bills:total:{key}", about=about)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from typing import Any
 
 from pydantic import TypeAdapter
@@ -70,9 +71,10 @@ class Bill:
 
 
 class Ledger:
-    def __init__(self, db: Database, originals: Originals) -> None:
+    def __init__(self, db: Database, originals: Originals, zone: tzinfo) -> None:
         self._db = db
         self._originals = originals
+        self._zone = zone
 
     def bills(self) -> list[Bill]:
         """All but those whose items are in the trash or absent."""
@@ -104,6 +106,8 @@ class Ledger:
         upsert = insert(bills).values(item=number, **values)
         with self._db.write() as connection:
             connection.execute(upsert.on_conflict_do_update(index_elements=["item"], set_=values))
+            if (fields := self.entry(number).fields) and fields.day:
+                self._originals.set_own_day(number, fields.day, self._zone)
 
     def drop(self, number: int) -> None:
         with self._db.write() as connection:

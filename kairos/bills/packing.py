@@ -14,6 +14,7 @@ from kairos.archive.reading.reader import Reader
 from kairos.bills import printing, wording
 from kairos.bills.company import Company
 from kairos.bills.expenses import Expense
+from kairos.bills.fields import VOUCHERS
 from kairos.bills.ledger import Bill
 from kairos.bills.money import YUAN
 from kairos.bills.selection import Selection
@@ -54,7 +55,7 @@ class Packer:
             originals = {number: path for paths in files.values() for number, path in paths.items()}
             everything = [content / SHEET, *self._printouts(pages, content, largest), *originals.values()]
             parts = _zipped(_shared_out(everything, largest), content, folder / _name_of(chosen))
-            return Pack(parts, self._remarks(originals, undrawn))
+            return Pack(parts, [*_privacy_warning(chosen), *self._remarks(originals, undrawn)])
         finally:
             shutil.rmtree(content)
 
@@ -103,14 +104,23 @@ class Packer:
         return remarks
 
 
-def require_packable(chosen: Selection) -> None:
+def require_packable(chosen: Selection, unread: int = 0) -> None:
     if len(chosen.expenses) > MOST_BILLS:
         raise Refusal(
             f"票据太多（{len(chosen.expenses)} 张，一次最多 {MOST_BILLS} 张），没有打包。请按月分开。"
         )
     if not chosen.expenses:
-        reasons = "".join(f"\n{line}" for line in wording.cautions(chosen, Company()))
+        lines = [*wording.cautions(chosen, Company()), *wording.unread_note(unread)]
+        reasons = "".join(f"\n{line}" for line in lines)
         raise Refusal(f"没有{wording.subject_of(chosen.query)}，没有打包。{reasons}")
+
+
+def _privacy_warning(chosen: Selection) -> list[str]:
+    """A sum by category, or a list that was cut short, hides that a payment is among its bills."""
+    private = [each.bill.id for each in chosen.expenses if each.fields.kind not in VOUCHERS]
+    if not private or chosen.query.to_claim:
+        return []
+    return [f"⚠ 包里的 {listed(private)} 不是发票或车票。转发前看看是不是私人消费。"]
 
 
 def _attachments(expense: Expense, chosen: Selection) -> list[Bill]:

@@ -8,6 +8,7 @@ from kairos.plain.filing_rules import PLACING, PLACING_BRIEFLY, category_in, rea
 from kairos.plain.pointing import KIND, PICTURE
 from kairos.plain.request import Family, PlainRequest, Situation, ask
 from kairos.plain.sentence import Match, Sentence
+from kairos.when import past
 
 _NOTE = (
     "(?:你?(?:要|得|可要|一定要|给我)?)(?:记住|牢记|记好|记着点?|记牢|记一?下来?|记录一?下|记一笔|记上)"
@@ -119,12 +120,21 @@ def filing_rule(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     if sentence.has("^[把将]") and not sentence.has("以后|今后|往后|下次|每次"):
         question = f"是哪几张？请带上编号。要是以后都这样，就说“以后{rule.subject}放到{rule.category}”。"
         return ask(question, "move") if is_about_items and rule.is_standing else []
-    if rule.is_standing and (is_about_items or rule.category in situation.categories or subject.has("的$")):
+    is_standing = rule.is_standing or _is_a_kind_of_photo(subject)
+    if is_standing and (is_about_items or rule.category in situation.categories or subject.has("的$")):
         return [PlainRequest("remember", sentence.typed, "rule", takes_more=True)]
     if is_about_items and (is_by_words or subject.match(f"{KIND}{PICTURE}?")):
         example = f"以后{rule.subject}放到{rule.category}"
         return ask(f"是只挪一张，还是以后都这样？可以说“这张放到{rule.category}”，或者“{example}”。", "rule")
     return []
+
+
+def _is_a_kind_of_photo(subject: Sentence) -> bool:
+    """猫的照片 means every such photo. 昨天的照片 and 身份证的照片 mean certain ones."""
+    is_certain = past.without_date(subject.words) != subject.words or subject.has(
+        f"{KIND}|[发传拍存]的|[之以]前|上[次回]"
+    )
+    return bool(subject.match(".{1,8}的[照相]片")) and not is_certain
 
 
 def change_of_rule(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
