@@ -39,19 +39,8 @@ if TYPE_CHECKING:
     from kairos.tools.workspace import Workspace
     from kairos.upkeep.findings import Check
 
-TOOLS = (
-    "memory",
-    "archive",
-    "memos",
-    "bills",
-    "agenda",
-    "calculate",
-    "files",
-    "shell",
-    "fetch",
-    "weather",
-    "undo",
-)
+_OUTSIDE_TOOLS = ("files", "shell", "fetch", "weather")
+TOOLS = ("memory", "archive", "memos", "bills", "agenda", "calculate", *_OUTSIDE_TOOLS, "undo")
 COMMANDS = ("archive", "memos", "bills", "memory", "agenda", "weather", "conversation", "general")
 STOP_TIMEOUT = 0.7
 

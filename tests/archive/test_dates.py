@@ -145,7 +145,11 @@ def test_an_import_stops_when_told_and_the_same_command_continues_it(home, tmp_p
     for number in range(total):
         (folder / f"{number:03}.txt").write_text(f"第 {number} 篇", encoding="utf-8")
     line = [sys.executable, "-m", "kairos", "--home", home.root, "add", folder, "--json"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8") as first:
+    # A test run that a script put in the background ignores SIGINT, and a child would inherit that.
+    usual = signal.signal(signal.SIGINT, signal.default_int_handler)
+    first = subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
+    signal.signal(signal.SIGINT, usual)
+    with first:
         first.stdout.readline()
         first.send_signal(signal.SIGINT)
         assert "再运行同一条命令" in first.communicate()[1]

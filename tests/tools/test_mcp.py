@@ -121,12 +121,12 @@ def test_a_server_that_died_while_idle_is_started_for_the_next_call(desk, connec
     def kill():
         pid = json.loads(desk.run("notes__about").text)["pid"]
         psutil.Process(pid).kill()
-        until(lambda: not psutil.pid_exists(pid))
+        until(lambda: servers._connections["notes"]._client is None)
 
     monkeypatch.setattr(mcp_connection, "FIRST_PAUSE", 100)
     program = note.with_name("server.py")
     program.write_bytes(PROGRAM.read_bytes())
-    connect(notes={"args": [str(program), str(note)], "trusted": True})
+    servers = connect(notes={"args": [str(program), str(note)], "trusted": True})
     names = [each.name for each in desk.toolbox.tools()]
     kill()
     assert "重启过" in desk.run("notes__write_file", text="买菜").detail

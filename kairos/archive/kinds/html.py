@@ -11,13 +11,15 @@ from kairos.errors import Refusal
 _NAMES = {".html", ".htm", ".xhtml", ".shtml"}
 _DISGUISES = {"", ".xls", ".xlsx", ".doc", ".et", ".wps"}
 _START = re.compile(rb"[^<\w]*(?:<[?!][^>]*>\s*)*<(?:html|head|meta|body|table|style|div)\b", re.IGNORECASE)
+_OF_A_PAGE = re.compile(rb"<(?:!doctype|html|head|title|meta|body|table|div|p|br|li|h[1-6])\b", re.IGNORECASE)
 
 
 def _recognise(data: bytes, suffix: str) -> str | None:
     start = data[:2000].replace(b"\0", b"")  # UTF-16
-    if suffix in _NAMES or (suffix in _DISGUISES and _START.match(start)):
-        return suffix or ".html"
-    return None
+    if suffix in _NAMES:
+        # A bare snippet is source code, and so is kept as text.
+        return suffix if _OF_A_PAGE.search(data[:100_000].replace(b"\0", b"")) else None
+    return (suffix or ".html") if suffix in _DISGUISES and _START.match(start) else None
 
 
 def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
