@@ -77,7 +77,7 @@ def pack(backend: Backend, fields: Fields) -> Response:
 
 
 def correct(backend: Backend, fields: Fields) -> Changed:
-    """The form sends every field back. One that is unchanged is no correction, and confirms nothing."""
+    """A field that was typed back to what it was is no correction, and confirms nothing."""
     changed = {name: fields[name] for name in LABELS.values() if fields[name] != fields[f"old_{name}"]}
     if not changed:
         raise Refusal("没有改动。金额没错的话，点“金额没错”。")

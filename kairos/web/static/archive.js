@@ -2,8 +2,11 @@
 
 import { refreshDetail } from "./detail.js";
 import "./filing.js";
-import { ask, complain, keepDoing, parse } from "./forms.js";
+import "./forms.js";
+import { keepDoing, parse } from "./refreshing.js";
+import { ask } from "./requests.js";
 import { showSelection } from "./selection.js";
+import { complain } from "./toast.js";
 
 const [grid, words, found, nothing, end] = ["grid", "words", "found", "nothing", "end"].map((id) =>
   document.getElementById(id),

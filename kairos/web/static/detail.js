@@ -1,6 +1,8 @@
 // One item in a dialog. The address ends in its number, so that a phone's Back closes it.
 
-import { ask, complain, isBeingEdited, parse, raiseToast, tell } from "./forms.js";
+import { holdsTyping, parse } from "./refreshing.js";
+import { ask } from "./requests.js";
+import { complain, raiseToast, tell } from "./toast.js";
 
 const dialog = document.getElementById("detail");
 const wanted = () => location.hash.match(/^#(\d+)$/)?.[1];
@@ -21,8 +23,7 @@ async function show() {
 }
 
 export function refreshDetail(changed) {
-  const isInUse = isBeingEdited(dialog) || dialog.querySelector("[name=note]")?.value;
-  if (changed.includes(Number(wanted())) && !isInUse) show().catch(complain);
+  if (changed.includes(Number(wanted())) && !holdsTyping(dialog)) show().catch(complain);
 }
 
 function step(by) {
@@ -47,7 +48,6 @@ dialog.addEventListener("click", ({ target }) => {
   else if (target.matches("figure img")) target.classList.toggle("zoomed");
 });
 dialog.addEventListener("close", () => {
-  raiseToast();
   if (!wanted()) return;
   if (wasOpenedHere) history.back();
   else history.replaceState(null, "", location.pathname + location.search);

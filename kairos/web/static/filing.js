@@ -1,6 +1,7 @@
 // New memos, and files that are pasted, dropped or picked. Files go up one by one, and each refusal is named.
 
-import { ask, raiseToast, tell } from "./forms.js";
+import { ask } from "./requests.js";
+import { tell } from "./toast.js";
 
 const [picker, overlay] = ["files", "drop"].map((id) => document.getElementById(id));
 const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
@@ -24,7 +25,6 @@ async function file(files, refusals = []) {
 const writer = document.getElementById("writer");
 document.getElementById("write").addEventListener("click", () => writer.showModal());
 writer.querySelector("[data-close]").addEventListener("click", () => writer.close());
-writer.addEventListener("close", raiseToast);
 document.addEventListener("changed", ({ detail }) => detail?.address === "/archive/memo" && writer.close());
 
 document.getElementById("pick").addEventListener("click", () => picker.click());

@@ -1,104 +1,111 @@
-// What every page shares: asking the daemon, sending a form, and the receipt with its undo.
+// Sending forms. After a change, `changed` fires on the document, and the receipt is shown with its undo.
+//
+// form.adding     empties at once, ready for the next entry; a refused entry comes back
+// form.editable   a row whose .editor opens with [data-edit], and sends only what was typed in it
+// [formaction]    a button that sends its form to another address
 
-const toast = document.getElementById("toast");
-const undoButton = toast.querySelector("button");
-let fading;
+import { ask } from "./requests.js";
+import { complain, tell } from "./toast.js";
 
-export async function ask(address, options) {
-  const response = await fetch(address, options).catch(() => {
-    throw new Error("连不上 Kairos，请确认 kairos run 还在运行。");
-  });
-  if (!response.ok) throw new Error(await response.text());
-  return response;
+const DOUBLE_TAP = { milliseconds: 800, pixels: 24 };
+const typedIn = (form) => new Map([...form.querySelectorAll("[data-old]")].map((field) => [field, field.value]));
+let lastTap;
+
+const post = async (address, body) => (await ask(address, { method: "POST", body })).json();
+
+function announce({ receipt, undo }, detail) {
+  document.dispatchEvent(new CustomEvent("changed", { detail }));
+  if (receipt) tell(receipt, { undo: undo && (() => takeBack(undo)) });
 }
 
-export function parse(html) {
-  const template = document.createElement("template");
-  template.innerHTML = html;
-  return template.content;
+function takeBack(entry) {
+  post("/undo", new URLSearchParams({ entry })).then((answer) => announce(answer, { address: "/undo" }), complain);
 }
 
-// Everything outside an open dialog is inert, so the receipt lives in the topmost one.
-export function raiseToast() {
-  const wasShown = toast.dataset.shown;
-  ([...document.querySelectorAll("dialog[open]")].at(-1) ?? document.body).append(toast);
-  if (wasShown) toast.showPopover();
+// An untouched field may be out of date, and must not overwrite what was changed elsewhere meanwhile.
+// A touched one comes with the value that the owner started from, which the daemon compares.
+function fieldsOf(form, button) {
+  const fields = new URLSearchParams(new FormData(form));
+  for (const { name, dataset } of form.querySelectorAll(".editor :is(input, textarea):not([type=hidden])")) {
+    if ("old" in dataset) fields.set(`old_${name}`, dataset.old);
+    else fields.delete(name);
+  }
+  if (button?.name) fields.set(button.name, button.value);
+  return fields;
 }
 
-export function tell(text, { undo, failed = false } = {}) {
-  toast.firstElementChild.textContent = text;
-  toast.classList.toggle("failed", failed);
-  undoButton.hidden = !undo;
-  undoButton.onclick = () => {
-    undoButton.hidden = true;
-    change("/undo", new URLSearchParams({ entry: undo }));
-  };
-  toast.dataset.shown = "yes";
-  raiseToast();
-  clearTimeout(fading);
-  fading = setTimeout(() => {
-    delete toast.dataset.shown;
-    toast.hidePopover();
-  }, undo || failed ? 12000 : 4000);
-}
-
-export const complain = (error) => tell(error.message, { failed: true });
-
-export const isBeingEdited = (region) => region.querySelector(".editing") !== null;
-
-// Repeats `task` while the page is in view. A failure is told once, not at every round.
-export function keepDoing(task, milliseconds) {
-  let isFailing = false;
-  const round = async () => {
-    try {
-      if (!document.hidden) await task();
-      isFailing = false;
-    } catch (error) {
-      if (!isFailing) complain(error);
-      isFailing = true;
-    }
-    setTimeout(round, milliseconds);
-  };
-  setTimeout(round, milliseconds);
-}
-
-// After a change, `changed` fires on the document. A refused form keeps what was typed in it.
-async function change(address, body, form) {
+async function add(form) {
+  const [address, fields, typed] = [form.getAttribute("action"), fieldsOf(form), typedIn(form)];
+  form.reset();
   try {
-    const { receipt, undo } = await (await ask(address, { method: "POST", body })).json();
-    form?.reset();
-    document.dispatchEvent(new CustomEvent("changed", { detail: { address, form } }));
-    tell(receipt, { undo });
+    announce(await post(address, fields), { address, form });
   } catch (error) {
+    if (typedIn(form).size) error.message = `“${[...typed.values()].join(" ")}”没有保存：${error.message}`;
+    else for (const [field, value] of typed) [field.value, field.dataset.old] = [value, field.defaultValue];
     complain(error);
   }
 }
 
 async function send(form, button) {
   if (form.ariaBusy) return;
-  const fields = new URLSearchParams(new FormData(form));
-  if (button?.name) fields.set(button.name, button.value);
+  const [address, typed] = [button?.getAttribute("formaction") ?? form.getAttribute("action"), typedIn(form)];
   form.ariaBusy = "true";
-  await change((button ?? form).getAttribute(button ? "formaction" : "action"), fields, form);
+  try {
+    const answer = await post(address, fieldsOf(form, button));
+    const isTypedOn = [...typedIn(form)].some(([field, value]) => typed.get(field) !== value);
+    if (isTypedOn) for (const [field, value] of typed) field.dataset.old = value;
+    else form.reset();
+    announce(answer, { address, form });
+  } catch (error) {
+    complain(error);
+  }
   form.ariaBusy = null;
 }
 
-document.addEventListener("submit", (event) => {
+// A change moves another button under the finger, so a second tap on the same spot is not meant for it.
+async function press(button, { clientX, clientY }) {
+  const tap = (lastTap = { clientX, clientY, until: Infinity });
+  await send(button.form, button);
+  tap.until = Date.now() + DOUBLE_TAP.milliseconds;
+}
+
+function dropSecondTap(event) {
+  const isByPointer = event.detail > 0;
+  if (!isByPointer || !lastTap || Date.now() > lastTap.until) return;
+  if (Math.hypot(event.clientX - lastTap.clientX, event.clientY - lastTap.clientY) > DOUBLE_TAP.pixels) return;
   event.preventDefault();
-  send(event.target);
+  event.stopPropagation();
+}
+
+function openEditor({ form, dataset }) {
+  form.classList.add("editing");
+  const field = form.querySelector(dataset.edit ? `[name=${dataset.edit}]` : ".editor :is(input, textarea)");
+  field.focus();
+  field.setSelectionRange(field.value.length, field.value.length);
+}
+
+document.addEventListener("input", ({ target }) => {
+  if (target.form) target.dataset.old ??= target.defaultValue ?? "";
 });
 
-document.addEventListener("reset", (event) => event.target.classList.remove("editing"));
+document.addEventListener("reset", ({ target: form }) => {
+  form.classList.remove("editing");
+  for (const field of typedIn(form).keys()) delete field.dataset.old;
+});
 
-document.addEventListener("click", ({ target }) => {
-  const button = target.closest("button");
-  if (button?.hasAttribute("formaction")) send(button.form, button);
-  if (button?.hasAttribute("data-edit")) {
-    button.form.classList.add("editing");
-    const field = button.form.querySelector(".editor :is(input, textarea)");
-    field.focus();
-    field.setSelectionRange(field.value.length, field.value.length);
-  }
+document.addEventListener("submit", (event) => {
+  event.preventDefault();
+  const form = event.target;
+  if (form.matches(".adding")) add(form);
+  else if (form.matches(".editing") && !typedIn(form).size) form.reset();
+  else send(form);
+});
+
+document.addEventListener("click", dropSecondTap, true);
+document.addEventListener("click", (event) => {
+  const button = event.target.closest("button");
+  if (button?.hasAttribute("formaction")) press(button, event);
+  if (button?.hasAttribute("data-edit")) openEditor(button);
 });
 
 document.addEventListener("keydown", (event) => {

@@ -1,7 +1,5 @@
 // Ticking cards, and choosing where to move them.
 
-import { raiseToast } from "./forms.js";
-
 const [grid, bar, mover] = ["grid", "selection", "mover"].map((id) => document.getElementById(id));
 const boxes = () => [...grid.querySelectorAll(".tick input")];
 let anchor;
@@ -47,7 +45,6 @@ document.addEventListener("click", ({ target }) => {
   }
   if (target === mover || target.closest("#mover [data-close]")) mover.close();
 });
-mover.addEventListener("close", raiseToast);
 document.addEventListener("changed", ({ detail }) => {
   if (!mover.contains(detail?.form ?? null)) return;
   mover.close();
