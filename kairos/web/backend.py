@@ -22,3 +22,5 @@ class Backend:
     gauges: StatusReader
     usage: Usage
     bills: Bills | None = None
+    by_cookie: bool = False
+    """The request showed no more than a cookie, and so gets no secret memo and no login code."""

@@ -5,11 +5,13 @@ from html import escape
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
-# Whoever is not logged in gets no style sheet, and the content policy allows no inline one.
-_PAGE = (
-    '<!doctype html><html lang="zh-CN"><meta name="viewport" content="width=device-width, initial-scale=1">'
-    '<meta name="color-scheme" content="light dark"><title>Kairos</title><h1>Kairos</h1><p>{}</p>{}'
+HEAD = (
+    '<!doctype html><html lang="zh-CN"><meta name="viewport" '
+    'content="width=device-width, initial-scale=1, viewport-fit=cover">'
+    '<meta name="color-scheme" content="light dark">'
 )
+# Whoever is not logged in gets no style sheet, and the content policy allows no inline one.
+_PAGE = HEAD + "<title>Kairos</title><h1>Kairos</h1><p>{}</p>{}"
 
 
 def refusal(request: Request, text: str, status: int) -> Response:

@@ -27,7 +27,7 @@ _INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
 
 
 def show(backend: Backend, fields: Fields) -> Response:
-    item = backend.archive.get(fields.number("number"))
+    item = _readable(backend, fields)
     return HTMLResponse(fragment(backend, "item", item=item, text=backend.archive.text(item.id)))
 
 
@@ -85,8 +85,15 @@ def _jpeg(backend: Backend, number: int, side: int) -> Response:
     return Response(backend.archive.thumbnail(number, side), headers=UNCHANGING, media_type="image/jpeg")
 
 
-def _present(backend: Backend, fields: Fields) -> Item:
+def _readable(backend: Backend, fields: Fields) -> Item:
     item = backend.archive.get(fields.number("number"))
+    if item.secret and backend.by_cookie:
+        raise Refusal(f"#{item.id} 是保密便签，只凭 cookie 不能看。")
+    return item
+
+
+def _present(backend: Backend, fields: Fields) -> Item:
+    item = _readable(backend, fields)
     if not item.path.is_file():
         raise Refusal(f"#{item.id} 的文件不在存档文件夹里了，可能被移走或删掉了。")
     return item

@@ -10,9 +10,9 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from kairos import __version__
 from kairos.archive.local import STARTER_CATEGORIES
 from kairos.web.backend import Backend
-from kairos.web.gate import YEAR
 from kairos.web.routing import Fields
 
+YEAR = 365 * 24 * 3600
 UNCHANGING = {"Cache-Control": f"private, max-age={YEAR}, immutable"}
 """For an address that holds a digest of its content."""
 
@@ -23,6 +23,7 @@ _STATIC = {
     for file in (resources.files("kairos.web") / "static").iterdir()
     if PurePath(file.name).suffix in _TYPES
 }
+STATIC = f"/static/{hashlib.sha256(b''.join(_STATIC.values())).hexdigest()[:8]}"
 _HUES = {name: position for position, name in enumerate(STARTER_CATEGORIES)}
 _templates = Environment(
     loader=PackageLoader("kairos.web"),
@@ -33,10 +34,7 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters |= {"grouped": "{:,}".format, "hue": lambda name: _HUES.get(name, sum(name.encode())) % 10}
-_templates.globals |= {
-    "static": f"/static/{hashlib.sha256(b''.join(_STATIC.values())).hexdigest()[:8]}",
-    "version": __version__,
-}
+_templates.globals |= {"static": STATIC, "version": __version__}
 
 
 def fragment(backend: Backend, template: str, **values: object) -> str:

@@ -1,7 +1,6 @@
-"""The page's socket and token. The web libraries load only when the first connection arrives."""
+"""The page's socket. The web libraries load only when the first connection arrives."""
 
 import errno
-import secrets
 import selectors
 import socket
 import threading
@@ -11,14 +10,13 @@ from loguru import logger
 
 from kairos.config import Home, WebSettings
 from kairos.errors import Refusal
-from kairos.files import write_atomically
 from kairos.web.backend import Backend
+from kairos.web.tokens import Tokens
 
 if TYPE_CHECKING:
     from uvicorn import Server
 
 STOP_TIMEOUT = 0.3
-_SHORTEST_TOKEN = 32
 
 
 class Page:
@@ -26,13 +24,13 @@ class Page:
 
     def __init__(self, home: Home, settings: WebSettings, parts: Backend) -> None:
         self._backend = parts
-        self._token = _token(home)
+        self._tokens = Tokens.of(home)
         host = settings.host.strip("[]") or "127.0.0.1"
         self._socket = _listen(host, settings.port)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         host = f"[{host}]" if ":" in host else host
         self._names = [host, *settings.names]
-        self.link = f"http://{host}:{self._socket.getsockname()[1]}/?token={self._token}"
+        self.link = f"http://{host}:{self._socket.getsockname()[1]}/?token={self._tokens.owner}"
         self._server: Server | None = None
         self._closed = False
         self._wake_reader, self._wake_writer = socket.socketpair()
@@ -62,11 +60,10 @@ class Page:
         from uvicorn import Config, Server
 
         from kairos.web.gate import Gate
-        from kairos.web.site import site
 
         # No log of uvicorn's own: the login link holds the token.
         config = Config(
-            Gate(site(self._backend), self._token, self._names),
+            Gate(self._backend, self._tokens, self._names),
             log_config=None,
             log_level="critical",
             access_log=False,
@@ -75,15 +72,6 @@ class Page:
             server_header=False,
         )
         return Server(config)
-
-
-def _token(home: Home) -> str:
-    path = home.secrets / "page-token"
-    token = path.read_text("utf-8-sig", "replace").strip() if path.exists() else ""
-    if len(token) < _SHORTEST_TOKEN or not (token.isascii() and token.isalnum()):
-        token = secrets.token_hex(_SHORTEST_TOKEN // 2)
-        write_atomically(path, token.encode())
-    return token
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -1,12 +1,13 @@
 """The WeChat link, the queues, and token use."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 
 import segno
 from markupsafe import Markup
 from starlette.responses import Response
 
+from kairos.gateway.channel import Link
 from kairos.llm.usage import ROLES
 from kairos.web.backend import Backend
 from kairos.web.rendering import page
@@ -29,6 +30,8 @@ class Bar:
 
 def show(backend: Backend, fields: Fields) -> Response:
     status = backend.gauges.read()
+    if backend.by_cookie and status.link and status.link.state == "login":
+        status = replace(status, link=Link("login"))  # its hint may hold a pairing code
     today = backend.agenda.wording.now().replace(hour=0, minute=0, second=0, microsecond=0)
     midnights = [today - timedelta(days=back) for back in reversed(range(DAYS))]
     bars = []
@@ -42,7 +45,7 @@ def show(backend: Backend, fields: Fields) -> Response:
         "status",
         status=status,
         error=status.last_error,
-        code=_drawn(status.link.qr) if status.link and status.link.qr else "",
+        code=drawn_code(status.link.qr) if status.link and status.link.qr else "",
         bars=bars,
         tallest=_rounded_up(max(bar.total for bar in bars)),
         totals=sorted(backend.usage.totals(midnights[0].timestamp()), key=lambda each: -each.prompt_tokens),
@@ -56,6 +59,6 @@ def _rounded_up(count: int) -> int:
     return -(-count // step) * step
 
 
-def _drawn(content: str) -> Markup:
+def drawn_code(content: str) -> Markup:
     """The drawing holds squares only, and none of the content's text."""
     return Markup(segno.make_qr(content, error="l").svg_inline(omitsize=True, light="#fff", border=3))

@@ -1,20 +1,29 @@
 """Who gets in, and how the page starts and stops."""
 
+import hashlib
+import json
 import re
 import socket
 import stat
 import sys
+from pathlib import Path
 
 import httpx2
 import pytest
+from playwright.sync_api import expect
 
 from kairos.errors import Refusal
+from kairos.web.gate import HEADER
 from kairos.web.site import site as routes_of
 from tests.daemon import Daemon, configure
 from tests.pictures import screenshot
 from tests.waiting import until
 
 VALUES = {"number": "1", "verb": "add", "digest": "0", "name": "frame.css"}
+WINDOW = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+RELEASED = json.loads((Path(__file__).parents[1] / "releases/0.1.0/surface.json").read_bytes())["routes"]
+OLD_TOKEN = "0123456789abcdef" * 2
+OLD_COOKIE = f"kairos-{hashlib.sha256(OLD_TOKEN.encode()).hexdigest()[:8]}"
 
 
 def every_route():
@@ -24,6 +33,14 @@ def every_route():
 
 def get(url, **options):
     return httpx2.get(url, trust_env=False, timeout=30, **options)
+
+
+def upgraded(site):
+    """Restarts on the secrets as 0.1.0 left them. Returns the page's address and the new link."""
+    (site.app.home.secrets / "page-token").write_text(OLD_TOKEN, encoding="utf-8")
+    (site.app.home.secrets / "page-token-programs").unlink()
+    link = site.assistant.restart().app.open_page()
+    return link.partition("/?")[0], link
 
 
 def test_every_route_gives_nothing_without_the_token(site):
@@ -53,10 +70,68 @@ def test_every_route_gives_nothing_without_the_token(site):
     assert site.app.owner.journal.latest() == before[1]
     for method, path in every_route():
         if method == "GET":
-            assert site.client.get(path, params={"marker": before[0]}).status_code == 200, path
+            answer = site.client.get(path, params={"marker": before[0]}, headers={HEADER: site.token})
+            assert answer.status_code == 200, path
 
 
-def test_the_link_trades_the_token_for_a_cookie_that_scripts_cannot_read(site):
+def test_a_browsers_cookie_alone_gives_only_static_files_and_pictures_whose_address_is_known(site):
+    digest = site.app.archive.get(site.file(screenshot("secret"))).sha256
+    with httpx2.Client(base_url=site.url, trust_env=False, headers={"Origin": site.url}) as other_port:
+        other_port.get(site.link, headers=WINDOW)
+        [cookie] = other_port.cookies.values()
+        empty = other_port.get("/", headers=WINDOW).text
+        assert site.token not in cookie + empty and "存档" not in empty
+        for method, path in every_route():
+            if not path.startswith("/static/"):
+                answer = other_port.request(method, path, params={"token": cookie}, headers={HEADER: cookie})
+                assert answer.status_code == 401, (method, path)
+                assert method != "GET" or other_port.get(path, headers=WINDOW).text == empty
+        given = (digest[:12], digest[:7], "0" * 12, "钥匙" * 4)
+        answers = [other_port.get("/items/1/thumbnail", params={"v": each}).status_code for each in given]
+        assert answers == [200, 401, 401, 401]
+        assert other_port.get("/items/1/original", params={"v": digest}).status_code == 401
+
+
+def test_the_token_of_the_release_keeps_its_routes_and_gains_nothing(site):
+    site.file(screenshot("plain"))
+    secret = site.app.archive.memos.save("家里 WiFi 密码 hunter2024", key="a").items[0]
+    site.assistant.wechat.auto_confirm = False
+    (site.app.home.secrets / "ilink-login.json").unlink()
+    url, link = upgraded(site)
+    assert OLD_TOKEN not in link
+    with httpx2.Client(base_url=url, trust_env=False, headers={"Origin": url, HEADER: OLD_TOKEN}) as program:
+        assert program.get("/", params={"token": OLD_TOKEN}).status_code == 303
+        assert dict(program.cookies) == {OLD_COOKIE: OLD_TOKEN}
+        released = {each.format(**VALUES) for each in RELEASED}
+        for method, path in every_route():
+            is_refused = program.request(method, path).status_code == 401
+            assert is_refused == (f"{method} {path}" not in released), (method, path)
+        assert "买猫粮" in program.post("/todos/add", data={"text": "买猫粮"}).json()["receipt"]
+
+        owner = {HEADER: link.partition("=")[2]}
+        until(lambda: 'class="code"' in program.get("/status", headers=owner).text)
+        assert 'class="code"' not in program.get("/status").text
+        for path in (f"/items/{secret}", f"/items/{secret}/original", "/archive/cards?q=WiFi"):
+            assert "hunter2024" in program.get(path, headers=owner).text, path
+            assert "hunter2024" not in program.get(path).text, path
+
+
+def test_a_browser_is_told_when_its_login_is_old_or_incomplete(site, page):
+    url, link = upgraded(site)
+    page.context.add_cookies([{"name": OLD_COOKIE, "value": OLD_TOKEN, "url": url}])
+    page.goto(url)
+    expect(page.get_by_text("升级后换了登录链接")).to_be_visible()
+    assert page.context.cookies() == []
+    page.goto(link)
+    page.get_by_role("link", name="记忆").click()
+    expect(page).to_have_title("记忆 · Kairos")
+    assert link.partition("=")[2] not in str(page.context.cookies())
+    page.evaluate("localStorage.clear()")
+    page.reload()
+    expect(page.get_by_text("登录信息不全")).to_be_visible()
+
+
+def test_the_link_gives_a_program_a_cookie_and_each_answer_has_the_content_policy(site):
     answer = get(site.link)
     assert (answer.status_code, answer.headers["location"]) == (303, "/")
     assert "HttpOnly" in answer.headers["set-cookie"] and "SameSite=lax" in answer.headers["set-cookie"]
@@ -72,7 +147,7 @@ def test_no_change_is_taken_from_another_origin_not_even_another_port(site):
     for origin in (None, "null", "http://127.0.0.1:1", f"{site.url}0", "https://elsewhere.example"):
         for method, path in every_route():
             if method == "POST":
-                headers = {"Origin": origin} if origin else {}
+                headers = {HEADER: site.token} | ({"Origin": origin} if origin else {})
                 assert site.client.post(path, data={"ids": number}, headers=headers).status_code == 403
     assert not site.app.archive.get(number).deleted_at
 

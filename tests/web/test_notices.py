@@ -32,9 +32,10 @@ def test_no_answer_on_the_page_names_a_chat_command(site):
 def test_a_browser_gets_a_refusal_as_a_page_with_its_words_as_text(site):
     stranger = httpx2.get(site.url, headers=BROWSER, trust_env=False)
     assert stranger.status_code == 401 and "width=device-width" in stranger.text
-    lost = site.client.get("/no/such/page", headers=BROWSER)
+    as_the_page = {"Accept": "text/html", "X-Kairos-Token": site.token}
+    lost = site.client.get("/no/such/page", headers=as_the_page)
     assert lost.status_code == 404 and "没有这一页" in lost.text and 'href="/"' in lost.text
-    assert "&lt;b&gt;" in site.client.get("/memory", params={"part": "<b>"}, headers=BROWSER).text
+    assert "&lt;b&gt;" in site.client.get("/memory", params={"part": "<b>"}, headers=as_the_page).text
 
 
 def test_a_call_to_log_in_is_not_shown_as_the_last_error(site, wechat):
