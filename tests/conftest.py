@@ -1,11 +1,13 @@
 import os
 import shutil
+from contextlib import closing
 
 import pytest
 from hypothesis import settings
 
 from kairos.config import Home
 from kairos.db.schema import open_database
+from kairos.gateway import welcome
 from kairos.owner import Owner
 from kairos.workers import WorkerPool
 from tests.assistant import Assistant
@@ -25,7 +27,8 @@ def _no_settings_from_the_shell(monkeypatch):
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
     path = tmp_path_factory.mktemp("template") / "kairos.db"
-    open_database(path).close()
+    with closing(open_database(path)) as database:
+        database.set(welcome.DECIDED, True)  # or it would follow the first answer in every test
     return path
 
 

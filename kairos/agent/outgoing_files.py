@@ -22,7 +22,7 @@ def release(outbox: Outbox) -> str:
     if _are_too_many(outbox, files) and _send_as_zip(outbox, files):
         outbox.mark((each.id for each in files), State.DROPPED)
         return f"（{len(files)} 个文件打成了一个 zip）"
-    outbox.mark((each.id for each in files), State.WAITING)
+    outbox.release(files)
     return ""
 
 
@@ -36,7 +36,7 @@ def shortage(outbox: Outbox, route: Route) -> str:
 
 def _are_too_many(outbox: Outbox, files: Sequence[OutboundMessage]) -> bool:
     route = files[-1].route
-    if route is Route.TERMINAL or len(files) == 1:
+    if route in (Route.TERMINAL, Route.PAGE) or len(files) == 1:
         return False
     left = outbox.sends_left(route)
     return len(files) > MOST_LOOSE_FILES or (left is not None and len(files) >= left)

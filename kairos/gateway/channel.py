@@ -23,6 +23,8 @@ class Incoming:
     quoted_text: str = ""
     sent_at: float | None = field(default=None, compare=False)
     """When the owner sent it, by the service's clock, if the service says."""
+    question: int | None = None
+    """The question that was last on the screen, where the screen itself can tell."""
 
 
 class Outcome(StrEnum):

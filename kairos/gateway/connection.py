@@ -11,6 +11,7 @@ from kairos.gateway.channel import Incoming
 from kairos.gateway.delivery import Delivery
 from kairos.gateway.downloads import Downloader
 from kairos.gateway.inbox import Inbox
+from kairos.gateway.welcome import greet_once
 from kairos.owner import Route
 from kairos.workers import Worker
 
@@ -65,6 +66,8 @@ class Connection:
     def receive(self, batch: Sequence[Incoming], cursor: str | None = None) -> None:
         try:
             with self._db.write():
+                if batch and self._route is Route.WECHAT:
+                    greet_once(self._db, self._inbox, self._outbox)
                 self._inbox.add(self._route, batch, self.channel.limits.echo_seconds)
                 if cursor is not None:
                     self._db.set(f"gateway.cursor.{self._route}", cursor)

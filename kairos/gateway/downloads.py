@@ -8,7 +8,7 @@ from loguru import logger
 from pathvalidate import sanitize_filename
 
 from kairos.agent import Conversation
-from kairos.archive import Archive
+from kairos.archive import Archive, Item
 from kairos.archive.reading.formats import MAX_BYTES
 from kairos.backoff import Backoff
 from kairos.db import Database
@@ -77,11 +77,16 @@ class Downloader:
             write_atomically(kept, data)
             raise Refusal(f"{refusal}原文件留在 spool/refused/{kept.name}。") from None
         with self.db.write():
-            self.conversation.note(f"{'图片' if item.file_kind.is_picture else '文件'} #{item.id}")
-            self.inbox.finish(inbound, item.id)
+            finish_file(inbound, item, self.inbox, self.conversation)
 
     def _refuse(self, inbound: InboundMessage, text: str) -> None:
         with self.db.write():
             self.outbox.send(text, route=inbound.route, kind=Kind.RECEIPT)
             self.conversation.note("主人发来一个文件，没能存档，也看不了")
             self.inbox.finish(inbound)
+
+
+def finish_file(inbound: InboundMessage, item: Item, inbox: Inbox, conversation: Conversation) -> None:
+    """Inside the caller's transaction, once the archive has the file."""
+    conversation.note(f"{'图片' if item.file_kind.is_picture else '文件'} #{item.id}")
+    inbox.finish(inbound, item.id)

@@ -15,6 +15,7 @@ from kairos.gateway.connection import Connection
 from kairos.gateway.delivery import Delivery
 from kairos.gateway.downloads import Downloader
 from kairos.gateway.inbox import Inbox
+from kairos.gateway.page_chat import PageChat
 from kairos.gateway.router import Router
 from kairos.gateway.send_log import SendLog
 from kairos.gateway.status import RECENT
@@ -45,6 +46,7 @@ class Gateway:
         self._wechat: Channel | None = None
         self.inbox = Inbox(db, self._sends)
         self.alarms = Alarms(db, owner.outbox, push)
+        self.page_chat = PageChat(db, self.inbox, owner, archive, conversation)
         router = Router(db, self.inbox, self._sends, owner, commands, archive, conversation)
         self._routing = Worker("routing", router.step)
         self.inbox.on_change = self._routing.wake

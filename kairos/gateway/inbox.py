@@ -82,6 +82,14 @@ class Inbox:
         with self._db.read() as connection:
             return [_message(row) for row in connection.execute(_BEFORE, {"before": number, "most": most})]
 
+    def latest(self, route: Route, most: int) -> list[InboundMessage]:
+        """Latest first."""
+        # By the key, which starts with the route and has an index.
+        of_route = select(inbox).where(inbox.c.key.between(f"{route}:", f"{route};"))
+        with self._db.read() as connection:
+            rows = connection.execute(of_route.order_by(inbox.c.id.desc()).limit(most))
+            return [_message(row) for row in rows]
+
     def find(self, route: Route, key: str) -> InboundMessage | None:
         with self._db.read() as connection:
             row = connection.execute(select(inbox).where(inbox.c.key == f"{route}:{key}")).first()
@@ -118,7 +126,7 @@ class Inbox:
             "route": route,
             "kind": "echo" if is_repeat else incoming.kind,
             "text": incoming.text.encode(errors="replace").decode(),
-            "question": self._sends.question_in_view(route, sent_at),
+            "question": incoming.question or self._sends.question_in_view(route, sent_at),
             "state": "new",
             "sent_at": sent_at,
             # Times tell what was said before an image, so even those of one batch must differ.

@@ -44,6 +44,11 @@ _POINTS_AT_A_FILE = re.compile(
 )
 
 
+def refuse_if_too_long(text: str) -> None:
+    if len(text) > LONGEST_TEXT:
+        raise Refusal(f"这段话太长（{len(text)} 字，上限 {LONGEST_TEXT}）。存成文件发给我吧。")
+
+
 @dataclass(frozen=True)
 class Quote:
     text: str = ""
@@ -97,8 +102,7 @@ class Router:
         text, quote = inbound.text.strip(), self._quote(inbound)
         if inbound.kind == "unsupported":
             raise Refusal(text)
-        if len(text) > LONGEST_TEXT:
-            raise Refusal(f"这段话太长（{len(text)} 字，上限 {LONGEST_TEXT}）。存成文件发给我吧。")
+        refuse_if_too_long(text)
         if typed := self.commands.read(text):
             latest = None if quote.text or inbound.quoted_id else partial(self._in_view.latest, inbound)
             request = Request(typed[1], inbound.key, inbound.route, quote.about, latest, quote.known_text)

@@ -33,8 +33,13 @@ class Route(StrEnum):
 
     WECHAT = "wechat"
     TERMINAL = "terminal"
+    PAGE = "page"
+    """The page reads the outbox itself, so its messages are delivered as soon as they are stored."""
     OWNER = "owner"
-    """Not an answer to anything: WeChat under the daemon, the terminal under a lone `kairos chat`."""
+    """Not an answer to anything: WeChat under the daemon, the terminal under a lone `kairos chat`.
+
+    The page shows these too, without taking them.
+    """
     PUSH = "push"
     """The second route, for what WeChat cannot carry."""
 
@@ -91,6 +96,10 @@ _IN_STATE = (
     select(outbox).where(outbox.c.state.in_(bindparam("states", expanding=True))).order_by(outbox.c.id)
 )
 _MARK = update(outbox).where(outbox.c.id.in_(bindparam("ids", expanding=True)))
+_ON_THE_PAGE = select(outbox).where(
+    (outbox.c.route == Route.PAGE) | ((outbox.c.route == Route.OWNER) & (outbox.c.kind != Kind.ASIDE)),
+    outbox.c.state.not_in([State.DEFERRED, State.DROPPED]),
+)
 
 
 @dataclass(frozen=True)
@@ -124,7 +133,7 @@ class Outbox:
 
     @contextmanager
     def deferring_files(self) -> Iterator[None]:
-        """The files that this thread sends in reply are `DEFERRED`, until someone marks them as waiting."""
+        """The files that this thread sends in reply are `DEFERRED`, until someone calls `release`."""
         token = _defers_files.set(True)
         try:
             yield
@@ -150,6 +159,7 @@ class Outbox:
         """
         if file and file.is_relative_to(self._home):
             file = file.relative_to(self._home)
+        is_deferred = file and kind is Kind.REPLY and _defers_files.get()
         row = {
             "key": key,
             "route": route,
@@ -158,7 +168,7 @@ class Outbox:
             "file": file.as_posix() if file else None,
             "about": list(about),
             "question": question,
-            "state": State.DEFERRED if file and kind is Kind.REPLY and _defers_files.get() else State.WAITING,
+            "state": State.DEFERRED if is_deferred else _released(route),
             "pushed": False,
             "created_at": time.time(),
         }
@@ -169,6 +179,21 @@ class Outbox:
     def messages(self, *states: State) -> list[OutboundMessage]:
         with self._db.read() as connection:
             return [self._message(row) for row in connection.execute(_IN_STATE, {"states": states})]
+
+    def for_the_page(self, most: int) -> list[OutboundMessage]:
+        """Latest first."""
+        with self._db.read() as connection:
+            rows = connection.execute(_ON_THE_PAGE.order_by(outbox.c.id.desc()).limit(most))
+            return [self._message(row) for row in rows]
+
+    def on_the_page(self, number: int) -> OutboundMessage | None:
+        with self._db.read() as connection:
+            row = connection.execute(_ON_THE_PAGE.where(outbox.c.id == number)).first()
+        return self._message(row) if row else None
+
+    def release(self, deferred: Iterable[OutboundMessage]) -> None:
+        for message in deferred:
+            self.mark([message.id], _released(message.route))
 
     def mark(self, ids: Iterable[int], state: State) -> None:
         with self._db.write() as connection:
@@ -216,3 +241,7 @@ class Outbox:
             created_at=row.created_at,
             key=row.key,
         )
+
+
+def _released(route: Route) -> State:
+    return State.CONFIRMED if route is Route.PAGE else State.WAITING

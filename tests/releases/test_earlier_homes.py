@@ -98,3 +98,4 @@ def test_the_conversation_goes_on_where_an_earlier_release_left_it(home, facts, 
 
         wechat.send_file(b"new", "new.txt", message_id=2)
         assistant.hears("#4")
+        assert not any("初次见面" in each.text for each in wechat.shown)
