@@ -1,4 +1,4 @@
-"""Each benchmark is a module here whose `run(data)` prints a table and returns its figures."""
+"""Each benchmark is a module here whose `run(data)` prints its figures as they come, and returns them."""
 
 import importlib
 import json
@@ -12,4 +12,5 @@ if len(sys.argv) not in (2, 3) or sys.argv[1] not in names:
 data = Path(sys.argv[2]) if len(sys.argv) == 3 else None
 if data and not data.is_dir():
     sys.exit(f"{data} is not a folder")
+sys.stdout.reconfigure(line_buffering=True)
 print(json.dumps(importlib.import_module(f"scripts.bench.{sys.argv[1]}").run(data), ensure_ascii=False))

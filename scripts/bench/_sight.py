@@ -11,6 +11,7 @@ from unittest import mock
 from kairos.archive import Archive
 from kairos.archive.local import categories, evidence
 from kairos.archive.reading.content import Content
+from scripts.bench._progress import progress, track
 
 WEIGHTS = (10, 20, 30, 45, 70, 100)
 FOLDS = 6
@@ -29,6 +30,7 @@ ABSENT = """
 
 def turn_on(archive: Archive) -> bool:
     if folder := os.environ.get("SIGLIP2_FOLDER"):
+        progress("building the model for sight")
         archive.sight.turn_on(Path(folder))
     return bool(folder)
 
@@ -36,7 +38,9 @@ def turn_on(archive: Archive) -> bool:
 def look_at_all(archive: Archive) -> dict:
     """The first picture also loads the model."""
     seconds = []
-    while archive.sight.state().unseen:
+    while unseen := archive.sight.state().unseen:
+        if not len(seconds) % 10:
+            progress(f"looking at pictures: {unseen} left")
         started = time.perf_counter()
         archive.sight.step()
         seconds.append(time.perf_counter() - started)
@@ -57,7 +61,7 @@ def offered_for_absent(archive: Archive) -> str:
 def with_half_the_vocabulary(labelled: Labelled) -> dict:
     """The text classifier was built with these images. Without half of its words it does about as well on
     them as it does whole on others, so that is where the weight of sight is cross-validated."""
-    right = {weight: _mean_outcomes(labelled, weight) for weight in (0, *WEIGHTS)}
+    right = {weight: _mean_outcomes(labelled, weight) for weight in track((0, *WEIGHTS), "weights of sight")}
     held_out, chosen = [], []
     for fold in range(FOLDS):
         training = [at for at in range(len(labelled)) if at % FOLDS != fold]

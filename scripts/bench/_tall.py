@@ -10,6 +10,7 @@ import psutil
 
 from kairos.archive.kinds import Format
 from kairos.archive.reading.reader import Reader
+from scripts.bench._progress import progress
 from tests.pictures import chinese_font, draw
 
 HEIGHT, WIDTH, SIZE, PITCH = 30_000, 1080, 36, 71
@@ -20,6 +21,7 @@ ENGLISH = "meeting moved third floor bring contract parcel door weekend dinner i
 
 
 def measure() -> dict:
+    progress("reading a tall screenshot")
     chance = random.Random(0)
     words, gap = (CHINESE.split(), "") if chinese_font() else (ENGLISH.split(), " ")
     lines = [

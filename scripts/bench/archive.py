@@ -12,9 +12,6 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from rich.console import Console
-from rich.table import Table
-
 from kairos.archive import Archive, Dependencies
 from kairos.archive.catalog import Catalog
 from kairos.archive.classifiers import Classifiers
@@ -25,6 +22,7 @@ from kairos.db import Database
 from kairos.db.schema import open_database
 from kairos.owner import Owner
 from kairos.workers import WorkerPool
+from scripts.bench._progress import report, track
 
 NO_MODEL = Dependencies(None, None, None, str, lambda *_: True, lambda _: None, lambda *_: None)
 TARGETS = {"accuracy": 0.75, "accuracy_with_corrections": 0.85, "top5": 1.0, "top1": 0.9, "gist_top5": 0.85}
@@ -47,32 +45,34 @@ def run(data: Path | None) -> dict:
     if data is None or not (data / "labels.jsonl").is_file():
         raise SystemExit("give a folder of images with a labels.jsonl")
     labels = _records(data / "labels.jsonl")
+    figures = {}
+
+    def note(measured: dict, prefix: str = "") -> None:
+        for name, value in measured.items():
+            figures[name := prefix + name] = value
+            report({name: f"{value} (target {TARGETS[name]})" if name in TARGETS else value})
+
     with scratch_home() as (home, db), closing(Archive(home, Settings(), db, Owner(db), NO_MODEL)) as archive:
         started = time.monotonic()
         numbered = list(zip(_file(archive, [data / each["file"] for each in labels]), labels, strict=True))
-        figures = {"images": len(labels), "seconds": round(time.monotonic() - started, 1)}
-        figures["accuracy"] = _share([archive.get(n).category == each["category"] for n, each in numbered])
-        figures |= _search(archive, numbered)
+        note({"images": len(labels), "seconds": round(time.monotonic() - started, 1)})
+        note({"accuracy": _share([archive.get(n).category == each["category"] for n, each in numbered])})
+        note(_search(archive, numbered))
         described = data.with_name(f"{data.name}-described.jsonl")
-        figures |= _described(archive, numbered, described)
-        seeing = {}
+        note(_described(archive, numbered, described))
         if has_sight := _sight.turn_on(archive):
-            seeing = _sight.look_at_all(archive) | {"accuracy": _classified_anew(home, db, numbered)}
-            seeing |= _search(archive, numbered) | _described(archive, numbered, described)
-            seeing["offered_for_absent"] = _sight.offered_for_absent(archive)
-            seeing |= _sight.with_half_the_vocabulary(_with_looks(home, db, numbered))
+            note(_sight.look_at_all(archive), "sight_")
+            note({"accuracy": _classified_anew(home, db, numbered)}, "sight_")
+            note(_search(archive, numbered) | _described(archive, numbered, described), "sight_")
+            note({"offered_for_absent": _sight.offered_for_absent(archive)}, "sight_")
+            note(_sight.with_half_the_vocabulary(_with_looks(home, db, numbered)), "sight_")
         for number, each in numbered:
-            archive.move([number], each["category"])
+            archive.edit.move([number], each["category"])
         if has_sight:
-            seeing["accuracy_with_corrections"] = _classified_anew(home, db, numbered)
+            note({"accuracy_with_corrections": _classified_anew(home, db, numbered)}, "sight_")
             archive.sight.turn_off()
-        figures["accuracy_with_corrections"] = _classified_anew(home, db, numbered)
-    figures |= {f"sight_{name}": value for name, value in seeing.items()}
-    figures |= {f"tall_{name}": value for name, value in _tall.measure().items()}
-    table = Table("figure", "measured", "target")
-    for name, value in figures.items():
-        table.add_row(name, str(value), str(TARGETS.get(name, "")))
-    Console().print(table)
+        note({"accuracy_with_corrections": _classified_anew(home, db, numbered)})
+    note(_tall.measure(), "tall_")
     return figures
 
 
@@ -85,8 +85,9 @@ def _file(archive: Archive, paths: list[Path]) -> list[int]:
     archive.recover()
     pool = WorkerPool(archive.workers(), lambda _, error: failures.append(error))
     pool.start()
-    while not failures and (archive.backlog() or archive.unread()):
-        time.sleep(0.2)
+    for left in track(range(len(paths))[::-1], "reading and filing"):
+        while not failures and max(archive.backlog(), archive.unread()) > left:
+            time.sleep(0.2)
     pool.stop(5)
     if failures:
         raise failures[0]

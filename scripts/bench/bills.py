@@ -9,6 +9,9 @@ import sys
 import tempfile
 from pathlib import Path
 
+from scripts.bench._progress import track
+
+AT_ONCE = 10
 DOCUMENTS = (".pdf", ".ofd", ".xml")
 FIELDS = ("kind", "amount", "date", "seller", "number")
 
@@ -19,7 +22,9 @@ def run(data: Path | None) -> dict:
     lines = (data / "labels.jsonl").read_text(encoding="utf-8-sig").splitlines()
     labels = [json.loads(line) for line in lines if line.strip()]
     with tempfile.TemporaryDirectory() as home:
-        added = _kairos(home, "add", "--json", *(str(data / each["file"]) for each in labels))
+        files, added = [str(data / each["file"]) for each in labels], []
+        for start in track(range(0, len(files), AT_ONCE), f"adding files, {AT_ONCE} at a time"):
+            added += _kairos(home, "add", "--json", *files[start : start + AT_ONCE])
         listed = {each["id"]: each for each in _kairos(home, "bills", "--json")}
     by_source = {each["source"]: listed.get(each["id"], {}) for each in added}
     pairs = [(label, by_source.get(str(data / label["file"]), {})) for label in labels]

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import psutil
 
-from scripts.bench._stage import megabytes, reply_seconds, show, stage
+from scripts.bench._progress import progress, report, track
+from scripts.bench._stage import megabytes, reply_seconds, stage
 from tests.daemon import Daemon
 from tests.pictures import screenshot
 from tests.waiting import until
@@ -20,7 +21,7 @@ def run(_data: Path | None) -> dict[str, object]:
         wechat, samples, peak = assistant.wechat, {}, 0.0
         with Daemon(assistant.home) as daemon:
             process = psutil.Process(daemon.process.pid)
-            for turn in range(1, TURNS + 1):
+            for turn in track(range(1, TURNS + 1), "turns"):
                 reply_seconds(wechat)
                 if turn % TURNS_PER_IMAGE == 0:
                     wechat.send_image(screenshot([f"order {turn}", "total 128.50"], width=480))
@@ -28,12 +29,12 @@ def run(_data: Path | None) -> dict[str, object]:
                     peak = max(peak, megabytes(process.pid))
                 if turn % 500 == 0:
                     samples[turn] = round(process.memory_info().rss / 2**20, 1)
+                    report({f"daemon_mb_after_turn {turn}": samples[turn]})
+            busy = report({"all_processes_peak_mb": round(peak)})
+            progress("waiting for the OCR process to finish and leave")
             until(lambda: time.sleep(1) or not process.children(), 1800)
             figures = {
-                "daemon_mb_after_turn": samples,
-                "all_processes_peak_mb": round(peak),
                 "all_processes_idle_mb": round(megabytes(process.pid), 1),
                 "images_filed": len(list(assistant.home.archive.glob("[!.]*/*.png"))),
             }
-    show(figures)
-    return figures
+    return {"daemon_mb_after_turn": samples} | busy | report(figures)

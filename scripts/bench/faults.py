@@ -10,7 +10,8 @@ from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
-from scripts.bench._stage import show, stage
+from scripts.bench._progress import report, track
+from scripts.bench._stage import stage
 from tests.assistant import Assistant, Roles, label
 from tests.daemon import Daemon
 from tests.pictures import screenshot
@@ -172,7 +173,7 @@ def drive(kills: int, seed: int) -> dict[str, object]:
     with stage() as assistant:
         storm, wechat = Storm(assistant, seed), assistant.wechat
         with Daemon(assistant.home) as daemon:
-            for left in reversed(range(kills)):
+            for left in track(range(kills)[::-1], "kills"):
                 storm.blow()
                 if storm.random.random() < 0.85:  # the rest are killed while they start and recover
                     _wait_until_busy(daemon, assistant)
@@ -185,7 +186,7 @@ def drive(kills: int, seed: int) -> dict[str, object]:
                 daemon.start(wait=False)
             storm.calm_wechat()
             storm.is_calm = True
-            for attempt in range(60):
+            for attempt in track(range(60), "tries at catching up"):
                 wechat.say(f"/resend {attempt}")  # as an owner does who is told of unconfirmed sends
                 time.sleep(2)
                 if not any(storm.harm().values()):
@@ -214,5 +215,4 @@ def _wait_until_busy(daemon: Daemon, assistant: Assistant) -> None:
 
 
 def run(_data: Path | None) -> dict[str, object]:
-    show(figures := drive(KILLS, SEED))
-    return figures
+    return report(drive(KILLS, SEED))

@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 
 import httpx2
-from rich.console import Console
-from rich.table import Table
 
 from kairos.app import App
 from kairos.config import Settings, WebSettings
+from scripts.bench._progress import report, track
 from scripts.bench.archive import scratch_home
 from scripts.bench.search import Texts, _p95, fill
 
@@ -23,12 +22,8 @@ def run(data: Path | None) -> dict:
     with scratch_home() as (home, db):
         fill(db, texts, range(1, SIZE + 1))
         with closing(App(home, Settings(web=WebSettings(port=0)))) as app:
-            figures = measure(app, texts)
-    table = Table(f"{SIZE:,} items", "95th percentile, ms")
-    for name, milliseconds in figures.items():
-        table.add_row(name, str(milliseconds))
-    Console().print(table)
-    return figures
+            print(f"{SIZE:,} items, 95th percentile in ms")
+            return measure(app, texts)
 
 
 def measure(app: App, texts: Texts) -> dict[str, float]:
@@ -49,4 +44,7 @@ def measure(app: App, texts: Texts) -> dict[str, float]:
             client.get(path, params=query).raise_for_status()
 
         client.get(link)
-        return {name: _p95([partial(get, *make()) for _ in range(ROUNDS)]) for name, make in cases.items()}
+        figures = {}
+        for name, make in track(cases.items(), "kinds of request"):
+            figures |= report({name: _p95([partial(get, *make()) for _ in range(ROUNDS)])})
+        return figures

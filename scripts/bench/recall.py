@@ -21,6 +21,7 @@ from kairos.db.schema import open_database
 from kairos.llm.client import Models
 from kairos.memory import Memory
 from kairos.owner import Owner
+from scripts.bench._progress import track
 
 Rows = list[dict[str, Any]]
 SETTINGS = Settings.model_construct(timezone="Asia/Shanghai")
@@ -61,7 +62,7 @@ def _measure(turns: dict[str, Rows], questions: dict[str, Rows]) -> dict[str, An
     with tempfile.TemporaryDirectory() as scratch:
         empty = Path(scratch, "empty.db")
         open_database(empty).close()
-        for position, conversation in enumerate(sorted(questions)):
+        for position, conversation in enumerate(track(sorted(questions), "conversations")):
             home = Home(Path(scratch, str(position))).create()
             shutil.copy(empty, home.database)
             with closing(open_database(home.database)) as db:

@@ -83,6 +83,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from scripts.bench._progress import track
 from scripts.bench._requests_world import Key, Outcome, State, play, prepared_home
 
 Expected = Mapping[str, Any]
@@ -101,7 +102,7 @@ def run(data: Path | None) -> dict[str, Any]:
     cases = read_cases((data or Path(__file__).with_name("data")) / "requests.jsonl")
     verdicts: Counter[str] = Counter()
     with prepared_home() as home:
-        for case in cases:
+        for case in track(cases, "requests"):
             outcome = play(home, case["text"], case.get("before", ()), case.get("rang", ""))
             verdicts[verdict := judge(case["expect"], outcome)] += 1
             if verdict not in ("right", "chatter_ignored"):

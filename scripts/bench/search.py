@@ -14,8 +14,6 @@ from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-from rich.console import Console
-from rich.table import Table
 from sqlalchemy import insert
 
 from kairos.archive import Archive, Scope, index
@@ -26,6 +24,7 @@ from kairos.config import Settings
 from kairos.db import Database
 from kairos.owner import Owner
 from scripts.bench import _sight
+from scripts.bench._progress import report, track
 from scripts.bench.archive import NO_MODEL, scratch_home
 
 SIZES = (10_000, 100_000)
@@ -63,16 +62,14 @@ def run(data: Path | None) -> dict:
         index.upgrade(db)
         for size in SIZES:
             fill(db, texts, range(filled + 1, size + 1))
+            print(f"{size:,} items, 95th percentile in ms")
             figures[str(size)], filled = measure(archive, texts, size), size
         if _sight.turn_on(archive):
             fill_looks(db, range(1, filled + 1))
             archive.search("先载入模型", loose=True)
+            print(f"{filled:,} items with sight, 95th percentile in ms")
             figures[f"{filled} with sight"] = measure(archive, texts, filled)
         archive.close()
-    table = Table("95th percentile, ms", *figures)
-    for name in figures[str(filled)]:
-        table.add_row(name, *(str(each[name]) for each in figures.values()))
-    Console().print(table)
     return figures
 
 
@@ -82,7 +79,7 @@ def fill(db: Database, texts: Texts, numbers: range) -> None:
     blank |= {"kind": "image", "suffix": ".png", "tags": [], "filed_by": "local"}
     rows, read = [], []
     with db.write() as connection:
-        for number in numbers:
+        for number in track(numbers, "making items"):
             title, summary, text = texts.chinese(4), texts.chinese(10), texts.page()
             category = texts.random.choices(STARTER_CATEGORIES[:6], (40, 30, 20, 9, 0.9, 0.1))[0]
             at = time.time() - (SIZES[-1] - number) * _SECONDS_APART
@@ -97,7 +94,7 @@ def fill(db: Database, texts: Texts, numbers: range) -> None:
 def fill_looks(db: Database, numbers: range) -> None:
     chance = np.random.default_rng(1)
     with db.write() as connection:
-        for number in numbers:
+        for number in track(numbers, "making vectors"):
             vector = chance.standard_normal((1, _VECTOR_WIDTH), np.float32)
             row = {"item": number, "sha256": "", "vector": packed(vector / np.linalg.norm(vector))}
             connection.execute(insert(looks), row)
@@ -137,7 +134,10 @@ def measure(archive: Archive, texts: Texts, size: int) -> dict[str, float]:
         "loose: a sentence, one week": lambda: partial(search, sentence(), a_week(), loose=True),
         "a page of a category": lambda: partial(archive.browse, a_category(), after=pick.randint(1, size)),
     }
-    return {name: _p95([make() for _ in range(ROUNDS)]) for name, make in cases.items()}
+    figures = {}
+    for name, make in track(cases.items(), "kinds of search"):
+        figures |= report({name: _p95([make() for _ in range(ROUNDS)])})
+    return figures
 
 
 def _p95(calls: list[Callable[[], object]]) -> float:

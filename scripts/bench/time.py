@@ -16,6 +16,7 @@ from zoneinfo import ZoneInfo
 
 from kairos.errors import Refusal
 from kairos.when.future import read
+from scripts.bench._progress import track
 
 ZONE = ZoneInfo("Asia/Shanghai")
 
@@ -29,7 +30,7 @@ def run(data: Path | None) -> dict[str, Any]:
         sys.exit("cases.jsonl is empty")
     outcomes: Counter[str] = Counter()
     seconds = []
-    for case in cases:
+    for case in track(cases, "phrases"):
         started = time.perf_counter()
         outcome, answer = judge(case)
         seconds.append(time.perf_counter() - started)
