@@ -1,17 +1,24 @@
-"""The reading process: a JSON line in, a JSON line out, and an empty line whenever it makes progress."""
+"""The reading process: a JSON line in, a JSON line out, and an empty line whenever it makes progress.
+
+A request that outlasts its `turn_seconds` is paused at its next sign of progress, and goes on when it is sent
+again. It waits on a thread of its own, but only one thread runs at a time: PDFium allows no more.
+"""
 
 import json
+import math
 import os
 import pkgutil
 import signal
 import sys
 import threading
+import time
 import traceback
 from collections.abc import Callable
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from queue import Empty, SimpleQueue
-from typing import Any
+from typing import Any, TextIO
 
 from kairos.archive.kinds import KINDS
 from kairos.errors import Refusal
@@ -28,16 +35,43 @@ def serve(idle_seconds: float, low_priority: bool = True) -> None:
     incoming = os.dup(0)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     threading.Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+    threading.excepthook = lambda _: os._exit(1)  # The parent would wait for an answer in vain.
+    _Server(requests, answers, idle_seconds).take_requests()
+    threading.Event().wait()  # Another thread takes the requests now.
 
-    def say(line: str = "") -> None:
-        print(line, file=answers, flush=True)
 
-    while True:
-        try:
-            request = json.loads(requests.get(timeout=idle_seconds))
-        except Empty:
-            os._exit(0)
-        say(json.dumps(_answer(request, say)))
+class _Server:
+    def __init__(self, requests: SimpleQueue[bytes], answers: TextIO, idle_seconds: float) -> None:
+        self._requests = requests
+        self._answers = answers
+        self._idle_seconds = idle_seconds
+        self._paused: dict[int, threading.Event] = {}
+        self._turn_ends = math.inf
+
+    def take_requests(self) -> None:
+        """Until one is for a paused job, whose thread then takes over."""
+        while True:
+            try:
+                request = json.loads(self._requests.get(timeout=self._idle_seconds))
+            except Empty:
+                os._exit(0)
+            job = request.get("job")
+            self._turn_ends = time.monotonic() + request.get("turn_seconds", math.inf)
+            if job in self._paused:
+                self._paused.pop(job).set()
+                return
+            self._say(json.dumps(_answer(request, partial(self._progress, job))))
+
+    def _progress(self, job: int) -> None:
+        self._say("")
+        if time.monotonic() >= self._turn_ends:
+            threading.Thread(target=self.take_requests, daemon=True).start()
+            resumed = self._paused[job] = threading.Event()
+            self._say(json.dumps({"paused": True}))
+            resumed.wait()
+
+    def _say(self, line: str) -> None:
+        print(line, file=self._answers, flush=True)
 
 
 def _listen(pipe: int, requests: SimpleQueue[bytes]) -> None:

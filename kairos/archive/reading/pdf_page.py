@@ -20,8 +20,9 @@ from kairos.archive.reading.tiles import cut
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 
-MOST_FRUITLESS_SECONDS = 10.0
-"""A very tall page is read in parts, and given up after this much CPU time without a line of text."""
+MOST_FRUITLESS_SECONDS = 5.0
+"""A very tall page is read in parts, and given up after this much CPU time without a line of text.
+Only its own thread counts, since other files are read while it is paused."""
 _PART_HEIGHT = 3200
 _LEAST_AGREEMENT = 0.5
 
@@ -94,15 +95,15 @@ def _recognised(
     checksum = hashlib.sha256(picture.tobytes()).digest()
     if checksum in earlier.texts:
         return earlier.texts[checksum], 1
-    deadline = time.process_time() + MOST_FRUITLESS_SECONDS
+    deadline = time.thread_time() + MOST_FRUITLESS_SECONDS
     lines: list[str] = []
     for part in cut(picture, _PART_HEIGHT):
-        if part.top and time.process_time() > deadline:
+        if part.top and time.thread_time() > deadline:
             return "\n".join(lines), part.top / picture.height
         new = ocr.text_of(ocr.read_rows(part.of(picture), progress)).splitlines()
         lines = _extended(lines, new) if part.shared_above else lines + new
         if new:
-            deadline = time.process_time() + MOST_FRUITLESS_SECONDS
+            deadline = time.thread_time() + MOST_FRUITLESS_SECONDS
     earlier.texts[checksum] = "\n".join(lines)
     return earlier.texts[checksum], 1
 

@@ -1,6 +1,5 @@
 """Reads files. OCR takes hundreds of megabytes, so it runs in a child process that leaves when idle."""
 
-import heapq
 import json
 import os
 import subprocess
@@ -9,6 +8,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 from queue import Empty, SimpleQueue
@@ -26,7 +26,18 @@ SILENT_SECONDS = 120.0
 MOST_CPU_SECONDS = 60.0
 """A child that computes for this long with no sign of progress would do the same on another try."""
 MOST_MEMORY_BYTES = 2 * 2**30
+TURN_SECONDS = 0.7
+"""After this long, the child pauses a page to see whether another job should go first."""
 _POLL_SECONDS = 0.1
+
+
+@dataclass(order=True)
+class _Job:
+    """The least goes next: urgent before the rest, then whichever has had the least of the child's time."""
+
+    can_wait: bool
+    seconds: float
+    number: int
 
 
 class Reader:
@@ -35,22 +46,23 @@ class Reader:
     def __init__(self, *, low_priority: bool = True) -> None:
         self._low_priority = low_priority
         self._changed = threading.Condition()
-        self._tickets = count()
-        self._waiting: list[tuple[bool, int]] = []
+        self._numbers = count()
+        self._jobs: list[_Job] = []
         self._busy = False
         self._closed = False
         self._child: _Child | None = None
 
     def read(self, path: Path, format: Format, urgent: bool) -> Content:
-        """Each page queues by itself, so a long scan holds up an urgent image for one page at most."""
+        """A dense picture or a long scan is read in turns, so it holds up a new file for one turn at most."""
         kind = KINDS[format.kind]
         if kind.read_page is None:
             return of_text("", problem=f"只存了原件：{kind.why_unread}按文件名和备注能搜到。")
         if not kind.needs_child:
             return kind.read_page(path, 0, lambda: None)[0]
         request = {"path": str(path.absolute()), "kind": format.kind}
-        pages = [self.ask(request | {"page": 0}, urgent)]
-        pages += [self._later_page(request, page, urgent) for page in range(1, pages[0]["pages"])]
+        with self._queued(urgent) as job:
+            pages = [self._answer(request | {"page": 0}, job)]
+            pages += [self._later_page(request, page, job) for page in range(1, pages[0]["pages"])]
         return joined([_content(page) for page in pages])
 
     def call(self, function: Callable[..., Any], *arguments: object) -> Any:
@@ -71,10 +83,10 @@ class Reader:
         if child:
             child.stop()
 
-    def _later_page(self, request: dict[str, Any], page: int, urgent: bool) -> dict[str, Any]:
+    def _later_page(self, request: dict[str, Any], page: int, job: _Job) -> dict[str, Any]:
         """One bad page does not cost the others."""
         try:
-            return self.ask(request | {"page": page}, urgent)
+            return self._answer(request | {"page": page}, job)
         except Refusal as refusal:
             if self._closed or isinstance(refusal, TemporaryRefusal):
                 raise
@@ -82,38 +94,56 @@ class Reader:
 
     def ask(self, request: Mapping[str, Any], urgent: bool) -> dict[str, Any]:
         """One request that `child.py` knows. A failure that may pass is a `TemporaryRefusal`."""
-        with self._turn(urgent):
-            child = self._running(low_priority=self._low_priority)
-            if not (answer := child.ask(request)):
-                # It may have left, idle, just as the request went out. If it was silent, a busy machine
-                # may have starved it.
-                child = self._running(low_priority=self._low_priority and not child.was_silent)
-                answer = child.ask(request)
-            if not answer:
-                cause = (
-                    "太久没有进展，可能是机器太忙" if child.was_silent else "可能是内存不够，或者文件有问题"
-                )
-                raise TemporaryRefusal(f"识别文字的进程两次中途退出：{cause}。")
-            if "failure" in answer:
-                logger.error("reading failed:\n{}", answer["trace"])
-                child.stop()  # A library that was half loaded would fail every later page too.
-                raise TemporaryRefusal(answer["failure"])
+        with self._queued(urgent) as job:
+            return self._answer(request, job)
+
+    def _answer(self, request: Mapping[str, Any], job: _Job) -> dict[str, Any]:
+        answer: dict[str, Any] = {"paused": True}
+        while "paused" in answer:
+            with self._turn(job):
+                answer = self._take_turn({**request, "job": job.number})
         if "refusal" in answer:
             raise Refusal(answer["refusal"])
         return answer
 
+    def _take_turn(self, request: dict[str, Any]) -> dict[str, Any]:
+        child = self._running(low_priority=self._low_priority)
+        if not (answer := child.ask(request | {"turn_seconds": TURN_SECONDS})):
+            # It may have left, idle, just as the request went out. If it was silent, a busy machine may have
+            # starved it. This try is not paused, so that it has the memory to itself and is the last.
+            child = self._running(low_priority=self._low_priority and not child.was_silent)
+            answer = child.ask(request)
+        if not answer:
+            cause = "太久没有进展，可能是机器太忙" if child.was_silent else "可能是内存不够，或者文件有问题"
+            raise TemporaryRefusal(f"识别文字的进程两次中途退出：{cause}。")
+        if "failure" in answer:
+            logger.error("reading failed:\n{}", answer["trace"])
+            child.stop()  # A library that was half loaded would fail every later page too.
+            raise TemporaryRefusal(answer["failure"])
+        return answer
+
     @contextmanager
-    def _turn(self, urgent: bool) -> Iterator[None]:
+    def _queued(self, urgent: bool) -> Iterator[_Job]:
         with self._changed:
-            ticket = (not urgent, next(self._tickets))
-            heapq.heappush(self._waiting, ticket)
-            self._changed.wait_for(lambda: not self._busy and self._waiting[0] == ticket)
-            heapq.heappop(self._waiting)
+            self._jobs.append(job := _Job(not urgent, 0.0, next(self._numbers)))
+        try:
+            yield job
+        finally:
+            with self._changed:
+                self._jobs.remove(job)
+                self._changed.notify_all()
+
+    @contextmanager
+    def _turn(self, job: _Job) -> Iterator[None]:
+        with self._changed:
+            self._changed.wait_for(lambda: not self._busy and min(self._jobs) is job)
             self._busy = True
+        started = time.monotonic()
         try:
             yield
         finally:
             with self._changed:
+                job.seconds += time.monotonic() - started
                 self._busy = False
                 self._changed.notify_all()
 
@@ -136,6 +166,7 @@ def _content(answer: Mapping[str, Any]) -> Content:
 class _Child:
     def __init__(self, low_priority: bool) -> None:
         self.was_silent = False
+        self._paused: set[int] = set()
         priority = "low" if low_priority else "normal"
         # -P: a numpy.py in the current folder is the owner's file, not a library.
         command = [sys.executable, "-P", "-m", f"{__package__}.child", str(IDLE_SECONDS), priority]
@@ -156,12 +187,16 @@ class _Child:
     def ask(self, request: Mapping[str, Any]) -> dict[str, Any] | None:
         """None if the child died or hung, and then it is gone. Past a limit, it raises `Refusal`."""
         assert self._process.stdin
+        self._paused.discard(request["job"])
         try:
             self._process.stdin.write(json.dumps(request).encode() + b"\n")
             self._process.stdin.flush()
             while line := self._next_line():
                 if line.strip():
-                    return dict(json.loads(line))
+                    answer = dict(json.loads(line))
+                    if "paused" in answer:
+                        self._paused.add(request["job"])
+                    return answer
         except (OSError, ValueError, Empty) as error:
             self.was_silent = isinstance(error, Empty)
         self.stop()
@@ -179,6 +214,8 @@ class _Child:
                 return line
             cpu, memory = self._usage()
             if memory > MOST_MEMORY_BYTES:
+                if self._paused:
+                    return b""  # Some of it is theirs, so this job gets a try in a new child.
                 self._refuse(f"读它要用的内存太多（上限 {MOST_MEMORY_BYTES >> 20} MB）。")
             if line:
                 return line

@@ -1,6 +1,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from pathlib import Path
 
 import psutil
 import pytest
@@ -16,6 +17,7 @@ from tests.pictures import draw, encode, screenshot
 from tests.waiting import until
 
 PDF = Format("pdf", ".pdf")
+IMAGE = Format("image", ".png")
 
 
 def with_code(image, text):
@@ -139,6 +141,60 @@ def test_an_urgent_read_goes_ahead_of_those_that_wait(reader, saved, monkeypatch
     with ThreadPoolExecutor(3) as pool:
         for waiting, name in enumerate("abc"):
             pool.submit(reader.read, saved(b"", name), PDF, name == "c")
-            until(lambda waiting=waiting: order and len(reader._waiting) == waiting)
+            until(lambda waiting=waiting: order and len(reader._jobs) == waiting + 1)
         release.set()
     assert order == ["a", "c", "b"]
+
+
+class Race:
+    """Reads a slow file, and a quick one that arrives during its first turn. Every turn is the shortest."""
+
+    def __init__(self, reader, saved, monkeypatch):
+        self.reader, self.saved, self.monkeypatch = reader, saved, monkeypatch
+        self.turns = []
+
+    def run(self, slow, format, before_quick=lambda child: None):
+        ask = reader_module._Child.ask
+
+        def noting(child, request):
+            self.turns.append(name := Path(request["path"]).name)
+            until(lambda: len(self.reader._jobs) == 2 or "quick" in self.turns)
+            if name == "quick" and self.turns.count(name) == 1:
+                before_quick(child)
+            return ask(child, request)
+
+        self.monkeypatch.setattr(reader_module._Child, "ask", noting)
+        self.monkeypatch.setattr(reader_module, "TURN_SECONDS", 0)
+        with ThreadPoolExecutor() as pool:
+            first = pool.submit(self.reader.read, self.saved(slow, "slow"), format, True)
+            until(lambda: self.turns)
+            quick = self.reader.read(self.saved(screenshot(["receipt"]), "quick"), IMAGE, True)
+            return first.result().text.splitlines(), quick.text
+
+
+@pytest.fixture
+def race(reader, saved, monkeypatch):
+    return Race(reader, saved, monkeypatch)
+
+
+STATIONS = [f"station{number}" for number in range(100, 130)]
+
+
+@pytest.mark.parametrize("format", [IMAGE, PDF], ids=["dense picture", "long scan"])
+def test_a_slow_file_lets_a_later_picture_pass_and_is_still_read_whole(race, format):
+    pages = (scanned(draw(STATIONS[at : at + 10])) for at in (0, 10, 20))
+    slow = screenshot(STATIONS) if format is IMAGE else joined(*pages)
+    assert race.run(slow, format) == (STATIONS, "receipt")
+    assert race.turns[:2] == ["slow", "quick"]
+    assert race.turns[-1] == "slow"
+
+
+def test_a_paused_picture_starts_again_when_its_child_has_died(race):
+    assert race.run(screenshot(STATIONS), IMAGE, lambda child: child.stop()) == (STATIONS, "receipt")
+
+
+def test_a_picture_is_not_refused_for_the_memory_that_a_paused_one_holds(race, monkeypatch):
+    def swell(child):
+        monkeypatch.setattr(child, "_usage", lambda: (0.0, reader_module.MOST_MEMORY_BYTES + 1))
+
+    assert race.run(screenshot(STATIONS), IMAGE, swell) == (STATIONS, "receipt")
