@@ -1,6 +1,6 @@
 """The items' rows. Every change goes through here, which keeps the index and the files in step."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -112,12 +112,20 @@ class Catalog:
         return renamed.get(same_category(clean, renamed) or "", clean)
 
     def add(self, path: Path, **values: Any) -> Item:
+        return self.add_all({path: {"stamp": file_stamp(path)} | values})[0]
+
+    def add_all(self, files: Mapping[Path, dict[str, Any]]) -> list[Item]:
+        """New items, in no particular order. The values of each name the same columns."""
         with self._db.write() as connection:
-            row = _BLANK | {"stamp": file_stamp(path)} | values
-            row |= {"path": self.files.relative(path), "version": self._next_version()}
-            item = item_from(connection.execute(insert(items).returning(items), row).one(), self.home.root)
-            index.put(connection, item.id, labels=_labels(item))
-        return item
+            rows = [
+                _BLANK | values | {"path": self.files.relative(path), "version": version}
+                for version, (path, values) in enumerate(files.items(), self.version() + 1)
+            ]
+            self._db.set(_VERSION, rows[-1]["version"])
+            stored = connection.execute(insert(items).returning(items), rows)
+            added = [item_from(row, self.home.root) for row in stored]
+            index.put_new(connection, {item.id: _labels(item) for item in added})
+        return added
 
     def change(self, number: int, **values: Any) -> Item:
         """Store new values. If they give the file another place, `apply_moves` must follow the commit."""

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock
@@ -18,9 +19,11 @@ from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
 from kairos.owner import Kind, Outbox
+from kairos.progress import with_progress
 
 SETTLED_SECONDS = 20.0
 """A copy can stall for a while. Until this long after its last write, a file is not renamed or refused."""
+_REBUILD_BATCH = 200
 INDEXED = "archive.indexed"
 REBUILT = (
     "数据库是新建的：存档按文件夹重建了索引，但以前的提醒、待办、备注和对话都不在里面。"
@@ -62,8 +65,7 @@ class Folders:
                 self._home.backups.glob("snapshots/*-daily.zip")
             )
             files += map(Path, [*walk(self._files.incoming)[0], *walk(self._files.held)[0]])
-            for path in files:
-                self._take_in(path, spare_numbers=None, at_once=True)
+            self._take_back(files)
             with self._db.write():
                 self._db.set(INDEXED, True)
                 if is_new and was_used:
@@ -80,7 +82,7 @@ class Folders:
         absent |= {expected[each] for each in expected.keys() - found}
         strays = {self._home.root / each for each in found - expected.keys()}
         strays |= {path for path, stamp in self._watched.items() if not stamp or stamp != file_stamp(path)}
-        for path in _by_number(strays):
+        for path in with_progress(_by_number(strays), len(strays), "收进文件"):
             if not thorough and was_written_within(QUIET_SECONDS, path):
                 self._watched[path] = None
                 absent.discard(read_stem(path.stem)[0] or 0)
@@ -101,6 +103,20 @@ class Folders:
         }
         if due := [each for each in self._files.moving() if each not in self._settling]:
             self._files.apply_moves(*due)
+
+    def _take_back(self, files: list[Path]) -> None:
+        """A restored database, or one whose rebuilding was cut off, has most of them already."""
+        with self._db.read() as connection:
+            listed = set(connection.scalars(select(items.c.path).where(KEPT)))
+        if listed:
+            files = [each for each in files if self._files.relative(each) not in listed]
+        waiting = with_progress(files, len(files), "重建索引")
+        others = []
+        while batch := list(islice(waiting, _REBUILD_BATCH)):
+            others += self._strays.take_back(batch)
+        # These come last, since one that needs a new number must not be given that of a later file.
+        for path in with_progress(others, len(others), "收进文件"):
+            self._take_in(path, spare_numbers=None, at_once=True)
 
     def _list_changed(
         self, thorough: bool

@@ -8,7 +8,7 @@ hold every run of a term, and the term itself is then looked for in their folded
 import re
 import string
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import pairwise
 
 from sqlalchemy import Column, Connection, Integer, Table, Text, column, delete, insert, select, table, update
@@ -69,6 +69,13 @@ def put(
     new_body = old_body if body is None else _indexed(body)
     connection.execute(insert(folded), {"id": number, "labels": new_labels, "body": new_body})
     connection.execute(insert(fts), {"rowid": number, "grams": _document(new_labels, new_body)})
+
+
+def put_new(connection: Connection, labels: Mapping[int, Sequence[str]]) -> None:
+    """Index the labels of items that are not in the index yet, by their numbers."""
+    texts = {number: _indexed(each) for number, each in labels.items()}
+    connection.execute(insert(folded), [{"id": n, "labels": text, "body": ""} for n, text in texts.items()])
+    connection.execute(insert(fts), [{"rowid": n, "grams": _document(text, "")} for n, text in texts.items()])
 
 
 def needs_upgrade(db: Database) -> bool:

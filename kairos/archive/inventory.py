@@ -69,6 +69,11 @@ def every_file(db: Database) -> Iterator[Listed]:
         after = batch[-1].id
 
 
+def file_count(db: Database) -> int:
+    with db.read() as connection:
+        return connection.execute(select(func.count()).select_from(items)).scalar_one()
+
+
 def with_checksum(db: Database, sha256: str) -> list[Listed]:
     with db.read() as connection:
         return [Listed(*row) for row in connection.execute(_LISTED.where(items.c.sha256 == sha256))]

@@ -2,6 +2,8 @@
 
 import hashlib
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -36,9 +38,7 @@ class Strays:
         if self._is_listed(path):
             return None
         stamp = file_stamp(path)
-        if path.stat().st_size > MAX_BYTES:
-            raise Refusal(f"文件太大（上限 {MAX_BYTES // 2**20} MB）。")
-        data = path.read_bytes()
+        data = _read(path)
         sha256 = hashlib.sha256(data).hexdigest()
         known = self._catalog.find((items.c.sha256 == sha256) | (items.c.altered == sha256))
         known = known or self._changed_on_the_way(path, data)
@@ -50,6 +50,52 @@ class Strays:
                 return self._follow(path, [self._catalog.get(each.id) for each in known])
             row = {"kind": found.kind, "suffix": found.suffix, "sha256": sha256, "stamp": stamp}
             return self._add(path, row, spare_numbers)
+
+    def take_back(self, paths: Sequence[Path]) -> list[Path]:
+        """Add, all at once, the files of a category whose number, content and place no item has.
+
+        That is nearly every file when the index is rebuilt. Returns the others, for `take_in`.
+        """
+        rows: dict[Path, dict[str, Any]] = {}
+        for path in paths:
+            number, title = read_stem(path.stem)
+            if number and not self._is_arriving(path):
+                with suppress(Refusal, OSError):
+                    stamp, data = file_stamp(path), _read(path)
+                    found = identify(data, path.name)
+                    row = {"id": number, "kind": found.kind, "suffix": found.suffix, "stamp": stamp}
+                    rows[path] = self._new_row(
+                        path, row | {"sha256": hashlib.sha256(data).hexdigest()}, title
+                    )
+        with self._db.write():
+            new = self._unknown(rows)
+            added = self._catalog.add_all(new) if new else []
+            misnamed = [item for item in added if self._files.place_of(item) != item.path]
+            for item in misnamed:
+                self._files.plan(item)
+        self._files.apply_moves(*(item.id for item in misnamed))
+        return [path for path in paths if path not in new]
+
+    def _unknown(self, rows: dict[Path, dict[str, Any]]) -> dict[Path, dict[str, Any]]:
+        """Those that share nothing with an item, or with an earlier one of themselves."""
+        marks = {path: (row["id"], row["sha256"], self._files.relative(path)) for path, row in rows.items()}
+        numbers, checksums, places = ([each[at] for each in marks.values()] for at in range(3))
+        taken: set[object] = set()
+        with self._db.read() as connection:
+            for column, values in (
+                (items.c.id, numbers),
+                (items.c.sha256, checksums),
+                (items.c.altered, checksums),
+                (items.c.path, places),
+            ):
+                taken.update(connection.scalars(select(column).where(column.in_(values))))
+            taken.update(connection.scalars(select(items.c.target).where(MOVING)))
+        unknown = {}
+        for path, own in marks.items():
+            if taken.isdisjoint(own):
+                unknown[path] = rows[path]
+            taken.update(own)
+        return unknown
 
     def _is_listed(self, path: Path) -> bool:
         relative = self._files.relative(path)
@@ -88,24 +134,25 @@ class Strays:
 
     def _add(self, path: Path, row: dict[str, Any], spare_numbers: int | None) -> int | None:
         number, title = read_stem(path.stem)
-        is_trashed = path.is_relative_to(self._files.trash)
         if number and self._is_ours(number, spare_numbers):
             row["id"] = number
-        elif is_trashed:
+        elif path.is_relative_to(self._files.trash):
             return None  # Kairos did not put it there, so it must not expire.
         else:
             title = path.stem
+        item = self._catalog.add(path, **self._new_row(path, row, title))
+        self._files.plan(item)
+        return item.id
+
+    def _new_row(self, path: Path, row: dict[str, Any], title: str) -> dict[str, Any]:
         received_at = min(path.stat().st_mtime, time.time())
         row |= {"name": "" if "id" in row else path.name, "received_at": received_at, "undated": True}
         row["title"] = one_line(title, LONGEST_TITLE) or "文件"
+        row["deleted_at"] = time.time() if path.is_relative_to(self._files.trash) else None
         if not self._is_arriving(path):
             row["category"] = self._category_of(path)
             row |= {"filed_by": FiledBy.FOLDER if "id" in row else FiledBy.OWNER, "filed_at": received_at}
-        if is_trashed:
-            row["deleted_at"] = time.time()
-        item = self._catalog.add(path, **row)
-        self._files.plan(item)
-        return item.id
+        return row
 
     def _is_ours(self, number: int, spare_numbers: int | None) -> bool:
         if spare_numbers is None:
@@ -127,3 +174,9 @@ class Strays:
         """A deleted item is followed only under its own name, so that no copy of it brings it back."""
         has_left = item.path == path or not is_there(self._files.locate(item.id))
         return has_left and (not item.deleted_at or item.path.name == path.name)
+
+
+def _read(path: Path) -> bytes:
+    if path.stat().st_size > MAX_BYTES:
+        raise Refusal(f"文件太大（上限 {MAX_BYTES // 2**20} MB）。")
+    return path.read_bytes()

@@ -10,6 +10,7 @@ from kairos.archive.storage import FileStore
 from kairos.config import Home
 from kairos.db import Database
 from kairos.owner.receipts import listed
+from kairos.progress import with_progress
 from kairos.upkeep.bundle import CHECKOUT
 from kairos.upkeep.findings import Finding, some
 
@@ -22,7 +23,7 @@ def checksums(home: Home, db: Database, rescan: Callable[[], object]) -> Iterato
         return
     whole = 0
     missing, altered, unreadable = [], [], []
-    for row in inventory.every_file(db):
+    for row in with_progress(inventory.every_file(db), inventory.file_count(db), "校验文件"):
         if row.deleted_at:
             continue
         try:

@@ -24,6 +24,7 @@ from kairos.db import Database
 from kairos.db.schema import open_database
 from kairos.errors import Refusal, is_disk_full
 from kairos.owner.receipts import listed
+from kairos.progress import with_progress
 from kairos.tools.workspace.places import is_secret
 from kairos.upkeep import snapshots
 from kairos.upkeep.bundle import DATABASE, FILES, ITEM_PLACES, KEYS, SETTINGS, Bundle, names_under, writing
@@ -86,7 +87,8 @@ def _destination(home: Home, given: Path | None) -> Path:
 
 def _add_items(home: Home, db: Database, index: sqlite3.Connection, bundle: Bundle, made: Backup) -> None:
     missing, altered, unreadable = [], [], []
-    for row in inventory.files_in_copy(index):
+    rows = inventory.files_in_copy(index)
+    for row in with_progress(rows, len(rows), "备份"):
         number, path, sha256, deleted_at = row.id, row.path, row.sha256, row.deleted_at
         if path in bundle:
             continue

@@ -4,7 +4,9 @@ from contextlib import closing
 
 import pytest
 
-from kairos.archive import FiledBy, facade
+from kairos import progress
+from kairos.archive import FiledBy, facade, folders, strays
+from kairos.archive.kinds import Format
 from kairos.db.schema import open_database
 from kairos.owner import Owner
 from tests.archive.samples import label, picture
@@ -91,3 +93,38 @@ def test_a_lost_database_is_rebuilt_from_the_folders_with_the_same_numbers(desk,
         rebuilt.restore([4])
         assert "票据账单/0004-车票.txt" in desk.files()
         desk.pool.stop(10)
+
+
+def write(desk, files):
+    for name, text in files.items():
+        place(desk, name).write_text(text, encoding="utf-8")
+
+
+def test_a_rebuild_renumbers_only_the_second_of_two_files_with_one_number(desk, monkeypatch):
+    monkeypatch.setattr(folders, "_REBUILD_BATCH", 2)
+    write(desk, {"资料/0001-甲.txt": "甲", "资料/0001-撞号的.txt": "另一份", "资料/0002-乙.TXT": "乙"})
+    write(desk, {"报销/0002-乙 副本.txt": "乙", "报销/0003-丙.txt": "丙", "报销/0004-坏图.png": "不是图"})
+    archive = desk.open(work=False)
+    assert [archive.get(n).title for n in (1, 2, 3, 4)] == ["甲", "乙", "丙", "0001-撞号的"]
+    assert archive.categories() == {"资料": 3, "报销": 1}
+    assert archive.get(2).path.name == "0002-乙.txt" and archive.get(2).path.exists()
+    assert desk.found("丙") == [3]
+    assert any("0004-坏图.png 没有收进存档" in each for each in desk.said())
+
+
+def test_a_rebuild_that_was_cut_off_goes_on_and_shows_how_far_it_is(desk, monkeypatch, capsys):
+    monkeypatch.setattr(folders, "_REBUILD_BATCH", 2)
+    monkeypatch.setattr(progress, "SECONDS_APART", 0)
+    write(desk, {f"资料/000{n}-第{n}份.txt": f"内容{n}" for n in range(1, 6)})
+
+    def identify(data, name):
+        if name.startswith("0004"):
+            raise KeyboardInterrupt
+        return Format("text", ".txt")
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(strays, "identify", identify)
+        desk.open(work=False)
+    archive = desk.open(work=False)
+    assert [archive.get(n).title for n in range(1, 6)] == [f"第{n}份" for n in range(1, 6)]
+    assert capsys.readouterr().err.splitlines()[-3:] == [f"重建索引 {done}/3" for done in range(3)]
