@@ -94,7 +94,7 @@ def test_the_start_script_uses_its_clone_as_the_home_from_any_folder(tmp_path):
     shutil.copy(Path(__file__).parents[2] / "scripts" / "start", scripts)
     installed = f"""
 import subprocess, sys
-PYTHON, ROOT, install = sys.executable, {str(scripts.parent)!a}, lambda: None
+PYTHON, ROOT, install = sys.executable, {str(scripts.parent)!a}, lambda extra: None
 become = lambda *arguments: sys.exit(subprocess.call([PYTHON, *arguments]))
 """
     (scripts / "environment.py").write_text(installed, "ascii")
