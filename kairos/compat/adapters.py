@@ -7,9 +7,11 @@ import re
 from abc import ABC
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from importlib import import_module
 from typing import Any
 
+from kairos import network
 from kairos.agent import claims
 from kairos.agent.receipt_log import receipt_from
 from kairos.archive import Archive, Dependencies, Item
@@ -72,6 +74,25 @@ def rename_category(self: Archive, old: str, new: str) -> str:
 
 def send(self: Archive, ids: Sequence[int], *, key: str, route: Route) -> str:
     return self.send_items(ids, key=key, route=route).text
+
+
+# The models
+
+
+def _sdk_client(self: Endpoint) -> Any:
+    import openai
+
+    return openai.OpenAI(
+        base_url=self.settings.base_url,
+        api_key=self.settings.api_key.get_secret_value() or "none",
+        timeout=openai.Timeout(self.settings.timeout, connect=10),
+        max_retries=0,
+        http_client=network.client(follow_redirects=True),
+    )
+
+
+sdk_client = cached_property(_sdk_client)
+sdk_client.__set_name__(Endpoint, "client")
 
 
 # The memory

@@ -122,6 +122,7 @@ MOVED: dict[str, tuple[str, dict[str, str]]] = {
         {"SHORT_FLIGHT": "USUAL_SEND_SECONDS", "Allowance": "Quota", "Sends": "SendLog"},
     ),
     "gateway.status": ("gateway.status", {"Gauges": "StatusReader"}),
+    "llm.endpoint": ("llm.endpoint", {"Endpoint.client": "compat.adapters:sdk_client"}),
     "llm.meaning": ("llm.embeddings", {"MeaningIndex": "EmbeddingIndex"}),
     "llm.wire": ("llm.wire", {"mended": "repaired"}),
     "memory": ("memory", {"Event": "EntryVersion", "Stored": "compat.adapters:Stored"}),

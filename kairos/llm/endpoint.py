@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from loguru import logger
 
-from kairos import deadline
+from kairos import __version__, deadline
 from kairos.config import ModelSettings
 from kairos.llm import wire
 from kairos.llm.messages import well_formed
@@ -15,7 +15,7 @@ from kairos.llm.providers import Fault, ModelError, ModelTimeout, Quirk, diagnos
 from kairos.llm.usage import Usage
 
 if TYPE_CHECKING:
-    import openai
+    import httpx2
 
 MAX_ANSWER_BYTES = 64 * 2**20
 # How an HTTP proxy reports its own failures for an `http://` address.
@@ -29,18 +29,13 @@ class Endpoint:
         self._usage = usage
 
     @cached_property
-    def client(self) -> "openai.OpenAI":
-        import openai  # 0.6 s and 50 MB, which commands that call no model do not pay
-
+    def _http(self) -> "httpx2.Client":
+        """Not the openai SDK, which would cost 0.6 s and 50 MB at each start for one kind of request."""
         from kairos import network
 
-        return openai.OpenAI(
-            base_url=self.settings.base_url,
-            api_key=self.settings.api_key.get_secret_value() or "none",
-            timeout=openai.Timeout(self.settings.timeout, connect=10),
-            max_retries=0,
-            http_client=network.client(max_bytes=MAX_ANSWER_BYTES, follow_redirects=True),
-        )
+        key = self.settings.api_key.get_secret_value() or "none"
+        headers = {"Authorization": f"Bearer {key}", "User-Agent": f"Kairos/{__version__}"}
+        return network.client(max_bytes=MAX_ANSWER_BYTES, follow_redirects=True, headers=headers)
 
     def post(self, role: str, path: str, body: wire.Json, timeout: float | None = None) -> wire.Json:
         """The timeout is for the whole answer, however steadily its bytes come."""
@@ -56,25 +51,23 @@ class Endpoint:
 
     def _exchange(self, path: str, body: wire.Json, timeout: float) -> str:
         import httpx2
-        import openai
 
         from kairos import network
 
-        limits = openai.Timeout(timeout, connect=10)
-        # The SDK's typed methods walk the whole history on each call, and drop vendor fields.
-        post = partial(self.client.post, path, body=body, cast_to=str, options={"timeout": limits})
+        base = httpx2.URL(self.settings.base_url)
+        url = base.copy_with(path=base.path.rstrip("/") + path)
         try:
-            return str(deadline.within(timeout, post))
-        except openai.APIStatusError as error:
-            raise self._refusal(error.status_code, error.body) from None
-        except (TimeoutError, openai.APIConnectionError) as error:
-            cause = error.__cause__ or error
-            advice = network.proxy_advice(self.settings.base_url)
-            if isinstance(cause, TimeoutError | httpx2.ReadTimeout):
-                raise ModelTimeout(timeout, advice) from None
-            if isinstance(cause, network.TooLarge):
-                raise ModelError(Fault.BAD_ANSWER, repr(cause), "它的回答一直不结束。") from None
-            raise ModelError(Fault.OUTAGE, repr(cause), advice) from None
+            post = partial(self._http.post, url, json=body, timeout=httpx2.Timeout(timeout, connect=10))
+            response = deadline.within(timeout, post)
+        except (TimeoutError, httpx2.ReadTimeout):
+            raise ModelTimeout(timeout, network.proxy_advice(str(base))) from None
+        except network.TooLarge as error:
+            raise ModelError(Fault.BAD_ANSWER, repr(error), "它的回答一直不结束。") from None
+        except (httpx2.HTTPError, OSError, UnicodeError) as error:
+            raise ModelError(Fault.OUTAGE, repr(error), network.proxy_advice(str(base))) from None
+        if not response.is_success:
+            raise self._refusal(response.status_code, _error_in(response.text))
+        return response.text
 
     def _refusal(self, status: int, body: object) -> ModelError:
         from kairos import network
@@ -86,6 +79,15 @@ class Endpoint:
         if status in _PROXY_STATUSES and url.startswith("http:") and (advice := network.proxy_advice(url)):
             return ModelError(Fault.OUTAGE, f"HTTP {status} {said}", advice)
         return diagnose(status, said)
+
+
+def _error_in(text: str) -> object:
+    """Providers answer with an object that may have an `error` field, with a list, or with plain text."""
+    try:
+        body = json.loads(text)
+    except (ValueError, RecursionError):
+        return text.strip()
+    return body.get("error", body) if isinstance(body, dict) else body
 
 
 def _parse(text: str) -> wire.Json:

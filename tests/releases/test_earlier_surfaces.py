@@ -177,3 +177,16 @@ def test_methods_that_returned_a_receipt_as_text_still_do(app):
     assert Receipt(text="好", foreign=True).text == "好"
     app.owner.questions.on_yes("test", lambda question: "做了")
     assert app.owner.questions.answer(app.owner.questions.ask("test", "做吗", None), True, key="j") == "做了"
+
+
+def test_an_endpoint_still_offers_the_sdks_client(app):
+    from kairos.config import ModelSettings
+    from kairos.llm.endpoint import Endpoint
+    from tests.servers.model import ModelServer
+
+    with ModelServer() as server:
+        server.script("你好")
+        endpoint = Endpoint(ModelSettings(base_url=server.url, api_key=server.key), app.models.usage)
+        asked = [{"role": "user", "content": "在吗"}]
+        answer = endpoint.client.chat.completions.create(model="chat", messages=asked)
+    assert answer.choices[0].message.content == "你好"
