@@ -1,6 +1,5 @@
 """Builds and wires the parts: the one file that knows them all. Each loads when it is first used."""
 
-import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
@@ -242,8 +241,6 @@ class App:
         """Run the recovery and the workers, unless another process does. Call again to take over from it."""
         if not self.is_working and self._lock(self.home.lock, 0):
             self.is_working = True
-            if endpoint := self.models.endpoint("model"):
-                threading.Thread(target=lambda: endpoint.client, name="warming", daemon=True).start()
             if self.settings.mcp:
                 self.mcp.start()
                 self._closing.callback(self.mcp.close)
@@ -343,7 +340,8 @@ class App:
         if not self._worker_pools:
             watch = Watch(self.home.database, self._wake)
             self._closing.callback(watch.close)
-            watching = [Worker("watching", watch.step)]
+            self.db.on_commit = watch.note_commit
+            watching = [watch.worker]
         pool = WorkerPool([*workers, *watching], self.gateway.alarms.worker_failed)
         self._worker_pools.append(pool)
         self._closing.callback(pool.stop, STOP_TIMEOUT)

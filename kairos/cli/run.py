@@ -2,6 +2,8 @@
 
 import signal
 import time
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 from uuid import uuid4
 
 import typer
@@ -17,9 +19,9 @@ LAST_EXTRACTION_SECONDS = 1.5
 @commands.command()
 def run(context: typer.Context) -> None:
     """Run the daemon. It shows a WeChat QR code first if it must log in."""
-    stopping: list[int] = []
+    signals: SimpleQueue[int] = SimpleQueue()  # unlike an event, it is safe to use in a signal handler
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: stopping.append(number))
+        signal.signal(number, lambda number, _: signals.put(number))
     app = open_app(context)
     app.connect_wechat()
     try:
@@ -29,9 +31,12 @@ def run(context: typer.Context) -> None:
     typer.echo(f"Kairos 已启动，主目录 {app.home.root}。按 Ctrl+C 停止。\n{page}")
     if not app.models.endpoint("model"):
         typer.echo("还没有配置模型：存图、搜索和提醒照常，聊天要先运行 kairos init。")
-    while not stopping:
+    while True:
         app.work()  # takes over when a lone `add` or `chat` ends
-        time.sleep(0.1)
+        with suppress(Empty):
+            # On Windows, Ctrl+C does not interrupt the wait.
+            signals.get(timeout=2 if app.is_working else 0.1)
+            break
     app.memory.catch_up(time.time(), LAST_EXTRACTION_SECONDS)
 
 

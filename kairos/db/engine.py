@@ -55,6 +55,7 @@ class Database:
         # Threads queue here: SQLite's own wait for a writer sleeps in steps of up to 100 ms.
         self._writer = threading.Lock()
         self._current = _Transaction()
+        self.on_commit: Callable[[], object] = lambda: None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:
@@ -83,7 +84,7 @@ class Database:
                 connection.commit()
             finally:
                 self._current.connection = None
-        for action in afterwards:
+        for action in (*afterwards, self.on_commit):
             action()
 
     def after_commit(self, action: Callable[[], object]) -> None:
