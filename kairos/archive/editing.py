@@ -9,6 +9,7 @@ from kairos.archive.items import FILED, TRASHED, FiledBy, items
 from kairos.archive.kinds.memo import MEMO
 from kairos.archive.listing import is_there
 from kairos.archive.names import (
+    LONGEST_CATEGORY,
     LONGEST_TITLE,
     clean_category,
     clean_title,
@@ -51,6 +52,7 @@ class Editor:
         return moved(numbers, category)
 
     def retitle(self, number: int, title: str) -> Receipt:
+        _check_length("标题", title, LONGEST_TITLE)
         if not (title := clean_title(title)):
             raise Refusal("新标题是空的，没有改。")
         if self._catalog.kept(number).secret and secrets.holds_code(title):
@@ -64,12 +66,19 @@ class Editor:
             raise Refusal("备注是空的，没有加。")
         with self._db.write():
             noted = _with_line(self._catalog.kept(number).note, self._pinned(note))
-            if len(noted) > LONGEST_NOTE:
-                raise Refusal(f"备注太长（每项上限 {LONGEST_NOTE} 字），没有加。")
-            is_memo = self._catalog.get(number).file_kind is MEMO
-            secret = {"secret": True} if is_memo and secrets.holds_secret(note) else {}
-            self.apply(f"给 {ITEMS} 加备注", {number: {"note": noted, **secret}})
+            self._set_note(number, noted, f"给 {ITEMS} 加备注")
         return Receipt("label", f"已给 {ITEMS} 加上备注", (number,))
+
+    def replace_note(self, number: int, note: str) -> Receipt:
+        """An empty one clears it."""
+        if not (lines := storable(note).strip().splitlines()):
+            return self.clear_note(number)
+        _check_length("备注", note, LONGEST_NOTE)
+        with self._db.write():
+            kept = self._catalog.kept(number).note.splitlines()  # In these, 明天 was said on another day.
+            noted = "\n".join(each if each in kept else self._pinned(each) for each in lines)
+            self._set_note(number, noted, f"修改 {ITEMS} 的备注")
+        return Receipt("label", f"已修改 {ITEMS} 的备注", (number,))
 
     def clear_note(self, number: int) -> Receipt:
         with self._db.write():
@@ -172,6 +181,12 @@ class Editor:
                 self._db.set(RENAMED, data["renamed"])
         self._catalog.files.apply_moves(*left)
 
+    def _set_note(self, number: int, note: str, summary: str) -> None:
+        if len(note) > LONGEST_NOTE:
+            raise Refusal(f"备注太长（每项上限 {LONGEST_NOTE} 字），没有保存。")
+        is_secret = self._catalog.get(number).file_kind is MEMO and secrets.holds_secret(note)
+        self.apply(summary, {number: {"note": note, **({"secret": True} if is_secret else {})}})
+
     def _pinned(self, text: str) -> str:
         return pin_days(text[:LONGEST_NOTE], datetime.now(self._zone)) + text[LONGEST_NOTE:]
 
@@ -181,11 +196,19 @@ class Editor:
     def _category(self, name: str) -> str:
         if not (category := self._catalog.category_for(name)):
             raise Refusal(f"“{one_line(name, LONGEST_TITLE)}”当不了分类名，换一个吧。")
+        if len(category) == LONGEST_CATEGORY and category not in self._catalog.choices():
+            _check_length("分类名", name, LONGEST_CATEGORY)
         return category
 
 
 def moved(ids: Sequence[int], category: str) -> Receipt:
     return Receipt("move", f"已移动 {ITEMS} →【{category}】", tuple(ids), category=category)
+
+
+def _check_length(what: str, text: str, longest: int) -> None:
+    """A classifier's names are cut to fit. The owner's are not, since the owner can choose what to drop."""
+    if (length := len(one_line(text, len(text)))) > longest:
+        raise Refusal(f"{what}太长（{length} 字，上限 {longest} 字），没有改。")
 
 
 def _some(ids: Sequence[int]) -> list[int]:

@@ -28,7 +28,9 @@ from kairos.archive.similar import Similar
 from kairos.archive.snippets import Hit
 from kairos.config import Home, Settings
 from kairos.db import Database
+from kairos.errors import Refusal
 from kairos.owner import Owner, Receipt, Route
+from kairos.owner.receipts import ITEMS
 from kairos.workers import Worker
 
 SCAN_SECONDS = 5.0
@@ -141,6 +143,9 @@ class Archive:
         """A page, latest deleted first."""
         return self._browsing.trash(limit, after=after)
 
+    def search_trash(self, query: str, *, limit: int = 10) -> list[Hit]:
+        return self._search.find_in_trash(query, limit)
+
     def filed_between(self, start: float, end: float) -> list[Item]:
         return self._browsing.filed_between(start, end)
 
@@ -225,6 +230,21 @@ class Archive:
         """Read them now, and wait for it."""
         for item in self.failed_reads():
             self._pool.read_again(item)
+
+    def read_again(self, number: int) -> Receipt:
+        """Read an item now, whatever came of it before, and wait for it."""
+        item = self._catalog.kept(number)
+        if not item.can_be_read_again:
+            raise Refusal(f"#{number} 不能重新识别。")
+        before = self.text(number)
+        if item.read_failed:
+            self._pool.read_again(item)
+        else:
+            self._contents.read(number, urgent=True, outdated=True)
+        if problem := self.get(number).problem:
+            return Receipt("label", f"又读了一遍 {ITEMS}", (number,), f"。{problem}", "failed")
+        is_same = self.text(number) == before
+        return Receipt("label", f"已重新识别 {ITEMS}{'，文字和原来一样' * is_same}", (number,))
 
     def finish_dating(self, among: Sequence[int] | None = None) -> None:
         """Date the items that still wait for it, or only these, now."""

@@ -109,6 +109,12 @@ class Item:
         return f"{self.place}《{self.title}》"
 
     @property
+    def can_be_read_again(self) -> bool:
+        """Not a memo, nor a page that was saved: fetching it anew could replace it with nothing."""
+        is_saved_page = self.file_kind.is_address and not self.problem
+        return not (self.kind == "memo" or is_saved_page or self.altered)
+
+    @property
     def why(self) -> str:
         return _REASONS[self.filed_by]
 

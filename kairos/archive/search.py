@@ -13,7 +13,7 @@ from kairos.archive.catalog import COLLECTION, Catalog
 from kairos.archive.close_matches import CloseMatches, is_empty
 from kairos.archive.contents import Contents
 from kairos.archive.index import any_form, folded, fts
-from kairos.archive.items import FILED, KEPT, items, readings
+from kairos.archive.items import FILED, KEPT, TRASHED, items, readings
 from kairos.archive.names import storable
 from kairos.archive.reading.content import of_text
 from kairos.archive.snippets import Hit, hit_in
@@ -48,8 +48,7 @@ class Search:
         self.embeddings = EmbeddingIndex(db, embedding, COLLECTION, source) if embedding else None
 
     def find(self, query: str, conditions: Sequence[ColumnElement[bool]], limit: int) -> list[Hit]:
-        if len(query) > LONGEST_QUERY:
-            raise Refusal(f"搜索词太长（上限 {LONGEST_QUERY} 字），挑几个关键词就好。")
+        _check_length(query)
         self._upgrade_small_index()
         terms = _terms(query.split())
         ranking = self._by_words(terms, conditions, limit)
@@ -73,6 +72,17 @@ class Search:
         ranking = fuse(list(terms), self._by_look(query, conditions, besides))[:limit]
         hits = self._hits({number: terms.get(number, ()) for number in ranking})
         return [replace(hit, close=True) for hit in hits]
+
+    def find_in_trash(self, query: str, limit: int) -> list[Hit]:
+        """Those that hold every word, latest deleted first. The trash is small, so no index is asked."""
+        _check_length(query)
+        if not (terms := _terms([word.strip(_QUOTES) for word in _PAUSE.split(query)])):
+            return []
+        anywhere = [_holds(folded.c.labels, term) | _holds(folded.c.body, term) for term in terms]
+        trashed = select(items.c.id).join(folded, folded.c.id == items.c.id + 0).where(TRASHED, *anywhere)
+        with self._db.read() as connection:
+            found = connection.scalars(trashed.order_by(items.c.deleted_at.desc()).limit(limit)).all()
+        return self._hits(dict.fromkeys(found, terms))
 
     def upgrade_index(self) -> float | None:
         return index.upgrade(self._db)
@@ -118,6 +128,11 @@ class Search:
                 matches += connection.execute(labelled.limit(most))
         scores = {number: score for number, labels, body in matches if (score := _score(terms, labels, body))}
         return sorted(scores, key=lambda number: (-scores[number], -number))
+
+
+def _check_length(query: str) -> None:
+    if len(query) > LONGEST_QUERY:
+        raise Refusal(f"搜索词太长（上限 {LONGEST_QUERY} 字），挑几个关键词就好。")
 
 
 def _holds(text: ColumnElement[str], term: Term) -> ColumnElement[bool]:

@@ -92,8 +92,9 @@ def label_image(archive: Archive, id: int, title: str = "", note: str = "", clea
     is_only_clearing = not (title.strip() or note.strip())
     receipts = []
     if clear_note and (is_only_clearing or archive.get(id).note):
-        receipts.append(archive.edit.clear_note(id))
-    receipts += [archive.edit.annotate(id, note)] if note.strip() else []
+        receipts.append(archive.edit.replace_note(id, note))
+    elif note.strip():
+        receipts.append(archive.edit.annotate(id, note))
     receipts += [archive.edit.retitle(id, title)] if title.strip() else []
     return Done(receipts)
 

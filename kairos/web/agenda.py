@@ -16,7 +16,8 @@ from kairos.when import calendars
 def show(backend: Backend, fields: Fields) -> Response:
     agenda = backend.agenda
     reminders = {each.id: each for each in agenda.reminders.just_fired() + agenda.reminders.pending()}
-    return page(backend, "agenda", reminders=reminders.values(), todos=agenda.todos.pending(), names=NAMES)
+    lists = {"reminders": reminders.values(), "todos": agenda.todos.pending()}
+    return page(backend, "agenda", **lists, view=fields["view"], names=NAMES)
 
 
 def change_reminder(backend: Backend, fields: Fields) -> Changed:
@@ -24,9 +25,9 @@ def change_reminder(backend: Backend, fields: Fields) -> Changed:
     verbs = {
         "add": lambda: reminders.add_sentence(text),
         "change": lambda: reminders.change(
-            number := fields.number("id"), when=when, text=_reworded(text, reminders.get(number).text)
+            number := fields.number("id"), when=when, text=_reworded(fields, reminders.get(number).text)
         ),
-        "snooze": lambda: reminders.snooze(fields.number("id")),
+        "snooze": lambda: reminders.snooze(fields.number("id"), when),
         "finish": lambda: reminders.finish(fields.number("id")),
         "cancel": lambda: reminders.cancel(fields.number("id")),
     }
@@ -38,7 +39,7 @@ def change_todo(backend: Backend, fields: Fields) -> Changed:
     verbs = {
         "add": lambda: todos.add_sentence(text),
         "change": lambda: todos.change(
-            number := fields.number("id"), due=when, text=_reworded(text, todos.get(number).text)
+            number := fields.number("id"), due=when, text=_reworded(fields, todos.get(number).text)
         ),
         "finish": lambda: todos.finish(fields.number("id")),
         "cancel": lambda: todos.cancel(fields.number("id")),
@@ -46,8 +47,9 @@ def change_todo(backend: Backend, fields: Fields) -> Changed:
     return _carry_out(backend, verbs, fields["verb"])
 
 
-def _reworded(text: str, stored: str) -> str:
-    """The form always sends the text back, which must not make outside text count as the owner's."""
+def _reworded(fields: Fields, stored: str) -> str:
+    """A text that comes back as it was must not make outside text count as the owner's."""
+    text = fields.replacing("text", stored)
     return "" if text == stored else text
 
 

@@ -11,7 +11,7 @@ from kairos.archive.editing import TRASH_DAYS
 from kairos.errors import Refusal
 from kairos.web.backend import Backend
 from kairos.web.rendering import fragment, page
-from kairos.web.routing import Fields
+from kairos.web.routing import MOST_AT_ONCE, Fields
 
 PAGE = 60
 MOST_FOUND = 120
@@ -31,7 +31,7 @@ class Filter:
     @classmethod
     def of(cls, fields: Fields) -> "Filter":
         if fields["trash"]:
-            return cls("", "", None, True)
+            return cls(fields["q"].strip(), "", None, True)
         if fields["like"]:
             return cls("", "", None, False, fields.number("like"))
         return cls(fields["q"].strip(), fields["category"], _month(fields["month"]), False)
@@ -51,7 +51,7 @@ class Filter:
 
 
 def show(backend: Backend, fields: Fields) -> Response:
-    return page(backend, "archive", wanted=Filter.of(fields), trash_days=TRASH_DAYS)
+    return page(backend, "archive", wanted=Filter.of(fields), most_at_once=MOST_AT_ONCE)
 
 
 def cards(backend: Backend, fields: Fields) -> Response:
@@ -65,7 +65,7 @@ def cards(backend: Backend, fields: Fields) -> Response:
         "cards": fragment(backend, "cards", hits=hits, wanted=wanted),
         "next": hits[-1].item.id if len(hits) == PAGE and not wanted.words else None,
         "cut": len(hits) == MOST_FOUND,
-        "close": sum(hit.close for hit in hits),
+        "notes": "" if after else _notes(backend, wanted, hits),
         "marker": marker,
     }
     is_known = after or fields["known"] == str(marker)
@@ -89,6 +89,8 @@ def news(backend: Backend, fields: Fields) -> Response:
 
 
 def _listing(archive: Archive, wanted: Filter, after: int | None) -> list[Hit]:
+    if wanted.trash and wanted.words:
+        return archive.search_trash(wanted.words, limit=MOST_FOUND)
     if wanted.trash:
         return [Hit(item, "", ()) for item in archive.trash(PAGE, after=after)]
     # A category ends with its last item, which the owner may just have moved out.
@@ -99,6 +101,12 @@ def _listing(archive: Archive, wanted: Filter, after: int | None) -> list[Hit]:
     if wanted.words:
         return archive.search(wanted.words, wanted.scope, limit=MOST_FOUND, loose=True)
     return [Hit(item, "", ()) for item in archive.browse(wanted.scope, after=after, limit=PAGE)]
+
+
+def _notes(backend: Backend, wanted: Filter, hits: list[Hit]) -> str:
+    unread = backend.archive.unread() if wanted.words and not hits else 0
+    values = {"is_cut": len(hits) == MOST_FOUND, "unread": unread, "trash_days": TRASH_DAYS}
+    return fragment(backend, "notes", wanted=wanted, hits=hits, **values)
 
 
 def _filters(backend: Backend, wanted: Filter) -> dict[str, object]:

@@ -68,8 +68,8 @@ def preview(backend: Backend, fields: Fields) -> Response:
 def pack(backend: Backend, fields: Fields) -> Response:
     bills = _bills(backend)
     chosen = bills.select(bills.query(_words(fields)))
-    if not chosen.expenses:  # The link was stale. The list says why it is empty now.
-        return show(backend, fields)
+    if not chosen.expenses:
+        raise Refusal("这里已经没有票据了，没有打包。")
     with bills.pack(chosen) as packed:
         [file] = packed.parts
         headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(file.name)}"}

@@ -28,7 +28,8 @@ _INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
 
 def show(backend: Backend, fields: Fields) -> Response:
     item = _readable(backend, fields)
-    return HTMLResponse(fragment(backend, "item", item=item, text=backend.archive.text(item.id)))
+    text = backend.archive.text(item.id)
+    return HTMLResponse(fragment(backend, "item", item=item, text=text, is_there=item.path.is_file()))
 
 
 def thumbnail(backend: Backend, fields: Fields) -> Response:
@@ -49,16 +50,17 @@ def original(backend: Backend, fields: Fields) -> Response:
 
 
 def add(backend: Backend, fields: Fields) -> Changed:
-    now = time.time()
+    now, key = time.time(), uuid4().hex
     # A browser counts in milliseconds.
     modified_at = int(fields["modified"][:15]) / 1000 if fields["modified"].isdecimal() else None
     item = backend.archive.take_file(
-        fields.upload, fields["name"], key=uuid4().hex, route=None, received_at=now, modified_at=modified_at
+        fields.upload, fields["name"], key=key, route=None, received_at=now, modified_at=modified_at
     )
-    is_known = item.filed_by and item.received_at != now
-    return Changed(
-        filing_receipt(item, "已存档过") if is_known else Receipt("archive", f"已收到 {ITEMS}", (item.id,))
-    )
+    if not backend.archive.is_repeat(key):
+        return Changed(Receipt("archive", f"已收到 {ITEMS}", (item.id,)))
+    if item.filed_by:
+        return Changed(filing_receipt(item, "已存档过"), is_repeat=True)
+    return Changed(Receipt("archive", f"已收到过 {ITEMS}", (item.id,), marked=False), is_repeat=True)
 
 
 def move(backend: Backend, fields: Fields) -> Changed:
@@ -74,11 +76,27 @@ def restore(backend: Backend, fields: Fields) -> Changed:
 
 
 def retitle(backend: Backend, fields: Fields) -> Changed:
-    return undoable(backend, lambda: backend.archive.edit.retitle(fields.number("number"), fields["title"]))
+    item = backend.archive.get(fields.number("number"))
+    title = fields.replacing("title", item.title)
+    return undoable(backend, lambda: backend.archive.edit.retitle(item.id, title))
 
 
 def annotate(backend: Backend, fields: Fields) -> Changed:
     return undoable(backend, lambda: backend.archive.edit.annotate(fields.number("number"), fields["note"]))
+
+
+def replace_note(backend: Backend, fields: Fields) -> Changed:
+    item = backend.archive.get(fields.number("number"))
+    note = fields.replacing("note", item.note)
+    return undoable(backend, lambda: backend.archive.edit.replace_note(item.id, note))
+
+
+def clear_note(backend: Backend, fields: Fields) -> Changed:
+    return undoable(backend, lambda: backend.archive.edit.clear_note(fields.number("number")))
+
+
+def read_again(backend: Backend, fields: Fields) -> Changed:
+    return Changed(backend.archive.read_again(fields.number("number")))
 
 
 def _jpeg(backend: Backend, number: int, side: int) -> Response:

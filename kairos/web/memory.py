@@ -15,6 +15,9 @@ from kairos.web.backend import Backend
 from kairos.web.rendering import page
 from kairos.web.routing import Changed, Fields
 
+_RULE_TITLES = {"honesty": "诚实", "risk": "谨慎", "style": "说话方式", "tools": "用工具"}
+"""The files that every home starts with have English names."""
+
 
 @dataclass(frozen=True)
 class Line:
@@ -28,7 +31,8 @@ def show(backend: Backend, fields: Fields) -> Response:
     entries = memory.entries(part)[:: -1 if part is Part.EPISODE else 1]
     files = defaultdict(list)
     for entry, events in zip(entries, memory.histories(entries), strict=True):
-        files[entry.title].append(Line(entry, _digest(entry), events))
+        title = _RULE_TITLES.get(entry.title, entry.title) if part is Part.RULE else entry.title
+        files[title].append(Line(entry, _digest(entry), events))
     return page(
         backend,
         "memory",
@@ -44,8 +48,10 @@ def show(backend: Backend, fields: Fields) -> Response:
 
 
 def add(backend: Backend, fields: Fields) -> Changed:
-    key = uuid4().hex
-    receipt = backend.memory.edit.add(_part(fields), fields["text"], fields["title"], key=key)
+    key, part, title = uuid4().hex, _part(fields), fields["title"]
+    if part is Part.RULE:
+        title = next((file for file, shown in _RULE_TITLES.items() if shown == title.strip()), title)
+    receipt = backend.memory.edit.add(part, fields["text"], title, key=key)
     return Changed(backend.memory.edit.with_similar(receipt, fields["text"]), backend.memory.undo_number(key))
 
 

@@ -11,4 +11,6 @@ def save(backend: Backend, fields: Fields) -> Changed:
 
 
 def rewrite(backend: Backend, fields: Fields) -> Changed:
-    return undoable(backend, lambda: backend.archive.memos.rewrite(fields.number("number"), fields["text"]))
+    archive, number = backend.archive, fields.number("number")
+    text = fields.replacing("text", archive.text(number))
+    return undoable(backend, lambda: archive.memos.rewrite(number, text))

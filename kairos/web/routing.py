@@ -28,6 +28,12 @@ class Fields(dict[str, str]):
     def __missing__(self, name: str) -> str:
         return ""
 
+    def replacing(self, name: str, stored: str) -> str:
+        """An editor's field, unless what the owner started from has been changed elsewhere since."""
+        if self.get(f"old_{name}", stored).split() != stored.split():
+            raise Refusal("这里刚在别处改过，没有保存。点“取消”可以看到新的内容。")
+        return self[name]
+
     def number(self, name: str) -> int:
         return _number(self[name])
 
@@ -42,6 +48,8 @@ class Changed:
     receipt: Receipt
     undo: int | None = None
     """The change's entry in the undo journal."""
+    is_repeat: bool = False
+    """For a file that was in the archive already."""
 
 
 View = Callable[[Backend, Fields], Response]
@@ -57,7 +65,8 @@ def post_route(path: str, change: Change, *, upload: int = 0) -> Route:
 
     def view(backend: Backend, fields: Fields) -> Response:
         changed = change(backend, fields)
-        return JSONResponse({"receipt": changed.receipt.on_page, "undo": changed.undo})
+        answer = {"receipt": changed.receipt.on_page, "undo": changed.undo, "repeat": changed.is_repeat}
+        return JSONResponse(answer | {"failed": changed.receipt.outcome != "done"})
 
     return _route("POST", path, view, CapacityLimiter(2), upload)
 

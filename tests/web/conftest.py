@@ -1,3 +1,4 @@
+import os
 import shutil
 import time
 from contextlib import closing
@@ -9,9 +10,14 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.waiting import until
 
+BROWSER = os.environ.get("TEST_BROWSER", "chromium")
+PROGRAMS = {
+    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    "firefox": ("firefox", "firefox-esr"),
+}
 SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
-    "phone": {"viewport": {"width": 360, "height": 740}, "is_mobile": True, "has_touch": True},
+    "phone": {"viewport": {"width": 320, "height": 640}, "is_mobile": True, "has_touch": True},
 }
 expect.set_options(timeout=30_000)
 
@@ -40,6 +46,16 @@ class Site:
             until(lambda: not archive.get(item.id).unread)
         return item.id
 
+    def memos(self, count, category="杂项"):
+        """Many items, quickly. The last is the first in the grid."""
+        archive = self.app.archive
+        with self.app.db.write():
+            numbers = [
+                archive.memos.save(f"{category} 第{n}条", key=uuid4().hex).items[0] for n in range(count)
+            ]
+            archive.edit.move(numbers, category)
+        return numbers
+
     def post(self, path, **fields):
         return self.client.post(path, data=fields)
 
@@ -55,11 +71,12 @@ def site(assistant):
 # Not for the session: while Playwright lives, this thread can run no other event loop.
 @pytest.fixture(scope="module")
 def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
-    if not program:
-        pytest.skip("no Chromium is installed")
+    if not (program := next(filter(None, map(shutil.which, PROGRAMS[BROWSER])), None)):
+        pytest.skip(f"no {BROWSER} is installed")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        # This channel drives an ordinary Firefox over WebDriver BiDi, not Playwright's own build.
+        channel = "moz-firefox" if BROWSER == "firefox" else None
+        yield getattr(playwright, BROWSER).launch(executable_path=program, channel=channel)
 
 
 @pytest.fixture

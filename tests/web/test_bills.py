@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.bills.samples import invoice_rows, invoice_xml, payment, pdf
 from tests.waiting import until
-from tests.web.test_browser import fits, press
+from tests.web.browsing import fits, press
 
 
 @pytest.mark.parametrize("screen", ["desktop", "phone"])

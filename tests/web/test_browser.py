@@ -1,9 +1,8 @@
-"""The page in real Chromium."""
+"""The main jobs on the page, in a real browser."""
 
 import io
 import re
 
-import pytest
 import zxingcpp
 from PIL import Image
 from playwright.sync_api import expect
@@ -12,17 +11,9 @@ from kairos.memory import Part
 from kairos.web import archive as grid
 from tests.assistant import label
 from tests.pictures import screenshot
+from tests.web.browsing import fits, on_a_phone, on_both_screens, press
 
-on_both_screens = pytest.mark.parametrize("screen", ["desktop", "phone"])
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
-
-
-def press(page, name, within="body"):
-    page.locator(within).get_by_role("button", name=name, exact=True).click()
-
-
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth") <= page.viewport_size["width"]
 
 
 @on_both_screens
@@ -140,12 +131,12 @@ def test_dropped_markup_stays_text_and_a_refused_file_is_named(site, page):
     page.locator(".card a").click()
     expect(page.locator("#text")).to_have_text(MARKUP)
     with page.expect_download():
-        page.evaluate("location.href = '/items/1/original'")
+        page.get_by_role("link", name="原件").click()
     expect(page.locator("main :is(script, img), h2 b, h3 b, .tag b")).to_have_count(0)
     expect(page).to_have_title("存档 · Kairos")
 
 
-@pytest.mark.parametrize("screen", ["phone"])
+@on_a_phone
 def test_reminders_and_todos_are_added_changed_and_finished(site, page):
     page.goto(site.link)
     page.get_by_role("link", name="日程").click()
@@ -159,6 +150,7 @@ def test_reminders_and_todos_are_added_changed_and_finished(site, page):
     page.get_by_label("时间").fill("上午10点")
     press(page, "保存")
     expect(page.locator("#reminders")).to_contain_text("每周五 10:00")
+    page.get_by_role("link", name="待办 0").click()
     page.get_by_label("新待办").fill("写报告")
     page.keyboard.press("Enter")
     press(page, "完成")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.test_browser import fits, press
+from tests.web.browsing import fits, press
 
 
 @pytest.mark.parametrize("screen", ["phone"])

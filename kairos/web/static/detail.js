@@ -1,37 +1,83 @@
 // One item in a dialog. The address ends in its number, so that a phone's Back closes it.
 
-import { holdsTyping, parse } from "./refreshing.js";
+import "./dialogs.js";
+import "./downloads.js";
+import { cardOf, cards, loadUntil } from "./grid.js";
+import { holdsTyping, morph, parse } from "./refreshing.js";
 import { ask } from "./requests.js";
 import { complain, raiseToast, tell } from "./toast.js";
 
 const dialog = document.getElementById("detail");
 const wanted = () => location.hash.match(/^#(\d+)$/)?.[1];
-let wasOpenedHere = false;
+const numbers = () => cards().map((card) => card.dataset.id);
+// The views that were left with something half typed in them, by their ids.
+const drafts = new Map();
+// The cards before the open item, which mark its place once it has been moved out of the grid.
+let ahead = [];
+let latest = 0;
 
-async function show() {
-  const number = wanted();
-  if (!number) return dialog.close();
-  const html = await (await ask(`/items/${number}`)).text();
-  if (number !== wanted()) return;
-  dialog.replaceChildren(parse(html), ...dialog.querySelectorAll("#toast"));
-  if (!dialog.open) dialog.showModal();
+export function showItem() {
+  notePlace();
+  if (wanted()) fetchItem().catch(giveUp);
+  else dialog.close();
+}
+
+async function fetchItem() {
+  const [turn, number] = [++latest, wanted()];
+  const fresh = parse(await (await ask(`/items/${number}`)).text()).firstElementChild;
+  if (turn !== latest || number !== wanted()) return;
+  const shown = dialog.firstElementChild;
+  if (shown.id !== fresh.id || !dialog.open) {
+    if (holdsTyping(shown)) drafts.set(shown.id, shown);
+    shown.replaceWith(drafts.get(fresh.id) ?? document.importNode(fresh, true));
+    drafts.delete(fresh.id);
+    dialog.scrollTo(0, 0);
+    fitPicture();
+  }
+  morph(dialog.firstElementChild, fresh);
+  if (dialog.open) return;
+  dialog.showModal();
   raiseToast();
-  // Fitted to the window, a long screenshot would be a sliver.
-  dialog.querySelector("figure img")?.addEventListener("load", ({ target }) => {
-    target.classList.toggle("zoomed", target.naturalHeight > 3 * target.naturalWidth && innerWidth > 760);
-  });
 }
 
-export function refreshDetail(changed) {
-  if (changed.includes(Number(wanted())) && !holdsTyping(dialog)) show().catch(complain);
+// The address must not name one item while another is shown.
+function giveUp(error) {
+  if (dialog.open) dialog.close();
+  else leaveAddress();
+  complain(error);
 }
 
-function step(by) {
-  const numbers = [...document.querySelectorAll(".card")].map((card) => card.dataset.id);
-  const neighbour = numbers[numbers.indexOf(wanted()) + by];
-  if (!neighbour) return;
-  history.replaceState(null, "", `#${neighbour}`);
-  show().catch(complain);
+function leaveAddress() {
+  if (!wanted()) return;
+  if (history.state?.isOverGrid) history.back();
+  else history.replaceState(history.state, "", location.pathname + location.search);
+}
+
+// Fitted whole, a long screenshot would be a sliver.
+function fitPicture() {
+  const picture = dialog.querySelector("figure img");
+  dialog.classList.toggle("tall", Boolean(picture) && picture.naturalHeight > 1.7 * picture.naturalWidth);
+}
+
+function notePlace() {
+  const position = numbers().indexOf(wanted());
+  if (position >= 0) ahead = numbers().slice(0, position);
+}
+
+function neighbour(by) {
+  const all = numbers();
+  if (all.includes(wanted())) return all[all.indexOf(wanted()) + by];
+  return all[all.indexOf(ahead.findLast(cardOf)) + (by > 0 ? 1 : 0)];
+}
+
+async function step(by) {
+  if (by > 0) await loadUntil(() => neighbour(by));
+  if (!wanted()) return;
+  const number = neighbour(by);
+  if (!number) return tell(by > 0 ? "后面没有了。" : "前面没有了。");
+  history.replaceState(history.state, "", `#${number}`);
+  cardOf(number).scrollIntoView({ block: "nearest" });
+  showItem();
 }
 
 function copy(element) {
@@ -40,26 +86,20 @@ function copy(element) {
   tell(document.execCommand("copy") ? "✓ 已复制" : "文字已选中，请手动复制。");
 }
 
+const refresh = () => wanted() && fetchItem().catch(complain);
+
 dialog.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
-  if (target === dialog || button?.hasAttribute("data-close")) dialog.close();
-  else if (button?.dataset.step) step(Number(button.dataset.step));
+  if (button?.dataset.step) step(Number(button.dataset.step)).catch(complain);
   else if (button?.hasAttribute("data-copy")) copy(document.getElementById("text"));
-  else if (target.matches("figure img")) target.classList.toggle("zoomed");
 });
-dialog.addEventListener("close", () => {
-  if (!wanted()) return;
-  if (wasOpenedHere) history.back();
-  else history.replaceState(null, "", location.pathname + location.search);
-});
-document.addEventListener("keydown", ({ key, target }) => {
+dialog.addEventListener("load", fitPicture, true);
+dialog.addEventListener("close", () => dialog.open || leaveAddress());
+document.addEventListener("keydown", ({ key, target, altKey, metaKey }) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
-  if (by && dialog.open && !target.closest("input, textarea, #mover")) step(by);
+  if (!by || altKey || metaKey || !dialog.open || target.closest("input, textarea, #mover, #viewer")) return;
+  step(by).catch(complain);
 });
-document.addEventListener("changed", ({ detail }) => detail?.address === "/archive/delete" && dialog.close());
-addEventListener("hashchange", () => {
-  wasOpenedHere = true;
-  show().catch(complain);
-});
-
-show().catch(complain);
+document.addEventListener("arranged", notePlace);
+document.addEventListener("news", refresh);
+document.addEventListener("changed", ({ detail }) => (detail?.address === "/archive/delete" ? dialog.close() : refresh()));

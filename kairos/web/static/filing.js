@@ -5,26 +5,45 @@ import { tell } from "./toast.js";
 
 const [picker, overlay] = ["files", "drop"].map((id) => document.getElementById(id));
 const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
+const MOST_NAMED = 3;
+// What is added while files are going up joins them, and one receipt covers all.
+let batch;
 
 async function file(files, refusals = []) {
-  const receipts = [];
-  for (const [done, each] of files.entries()) {
-    tell(`正在上传 ${done + 1} / ${files.length}…`);
-    try {
-      const address = `/archive/add?${new URLSearchParams({ name: each.name, modified: each.lastModified })}`;
-      receipts.push((await (await ask(address, { method: "POST", body: each })).json()).receipt);
-    } catch (error) {
-      refusals.push(`${each.name}：${error.message}`);
-    }
+  const isRunning = Boolean(batch);
+  batch ??= { files: [], refusals: [], answers: [] };
+  batch.files.push(...files);
+  batch.refusals.push(...refusals);
+  if (isRunning) return;
+  for (const [done, each] of batch.files.entries()) {
+    tell(`正在上传 ${done + 1} / ${batch.files.length}…`, { lasting: true });
+    await upload(each).then(
+      (answer) => batch.answers.push(answer),
+      (error) => batch.refusals.push(`${each.name}：${error.message}`),
+    );
   }
-  const taken = receipts.length > 3 ? [`✓ 已收到 ${receipts.length} 个文件`] : receipts;
-  tell([...taken, ...refusals].join("\n"), { failed: refusals.length > 0 });
+  tell([...summary(batch.answers), ...batch.refusals].join("\n"), { failed: batch.refusals.length > 0 });
+  batch = null;
   document.dispatchEvent(new CustomEvent("changed"));
 }
 
+async function upload(body) {
+  const about = new URLSearchParams({ name: body.name, modified: body.lastModified });
+  return (await ask(`/archive/add?${about}`, { method: "POST", body })).json();
+}
+
+function summary(answers) {
+  if (answers.length <= MOST_NAMED) return answers.map((answer) => answer.receipt);
+  const repeats = answers.filter((answer) => answer.repeat).length;
+  const taken = answers.length - repeats;
+  return [taken && `✓ 已收到 ${taken} 个文件`, repeats && `${repeats} 个文件已存档过，没有再存`].filter(Boolean);
+}
+
+// Leaving would stop the uploads without a word.
+addEventListener("beforeunload", (event) => batch && event.preventDefault());
+
 const writer = document.getElementById("writer");
 document.getElementById("write").addEventListener("click", () => writer.showModal());
-writer.querySelector("[data-close]").addEventListener("click", () => writer.close());
 document.addEventListener("changed", ({ detail }) => detail?.address === "/archive/memo" && writer.close());
 
 document.getElementById("pick").addEventListener("click", () => picker.click());

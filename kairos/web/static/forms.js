@@ -2,7 +2,8 @@
 //
 // form.adding     empties at once, ready for the next entry; a refused entry comes back
 // form.editable   a row whose .editor opens with [data-edit], and sends only what was typed in it
-// [formaction]    a button that sends its form to another address
+// [formaction]    a button that sends its form to another address. It saves no typed field but the
+//                 one named in its `data-saves`, and shows its `data-waiting` until the answer comes
 
 import { ask } from "./requests.js";
 import { complain, tell } from "./toast.js";
@@ -13,9 +14,9 @@ let lastTap;
 
 const post = async (address, body) => (await ask(address, { method: "POST", body })).json();
 
-function announce({ receipt, undo }, detail) {
+function announce({ receipt, undo, failed }, detail) {
   document.dispatchEvent(new CustomEvent("changed", { detail }));
-  if (receipt) tell(receipt, { undo: undo && (() => takeBack(undo)) });
+  if (receipt) tell(receipt, { undo: undo && (() => takeBack(undo)), failed });
 }
 
 function takeBack(entry) {
@@ -46,15 +47,21 @@ async function add(form) {
   }
 }
 
+// The form stays open if it holds more than was saved, such as what was typed while the answer was on its way.
+function settle(form, saved) {
+  if ([...typedIn(form)].every(([field, value]) => saved.get(field) === value)) return form.reset();
+  for (const [field, value] of saved) field.dataset.old = value;
+}
+
 async function send(form, button) {
   if (form.ariaBusy) return;
   const [address, typed] = [button?.getAttribute("formaction") ?? form.getAttribute("action"), typedIn(form)];
   form.ariaBusy = "true";
+  if (button?.dataset.waiting) tell(button.dataset.waiting, { lasting: true });
   try {
     const answer = await post(address, fieldsOf(form, button));
-    const isTypedOn = [...typedIn(form)].some(([field, value]) => typed.get(field) !== value);
-    if (isTypedOn) for (const [field, value] of typed) field.dataset.old = value;
-    else form.reset();
+    const isEditor = form.matches(".editing");
+    settle(form, new Map([...typed].filter(([{ name }]) => !button || !isEditor || name === button.dataset.saves)));
     announce(answer, { address, form });
   } catch (error) {
     complain(error);
@@ -77,9 +84,9 @@ function dropSecondTap(event) {
   event.stopPropagation();
 }
 
-function openEditor({ form, dataset }) {
+function openEditor(form) {
   form.classList.add("editing");
-  const field = form.querySelector(dataset.edit ? `[name=${dataset.edit}]` : ".editor :is(input, textarea)");
+  const field = form.querySelector(".editor :is(input, textarea)");
   field.focus();
   field.setSelectionRange(field.value.length, field.value.length);
 }
@@ -105,7 +112,7 @@ document.addEventListener("click", dropSecondTap, true);
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (button?.hasAttribute("formaction")) press(button, event);
-  if (button?.hasAttribute("data-edit")) openEditor(button);
+  if (button?.hasAttribute("data-edit")) openEditor(button.form);
 });
 
 document.addEventListener("keydown", (event) => {

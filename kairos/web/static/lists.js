@@ -1,7 +1,9 @@
 // A tab stays current by fetching itself, and updating each element that has `data-region` and an id.
 
+import "./dialogs.js";
+import "./downloads.js";
 import "./forms.js";
-import { keepDoing, morph, parse } from "./refreshing.js";
+import { keepDoing, morph, parse, revealCurrent } from "./refreshing.js";
 import { ask } from "./requests.js";
 import { complain } from "./toast.js";
 
@@ -16,4 +18,4 @@ export async function refresh() {
 
 document.addEventListener("changed", () => refresh().catch(complain));
 keepDoing(refresh, 3000);
-document.querySelector(".side [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
+revealCurrent();

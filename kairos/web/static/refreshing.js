@@ -47,3 +47,14 @@ export function keepDoing(task, milliseconds) {
   };
   setTimeout(round, milliseconds);
 }
+
+// Scrolls a list of choices, and not the window, so that the chosen one is in view.
+export function revealCurrent() {
+  for (const link of document.querySelectorAll(":is(.side, .months) [aria-current]")) {
+    const [list, inner] = [link.parentElement, link.getBoundingClientRect()];
+    const outer = list.getBoundingClientRect();
+    const left = inner.left + inner.width / 2 - (outer.left + outer.width * 0.4);
+    const isOutOfView = inner.top < outer.top || inner.bottom > outer.bottom - inner.height;
+    list.scrollBy(left, isOutOfView ? inner.top - outer.top - outer.height / 2 : 0);
+  }
+}

@@ -1,52 +1,71 @@
-// Ticking cards, and choosing where to move them.
+// Ticking cards, and choosing where to move them. A tick outlasts its card, which a search may hide.
+
+import { cardOf, cards, hasMore, loadUntil } from "./grid.js";
+import { complain, tell } from "./toast.js";
 
 const [grid, bar, mover] = ["grid", "selection", "mover"].map((id) => document.getElementById(id));
-const boxes = () => [...grid.querySelectorAll(".tick input")];
+const MOST = Number(bar.dataset.most);
+const ticked = new Set();
 let anchor;
 
-export function showSelection() {
-  const ids = boxes().filter((box) => box.checked).map((box) => box.closest(".card").dataset.id);
-  bar.hidden = !ids.length;
-  bar.elements.ids.value = ids.join(" ");
-  bar.querySelector("output").defaultValue = `已选 ${ids.length} 项`;
-  grid.classList.toggle("selecting", ids.length > 0);
+function showSelection() {
+  for (const card of cards()) card.querySelector("input").checked = ticked.has(card.dataset.id);
+  const unseen = [...ticked].filter((number) => !cardOf(number)).length;
+  bar.hidden = !ticked.size;
+  bar.elements.ids.value = [...ticked].join(" ");
+  bar.querySelector("output").defaultValue = `已选 ${ticked.size} 项${unseen ? `（${unseen} 项不在这里）` : ""}`;
+  grid.classList.toggle("selecting", ticked.size > 0);
 }
 
-function tick(chosen, checked) {
-  for (const box of chosen) box.checked = checked;
+function tick(numbers, isTicked) {
+  for (const number of numbers) ticked[isTicked ? "add" : "delete"](number);
   showSelection();
 }
 
+export const clearSelection = () => tick([...ticked], false);
+const numbers = () => cards().map((card) => card.dataset.id);
+
+async function tickAll() {
+  if (bar.ariaBusy) return;
+  // Nothing can be sent until the selection is whole.
+  bar.ariaBusy = "true";
+  const isSameListing = await loadUntil(() => cards().length > MOST).finally(() => (bar.ariaBusy = null));
+  if (!isSameListing || bar.hidden) return;
+  const others = numbers().filter((number) => !ticked.has(number));
+  const room = Math.max(0, MOST - ticked.size);
+  tick(others.slice(0, room), true);
+  if (others.length > room || hasMore()) tell(`一次最多处理 ${MOST} 项，后面的没有选上。`, { failed: true });
+}
+
 grid.addEventListener("click", (event) => {
-  const box = event.target.closest(".card")?.querySelector("input");
-  if (!box || event.target.matches(".tick")) return;
-  if (event.target !== box) {
+  const number = event.target.closest(".card")?.dataset.id;
+  if (!number || event.target.matches(".tick")) return;
+  if (!event.target.matches("input")) {
     if (bar.hidden) return;
     event.preventDefault();
-    box.checked = !box.checked;
   }
-  const all = boxes();
-  const ends = [all.indexOf(box), all.indexOf(event.shiftKey && anchor?.isConnected ? anchor : box)];
-  anchor = box;
-  tick(all.slice(Math.min(...ends), Math.max(...ends) + 1), box.checked);
+  const all = numbers();
+  const ends = [all.indexOf(number), all.indexOf(event.shiftKey && all.includes(anchor) ? anchor : number)];
+  anchor = number;
+  tick(all.slice(Math.min(...ends), Math.max(...ends) + 1), !ticked.has(number));
 });
 
-bar.addEventListener("reset", () => tick(boxes(), false));
-document.getElementById("everything").addEventListener("click", () => tick(boxes(), true));
+bar.addEventListener("reset", clearSelection);
+document.getElementById("everything").addEventListener("click", () => tickAll().catch(complain));
+document.addEventListener("arranged", showSelection);
+document.addEventListener("news", ({ detail }) => tick(detail.left, false));
 document.addEventListener("keydown", ({ key }) => {
-  if (key === "Escape" && !document.querySelector("dialog[open]")) bar.reset();
+  if (key === "Escape" && !document.querySelector("dialog[open]")) clearSelection();
 });
 
 document.addEventListener("click", ({ target }) => {
-  const button = target.closest("[data-move]");
-  if (button) {
-    mover.querySelector("[name=ids]").value = button.form.elements.ids.value;
-    mover.showModal();
-  }
-  if (target === mover || target.closest("#mover [data-close]")) mover.close();
+  const form = target.closest("[data-move]")?.form;
+  if (!form || form.ariaBusy) return;
+  mover.querySelector("[name=ids]").value = form.elements.ids.value;
+  mover.showModal();
 });
 document.addEventListener("changed", ({ detail }) => {
-  if (!mover.contains(detail?.form ?? null)) return;
+  if (detail?.form?.parentElement !== mover) return;
   mover.close();
-  bar.reset();
+  tick(mover.querySelector("[name=ids]").value.split(" "), false);
 });

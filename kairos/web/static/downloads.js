@@ -1,0 +1,21 @@
+// A link with `download` is fetched first, since a browser would keep the reason for a failure to itself.
+
+import { ask } from "./requests.js";
+import { complain, hideToast, tell } from "./toast.js";
+
+async function download(address) {
+  tell("正在准备文件…", { lasting: true });
+  const response = await ask(address);
+  const [, name] = response.headers.get("Content-Disposition").match(/filename\*?=(?:utf-8''|")([^"]*)/);
+  const href = URL.createObjectURL(await response.blob());
+  Object.assign(document.createElement("a"), { href, download: decodeURIComponent(name) }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60000);
+  hideToast();
+}
+
+document.addEventListener("click", (event) => {
+  const link = event.target.closest("a[download]");
+  if (!link) return;
+  event.preventDefault();
+  download(link.href).catch(complain);
+});

@@ -1,0 +1,87 @@
+"""The page fits a screen of 320 px."""
+
+import io
+
+from PIL import Image
+from playwright.sync_api import expect
+
+from kairos.memory import Part
+from tests.bills.samples import invoice_rows, pdf
+from tests.waiting import until
+from tests.web.browsing import card, fits, on_a_phone, press, visit
+
+pytestmark = on_a_phone
+
+
+def blank(width, height):
+    Image.new("RGB", (width, height), "white").save(data := io.BytesIO(), "PNG")
+    return data.getvalue()
+
+
+def is_whole_and_uncovered(locator):
+    expect(locator).to_be_in_viewport(ratio=0.99)
+    return locator.evaluate(
+        """each => {
+            const {right, top, height} = each.getBoundingClientRect();
+            return each.contains(document.elementFromPoint(right - 8, top + height / 2));
+        }"""
+    )
+
+
+def is_wider_than(picture, pixels):
+    return until(lambda: (picture.bounding_box() or {"width": 0})["width"] > pixels)
+
+
+def test_a_tall_screenshot_opens_readable_and_an_invoice_is_enlarged_on_both_tabs(site, page):
+    site.file(pdf(invoice_rows()), "发票.pdf")
+    site.file(blank(400, 2400), "长图.png")
+    visit(page, site, "/#2")
+    assert is_wider_than(page.locator("figure img"), 280)
+    press(page, "下一项")
+    page.locator("#item-1 figure img").click()
+    assert is_wider_than(page.locator("#viewer img"), 600)
+    press(page, "关闭大图")
+    expect(page.locator("#detail")).to_be_visible()
+
+    until(lambda: site.app.bills.expenses())
+    page.goto(f"{site.url}/bills")
+    press(page, "修改")
+    page.locator(".editor img").click()
+    assert is_wider_than(page.locator("#viewer img"), 600)
+
+
+def test_the_tabs_the_chips_the_selection_bar_and_the_mover_are_in_reach(site, page):
+    longest = "很长的分类名" * 4
+    for category in ("出行", "照片", "代码笔记", "聊天记录"):
+        site.memos(2, category)
+    [number] = site.memos(1, longest)
+    visit(page, site, f"/?category={longest}")
+    card(page, number).locator("input").check()
+    assert fits(page)
+    for each in page.locator("#tabs a, .side [aria-current], .side .trash, #selection button:visible").all():
+        assert is_whole_and_uncovered(each), each.inner_text()
+    press(page, "移动")
+    assert is_whole_and_uncovered(page.get_by_role("button", name="移过去"))
+
+
+def test_todos_are_one_tap_away_however_many_reminders_there_are(site, page):
+    for day in range(10, 25):
+        site.app.agenda.reminders.add(f"事情 {day}", f"2099-01-{day} 09:00")
+    site.app.agenda.todos.add("写报告")
+    visit(page, site, "/agenda")
+    page.get_by_role("link", name="待办 1").click()
+    expect(page.locator("#todo-1")).to_be_in_viewport()
+
+
+def test_the_habits_have_chinese_headings_which_a_new_line_can_name(site, page):
+    visit(page, site, "/memory?part=rules")
+    expect(page.locator("h2.group")).to_have_text(["诚实", "谨慎", "说话方式", "用工具"])
+    assert is_whole_and_uncovered(page.locator(".side [aria-current]"))
+    page.get_by_label("标题").fill("说话方式")
+    page.get_by_label("新的一条").fill("少用感叹号")
+    press(page, "记住")
+    expect(page.locator(".words > p", has_text="少用感叹号")).to_be_visible()
+    expect(page.locator("#toast")).not_to_contain_text("style")
+    assert [each.file for each in site.app.memory.entries(Part.RULE) if "感叹号" in each.text] == [
+        "rules/style.md"
+    ]
