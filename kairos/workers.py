@@ -12,6 +12,8 @@ from kairos.backoff import Backoff, doubling
 
 # A wait does not count the time a laptop sleeps, so no worker trusts a longer one.
 LONGEST_WAIT = 20.0
+IDLE_WAIT = 60.0
+"""An idle worker is woken by any commit, so this is only a safeguard."""
 PAUSE_AFTER_FAILURE = 2.0
 LONGEST_RETRY = 600.0
 
@@ -47,8 +49,17 @@ class Worker:
         self.signals = [threading.Event() for _ in range(threads)]
 
     @classmethod
-    def every(cls, seconds: float, name: str, job: Callable[[], object]) -> "Worker":
-        """Does `job` at the start and then at that interval. One that fails is tried again soon."""
+    def every(
+        cls,
+        seconds: float,
+        name: str,
+        job: Callable[[], object],
+        is_quiet: Callable[[], bool] = lambda: False,
+    ) -> "Worker":
+        """Does `job` at the start and then at that interval. One that fails is tried again soon.
+
+        While `is_quiet`, the interval is at least `LONGEST_WAIT`, unless the worker is woken.
+        """
         due_at = 0.0
         retry = Backoff(doubling(PAUSE_AFTER_FAILURE, min(seconds, LONGEST_RETRY)))
 
@@ -62,7 +73,7 @@ class Worker:
                     raise
                 retry.reset()
                 due_at = now + seconds
-            return max(0.0, due_at - time.monotonic())
+            return max(LONGEST_WAIT if is_quiet() else 0.0, due_at - time.monotonic())
 
         return cls(name, step)
 
@@ -120,7 +131,7 @@ class WorkerPool:
                 self._stopping.wait(PAUSE_AFTER_FAILURE)
             else:
                 failing = False
-                signal.wait(LONGEST_WAIT if wait is None else min(wait, LONGEST_WAIT))
+                signal.wait(IDLE_WAIT if wait is None else min(wait, LONGEST_WAIT))
 
     def _tell(self, worker: Worker, error: BaseException) -> None:
         logger.opt(exception=error).error("worker {} failed", worker.name)

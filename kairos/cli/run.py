@@ -1,6 +1,7 @@
 """`kairos run`, and `kairos undo`."""
 
 import signal
+import sys
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -22,6 +23,8 @@ def run(context: typer.Context) -> None:
     signals: SimpleQueue[int] = SimpleQueue()  # unlike an event, it is safe to use in a signal handler
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.put(number))
+    # A reply gives up the interpreter lock at each query, and would wait 5 ms for a busy thread each time.
+    sys.setswitchinterval(0.0005)
     app = open_app(context)
     app.connect_wechat()
     try:

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
@@ -23,6 +24,8 @@ from sqlalchemy import (
 )
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.pool import QueuePool
+
+QUIET_AFTER = 60.0
 
 metadata = MetaData()
 
@@ -55,6 +58,7 @@ class Database:
         # Threads queue here: SQLite's own wait for a writer sleeps in steps of up to 100 ms.
         self._writer = threading.Lock()
         self._current = _Transaction()
+        self._committed_at = time.monotonic()
         self.on_commit: Callable[[], object] = lambda: None
 
     @contextmanager
@@ -84,6 +88,7 @@ class Database:
                 connection.commit()
             finally:
                 self._current.connection = None
+        self._committed_at = time.monotonic()
         for action in (*afterwards, self.on_commit):
             action()
 
@@ -93,6 +98,10 @@ class Database:
             action()
         else:
             self._current.afterwards.append(action)
+
+    def is_quiet(self) -> bool:
+        """Whether this process has written nothing for a minute, so that what it polls can wait longer."""
+        return time.monotonic() - self._committed_at > QUIET_AFTER
 
     def get(self, key: str, default: Any = None) -> Any:
         """A small JSON value, such as a cursor. Keys start with their package's name."""

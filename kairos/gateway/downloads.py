@@ -20,7 +20,7 @@ from kairos.owner import Kind, Outbox, Route
 
 PAUSES = (0.2, 1, 2, 5, 15, 30, 60, 120, 300, 600, 600)
 DOWNLOAD_DELAY = 0.12
-"""A download starts this late, so that words right behind it do not compete with decoding it."""
+"""A download starts this long after the latest message, so that no reply competes with decoding it."""
 
 
 @dataclass
@@ -41,10 +41,9 @@ class Downloader:
         if not files:
             return None
         inbound = min(files, key=self._wait_for)
-        rest = min(DOWNLOAD_DELAY, inbound.received_at + DOWNLOAD_DELAY - time.time())
         if (wait := self._wait_for(inbound)) > 0:
             return wait
-        time.sleep(max(0.0, rest))
+        time.sleep(max(0.0, self.inbox.last_arrival + DOWNLOAD_DELAY - time.monotonic()))
         backoff = self._retries.pop(inbound.id, None) or Backoff(PAUSES)
         try:
             self._take(inbound, self.channel.download(inbound.attachment, MAX_BYTES))

@@ -62,10 +62,13 @@ class Inbox:
     def __init__(self, db: Database, sends: SendLog) -> None:
         self._db = db
         self._sends = sends
+        self.last_arrival = float("-inf")
+        """On the monotonic clock."""
         self.on_change: Callable[[], object] = lambda: None
 
     def add(self, route: Route, batch: Sequence[Incoming], echo_seconds: float) -> None:
         """Store what is new in the batch. Each message lets the channel send again."""
+        self.last_arrival = time.monotonic()
         with self._db.write() as connection:
             for incoming in batch:
                 row = self._row(route, incoming, echo_seconds)

@@ -26,7 +26,7 @@ from kairos.memory.search_index import BATCH, SearchIndex
 from kairos.memory.statements import LONGEST_LINE
 from kairos.owner import Owner
 from kairos.plain import relevance
-from kairos.workers import Worker
+from kairos.workers import LONGEST_WAIT, Worker
 
 BUDGET = 6000
 STARTER_RULES = ("tools", "risk", "honesty", "style")
@@ -213,7 +213,7 @@ class Memory:
             self._index.add_batch()
             return 0
         self._next_upkeep = time.monotonic() + UPKEEP_SECONDS
-        return UPKEEP_SECONDS
+        return LONGEST_WAIT if self._db.is_quiet() else UPKEEP_SECONDS
 
     def _report_problems(self) -> None:
         """Once for each saved version of a file."""

@@ -2,14 +2,12 @@
 
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 import psutil
-from rich.console import Console
-from rich.table import Table
 
 from kairos.config import Home
 from tests.assistant import Assistant
@@ -46,10 +44,3 @@ def megabytes(pid: int) -> float:
         with suppress(psutil.NoSuchProcess):
             total += each.memory_info().rss
     return total / 2**20
-
-
-def show(figures: Mapping[str, object]) -> None:
-    table = Table("what", "figure")
-    for name, figure in figures.items():
-        table.add_row(name.replace("_", " "), str(figure))
-    Console().print(table)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -11,6 +12,7 @@ from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
+from urllib.request import urlopen
 
 from kairos.agent.transcript import Transcript
 from kairos.agent.turns import Turns
@@ -19,7 +21,8 @@ from kairos.gateway.channel import Incoming
 from kairos.llm.messages import Message
 from kairos.owner import Route
 from scripts.bench import _peer
-from scripts.bench._stage import megabytes, reply_seconds, show, stage
+from scripts.bench._progress import progress, report, track
+from scripts.bench._stage import megabytes, reply_seconds, stage
 from tests.assistant import Assistant, label
 from tests.daemon import Daemon, command_line, kairos
 from tests.pictures import screenshot
@@ -28,17 +31,22 @@ from tests.waiting import until
 
 RUNS = 5
 TURNS = 21
+IDLE_SECONDS = 120
 VISION = {"name": "eyes"}
 
 
 def run(data: Path | None) -> dict[str, object]:
+    progress("installing the peer")
     _peer.install()
     _leave_the_network()
     images = [each.read_bytes() for each in sorted(data.glob("*.[pj][np]g"))[:20]] if data else []
     images = images or [screenshot([f"line {n} of picture {i}" for n in range(25)]) for i in range(20)]
-    figures = _beside_the_peer() | _behind_images(images) | _filing(images) | _long_history() | _imports()
-    show(figures)
-    return figures
+    figures = report(_beside_the_peer())
+    figures |= report(_behind_images(images))
+    figures |= report(_filing(images))
+    figures |= report(_long_history())
+    figures |= report(_idle())
+    return figures | report(_imports())
 
 
 def _leave_the_network() -> None:
@@ -54,7 +62,7 @@ def _start_kairos(assistant: Assistant) -> subprocess.Popen[bytes]:
 
 
 def _beside_the_peer() -> dict[str, object]:
-    runs = [(_session(_start_kairos), _session(_peer.start)) for _ in range(RUNS)]
+    runs = [(_session(_start_kairos), _session(_peer.start)) for _ in track(range(RUNS), "beside the peer")]
     figures: dict[str, object] = {}
     for name in runs[0][0]:
         ours, theirs = (median(each[side][name] for each in runs) for side in (0, 1))
@@ -106,7 +114,7 @@ def _unchanged(earlier: bytes, later: bytes) -> float:
 def _behind_images(images: list[bytes]) -> dict[str, object]:
     """Filed by the text model, so real OCR runs throughout."""
     idle, behind, decoding, during = [], [], [], []
-    for _ in range(RUNS):
+    for _ in track(range(RUNS), "replies behind images"):
         with stage() as assistant:
             assistant.configure()
             with Daemon(assistant.home):
@@ -122,6 +130,7 @@ def _behind_images(images: list[bytes]) -> dict[str, object]:
 
 
 def _filing(images: list[bytes]) -> dict[str, object]:
+    progress("filing with a slow model")
     with stage() as assistant:
         assistant.roles["filing"] = lambda request: time.sleep(2) or label("文章资料")
         assistant.configure(vision=VISION)
@@ -143,7 +152,8 @@ def _long_history() -> dict[str, object]:
             assistant.configure()
             _store_messages(assistant, size)
         with Daemon(short.home), Daemon(long.home):
-            rounds = [{size: _paced(each) for size, each in homes.items()} for _ in range(60)][5:]
+            turns = track(range(60), "turns after a long history")
+            rounds = [{size: _paced(each) for size, each in homes.items()} for _ in turns][5:]
     times = {size: round(median(each[size] for each in rounds) * 1000, 1) for size in homes}
     return {"turn_ms_after_stored_messages": times}
 
@@ -153,7 +163,7 @@ def _store_messages(assistant: Assistant, size: int) -> None:
     with closing(App(assistant.home)) as app:
         transcript, turns = Transcript(app.db), Turns(app.db)
         with app.db.write() as connection:
-            for number in range(size // 2):
+            for number in track(range(size // 2), "storing turns"):
                 said, turn = f"第 {number} 天聊到的旧事", turns.begin(Route.WECHAT, time.time())
                 app.gateway.inbox.add(Route.WECHAT, [Incoming(str(number), "text", said)], 0)
                 transcript.add(turn.id, "owner", Message("user", said))
@@ -169,6 +179,34 @@ def _store_messages(assistant: Assistant, size: int) -> None:
         (upkeep, *_) = app.memory.workers()
         while upkeep.step() == 0:
             pass
+
+
+def _idle() -> dict[str, object]:
+    """With a model set, a memo filed, and the page opened once. Each thread's figures are Linux's."""
+
+    def totals(pid: int) -> dict[str, list[int]]:
+        tasks = Path(f"/proc/{pid}/task").iterdir()
+        return {each.name: list(map(int, (each / "schedstat").read_text().split())) for each in tasks}
+
+    with stage() as assistant:
+        assistant.configure()
+        with Daemon(assistant.home) as daemon:
+            reply_seconds(assistant.wechat, "/save 停车位在 B2", "已")
+            with urlopen(re.findall(r"http://\S+token=\w+", daemon.output)[0]):
+                pass
+            for _ in track(range(IDLE_SECONDS), "waiting for quiet"):
+                time.sleep(1)
+            before = totals(daemon.process.pid)
+            for _ in track(range(IDLE_SECONDS), "idle"):
+                time.sleep(1)
+            after = totals(daemon.process.pid)
+    nanoseconds, _, wakeups = (
+        sum(now[at] - before.get(task, [0, 0, 0])[at] for task, now in after.items()) for at in range(3)
+    )
+    percent = nanoseconds / 1e7 / IDLE_SECONDS
+    return {
+        "idle": {"percent_of_a_core": round(percent, 2), "wakeups_a_second": round(wakeups / IDLE_SECONDS, 1)}
+    }
 
 
 def _imports() -> dict[str, object]:

@@ -34,7 +34,17 @@ def test_an_own_commit_ends_the_idling_at_once_and_wakes_the_workers_after_the_r
     db.on_commit = watch.note_commit
     db.set("key", 1)
     assert watch.worker.signals[0].is_set()
-    assert watch.step() == pytest.approx(watching.POLL_INTERVAL) and not changes
+    assert watch.step() == pytest.approx(watching.SETTLE_SECONDS) and not changes
     clock[0] += 0.21
     watch.step()
     assert len(changes) == 1
+
+
+def test_commits_that_never_pause_still_wake_the_workers(idle):
+    db, watch, changes, clock = idle
+    db.on_commit = watch.note_commit
+    for number in range(20):
+        db.set("key", number)
+        clock[0] += 0.05
+        watch.step()
+    assert len(changes) == 2

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from kairos.channels.wechaty.wire import Wire
 
 POLL_INTERVAL = 0.2
+ONLINE_POLL_INTERVAL = 0.5
+"""Short enough for the daemon's stop, which waits 0.7 s."""
 PAUSES = (0.2, 0.5, 1.0, 1.0, 2.0, 2.0, 5.0)
 CONNECTING = Link("offline", hint="正在连接 Wechaty 网关。")
 LOGGED_OUT = Link("login", hint="微信还没登录，正在等网关给出二维码。")
@@ -56,7 +58,7 @@ class Session:
         try:
             while not stop.is_set():
                 try:
-                    event = events.get(timeout=POLL_INTERVAL)
+                    event = events.get(timeout=ONLINE_POLL_INTERVAL if self.account else POLL_INTERVAL)
                 except queue.Empty:
                     yield None
                     continue
