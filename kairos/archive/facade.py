@@ -56,6 +56,7 @@ class Archive:
         self.sight = contents.sight
         self._display = Display(home, catalog, contents, owner.outbox, surroundings.vision_model)
         self._integrity = Integrity(home, db, catalog, contents, owner.outbox)
+        self._is_quiet = db.is_quiet
         self._folders = Folders(home, db, catalog, owner.outbox, self._integrity)
         self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, surroundings)
         receipts = Receipts(db, catalog.files, owner.outbox, surroundings)
@@ -265,7 +266,7 @@ class Archive:
             *self._filing,
             self._reading,
             self._second_look,
-            Worker.every(SCAN_SECONDS, "folders", self._tidy),
+            Worker.every(SCAN_SECONDS, "folders", self._tidy, self._is_quiet),
             Worker("sight", self.sight.step),
             Worker("dating", self._dating.step),
             Worker("index upgrade", self._search.upgrade_index),
