@@ -71,16 +71,22 @@ class Database:
                 yield connection
 
     @contextmanager
-    def write(self) -> Iterator[Connection]:
+    def write(self, *, sync: bool = True) -> Iterator[Connection]:
         """A transaction, on disk when the block ends. It holds up every writer, so keep slow work out.
 
         One opened inside another joins it: that is how several packages change their rows together.
+
+        Without `sync` it survives a crash, but a power cut only once a later one is on disk. That suits a
+        step that is simply taken again if it is lost, and that changes nothing outside the database.
         """
         if self._current.connection is not None:
             yield self._current.connection
             return
         afterwards = self._current.afterwards = []
         with self._writer, self._engine.connect() as connection:
+            if connection.info.get("sync", True) != sync:
+                connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
+                connection.info["sync"] = sync
             connection.exec_driver_sql("BEGIN IMMEDIATE")
             self._current.connection = connection
             try:

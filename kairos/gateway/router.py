@@ -114,7 +114,7 @@ class Router:
         elif _LINK.fullmatch(text):
             self._save_link(inbound, text)
         else:
-            with self.db.write():
+            with self.db.write(sync=False):
                 is_remark = not (quote.text or quote.about or only_asks(text))
                 if is_remark and (item := self._captioned(inbound)):
                     self.archive.edit.caption(item, text)
