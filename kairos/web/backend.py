@@ -6,6 +6,7 @@ from kairos.agenda import Agenda
 from kairos.archive import Archive
 from kairos.bills.facade import Bills
 from kairos.db import Database
+from kairos.gateway.page_chat import PageChat
 from kairos.gateway.status import StatusReader
 from kairos.llm.usage import Usage
 from kairos.memory import Memory
@@ -22,5 +23,6 @@ class Backend:
     gauges: StatusReader
     usage: Usage
     bills: Bills | None = None
+    chat: PageChat | None = None
     by_cookie: bool = False
     """The request showed no more than a cookie, and so gets no secret memo and no login code."""

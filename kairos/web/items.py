@@ -16,14 +16,14 @@ from kairos.web.routing import Changed, Fields, undoable
 THUMBNAIL_SIDE = 640
 CONVERTED_SIDE = 2400
 # An image's suffix comes from its bytes. Nothing but these is ever served as what it is.
-_SHOWN_AS_IT_IS = {
+SHOWN_AS_IT_IS = {
     ".jpg": "image/jpeg",
     ".png": "image/png",
     ".gif": "image/gif",
     ".webp": "image/webp",
     ".bmp": "image/bmp",
 }
-_INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
+INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
 
 
 def show(backend: Backend, fields: Fields) -> Response:
@@ -38,29 +38,32 @@ def thumbnail(backend: Backend, fields: Fields) -> Response:
 
 def picture(backend: Backend, fields: Fields) -> Response:
     item = _present(backend, fields)
-    if item.file_kind.is_picture and item.suffix in _SHOWN_AS_IT_IS:
-        return FileResponse(item.path, headers=UNCHANGING, media_type=_SHOWN_AS_IT_IS[item.suffix])
+    if item.file_kind.is_picture and item.suffix in SHOWN_AS_IT_IS:
+        return FileResponse(item.path, headers=UNCHANGING, media_type=SHOWN_AS_IT_IS[item.suffix])
     return _jpeg(backend, item.id, CONVERTED_SIDE)
 
 
 def original(backend: Backend, fields: Fields) -> Response:
     """Always a download, so that a filed HTML or SVG file never runs as part of the page."""
     path = _present(backend, fields).path
-    return FileResponse(path, headers=_INERT, media_type="application/octet-stream", filename=path.name)
+    return FileResponse(path, headers=INERT, media_type="application/octet-stream", filename=path.name)
 
 
 def add(backend: Backend, fields: Fields) -> Changed:
     now, key = time.time(), uuid4().hex
-    # A browser counts in milliseconds.
-    modified_at = int(fields["modified"][:15]) / 1000 if fields["modified"].isdecimal() else None
     item = backend.archive.take_file(
-        fields.upload, fields["name"], key=key, route=None, received_at=now, modified_at=modified_at
+        fields.upload, fields["name"], key=key, route=None, received_at=now, modified_at=modified_at(fields)
     )
     if not backend.archive.is_repeat(key):
         return Changed(Receipt("archive", f"已收到 {ITEMS}", (item.id,)))
     if item.filed_by:
         return Changed(filing_receipt(item, "已存档过"), is_repeat=True)
     return Changed(Receipt("archive", f"已收到过 {ITEMS}", (item.id,), marked=False), is_repeat=True)
+
+
+def modified_at(fields: Fields) -> float | None:
+    """An uploaded file's own time, which a browser counts in milliseconds."""
+    return int(fields["modified"][:15]) / 1000 if fields["modified"].isdecimal() else None
 
 
 def move(backend: Backend, fields: Fields) -> Changed:

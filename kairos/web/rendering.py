@@ -42,8 +42,22 @@ def fragment(backend: Backend, template: str, **values: object) -> str:
 
 
 def page(backend: Backend, template: str, **values: object) -> Response:
-    alerts = {"link": backend.gauges.link(), "archive_troubles": backend.archive.troubles()}
-    return HTMLResponse(fragment(backend, template, tab=template, **alerts, **values))
+    return HTMLResponse(fragment(backend, template, **_frame(backend, template), **values))
+
+
+def archive_tabs(backend: Backend, fields: Fields) -> Response:
+    """The bare frame. The archive does not fetch itself again as the other tabs do."""
+    return HTMLResponse(fragment(backend, "frame", **_frame(backend, "archive")))
+
+
+def _frame(backend: Backend, tab: str) -> dict[str, object]:
+    """`alerts` says why a tab has a dot."""
+    status, chat = backend.gauges.read(), backend.chat
+    alerts = {
+        "chat": "有新消息" if tab != "chat" and chat and chat.has_unseen() else "",
+        "status": "；".join(status.problems + ["存档有问题"] * bool(status.archive_troubles)),
+    }
+    return {"tab": tab, "alerts": alerts, "has_chat": chat is not None}
 
 
 def static(backend: Backend, fields: Fields) -> Response:

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from kairos.archive.reading.formats import MAX_BYTES
 from kairos.errors import Refusal
-from kairos.web import agenda, archive, bills, items, memory, memos, rendering, status
+from kairos.web import agenda, archive, bills, chat, items, memory, memos, rendering, status
 from kairos.web.backend import Backend
 from kairos.web.error_pages import refusal
 from kairos.web.routing import Changed, Fields, get_route, post_route
@@ -19,6 +19,7 @@ def site(backend: Backend) -> Starlette:
         get_route("/", archive.show),
         get_route("/archive/cards", archive.cards),
         get_route("/archive/news", archive.news),
+        get_route("/archive/tabs", rendering.archive_tabs),
         get_route("/items/{number}", items.show),
         # Decoding takes a core and much memory, which the chat must not have to wait for.
         get_route("/items/{number}/thumbnail", items.thumbnail, at_once=2),
@@ -35,6 +36,12 @@ def site(backend: Backend) -> Starlette:
         post_route("/items/{number}/read", items.read_again),
         post_route("/archive/memo", memos.save),
         post_route("/items/{number}/text", memos.rewrite),
+        get_route("/chat", chat.show),
+        get_route("/chat/files/{number}", chat.file),
+        post_route("/chat/say", chat.say),
+        post_route("/chat/attach", chat.attach, upload=MAX_BYTES),
+        post_route("/chat/questions/{number}/{verb}", chat.answer),
+        post_route("/chat/seen", chat.mark_seen),
         get_route("/bills", bills.show),
         get_route("/bills/pack", bills.pack, at_once=1),
         get_route("/bills/{number}/preview", bills.preview, at_once=1),

@@ -9,6 +9,7 @@ from starlette.responses import Response
 
 from kairos.gateway.channel import Link
 from kairos.llm.usage import ROLES
+from kairos.owner import Route
 from kairos.web.backend import Backend
 from kairos.web.rendering import page
 from kairos.web.routing import Fields
@@ -44,6 +45,7 @@ def show(backend: Backend, fields: Fields) -> Response:
         backend,
         "status",
         status=status,
+        is_out_of_sends=backend.owner.outbox.sends_left(Route.WECHAT) == 0,
         error=status.last_error,
         code=drawn_code(status.link.qr) if status.link and status.link.qr else "",
         bars=bars,

@@ -4,7 +4,8 @@ import { showItem } from "./detail.js";
 import "./filing.js";
 import "./forms.js";
 import { catchUp, place, showListing } from "./grid.js";
-import { keepDoing, revealCurrent } from "./refreshing.js";
+import { keepDoing, morph, parse, revealCurrent } from "./refreshing.js";
+import { ask } from "./requests.js";
 import { clearSelection } from "./selection.js";
 import { complain } from "./toast.js";
 
@@ -77,6 +78,11 @@ addEventListener("scroll", () => {
   resting = setTimeout(rememberPlace, 150);
 });
 
+async function refreshTabs() {
+  morph(document.getElementById("tabs"), parse(await (await ask("/archive/tabs")).text()).getElementById("tabs"));
+}
+
 history.scrollRestoration = "manual";
 followAddress();
 keepDoing(catchUp, 1000);
+keepDoing(refreshTabs, 3000);

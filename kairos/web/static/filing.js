@@ -1,10 +1,9 @@
 // New memos, and files that are pasted, dropped or picked. Files go up one by one, and each refusal is named.
 
+import { onFiles } from "./incoming.js";
 import { ask } from "./requests.js";
 import { tell } from "./toast.js";
 
-const [picker, overlay] = ["files", "drop"].map((id) => document.getElementById(id));
-const carriesFiles = (event) => event.dataTransfer.types.includes("Files");
 const MOST_NAMED = 3;
 // What is added while files are going up joins them, and one receipt covers all.
 let batch;
@@ -46,34 +45,4 @@ const writer = document.getElementById("writer");
 document.getElementById("write").addEventListener("click", () => writer.showModal());
 document.addEventListener("changed", ({ detail }) => detail?.address === "/archive/memo" && writer.close());
 
-document.getElementById("pick").addEventListener("click", () => picker.click());
-picker.addEventListener("change", () => {
-  if (picker.files.length) file([...picker.files]);
-  picker.value = "";
-});
-
-document.addEventListener("paste", (event) => {
-  const { files, types } = event.clipboardData;
-  // Office programs copy text together with a picture of it.
-  if (!files.length || (types.includes("text/plain") && event.target.matches("input, textarea"))) return;
-  event.preventDefault();
-  file([...files]);
-});
-
-document.addEventListener("dragover", (event) => {
-  if (!carriesFiles(event)) return;
-  event.preventDefault();
-  overlay.hidden = false;
-});
-document.addEventListener("dragleave", ({ relatedTarget }) => (overlay.hidden ||= !relatedTarget));
-document.addEventListener("drop", (event) => {
-  if (!carriesFiles(event)) return;
-  event.preventDefault();
-  overlay.hidden = true;
-  const dropped = [...event.dataTransfer.items].filter((item) => item.kind === "file");
-  const folders = dropped.filter((item) => item.webkitGetAsEntry()?.isDirectory);
-  file(
-    dropped.filter((item) => !folders.includes(item)).map((item) => item.getAsFile()),
-    folders.map((item) => `${item.getAsFile().name}：这是文件夹。请拖入里面的文件，或者用 kairos add。`),
-  );
-});
+onFiles(file);

@@ -14,6 +14,7 @@ export async function refresh() {
   const fresh = parse(await (await ask(location.href)).text());
   if (turn !== latest) return;
   for (const region of fresh.querySelectorAll("[data-region]")) morph(document.getElementById(region.id), region);
+  document.dispatchEvent(new CustomEvent("refreshed"));
 }
 
 document.addEventListener("changed", () => refresh().catch(complain));

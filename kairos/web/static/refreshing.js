@@ -1,7 +1,9 @@
 // Bringing what is shown up to date, without disturbing what the owner is doing in it.
 
 import { Idiomorph } from "./idiomorph.esm.js"; // 0.8.0, as its makers publish it
-import { complain } from "./toast.js";
+
+const LONGEST_ROUND = 6000;
+const failures = new Map();
 
 // forms.js marks a field with `data-old` from the first keystroke until it is saved or reset.
 export const holdsTyping = (node) => Boolean(node.querySelector?.("[data-old]"));
@@ -32,20 +34,31 @@ export function morph(shown, fresh) {
   Idiomorph.morph(shown, fresh, { callbacks });
 }
 
-// Repeats `task` while the page is in view. A failure is told once, not at every round.
+// Repeats `task` while the page is in view. For as long as it fails or hangs, a banner says so.
 export function keepDoing(task, milliseconds) {
-  let isFailing = false;
   const round = async () => {
-    try {
-      if (!document.hidden) await task();
-      isFailing = false;
-    } catch (error) {
-      if (!isFailing) complain(error);
-      isFailing = true;
+    if (!document.hidden) {
+      const hanging = setTimeout(noteFailure, LONGEST_ROUND, round, "Kairos 没有回应。");
+      try {
+        await task();
+        noteFailure(round, null);
+      } catch (error) {
+        noteFailure(round, error.message);
+      }
+      clearTimeout(hanging);
     }
     setTimeout(round, milliseconds);
   };
   setTimeout(round, milliseconds);
+}
+
+function noteFailure(round, cause) {
+  if (cause) failures.set(round, cause);
+  else failures.delete(round);
+  const [banner, [first]] = [document.getElementById("lost"), failures.values()];
+  const text = first ? `${first}这里显示的可能已经过时。` : "";
+  if (banner.textContent !== text) banner.textContent = text;
+  banner.hidden = !first;
 }
 
 // Scrolls a list of choices, and not the window, so that the chosen one is in view.

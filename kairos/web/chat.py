@@ -1,0 +1,132 @@
+"""The conversation: its messages, their files, and what the owner sends."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from starlette.responses import FileResponse, Response
+
+from kairos.archive import Item
+from kairos.archive.reading.formats import MAX_BYTES
+from kairos.errors import Refusal
+from kairos.gateway import welcome
+from kairos.gateway.inbox import InboundMessage
+from kairos.gateway.page_chat import PageChat, is_owed, time_of
+from kairos.owner import Kind, Question, Receipt
+from kairos.owner.outbox import OutboundMessage
+from kairos.web.backend import Backend
+from kairos.web.items import INERT, SHOWN_AS_IT_IS, modified_at
+from kairos.web.rendering import page
+from kairos.web.routing import Changed, Fields
+
+PAGE = 50
+MOST_SHOWN = 2000
+# The conversation itself shows what came of it.
+_TAKEN = Changed(Receipt("", "", marked=False))
+
+
+@dataclass(frozen=True)
+class Attachment:
+    name: str
+    is_picture: bool
+    size: int | None
+    """None once the copy is gone."""
+
+
+@dataclass(frozen=True)
+class Bubble:
+    id: str
+    at: float
+    text: str
+    item: Item | None = None
+    """What the owner's file became."""
+    sent: OutboundMessage | None = None
+    """None for a message of the owner's."""
+    attachment: Attachment | None = None
+    question: Question | None = None
+    is_owed: bool = False
+
+
+def show(backend: Backend, fields: Fields) -> Response:
+    chat = _chat(backend)
+    most = min(max(fields.number("last"), 1), MOST_SHOWN) if fields["last"] else PAGE
+    # Read first: an answer that comes in between is then fetched by the next quick round.
+    is_working = chat.is_working()
+    messages = chat.history(most + 1)
+    bubbles = [
+        _from_owner(backend, each) if isinstance(each, InboundMessage) else _from_kairos(backend, each)
+        for each in messages[-most:]
+    ]
+    has_earlier = len(messages) > most
+    return page(
+        backend,
+        "chat",
+        bubbles=bubbles,
+        earlier=most + PAGE if has_earlier and most < MOST_SHOWN else None,
+        is_new=not chat.has_been_used(),
+        is_working=is_working,
+        examples=(welcome.TRY_A_REMINDER, welcome.TRY_A_MEMO),
+        largest=MAX_BYTES,
+    )
+
+
+def file(backend: Backend, fields: Fields) -> Response:
+    if not (path := _chat(backend).file(fields.number("number"))):
+        raise Refusal("这个文件只留一周，已经不在了。再要一次就行。")
+    media_type = SHOWN_AS_IT_IS.get(path.suffix.lower(), "application/octet-stream")
+    return FileResponse(path, headers=INERT, media_type=media_type, filename=path.name)
+
+
+def say(backend: Backend, fields: Fields) -> Changed:
+    question = fields.number("question") if fields["question"] else None
+    _chat(backend).say(_key(fields), fields["text"].replace("\r\n", "\n"), question)
+    return _TAKEN
+
+
+def attach(backend: Backend, fields: Fields) -> Changed:
+    _chat(backend).attach(_key(fields), fields["name"], fields.upload, modified_at(fields))
+    return _TAKEN
+
+
+def answer(backend: Backend, fields: Fields) -> Changed:
+    if fields["verb"] not in ("yes", "no"):
+        raise Refusal("只能回答同意或不同意。请刷新后再试。")
+    _chat(backend).answer(fields.number("number"), fields["verb"] == "yes")
+    return _TAKEN
+
+
+def mark_seen(backend: Backend, fields: Fields) -> Changed:
+    _chat(backend).mark_seen(fields.number("number"))
+    return _TAKEN
+
+
+def _chat(backend: Backend) -> PageChat:
+    if backend.chat is None:
+        raise Refusal("这个网页没有接上对话。")
+    return backend.chat
+
+
+def _key(fields: Fields) -> str:
+    if not re.fullmatch("[0-9a-f]{16,64}", fields["key"]):
+        raise Refusal("这条消息没有带标识，没有发出。请刷新后再试。")
+    return fields["key"]
+
+
+def _from_owner(backend: Backend, message: InboundMessage) -> Bubble:
+    item = None
+    if message.kind == "file" and message.item:
+        with suppress(Refusal):  # erased from the trash
+            item = backend.archive.get(message.item)
+    return Bubble(message.key, time_of(message), message.text, item)
+
+
+def _from_kairos(backend: Backend, message: OutboundMessage) -> Bubble:
+    question = backend.owner.questions.get(message.question) if message.question else None
+    # Buttons take the place of the line on how to answer. A receipt holds more than its question.
+    text = question.text if question and message.kind is not Kind.RECEIPT else message.text
+    attachment = None
+    if path := message.file:
+        size = path.stat().st_size if path.is_file() else None
+        attachment = Attachment(path.name, path.suffix.lower() in SHOWN_AS_IT_IS, size)
+    number = f"said:{message.id}"
+    return Bubble(number, time_of(message), text, None, message, attachment, question, is_owed(message))
