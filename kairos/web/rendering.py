@@ -9,6 +9,7 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from kairos import __version__
 from kairos.archive.local import STARTER_CATEGORIES
+from kairos.gateway.status import Status
 from kairos.web.backend import Backend
 from kairos.web.routing import Fields
 
@@ -41,8 +42,9 @@ def fragment(backend: Backend, template: str, **values: object) -> str:
     return _templates.get_template(f"{template}.html").render(values, wording=backend.agenda.wording)
 
 
-def page(backend: Backend, template: str, **values: object) -> Response:
-    return HTMLResponse(fragment(backend, template, **_frame(backend, template), **values))
+def page(backend: Backend, template: str, status: Status | None = None, /, **values: object) -> Response:
+    """A view that has read the `status` passes it on, so that the tab's dot cannot disagree with the page."""
+    return HTMLResponse(fragment(backend, template, **_frame(backend, template, status), **values))
 
 
 def archive_tabs(backend: Backend, fields: Fields) -> Response:
@@ -50,14 +52,14 @@ def archive_tabs(backend: Backend, fields: Fields) -> Response:
     return HTMLResponse(fragment(backend, "frame", **_frame(backend, "archive")))
 
 
-def _frame(backend: Backend, tab: str) -> dict[str, object]:
+def _frame(backend: Backend, tab: str, status: Status | None = None) -> dict[str, object]:
     """`alerts` says why a tab has a dot."""
-    status, chat = backend.gauges.read(), backend.chat
+    status, chat = status or backend.gauges.read(), backend.chat
     alerts = {
         "chat": "有新消息" if tab != "chat" and chat and chat.has_unseen() else "",
         "status": "；".join(status.problems + ["存档有问题"] * bool(status.archive_troubles)),
     }
-    return {"tab": tab, "alerts": alerts, "has_chat": chat is not None}
+    return {"tab": tab, "status": status, "alerts": alerts, "has_chat": chat is not None}
 
 
 def static(backend: Backend, fields: Fields) -> Response:

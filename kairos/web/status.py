@@ -44,7 +44,7 @@ def show(backend: Backend, fields: Fields) -> Response:
     return page(
         backend,
         "status",
-        status=status,
+        status,
         is_out_of_sends=backend.owner.outbox.sends_left(Route.WECHAT) == 0,
         error=status.last_error,
         code=drawn_code(status.link.qr) if status.link and status.link.qr else "",
