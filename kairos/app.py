@@ -271,7 +271,7 @@ class App:
         from kairos.web import Backend, Page
 
         parts = (self.archive, self.memory, self.agenda, self.gauges, self.models.usage, self.bills)
-        backend = Backend(self.db, self.owner, *parts)
+        backend = Backend(self.db, self.owner, *parts, chat=self.gateway.page_chat)
         page = Page(self.home, self.settings.web, backend)
         self._closing.callback(page.close)
         return page.link
