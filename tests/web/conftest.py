@@ -88,10 +88,10 @@ def screen():
 def page(site, browser, screen):
     """Not logged in yet. The test fails on a script error, or on anything that the content policy blocks."""
     faults = []
-    permissions = ["clipboard-read", "clipboard-write"]
+    permissions = ["clipboard-read", "clipboard-write"] if BROWSER == "chromium" else []
     with browser.new_context(**SCREENS[screen], permissions=permissions, reduced_motion="reduce") as context:
         page = context.new_page()
-        page.on("pageerror", faults.append)
+        page.on("pageerror", lambda error: faults.append(error))
         page.on("console", lambda said: "Content Security Policy" in said.text and faults.append(said.text))
         yield page
     assert not faults
