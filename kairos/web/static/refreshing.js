@@ -63,7 +63,9 @@ function noteFailure(round, cause) {
 
 // Scrolls a list of choices, and not the window, so that the chosen one is in view.
 export function revealCurrent() {
-  for (const link of document.querySelectorAll(":is(.side, .months) [aria-current]")) {
+  // With no month chosen, the chart shows its latest.
+  const links = [".months a:last-child", ":is(.side, .months) [aria-current]"];
+  for (const link of links.map((each) => document.querySelector(each)).filter(Boolean)) {
     const [list, inner] = [link.parentElement, link.getBoundingClientRect()];
     const outer = list.getBoundingClientRect();
     const left = inner.left + inner.width / 2 - (outer.left + outer.width * 0.4);
