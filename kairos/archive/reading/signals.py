@@ -3,6 +3,7 @@
 from statistics import median
 from typing import Any
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -60,12 +61,11 @@ def of_layout(rows: list[list[Phrase]], image: Image.Image) -> dict[str, Any]:
 def _is_in_balloon(phrase: Phrase, image: Image.Image) -> bool:
     """Whether it stands on a patch of its own colour that keeps to one side, as a chat message does."""
     top, left, right = max(0, int(phrase.top)), max(0, int(phrase.left)), int(phrase.right)
-    band = np.asarray(image.crop((0, top, image.width, int(phrase.bottom) + 1))).astype(np.int16)
+    band = np.asarray(image.crop((0, top, image.width, int(phrase.bottom) + 1)))
     if not band[:, left:right].size:
         return False
-    ground = np.median(band[:, left:right].reshape(-1, 3), axis=0)
-    red, green, blue = np.moveaxis(np.abs(band - ground.round().astype(np.int16)) <= 4, 2, 0)
-    on_ground = (red & green & blue).mean(axis=0) > 0.3
+    ground = np.median(band[:, left:right].reshape(-1, 3), axis=0).round()
+    on_ground = (cv2.inRange(band, ground - 4, ground + 4) > 0).mean(axis=0) > 0.3
     on_ground[left:right] = True
     edges = np.flatnonzero(~on_ground)
     before, after = edges[edges < left], edges[edges >= right]

@@ -16,9 +16,9 @@ Weights = Callable[[str], NDArray[np.float32]]
 
 _HEAD_WIDTH = 64
 _EPSILON = 1e-6
-_LARGEST_WEIGHT = 64
+LARGEST_WEIGHT = 64
 """Without VNNI, x86 sums two products of bytes in 16 bits, which larger weights would overflow."""
-_RUNTIME_OPERATORS = "com.microsoft"
+RUNTIME_OPERATORS = "com.microsoft"
 
 
 def picture_tower(weights: Weights, layers: int) -> onnx.ModelProto:
@@ -54,7 +54,7 @@ class _Graph:
         self._tower = tower
         self._width = self.weight("embeddings.position_embedding.weight").shape[1]
         self._names = (f"t{number}" for number in count())
-        versions = [helper.make_opsetid("", 20), helper.make_opsetid(_RUNTIME_OPERATORS, 1)]
+        versions = [helper.make_opsetid("", 20), helper.make_opsetid(RUNTIME_OPERATORS, 1)]
         self._model = helper.make_model(onnx.GraphProto(name=tower), opset_imports=versions, ir_version=9)
 
     def weight(self, name: str) -> NDArray[np.float32]:
@@ -104,7 +104,7 @@ class _Graph:
 
     def _feed_forward(self, name: str, norm: str, states: str) -> str:
         hidden = self.linear(f"{name}.fc1", self.normalised(norm, states))
-        hidden = self.node("FastGelu", hidden, domain=_RUNTIME_OPERATORS)
+        hidden = self.node("FastGelu", hidden, domain=RUNTIME_OPERATORS)
         return self.node("Add", states, self.linear(f"{name}.fc2", hidden))
 
     def _attention(self, queries: str, keys: str, values: str) -> str:
@@ -127,8 +127,8 @@ class _Graph:
         """
         peaks = self.node("ReduceMax", self.node("Abs", states), np.array([-1]))
         levelled = self.node("Div", states, peaks)
-        rounded, scales = quantised(matrix, _LARGEST_WEIGHT)
-        product = self.node("DynamicQuantizeMatMul", levelled, rounded.T, scales, domain=_RUNTIME_OPERATORS)
+        rounded, scales = quantised(matrix, LARGEST_WEIGHT)
+        product = self.node("DynamicQuantizeMatMul", levelled, rounded.T, scales, domain=RUNTIME_OPERATORS)
         return self.node("Add", self.node("Mul", product, peaks), bias)
 
     def _constant(self, values: NDArray[Any]) -> str:
