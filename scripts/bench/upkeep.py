@@ -1,7 +1,7 @@
 """Rebuilding a lost index, `kairos backup` and `kairos doctor`, on generated screenshots.
 
 It takes a number of files, 100,000 by default, and measures at a tenth of that too: equal times for a file
-show that the work is linear. Each figure is a whole command, less what it takes on an empty home.
+show that the work is linear. Each figure is a whole command, with its start-up.
 With `RELEASE_FOLDER` set to a checkout of an earlier release, that rebuilds the smaller archive too.
 """
 
@@ -42,9 +42,6 @@ def run(size: int | None) -> dict:
 
 def _measure(checkout: Path, sizes: list[int], names: list[str], prefix: str = "") -> dict:
     figures = {}
-    for _ in range(2):  # The first run also compiles the code.
-        with tempfile.TemporaryDirectory() as home:
-            empty = {name: _timed(checkout, home, COMMANDS[name]) for name in names}
     for size in sizes:
         with tempfile.TemporaryDirectory() as home:
             picture_bytes = _fill(Path(home, "archive"), size)
@@ -54,8 +51,8 @@ def _measure(checkout: Path, sizes: list[int], names: list[str], prefix: str = "
                 _check_index(Path(home, "kairos.db"), size)
                 figure = {
                     "seconds": round(seconds, 1),
-                    "ms_a_file": round(1000 * (seconds - empty[name][0]) / size, 3),
-                    "cpu_ms_a_file": round(1000 * (cpu - empty[name][1]) / size, 3),
+                    "ms_a_file": round(1000 * seconds / size, 3),
+                    "cpu_ms_a_file": round(1000 * cpu / size, 3),
                 }
                 figures |= report({f"{name} {size}": figure}, prefix)
     return figures
