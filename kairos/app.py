@@ -6,7 +6,7 @@ from contextlib import ExitStack
 from functools import cached_property
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from filelock import FileLock, Timeout
 from loguru import logger
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from kairos.gateway.commands.registry import Commands
     from kairos.gateway.connection import Connection
     from kairos.gateway.facade import Gateway
+    from kairos.gateway.login import GuidedLogin
     from kairos.gateway.status import StatusReader
     from kairos.lookup.weather import Weather
     from kairos.lookup.web_search import WebSearch
@@ -37,6 +38,8 @@ if TYPE_CHECKING:
     from kairos.tools.services import Services
     from kairos.tools.workspace import Workspace
     from kairos.upkeep.findings import Check
+    from kairos.upkeep.setup.facade import Setup
+    from kairos.web import Backend
 
 _OUTSIDE_TOOLS = ("files", "shell", "fetch", "weather")
 TOOLS = ("memory", "archive", "memos", "bills", "agenda", "calculate", *_OUTSIDE_TOOLS, "undo")
@@ -229,6 +232,28 @@ class App:
         }
         return Services(self.home, self.settings, self.models.usage, lazy=lazy)
 
+    @cached_property
+    def wechat(self) -> "Channel":
+        from kairos.channels import open_channel
+
+        return open_channel(self.home, self.settings)
+
+    @cached_property
+    def setup(self) -> "Setup":
+        from kairos.channels.push import Push
+        from kairos.upkeep.setup.facade import Setup
+
+        return Setup(self.home, self.db, self.models, self.memory.core, lambda url: Push(url).send)
+
+    @cached_property
+    def backend(self) -> "Backend":
+        from kairos.web import Backend
+
+        parts = (self.archive, self.memory, self.agenda, self.gauges, self.models.usage, self.bills)
+        login = self.wechat if self.settings.channel == "ilink" and self.gateway.link() else None
+        chat, guided = self.gateway.page_chat, cast("GuidedLogin", login)
+        return Backend(self.db, self.owner, *parts, chat=chat, setup=self.setup, login=guided)
+
     def checks(self) -> list["Check"]:
         from kairos.upkeep.checks import HealthChecks
 
@@ -251,11 +276,9 @@ class App:
         return self.is_working
 
     def connect_wechat(self) -> "Connection":
-        from kairos.channels import open_channel
-
         if not self._lock(self.home.daemon_lock, 1):
             raise Refusal(f"已经有一个 kairos run 在用 {self.home.root}，不能再开一个。")
-        connection = self._connect(Route.WECHAT, open_channel(self.home, self.settings), lambda: True)
+        connection = self._connect(Route.WECHAT, self.wechat, lambda: True)
         self._start(self._upkeep(connection.channel))
         return connection
 
@@ -268,11 +291,9 @@ class App:
 
     def open_page(self) -> str:
         """Start listening for the owner's page, and return the link that logs in."""
-        from kairos.web import Backend, Page
+        from kairos.web import Page
 
-        parts = (self.archive, self.memory, self.agenda, self.gauges, self.models.usage, self.bills)
-        backend = Backend(self.db, self.owner, *parts, chat=self.gateway.page_chat)
-        page = Page(self.home, self.settings.web, backend)
+        page = Page(self.home, self.settings.web, self.backend)
         self._closing.callback(page.close)
         return page.link
 

@@ -20,7 +20,8 @@ from kairos.llm.messages import Message
 from kairos.llm.providers import ModelError
 from kairos.owner import Questions
 
-NO_MODEL = "还没有配置模型，不能聊天。在电脑上运行 kairos init 就能加一个。存图和命令照常能用，见 /help。"
+_ADD_A_MODEL = "在网页的“设置”里加个模型（或运行 kairos init）"
+NO_MODEL = f"还没有配置模型，不能聊天。请{_ADD_A_MODEL}。存图和命令照常能用，见 /help。"
 
 
 @dataclass
@@ -70,7 +71,7 @@ class TurnRunner:
 
     def _not_understood(self, turn: Turn) -> str:
         example = plain.example_for(self._store.transcript.window().words(turn.id))
-        return f"没看懂，可以这样说：“{example}”。更多见“帮助”；想聊天，先运行 kairos init 加个模型。"
+        return f"没看懂，可以这样说：“{example}”。更多见“帮助”；想聊天，先{_ADD_A_MODEL}。"
 
     def _take_answer(self, turn: Turn, number: int) -> float | None:
         """Any other words from the owner are a no, with those words as the reason."""

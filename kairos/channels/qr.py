@@ -29,12 +29,16 @@ def _drawing(content: str) -> list[str]:
     return [f"{WHITE_ON_BLACK}{row}{PLAIN}" for row in rows] if sys.stdout.isatty() else rows
 
 
+def tidy_pin(typed: str) -> str:
+    return "".join(unicodedata.normalize("NFKC", typed).split())
+
+
 def read_pin() -> str:
     """The next line of standard input that is not blank, or "" at its end."""
     # Unbuffered, since Python cannot exit while a thread waits inside `sys.stdin`.
     with open(0, "rb", buffering=0, closefd=False) as keyboard:
         for line in keyboard:
-            if pin := "".join(unicodedata.normalize("NFKC", line.decode("utf-8-sig", "replace")).split()):
+            if pin := tidy_pin(line.decode("utf-8-sig", "replace")):
                 return pin
     return ""
 

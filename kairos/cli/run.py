@@ -9,8 +9,7 @@ from uuid import uuid4
 
 import typer
 
-from kairos.cli.context import open_app
-from kairos.errors import Refusal
+from kairos.cli.context import chosen_home, open_app
 
 commands = typer.Typer()
 
@@ -25,22 +24,20 @@ def run(context: typer.Context) -> None:
         signal.signal(number, lambda number, _: signals.put(number))
     # A reply gives up the interpreter lock at each query, and would wait 5 ms for a busy thread each time.
     sys.setswitchinterval(0.0005)
-    app = open_app(context)
-    app.connect_wechat()
-    try:
-        page = f"网页（链接就是钥匙，别给别人）：{app.open_page()}"
-    except Refusal as refusal:
-        page = str(refusal)
-    typer.echo(f"Kairos 已启动，主目录 {app.home.root}。按 Ctrl+C 停止。\n{page}")
-    if not app.models.endpoint("model"):
-        typer.echo("还没有配置模型：存图、搜索和提醒照常，聊天要先运行 kairos init。")
+    from kairos.cli.daemon import Daemon
+    from kairos.cli.first_run import announce
+
+    daemon = Daemon(chosen_home(context))
+    context.call_on_close(daemon.close)
+    daemon.start()
+    announce(daemon)
     while True:
-        app.work()  # takes over when a lone `add` or `chat` ends
+        daemon.work()  # takes over when a lone `add` or `chat` ends
         with suppress(Empty):
             # On Windows, Ctrl+C does not interrupt the wait.
-            signals.get(timeout=2 if app.is_working else 0.1)
+            signals.get(timeout=2 if daemon.app.is_working else 0.1)
             break
-    app.memory.catch_up(time.time(), LAST_EXTRACTION_SECONDS)
+    daemon.app.memory.catch_up(time.time(), LAST_EXTRACTION_SECONDS)
 
 
 @commands.command()

@@ -57,13 +57,17 @@ def resolve(section: str, own: ModelSettings, main: ModelSettings) -> ModelSetti
     if not (own.name or own.provider or own.base_url):
         return None
     inherited = {key: getattr(main, key) for key in main.model_fields_set}
-    if not is_main and (own.provider or own.base_url) and _address(section, own) != _address("model", main):
+    if (
+        not is_main
+        and (own.provider or own.base_url)
+        and address_of(section, own) != address_of("model", main)
+    ):
         # One vendor's key and switches must never travel to another.
         inherited |= {"provider": "", "base_url": "", "api_key": SecretStr(""), "extra_body": {}}
     merged = own.model_copy(update={k: v for k, v in inherited.items() if k not in own.model_fields_set})
     preset = PRESETS.get(merged.provider, Preset("", ""))
     name = own.name or {"vision": preset.vision, "embedding": ""}.get(section, preset.chat)
-    base_url = _address(section, merged)
+    base_url = address_of(section, merged)
     if not base_url:
         raise Refusal(f"[{section}] 缺少 provider 或 base_url。运行 kairos init 可以设置。")
     if not name:
@@ -71,7 +75,7 @@ def resolve(section: str, own: ModelSettings, main: ModelSettings) -> ModelSetti
     return merged.model_copy(update={"base_url": base_url, "name": name})
 
 
-def _address(section: str, settings: ModelSettings) -> str:
+def address_of(section: str, settings: ModelSettings) -> str:
     if settings.provider and settings.provider not in PRESETS:
         raise Refusal(f"[{section}] 的 provider “{settings.provider}” 不认识，可选：{'、'.join(PRESETS)}。")
     return settings.base_url or (PRESETS[settings.provider].base_url if settings.provider else "")
@@ -91,7 +95,7 @@ class Fault(StrEnum):
 
 _WORDING = {
     Fault.OUTAGE: "模型服务暂时连不上",
-    Fault.KEY: "模型的 API key 不对或已失效，请运行 kairos init 重新设置",
+    Fault.KEY: "模型的 API key 不对或已失效，请在网页的“设置”里重填，或者运行 kairos init",
     Fault.BALANCE: "模型账户余额不足，请充值",
     Fault.MODERATION: "模型服务商的内容审核拦下了这段内容",
     Fault.TOO_LONG: "内容超出了模型的上下文长度",

@@ -96,9 +96,9 @@ class Usage:
         return kept or describe(Fault(fault))
 
     def last_failure(self, since: float) -> tuple[float, str] | None:
-        """The time and the fault of the latest call that failed."""
+        """The time and the fault of the latest call that failed. Whoever ran a trial was told at the time."""
         failed = select(calls.c.started_at, calls.c.fault).where(
-            calls.c.started_at >= since, calls.c.fault.is_not(None)
+            calls.c.started_at >= since, calls.c.fault.is_not(None), calls.c.role != "trial"
         )
         with self._db.read() as connection:
             row = connection.execute(failed.order_by(calls.c.started_at.desc()).limit(1)).first()

@@ -13,7 +13,7 @@ STALE_SECONDS = 90.0
 WORDING = {
     "online": "Kairos 在运行，微信已连接。",
     "offline": "Kairos 在运行，但没连上微信。请检查网络（或 Wechaty 网关），详情见 logs/kairos.log。",
-    "login": "Kairos 在运行，但微信需要登录。运行 kairos login。",
+    "login": "Kairos 在运行，但微信需要登录。在网页的“设置”里扫码，或运行 kairos login。",
     "stuck": "Kairos 的进程还在，但没有动静。刚启动就稍等，否则请重启它。",
     "stopped": "Kairos 没有在运行。用 kairos run 启动。",
 }

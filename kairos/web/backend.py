@@ -6,11 +6,13 @@ from kairos.agenda import Agenda
 from kairos.archive import Archive
 from kairos.bills.facade import Bills
 from kairos.db import Database
+from kairos.gateway.login import GuidedLogin
 from kairos.gateway.page_chat import PageChat
 from kairos.gateway.status import StatusReader
 from kairos.llm.usage import Usage
 from kairos.memory import Memory
 from kairos.owner import Owner
+from kairos.upkeep.setup.facade import Setup
 
 
 @dataclass(frozen=True)
@@ -24,5 +26,7 @@ class Backend:
     usage: Usage
     bills: Bills | None = None
     chat: PageChat | None = None
+    setup: Setup | None = None
+    login: GuidedLogin | None = None
     by_cookie: bool = False
     """The request showed no more than a cookie, and so gets no secret memo and no login code."""

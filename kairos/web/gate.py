@@ -7,7 +7,7 @@ send the token in a header (`static/enter.js`), and a new route needs that heade
 import hashlib
 import hmac
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import replace
 from urllib.parse import urlsplit
 
@@ -21,6 +21,7 @@ from kairos.errors import Refusal
 from kairos.web.backend import Backend
 from kairos.web.error_pages import HEAD, refusal
 from kairos.web.rendering import STATIC, YEAR
+from kairos.web.settings import landing
 from kairos.web.site import site
 from kairos.web.tokens import Tokens
 
@@ -47,15 +48,14 @@ _HEADERS = {
 
 
 class Gate:
-    def __init__(
-        self, backend: Backend, tokens: Tokens, names: Iterable[str], landing: Callable[[], str] = lambda: "/"
-    ) -> None:
-        self._archive = backend.archive
-        self._site = site(backend)
-        self._site_for_programs = site(replace(backend, by_cookie=True))
+    def __init__(self, tokens: Tokens, names: Iterable[str]) -> None:
         self._tokens = tokens
         self._names = (_LOOPBACK | set(map(_host_name, names))) - {""}
-        self._landing = landing
+
+    def show(self, backend: Backend) -> None:
+        self._backend = backend
+        self._site = site(backend)
+        self._site_for_programs = site(replace(backend, by_cookie=True))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -95,7 +95,8 @@ class Gate:
         tokens = self._tokens
         has_old_cookie = _has_cookie(request, tokens.programs)
         if _same(in_link, tokens.owner):
-            answer = _with_cookie(_entrance(self._landing()), tokens.browsers)
+            first_tab = await to_thread.run_sync(landing, self._backend)
+            answer = _with_cookie(_entrance(first_tab), tokens.browsers)
         elif _has_cookie(request, tokens.browsers):
             if await self._is_for_a_tag(request):
                 return self._site
@@ -116,7 +117,7 @@ class Gate:
         if not (picture := _PICTURE.fullmatch(path)) or len(digest) < _SHORTEST_DIGEST:
             return bool(path.startswith("/static/"))
         try:
-            item = await to_thread.run_sync(self._archive.get, int(picture[1]))
+            item = await to_thread.run_sync(self._backend.archive.get, int(picture[1]))
         except Refusal:
             return False
         return _same(digest, item.sha256[: len(digest)])

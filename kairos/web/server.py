@@ -16,6 +16,8 @@ from kairos.web.tokens import Tokens
 if TYPE_CHECKING:
     from uvicorn import Server
 
+    from kairos.web.gate import Gate
+
 STOP_TIMEOUT = 0.3
 
 
@@ -24,7 +26,9 @@ class Page:
 
     def __init__(self, home: Home, settings: WebSettings, parts: Backend) -> None:
         self._backend = parts
+        self._gate: Gate | None = None
         self._tokens = Tokens.of(home)
+        self.is_first_run = self._tokens.are_new
         host = settings.host.strip("[]") or "127.0.0.1"
         self._socket = _listen(host, settings.port)
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
@@ -36,6 +40,12 @@ class Page:
         self._wake_reader, self._wake_writer = socket.socketpair()
         self._thread = threading.Thread(target=self._serve, name="page", daemon=True)
         self._thread.start()
+
+    def show(self, backend: Backend) -> None:
+        """Serve other parts from now on. A request in hand ends with the ones that it began with."""
+        self._backend = backend
+        if self._gate:
+            self._gate.show(backend)
 
     def close(self) -> None:
         self._closed = True
@@ -61,9 +71,11 @@ class Page:
 
         from kairos.web.gate import Gate
 
+        self._gate = Gate(self._tokens, self._names)
+        self._gate.show(self._backend)
         # No log of uvicorn's own: the login link holds the token.
         config = Config(
-            Gate(self._backend, self._tokens, self._names),
+            self._gate,
             log_config=None,
             log_level="critical",
             access_log=False,

@@ -8,7 +8,7 @@ from starlette.responses import Response
 
 from kairos.archive.reading.formats import MAX_BYTES
 from kairos.errors import Refusal
-from kairos.web import agenda, archive, bills, chat, items, memory, memos, rendering, status
+from kairos.web import agenda, archive, bills, chat, items, memory, memos, rendering, settings, status
 from kairos.web.backend import Backend
 from kairos.web.error_pages import refusal
 from kairos.web.routing import Changed, Fields, get_route, post_route
@@ -57,6 +57,15 @@ def site(backend: Backend) -> Starlette:
         post_route("/reminders/{verb}", agenda.change_reminder),
         post_route("/todos/{verb}", agenda.change_todo),
         get_route("/status", status.show),
+        get_route("/settings", settings.show),
+        post_route("/settings/pin", settings.enter_pin),
+        post_route("/settings/code", settings.new_code),
+        post_route("/settings/model", settings.set_model),
+        post_route("/settings/push", settings.set_push),
+        post_route("/settings/push/test", settings.test_push),
+        post_route("/settings/push/remove", settings.remove_push),
+        post_route("/settings/sight/on", settings.turn_sight_on),
+        post_route("/settings/sight/off", settings.turn_sight_off),
         post_route("/undo", undo),
         get_route("/static/{digest}/{name}", rendering.static),
     ]

@@ -18,12 +18,14 @@ class Tokens:
     """In the link, and in the header of each request that the page makes. It opens everything."""
     programs: str
     """Works as a cookie, and so opens only what version 0.1.0 did."""
+    are_new: bool
 
     @classmethod
     def of(cls, home: Home) -> "Tokens":
         """Makes them if need be. Deleting `page-token` replaces both."""
         owners_file, programs_file = home.secrets / "page-token", home.secrets / "page-token-programs"
         owner, programs = _read(owners_file), _read(programs_file)
+        are_new = not owner
         if not (owner and programs):
             # 0.1.0 put its one token in a cookie, which other ports may have seen. It gains no new power.
             programs = owner or secrets.token_hex(_SHORTEST // 2)
@@ -31,7 +33,7 @@ class Tokens:
         if owner in ("", programs):
             owner = secrets.token_hex(_SHORTEST // 2)
             write_atomically(owners_file, owner.encode())
-        return cls(owner, programs)
+        return cls(owner, programs, are_new)
 
     @property
     def browsers(self) -> str:

@@ -20,6 +20,7 @@ from tests.pictures import screenshot
 from tests.waiting import until
 
 VALUES = {"number": "1", "verb": "add", "digest": "0", "name": "frame.css"}
+NOTHING_TO_GIVE = ("/chat/files/1", "/bills/pack")
 WINDOW = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 RELEASED = json.loads((Path(__file__).parents[1] / "releases/0.1.0/surface.json").read_bytes())["routes"]
 OLD_TOKEN = "0123456789abcdef" * 2
@@ -71,7 +72,7 @@ def test_every_route_gives_nothing_without_the_token(site):
     for method, path in every_route():
         if method == "GET":
             answer = site.client.get(path, params={"marker": before[0]}, headers={HEADER: site.token})
-            assert answer.status_code == 200, path
+            assert answer.status_code == (400 if path in NOTHING_TO_GIVE else 200), path
 
 
 def test_a_browsers_cookie_alone_gives_only_static_files_and_pictures_whose_address_is_known(site):

@@ -1,4 +1,4 @@
-"""Fetches the published files from Hugging Face, or from the mirror in `HF_ENDPOINT`."""
+"""Fetches the published files from Hugging Face, from the given mirror, or from that in `HF_ENDPOINT`."""
 
 import os
 from collections.abc import Callable
@@ -8,12 +8,13 @@ import httpx2
 
 from kairos import network
 from kairos.archive.sight.layout import PUBLISHED, REPOSITORY, REVISION
-from kairos.errors import TemporaryRefusal
+from kairos.errors import Hint, TemporaryRefusal
 
 _HUB = "https://huggingface.co"
 _TIMEOUT = 30.0
-_OTHER_WAYS = (
-    "可以把环境变量 HF_ENDPOINT 设成一个镜像站再试，或者用 kairos sight on 文件夹 指定已经下载好的模型。"
+_OTHER_WAYS = Hint(
+    "可以把环境变量 HF_ENDPOINT 设成一个镜像站再试，或者用 kairos sight on 文件夹 指定已经下载好的模型。",
+    "可以在下面填一个镜像站，或者已经下载好的文件夹，再试一次。",
 )
 
 
@@ -21,9 +22,9 @@ class HubRefusal(TemporaryRefusal):
     """The hub cannot be reached, or does not give the file."""
 
 
-def download(name: str, folder: Path, report: Callable[[int], object]) -> None:
+def download(name: str, folder: Path, report: Callable[[int], object], mirror: str = "") -> None:
     """Go on from what `folder` holds of the file. `report` is told how many of its bytes are there."""
-    hub = os.environ.get("HF_ENDPOINT", "").strip().rstrip("/") or _HUB
+    hub = (mirror or os.environ.get("HF_ENDPOINT", "")).strip().rstrip("/") or _HUB
     if not hub.lower().startswith(("http://", "https://")):
         raise HubRefusal("HF_ENDPOINT 要以 http:// 或 https:// 开头。")
     path, url = folder / name, f"{hub}/{REPOSITORY}/resolve/{REVISION}/{name}"
@@ -34,15 +35,15 @@ def download(name: str, folder: Path, report: Callable[[int], object]) -> None:
                 _append(http, url, path, report)
             except httpx2.HTTPStatusError as error:
                 status = error.response.status_code
-                raise HubRefusal(f"模型站不给下载（HTTP {status}）。{_OTHER_WAYS}") from None
+                raise HubRefusal(f"模型站不给下载（HTTP {status}）。", hint=_OTHER_WAYS) from None
             except httpx2.InvalidURL:
-                raise HubRefusal("HF_ENDPOINT 不是有效的网址。") from None
+                raise HubRefusal(f"{'镜像站' if mirror else 'HF_ENDPOINT '}不是有效的网址。") from None
             except httpx2.HTTPError:
                 # A long download is often cut. It goes on for as long as each try gets further.
                 if path.stat().st_size <= before:
                     kept = "已下载的部分留着，再运行一次会接着下。" if before else ""
                     advice = network.proxy_advice(url)
-                    raise HubRefusal(f"连不上模型站。{kept}{advice}{_OTHER_WAYS}") from None
+                    raise HubRefusal(f"连不上模型站。{kept}{advice}", hint=_OTHER_WAYS) from None
             else:
                 return
 

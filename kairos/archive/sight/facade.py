@@ -80,9 +80,11 @@ class Sight:
 
     # The owner's choice
 
-    def turn_on(self, source: Path | None = None, report: installing.Report = lambda _: None) -> Receipt:
+    def turn_on(
+        self, source: Path | None = None, report: installing.Report = lambda _: None, mirror: str = ""
+    ) -> Receipt:
         """Download the model, or take it from the folder `source`. It can take minutes, and resumes."""
-        installing.install(self._folder, source, report)
+        installing.install(self._folder, source, report, mirror)
         with self._db.write():
             self._db.set(_ON, True)
             self._db.set(_FAILING, False)

@@ -32,13 +32,13 @@ class Progress:
 Report = Callable[[Progress], object]
 
 
-def install(folder: Path, source: Path | None, report: Report) -> None:
+def install(folder: Path, source: Path | None, report: Report, mirror: str = "") -> None:
     """From the local folder `source`, or else the hub. A model that is there and whole is left as it is."""
     folder.parent.mkdir(exist_ok=True)
     try:
         with FileLock(folder.with_suffix(".lock"), timeout=0), closing(Reader(low_priority=False)) as child:
             if not is_whole(folder):
-                _install(folder, source, child, report)
+                _install(folder, source, child, report, mirror)
             report(Progress("学习常用词", 0, 1))
             _run(child, "phrases", folder)
             report(Progress("学习常用词", 1, 1))
@@ -71,11 +71,11 @@ def is_whole(folder: Path) -> bool:
         return False
 
 
-def _install(folder: Path, source: Path | None, child: Reader, report: Report) -> None:
+def _install(folder: Path, source: Path | None, child: Reader, report: Report, mirror: str) -> None:
     draft = _draft(folder)
     shutil.rmtree(draft, ignore_errors=True)
     _check_room(folder, source)
-    published = _checked(source, report) if source else _fetched(_downloads(folder), report)
+    published = _checked(source, report) if source else _fetched(_downloads(folder), report, mirror)
     draft.mkdir()
     try:
         for done, name in enumerate(layout.BUILT):
@@ -110,7 +110,7 @@ def _checked(source: Path, report: Report) -> Path:
     return source
 
 
-def _fetched(downloads: Path, report: Report) -> Path:
+def _fetched(downloads: Path, report: Report, mirror: str) -> Path:
     from kairos.archive.sight.download import download
 
     downloads.mkdir(exist_ok=True)
@@ -121,7 +121,7 @@ def _fetched(downloads: Path, report: Report) -> Path:
 
     for name, published in layout.PUBLISHED.items():
         report_bytes(0)
-        download(name, downloads, report_bytes)
+        download(name, downloads, report_bytes, mirror)
         earlier += published.size
     if wrong := _wrong_files(downloads, report):
         for name in wrong:

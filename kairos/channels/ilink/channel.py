@@ -5,6 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import wait
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from loguru import logger
 
@@ -16,6 +17,7 @@ from kairos.channels.ilink.indicator import Indicator
 from kairos.channels.ilink.login import WRITE_FIRST, CodeExpired, Scan
 from kairos.channels.ilink.markdown import fence_code, showable
 from kairos.channels.ilink.messages import FROM_BOT
+from kairos.channels.ilink.pin import PinPrompt
 from kairos.channels.ilink.polling import Poller
 from kairos.channels.ilink.recovery import Recovery, wake_token
 from kairos.channels.ilink.uploads import Uploads
@@ -48,6 +50,7 @@ class IlinkChannel:
         self._indicator = Indicator(self._api, self._account)
         self._poller: Poller | None = None
         self._uploads = Uploads(self._api)
+        self._pin = PinPrompt()
         self._recovery = self._new_recovery()
 
     def log_in(self, new_owner: bool = False) -> str:
@@ -61,6 +64,15 @@ class IlinkChannel:
             else:
                 return f"✓ 已登录微信。{WRITE_FIRST}"
         raise Refusal("没有登录成功。请重新运行 kairos login。")
+
+    def login_needs(self) -> Literal["", "pin", "code"]:
+        return "pin" if self._pin.is_open else "code" if self._recovery.is_out_of_codes else ""
+
+    def enter_pin(self, typed: str) -> None:
+        self._pin.answer(typed)
+
+    def offer_new_code(self) -> None:
+        self._recovery.offer_more_codes()
 
     def listen(self, listener: Listener, stop: threading.Event) -> None:
         # A long poll cannot be interrupted, so it has its own thread while this one watches for a new login.
@@ -86,7 +98,7 @@ class IlinkChannel:
         except Refusal as refusal:
             return Link("login", hint=str(refusal))
         if not login:
-            return self._recovery.offer or Link("login", hint="微信还没登录，请运行 kairos login。")
+            return self._recovery.offer or Link("login", hint="微信还没登录，正在取二维码。")
         if not (self._poller and self._poller.online):
             return Link("offline", hint="还没连上微信，连上后会接着收发。")
         return Link("online", hint="" if self._account.context_token(login) else WRITE_FIRST)
@@ -124,7 +136,8 @@ class IlinkChannel:
         self._api.close()
 
     def _new_recovery(self, login: Login | None = None) -> Recovery:
-        return Recovery(self._api, self._account, login, self._show, CODES_PER_LOGIN, PAUSES_BETWEEN_CODES)
+        codes = (CODES_PER_LOGIN, PAUSES_BETWEEN_CODES)
+        return Recovery(self._api, self._account, login, self._show, *codes, self._pin)
 
     def _send(self, login: Login, item: Json, client_id: str) -> Sent:
         message = {

@@ -31,6 +31,7 @@ class Scan:
     read_pin: Callable[[], str]
     stop: threading.Event
     new_owner: bool = False
+    pin_prompt: str = "请输入手机上显示的数字，再按回车："
 
     def run(self) -> None:
         try:
@@ -79,7 +80,7 @@ class Scan:
             return {}
 
     def _ask_pin(self, again: bool) -> str:
-        self.show(Link("login", hint=("数字不对。" if again else "") + "请输入手机上显示的数字，再按回车："))
+        self.show(Link("login", hint=("数字不对。" if again else "") + self.pin_prompt))
         if pin := self.read_pin():
             return pin
         raise Refusal("微信要求输入手机上显示的数字，但这里读不到输入。请在终端里运行 kairos login。")

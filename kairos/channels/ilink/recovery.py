@@ -2,20 +2,22 @@
 
 import threading
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from loguru import logger
 
 from kairos.backoff import Backoff
-from kairos.channels import qr
 from kairos.channels.ilink.account import Account, Login
 from kairos.channels.ilink.api import STALE_TOKEN, Api, Declined
 from kairos.channels.ilink.login import WRITE_FIRST, Scan
+from kairos.channels.ilink.pin import PinPrompt
 from kairos.errors import Refusal
 from kairos.gateway.channel import Link, Listener
 from kairos.workers import in_background
 
 PAUSES = (2.0, 10.0, 30.0, 120.0, 600.0, 1800.0, 3600.0)
-NO_MORE_CODES = "不再自动换二维码了。请运行 kairos login 扫码，不用重启。"
+NO_MORE_CODES = "不再自动换二维码了。可以在网页的“设置”里再要一个，或者运行 kairos login。"
+_ASK_FOR_PIN = "请输入手机上显示的数字：填在网页的“设置”里，或者在终端里输入后回车。"
 
 
 def wake_token(api: Api, login: Login) -> bool | None:
@@ -40,6 +42,7 @@ class Recovery:
         show: Callable[[Link], None],
         codes: int,
         pauses_between_codes: Sequence[float],
+        pin: PinPrompt,
     ) -> None:
         self.login = login
         self.offer: Link | None = None
@@ -47,7 +50,9 @@ class Recovery:
         self._api = api
         self._account = account
         self._show = show
-        self._codes_left = codes
+        self._pin = pin
+        self._codes = self._codes_left = codes
+        self._out_of_codes: threading.Event | None = None
         self._code_backoff = Backoff(pauses_between_codes)
         self._token_backoff = Backoff(PAUSES)
         self._tried_at_once = self._alarmed = False
@@ -63,8 +68,21 @@ class Recovery:
             self._alarmed = True
             cause = "微信登录失效了" if expired else "微信还没登录"
             with logger.catch():
-                listener.alarm(f"{cause}。请运行 kairos login 扫码，不用重启；没发出的消息会留着。")
+                listener.alarm(
+                    f"{cause}。请在网页的“设置”里扫码，或者运行 kairos login；没发出的消息会留着。"
+                )
         self._offer_codes(over)
+
+    @property
+    def is_out_of_codes(self) -> bool:
+        return bool(self._out_of_codes and not self._out_of_codes.is_set())
+
+    def offer_more_codes(self) -> None:
+        """Ends the wait, after which the channel calls `run` again."""
+        if waiting := self._out_of_codes:
+            self._codes_left = self._codes
+            self._code_backoff.reset()
+            waiting.set()
 
     def _revives(self, login: Login) -> bool:
         if not wake_token(self._api, login):
@@ -83,10 +101,13 @@ class Recovery:
         def show(link: Link) -> None:
             self._codes_left -= bool(link.qr)
             if not over.is_set():
-                self.offer = link
+                # The page shows only the latest offer, so a new code says what became of the last.
+                self.offer = replace(link, hint=cause + link.hint) if link.qr else link
                 self._show(link)
 
-        scan = Scan(self._api, self._account, show, qr.read_pin_if_attended, over)
+        scan = Scan(
+            self._api, self._account, show, lambda: self._pin.wait(over), over, pin_prompt=_ASK_FOR_PIN
+        )
         cause = ""
         while self._codes_left > 0 and not over.is_set():
             try:
@@ -99,5 +120,6 @@ class Recovery:
             else:
                 self._show(Link("online", hint=f"✓ 已登录微信。{WRITE_FIRST}"))
                 return
+        self._out_of_codes = over
         show(Link("login", hint=cause + NO_MORE_CODES))
         over.wait()

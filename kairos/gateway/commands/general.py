@@ -34,7 +34,10 @@ def help_(commands: Commands, conversation: Conversation, request: Request) -> s
             f"/{each.names[0]} {each.usage}".strip() + f"：{each.description}" for each in commands.all
         )
     if not conversation.has_model:
-        opening, more = "直接这样说就行：", "聊天、看图和多步任务需要模型：在电脑上运行 kairos init。"
+        opening, more = (
+            "直接这样说就行：",
+            "聊天、看图和多步任务需要模型：在网页的“设置”里加，或运行 kairos init。",
+        )
     elif conversation.is_in_outage():
         opening, more = "模型暂时连不上，这些照常能办：", "别的话我先留着，恢复后回答。"
     else:

@@ -4,7 +4,7 @@ from kairos.plain.request import Family, PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
 
 _FILE = r"[a-z0-9]\.[a-z]{1,5}(?![a-z])|[一-鿿](?:md|txt|csv|py|json)(?![a-z])"
-_NEEDS_A_MODEL = "这件事要有模型才办得了。在电脑上运行 kairos init 可以加一个。"
+_NEEDS_A_MODEL = "这件事要有模型才办得了。可以在网页的“设置”里加一个，或运行 kairos init。"
 _REQUESTS = {
     "send": f"[把将].*(?:{_FILE}).*发给?我",
     "file": f"[把将](?:.*(?:{_FILE}).*[改换删加]|.*[写存][到进入].*(?:{_FILE})).*",

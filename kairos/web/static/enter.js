@@ -32,26 +32,12 @@
     };
   };
 
-  // A link cannot carry a header. What comes back in place of a file is a page that says why.
-  const download = async (event) => {
-    const link = event.target.closest('a[href^="/bills/pack"], a[href^="/items/"][href$="/original"]');
-    if (!link || event.defaultPrevented) return;
-    event.preventDefault();
-    const response = await fetch(link.href).catch(() => null);
-    const name = response?.headers.get("Content-Disposition")?.match(/filename\*?=(?:utf-8''|")([^"]*)/);
-    if (!name) return location.assign(link.href);
-    const href = URL.createObjectURL(await response.blob());
-    Object.assign(document.createElement("a"), { href, download: decodeURIComponent(name[1]) }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60000);
-  };
-
   try {
     const token = localStorage.getItem("token");
     if (next) logIn();
     else if (!token) say("这个浏览器里的登录信息不全。请重新打开 kairos run 启动时显示的那条链接。");
     else {
       sendTokenWithEachFetch(token);
-      addEventListener("click", download);
       showTab(token);
     }
   } catch (error) {

@@ -1,0 +1,104 @@
+"""The set-up: the WeChat login, the model, the second route and sight. No stored secret enters the page."""
+
+from dataclasses import replace
+
+from starlette.responses import Response
+
+from kairos.errors import Refusal
+from kairos.gateway.login import GuidedLogin
+from kairos.llm.providers import PRESETS
+from kairos.owner import Receipt
+from kairos.upkeep.setup.facade import Setup
+from kairos.upkeep.setup.model_choice import ModelChoice, in_use, is_elsewhere
+from kairos.upkeep.setup.settings_files import set_by_environment
+from kairos.web.backend import Backend
+from kairos.web.rendering import page
+from kairos.web.routing import Changed, Fields
+from kairos.web.status import drawn_code
+
+_HAS_LANDED = "web.has_landed"
+
+
+def landing(backend: Backend) -> str:
+    """Where the link leads: here while WeChat wants a login, and the first time if there is no model."""
+    if not backend.setup:
+        return "/"
+    if is_first := not backend.db.get(_HAS_LANDED):
+        backend.db.set(_HAS_LANDED, True)
+    link = backend.gauges.link()
+    is_unfinished = (link and link.state == "login") or (is_first and not backend.setup.has_model)
+    return "/settings" if is_unfinished else "/"
+
+
+def show(backend: Backend, fields: Fields) -> Response:
+    setup, status = _setup(backend), backend.gauges.read()
+    stored, link = setup.stored(), status.link
+    vision = in_use("vision", stored)
+    return page(
+        backend,
+        "settings",
+        status,
+        link=link,
+        code=drawn_code(link.qr) if link and link.qr else "",
+        login_needs=backend.login.login_needs() if backend.login else "",
+        is_pending=setup.is_pending,
+        presets=PRESETS,
+        written=stored.model,
+        model=in_use("model", stored),
+        vision=vision,
+        sees_elsewhere=is_elsewhere("vision", stored),
+        routes=[
+            url.partition("://")[0] for url in stored.push.url.get_secret_value().split() if "://" in url
+        ],
+        overrides=set_by_environment,
+        sight=status.sight,
+        install=setup.sight_install,
+    )
+
+
+def enter_pin(backend: Backend, fields: Fields) -> Changed:
+    _login(backend).enter_pin(fields["pin"])
+    return Changed(Receipt("", "已交给微信核对", marked=False))
+
+
+def new_code(backend: Backend, fields: Fields) -> Changed:
+    _login(backend).offer_new_code()
+    return Changed(Receipt("", "正在取新的二维码", marked=False))
+
+
+def set_model(backend: Backend, fields: Fields) -> Changed:
+    choice = ModelChoice(fields["provider"], fields["base_url"], fields["api_key"], fields["name"])
+    return Changed(_setup(backend).set_model(replace(choice, vision=fields.get("vision"))))
+
+
+def set_push(backend: Backend, fields: Fields) -> Changed:
+    return Changed(_setup(backend).set_push(fields["url"]))
+
+
+def test_push(backend: Backend, fields: Fields) -> Changed:
+    return Changed(_setup(backend).test_push())
+
+
+def remove_push(backend: Backend, fields: Fields) -> Changed:
+    return Changed(_setup(backend).remove_push())
+
+
+def turn_sight_on(backend: Backend, fields: Fields) -> Changed:
+    _setup(backend).sight_install.start(backend.archive.sight, fields["source"])
+    return Changed(Receipt("", "开始安装了，可以先离开这一页", marked=False))
+
+
+def turn_sight_off(backend: Backend, fields: Fields) -> Changed:
+    return Changed(backend.archive.sight.turn_off())
+
+
+def _setup(backend: Backend) -> Setup:
+    if not backend.setup:
+        raise Refusal("没有这一页。")
+    return backend.setup
+
+
+def _login(backend: Backend) -> GuidedLogin:
+    if not backend.login:
+        raise Refusal("这种接入方式请在终端里运行 kairos login。")
+    return backend.login
