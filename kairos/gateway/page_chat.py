@@ -65,7 +65,7 @@ class PageChat:
 
         What answers nothing, such as a reminder, is shown here and stays in the outbox for WeChat.
         """
-        written = [each for each in self._inbox.latest(Route.PAGE, most) if not _is_press(each)]
+        written = [each for each in self.written(most) if not _is_press(each)]
         both: list[InboundMessage | OutboundMessage] = [*written, *self._owner.outbox.for_the_page(most)]
         return sorted(both, key=lambda each: (time_of(each), each.id))[-most:]
 
@@ -74,8 +74,9 @@ class PageChat:
         message = self._owner.outbox.on_the_page(number)
         return message.file if message and message.file and message.file.is_file() else None
 
-    def has_been_used(self) -> bool:
-        return bool(self._inbox.latest(Route.PAGE, 1))
+    def written(self, most: int) -> list[InboundMessage]:
+        """What the owner sent here, latest first."""
+        return self._inbox.latest(Route.PAGE, most)
 
     def has_unseen(self) -> bool:
         """Whether the latest message has been seen neither here nor in WeChat."""
@@ -96,8 +97,7 @@ class PageChat:
         )
 
     def _is_filing(self) -> bool:
-        numbers = [each.item for each in self._inbox.latest(Route.PAGE, 1) if each.item]
-        return bool(numbers and self._archive.backlog())
+        return any(each.item for each in self.written(1)) and self._archive.backlog() > 0
 
 
 def time_of(message: InboundMessage | OutboundMessage) -> float:

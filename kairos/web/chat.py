@@ -21,6 +21,8 @@ from kairos.web.routing import Changed, Fields
 
 PAGE = 50
 MOST_SHOWN = 2000
+EXAMPLES_UNTIL = 3
+"""Those not yet tried are offered until the owner has sent this many messages."""
 # The conversation itself shows what came of it.
 _TAKEN = Changed(Receipt("", "", marked=False))
 
@@ -57,13 +59,13 @@ def show(backend: Backend, fields: Fields) -> Response:
         _from_owner(backend, each) if isinstance(each, InboundMessage) else _from_kairos(backend, each)
         for each in messages[-most:]
     ]
-    has_earlier = len(messages) > most
+    has_earlier, written = len(messages) > most, chat.written(EXAMPLES_UNTIL)
     return page(
         backend,
         "chat",
         bubbles=bubbles,
         earlier=most + PAGE if has_earlier and most < MOST_SHOWN else None,
-        is_new=not chat.has_been_used(),
+        first_messages=written if len(written) < EXAMPLES_UNTIL else None,
         is_working=is_working,
         examples=(welcome.TRY_A_REMINDER, welcome.TRY_A_MEMO),
         largest=MAX_BYTES,

@@ -2,17 +2,17 @@
 // own, which a second try repeats, so the daemon stores it once even if only the answer was lost.
 
 import { onFiles } from "./incoming.js";
+import { refresh } from "./lists.js";
 import { ask } from "./requests.js";
 
-const [composer, words, attached, unsent, picker, scroller] = ["composer", "words", "attached", "unsent", "files", "scroller"].map(
-  (id) => document.getElementById(id),
-);
+const byId = (id) => document.getElementById(id);
+const [composer, words, attached, unsent] = ["composer", "words", "attached", "unsent"].map(byId);
 const files = new Map(); // by key: the file and its row
 let attempt; // the text that was last sent, until the daemon is known to have it
 
 // Not `randomUUID`, which a page on plain HTTP lacks unless it is on loopback.
-const newKey = () => [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
-const hasArrived = (key) => document.getElementById(`page:${key}`);
+const newKey = () => [...crypto.getRandomValues(new Uint8Array(32))].map((byte) => (byte % 16).toString(16)).join("");
+const hasArrived = (key) => byId(`page:${key}`);
 const keepDraft = () => sessionStorage.setItem("draft", JSON.stringify({ text: words.value, attempt }));
 
 function explain(text) {
@@ -21,13 +21,13 @@ function explain(text) {
 }
 
 function attach(added, refusals = []) {
-  const largest = Number(picker.dataset.largest);
+  const largest = Number(byId("files").dataset.largest);
   for (const file of added) {
     if (file.size > largest) {
       refusals.push(`${file.name}：文件太大（上限 ${largest >> 20} MB）。`);
       continue;
     }
-    const [key, row] = [newKey(), document.getElementById("attachment").content.firstElementChild.cloneNode(true)];
+    const [key, row] = [newKey(), byId("attachment").content.firstElementChild.cloneNode(true)];
     const [preview, name, remove] = row.children;
     name.textContent = file.name;
     preview.onload = () => (preview.hidden = false);
@@ -90,8 +90,8 @@ async function send() {
     explain(`还没发出去。${error.message}`);
   }
   composer.ariaBusy = null;
-  scroller.scrollTop = 0; // the foot, since it is laid out from there
-  document.dispatchEvent(new CustomEvent("changed"));
+  byId("scroller").scrollTop = 0; // the foot, since it is laid out from there
+  refresh().catch(() => {}); // the next round tells of a failure
 }
 
 // A send whose answer was lost shows up in the conversation.
@@ -102,7 +102,7 @@ function clearWhatArrived() {
   if (arrived.length && !files.size && !attempt) explain("");
 }
 
-document.getElementById("send").addEventListener("click", send);
+byId("send").addEventListener("click", send);
 words.addEventListener("input", keepDraft);
 words.addEventListener("keydown", (event) => {
   // While an input method composes, Enter is its own. Safari says so only by the key code.
@@ -118,6 +118,8 @@ document.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("refreshed", clearWhatArrived);
 onFiles(attach);
+// The words are kept for a reload, but files cannot be.
+addEventListener("beforeunload", (event) => files.size && event.preventDefault());
 
 const draft = JSON.parse(sessionStorage.getItem("draft")) ?? { text: "" };
 [words.value, attempt] = [draft.text, draft.attempt];
