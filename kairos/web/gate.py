@@ -36,8 +36,9 @@ _ROUTES_OF_0_1_0 = re.compile(
 )
 _LOG_IN = "请打开 kairos run 启动时显示的那条链接。"
 _HEADERS = {
-    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
-    "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
+    # The conversation's pictures are fetched with the token, and then shown from a blob.
+    "img-src 'self' blob:; connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "Cross-Origin-Opener-Policy": "same-origin",
     # A page on another port is the same site, and so its <img> would carry the cookie.
     "Cross-Origin-Resource-Policy": "same-origin",

@@ -38,7 +38,7 @@ export function morph(shown, fresh) {
 export function keepDoing(task, milliseconds) {
   const round = async () => {
     if (!document.hidden) {
-      const hanging = setTimeout(noteFailure, LONGEST_ROUND, round, "Kairos 没有回应。");
+      const hanging = setTimeout(noteFailure, LONGEST_ROUND, round, "Kairos 没有回应，这里显示的可能已经过时。");
       try {
         await task();
         noteFailure(round, null);
@@ -55,10 +55,9 @@ export function keepDoing(task, milliseconds) {
 function noteFailure(round, cause) {
   if (cause) failures.set(round, cause);
   else failures.delete(round);
-  const [banner, [first]] = [document.getElementById("lost"), failures.values()];
-  const text = first ? `${first}这里显示的可能已经过时。` : "";
+  const [banner, [text = ""]] = [document.getElementById("lost"), failures.values()];
   if (banner.textContent !== text) banner.textContent = text;
-  banner.hidden = !first;
+  banner.hidden = !text;
 }
 
 // Scrolls a list of choices, and not the window, so that the chosen one is in view.
