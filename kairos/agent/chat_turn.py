@@ -132,7 +132,7 @@ class ChatTurn:
             self._record(answer, followed_by=f"{verdict.text}。请改正后再汇报")
 
     def _conclude(self, answer: Message, review: str = "") -> None:
-        with self._store.db.write():
+        with self._store.db.write(sync=False):
             self._record(answer)
             self._replies.reply(self._turn, answer.text, self._window.trust, review)
 

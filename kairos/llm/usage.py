@@ -86,7 +86,7 @@ class Usage:
             "fault": fault,
             "explanation": explanation,
         }
-        with self._db.write() as connection:
+        with self._db.write(sync=False) as connection:
             connection.execute(_ADD, row)
 
     def explanation(self, started_at: float, fault: str) -> str:

@@ -49,15 +49,15 @@ class Page:
 
     def close(self) -> None:
         self._closed = True
-        self._wake_writer.close()
         if self._server:
             self._server.should_exit = self._server.force_exit = True
+        self._wake_writer.close()
         self._thread.join(STOP_TIMEOUT)
 
     @logger.catch(message="the page stopped")
     def _serve(self) -> None:
-        with self._socket:
-            with self._wake_reader, selectors.DefaultSelector() as selector:
+        with self._socket, self._wake_reader:
+            with selectors.DefaultSelector() as selector:
                 selector.register(self._socket, selectors.EVENT_READ)
                 selector.register(self._wake_reader, selectors.EVENT_READ)
                 selector.select()
@@ -67,9 +67,19 @@ class Page:
                 self._server.run([self._socket])
 
     def _build(self) -> "Server":
+        from asyncio import get_running_loop
+
         from uvicorn import Config, Server
 
         from kairos.web.gate import Gate
+
+        closing = self._wake_reader
+        closing.setblocking(False)
+
+        class QuietServer(Server):
+            async def main_loop(self) -> None:
+                """Uvicorn's own wakes ten times a second, to see whether it should exit."""
+                await get_running_loop().sock_recv(closing, 1)
 
         self._gate = Gate(self._tokens, self._names)
         self._gate.show(self._backend)
@@ -83,7 +93,7 @@ class Page:
             ws="none",
             server_header=False,
         )
-        return Server(config)
+        return QuietServer(config)
 
 
 def _listen(host: str, port: int) -> socket.socket:

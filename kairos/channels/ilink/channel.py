@@ -2,10 +2,10 @@
 
 import threading
 from collections.abc import Callable
-from concurrent.futures import wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import partial
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from loguru import logger
 
@@ -27,6 +27,7 @@ from kairos.gateway.channel import Limits, Link, Listener, Outcome, Sent
 from kairos.workers import in_background
 
 POLL_INTERVAL = 0.2
+LOGGED_IN_POLL_INTERVAL = 2.0
 CODES_PER_LOGIN = 3
 PAUSES_BETWEEN_CODES = (1.0, 1.0, 5.0, 15.0, 60.0)
 FINISHED = 2
@@ -76,14 +77,16 @@ class IlinkChannel:
 
     def listen(self, listener: Listener, stop: threading.Event) -> None:
         # A long poll cannot be interrupted, so it has its own thread while this one watches for a new login.
+        stopped = in_background("ilink", stop.wait)
         while not stop.is_set():
             login, over = self._account.usable(), threading.Event()
             self._poller = Poller(self._api, self._account, login, listener) if login else None
             job = self._poller.run if self._poller else partial(self._recovery.run, listener)
             running = in_background("ilink", partial(job, over))
+            either: list[Future[Any]] = [running, stopped]
             try:
                 while not (stop.is_set() or running.done()) and self._account.usable() == login:
-                    wait([running], POLL_INTERVAL)
+                    wait(either, LOGGED_IN_POLL_INTERVAL if login else POLL_INTERVAL, FIRST_COMPLETED)
             finally:
                 over.set()
                 self._recovery.offer = None
