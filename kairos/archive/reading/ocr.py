@@ -49,6 +49,8 @@ def read_rows(image: Image.Image, progress: Callable[[], None]) -> list[list[Phr
         # A line that starts in the shared rows and runs into the cut is whole in the next tile.
         quads = [quad for quad in quads if quad[:, 1].min() < tile.bottom - tile.shared_below * 0.75]
         quads = _outside(quads, above if tile.shared_above else [])
+        # Longest first, so that no core is left alone with a long line at the end.
+        quads.sort(key=lambda quad: -math.dist(quad[0], quad[1]) / math.dist(quad[0], quad[3]))
         for quad, text in zip(quads, _recognise_all(image, quads), strict=True):
             if text:
                 phrases.append(Phrase(text, *quad.min(axis=0).tolist(), *quad.max(axis=0).tolist()))

@@ -69,7 +69,8 @@ def _session(model: bytes, threads: int) -> Any:
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # It plans for one size of input, and each has another.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # Otherwise the finder's idle threads would spin while the lines are read.
+    options.add_session_config_entry("session.force_spinning_stop", "1")
     return onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
 
 
