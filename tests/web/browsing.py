@@ -1,5 +1,6 @@
 """What the browser tests share."""
 
+import os
 from contextlib import contextmanager
 
 import pytest
@@ -7,6 +8,10 @@ from playwright.sync_api import expect
 
 from tests.waiting import until
 
+BROWSER = os.environ.get("TEST_BROWSER", "chromium")
+in_chromium_only = pytest.mark.skipif(
+    BROWSER != "chromium", reason="Playwright sees neither the downloads nor the clipboard of a stock Firefox"
+)
 on_both_screens = pytest.mark.parametrize("screen", ["desktop", "phone"])
 on_a_phone = pytest.mark.parametrize("screen", ["phone"])
 
@@ -24,6 +29,11 @@ def visit(page, site, path="/"):
     page.locator("#tabs").wait_for()
     page.goto("about:blank")
     page.goto(site.url + path)
+
+
+def go_back(page):
+    """In Firefox, `page.go_back` waits for a load that a step within one document never brings."""
+    page.evaluate("setTimeout(() => history.back())")
 
 
 def card(page, number):

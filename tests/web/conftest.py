@@ -1,4 +1,3 @@
-import os
 import shutil
 import time
 from contextlib import closing
@@ -9,8 +8,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from tests.waiting import until
+from tests.web.browsing import BROWSER
 
-BROWSER = os.environ.get("TEST_BROWSER", "chromium")
 PROGRAMS = {
     "chromium": ("chromium", "chromium-browser", "google-chrome"),
     "firefox": ("firefox", "firefox-esr"),

@@ -7,9 +7,10 @@ from playwright.sync_api import expect
 
 from tests.bills.samples import invoice_rows, invoice_xml, payment, pdf
 from tests.waiting import until
-from tests.web.browsing import fits, press
+from tests.web.browsing import fits, in_chromium_only, press
 
 
+@in_chromium_only
 @pytest.mark.parametrize("screen", ["desktop", "phone"])
 def test_a_bill_is_corrected_beside_its_picture_and_the_claim_is_downloaded_and_marked(site, page):
     site.file(pdf(invoice_rows()), "1.pdf")

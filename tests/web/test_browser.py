@@ -11,11 +11,12 @@ from kairos.memory import Part
 from kairos.web import archive as grid
 from tests.assistant import label
 from tests.pictures import screenshot
-from tests.web.browsing import fits, on_a_phone, on_both_screens, press
+from tests.web.browsing import fits, go_back, in_chromium_only, on_a_phone, on_both_screens, press
 
 MARKUP = '<img src=x onerror="document.title=1"><script>document.title=1</script>'
 
 
+@in_chromium_only
 @on_both_screens
 def test_the_link_logs_in_and_search_marks_the_match_and_opens_it(site, page):
     site.file("餐饮服务 电子发票 合计 128 元", "聚餐.txt", "票据账单")
@@ -33,12 +34,13 @@ def test_the_link_logs_in_and_search_marks_the_match_and_opens_it(site, page):
     expect(page.locator("#detail")).to_contain_text("你指定的分类")
     press(page, "复制")
     assert page.evaluate("navigator.clipboard.readText()") == "餐饮服务 电子发票 合计 128 元"
-    page.go_back()
+    go_back(page)
     expect(page.locator("#detail")).to_be_hidden()
     page.get_by_label("搜索").fill("没有的词")
     expect(page.get_by_text("没有找到")).to_be_visible()
 
 
+@in_chromium_only
 @on_both_screens
 def test_a_pasted_image_is_filed_and_appears_without_a_reload(site, page):
     site.assistant.roles["filing"] = label("代码笔记", "字典解包")
@@ -111,6 +113,7 @@ def test_scrolling_loads_every_page_and_deleted_items_wait_in_the_trash(site, pa
     expect(page.locator("#toast")).to_contain_text("已撤销：恢复 #3")
 
 
+@in_chromium_only
 def test_dropped_markup_stays_text_and_a_refused_file_is_named(site, page):
     site.assistant.roles["filing"] = label("文章资料", "<b>粗</b>") | {"summary": MARKUP, "tags": ["<b>"]}
     page.goto(site.link)
@@ -130,8 +133,9 @@ def test_dropped_markup_stays_text_and_a_refused_file_is_named(site, page):
     expect(page.locator("mark").first).to_have_text("<script>")
     page.locator(".card a").click()
     expect(page.locator("#text")).to_have_text(MARKUP)
-    with page.expect_download():
+    with page.expect_download() as download:
         page.get_by_role("link", name="原件").click()
+    assert download.value.suggested_filename.startswith("0001-")
     expect(page.locator("main :is(script, img), h2 b, h3 b, .tag b")).to_have_count(0)
     expect(page).to_have_title("存档 · Kairos")
 

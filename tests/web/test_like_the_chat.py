@@ -1,5 +1,6 @@
 """The page can do what the chat can."""
 
+import pytest
 from playwright.sync_api import expect
 
 from kairos.archive.reading.reader import Reader
@@ -69,4 +70,5 @@ def test_an_item_is_read_again_and_a_failure_gets_no_tick(site, page, monkeypatc
     assert site.app.archive.search("纪要")
 
     site.app.archive.memos.save("车位", key="memo")
-    assert site.post("/items/2/read").text == "#2 不能重新识别。"
+    with pytest.raises(Refusal, match="不能重新识别"):
+        site.app.archive.read_again(2)

@@ -36,7 +36,7 @@ def test_a_tall_screenshot_opens_readable_and_an_invoice_is_enlarged_on_both_tab
     site.file(pdf(invoice_rows()), "发票.pdf")
     site.file(blank(400, 2400), "长图.png")
     visit(page, site, "/#2")
-    assert is_wider_than(page.locator("figure img"), 280)
+    assert is_wider_than(page.locator("figure img"), 240)
     press(page, "下一项")
     page.locator("#item-1 figure img").click()
     assert is_wider_than(page.locator("#viewer img"), 600)

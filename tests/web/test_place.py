@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from kairos.web import archive as grid
-from tests.web.browsing import card, press, sees_toast, visit
+from tests.web.browsing import card, go_back, press, sees_toast, visit
 
 
 @pytest.fixture(autouse=True)
@@ -28,7 +28,7 @@ def test_a_reload_and_back_return_to_the_same_card(site, page):
         page.get_by_role("link", name=link, exact=True).click()
         expect(page.locator("h1")).to_have_text(heading)
         site.memos(10, heading)
-        page.go_back()
+        go_back(page)
         expect(card(page, 20)).to_be_in_viewport()
 
 
@@ -41,7 +41,7 @@ def test_a_list_is_at_the_same_row_after_a_reload_and_after_back(site, page):
     expect(page.locator("#todo-28")).to_be_in_viewport()
     page.get_by_role("link", name="记忆").click()
     page.get_by_label("新的一条").wait_for()
-    page.go_back()
+    go_back(page)
     expect(page.locator("#todo-28")).to_be_in_viewport()
 
 
@@ -60,7 +60,7 @@ def test_a_search_is_one_step_back_and_keeps_the_ticks_and_a_category_keeps_the_
         expect(page.locator(".card h3")).to_have_text([words])
     page.get_by_label("选择 #2").check()
     expect(page.locator("#selection")).to_contain_text("已选 2 项（1 项不在这里）")
-    page.go_back()
+    go_back(page)
     expect(page.get_by_label("搜索")).to_have_value("")
     expect(page.locator(".card :checked")).to_have_count(2)
     page.get_by_role("link", name="回收站").click()
@@ -82,6 +82,6 @@ def test_stepping_goes_on_from_an_item_that_was_moved_and_past_the_loaded_cards(
         expect(page.locator(f"#item-{number}")).to_be_attached()
     page.keyboard.press("ArrowRight")
     sees_toast(page, "后面没有了")
-    page.go_back()
+    go_back(page)
     expect(page.locator("#detail")).to_be_hidden()
     expect(page.locator("h1")).to_have_text("杂项")

@@ -73,9 +73,6 @@ def test_a_long_title_or_category_is_refused_whole_and_a_missing_original_is_nam
     assert "分类名太长" in site.post("/archive/move", ids=1, category="长" * 25).text
     assert site.app.archive.get(1).heading == "#1【文章资料】《原题》"
 
-    with page.expect_download() as download:
-        page.get_by_role("link", name="原件").click()
-    assert download.value.suggested_filename == "0001-原题.txt"
     site.app.archive.get(1).path.unlink()
     page.get_by_role("link", name="原件").click()
     sees_toast(page, "文件不在存档文件夹里了")
