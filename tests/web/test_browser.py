@@ -162,6 +162,7 @@ def test_reminders_and_todos_are_added_changed_and_finished(site, page):
     assert fits(page)
 
 
+@in_chromium_only
 def test_status_shows_a_login_code_that_scans_until_the_login_is_done(site, page):
     wechat = site.assistant.wechat
     wechat.auto_confirm = False

@@ -1,4 +1,4 @@
-// A link with `download` is fetched first, since a browser would keep the reason for a failure to itself.
+// A link with `download` is fetched first: it cannot carry the token, and its failure would not be shown.
 
 import { ask } from "./requests.js";
 import { complain, hideToast, tell } from "./toast.js";
