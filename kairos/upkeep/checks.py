@@ -20,6 +20,7 @@ from kairos.upkeep.findings import Check, Finding, some
 
 BACKED_UP_AT = "upkeep.backed_up_at"
 BACKUP_DAYS = 30
+_SET_IT = "请在网页的“设置”里填，或运行 kairos init。"
 
 
 @dataclass(frozen=True)
@@ -94,14 +95,14 @@ class HealthChecks:
 
     def _push(self) -> Iterator[Finding]:
         if not (urls := self.settings.push.url.get_secret_value().split()):
-            yield Finding("advice", "没有设置，微信不收消息时提醒会晚到。运行 kairos init 可以设置。")
+            yield Finding("advice", f"没有设置，微信不收消息时提醒会晚到。{_SET_IT}")
             return
         import apprise
 
         if all(apprise.Apprise().add(url) for url in urls):
             yield Finding("fine", "地址格式正确；没有试发。")
         else:
-            yield Finding("problem", "[push] 的 url 看不懂。运行 kairos init 重新设置。")
+            yield Finding("problem", f"[push] 的 url 看不懂。{_SET_IT}")
 
     def _sandbox(self) -> Iterator[Finding]:
         if problem := self.workspace.sandbox_problem:
@@ -124,9 +125,11 @@ class HealthChecks:
         if not (model and endpoint):
             if section in ("model", "vision"):
                 cost = "不能聊天" if section == "model" else "图片先识字再分类"
-                yield Finding("advice", f"没有设置，{cost}。运行 kairos init 可以设置。")
+                yield Finding("advice", f"没有设置，{cost}。{_SET_IT}")
             return
-        name, doubt, step = model.settings.name, "", f"请检查 [{section}] 的设置，或运行 kairos init。"
+        name, doubt, step = model.settings.name, "", f"请检查 kairos.toml 里的 [{section}]。"
+        if section in ("model", "vision"):  # The page and `init` set no others.
+            step += "也可以在网页的“设置”里重填，或运行 kairos init。"
         try:
             if section == "embedding":
                 embed(endpoint, ["这是一次连接测试。"])

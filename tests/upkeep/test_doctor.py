@@ -147,3 +147,8 @@ def test_an_emptied_database_is_not_called_whole(home):
 def test_a_refused_key_is_told_its_next_step_once(home, model):
     configure(home, model=model.section() | {"api_key": "wrong"})
     assert found(home)["聊天模型"].count("kairos init") == 1
+
+
+def test_advice_on_a_missing_model_or_route_names_the_page_too(home):
+    advice = found(home, "advice")
+    assert all("网页的“设置”" in advice[name] for name in ("聊天模型", "看图模型", "备用通道"))
