@@ -15,7 +15,7 @@ from kairos.archive.items import KEPT, MOVING, FiledBy, Item, items
 from kairos.archive.kinds import identify
 from kairos.archive.listing import file_stamp, is_there
 from kairos.archive.names import LONGEST_TITLE, one_line, read_stem
-from kairos.archive.reading.formats import MAX_BYTES
+from kairos.archive.reading.formats import read_within_limit
 from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import Refusal
@@ -38,7 +38,7 @@ class Strays:
         if self._is_listed(path):
             return None
         stamp = file_stamp(path)
-        data = _read(path)
+        data = read_within_limit(path)
         sha256 = hashlib.sha256(data).hexdigest()
         known = self._catalog.find((items.c.sha256 == sha256) | (items.c.altered == sha256))
         known = known or self._changed_on_the_way(path, data)
@@ -61,7 +61,7 @@ class Strays:
             number, title = read_stem(path.stem)
             if number and not self._is_arriving(path):
                 with suppress(Refusal, OSError):
-                    stamp, data = file_stamp(path), _read(path)
+                    stamp, data = file_stamp(path), read_within_limit(path)
                     found = identify(data, path.name)
                     row = {"id": number, "kind": found.kind, "suffix": found.suffix, "stamp": stamp}
                     rows[path] = self._new_row(
@@ -174,9 +174,3 @@ class Strays:
         """A deleted item is followed only under its own name, so that no copy of it brings it back."""
         has_left = item.path == path or not is_there(self._files.locate(item.id))
         return has_left and (not item.deleted_at or item.path.name == path.name)
-
-
-def _read(path: Path) -> bytes:
-    if path.stat().st_size > MAX_BYTES:
-        raise Refusal(f"文件太大（上限 {MAX_BYTES // 2**20} MB）。")
-    return path.read_bytes()

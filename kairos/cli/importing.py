@@ -15,7 +15,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from kairos.app import App
 from kairos.archive import Item
 from kairos.archive.listing import is_litter
-from kairos.archive.reading.formats import MAX_BYTES
+from kairos.archive.reading.formats import read_within_limit
 from kairos.cli.context import printable
 from kairos.errors import Refusal, explain
 
@@ -87,6 +87,8 @@ class Import:
             time.sleep(_POLL_SECONDS)
         if trouble := item.problem + ("" if repeated else item.remark):
             self._warn(f"#{item.id} {trouble}")
+        for remark in () if repeated else self._app.bills.describe(item).remarks:
+            self._warn(f"#{item.id} {remark}")
         self._show(source, item, repeated)
         self._advance(took_work=not repeated)
 
@@ -140,14 +142,11 @@ def _take(app: App, source: str, key: str) -> Item:
         raise Refusal("这个文件夹里没有文件。")
     if not path.is_file():
         raise Refusal("没有这个文件。")
-    status = path.stat()
-    if (size := status.st_size) > MAX_BYTES:
-        raise Refusal(f"文件太大（{size / 2**20:.0f} MB，上限 {MAX_BYTES / 2**20:.0f} MB），没有存档。")
     return app.archive.take_file(
-        path.read_bytes(),
+        read_within_limit(path),
         path.name,
         key=key,
         route=None,
         received_at=time.time(),
-        modified_at=status.st_mtime,
+        modified_at=path.stat().st_mtime,
     )

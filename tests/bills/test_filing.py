@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from kairos.app import App
 from tests import daemon
 from tests.assistant import label
 from tests.bills import samples
@@ -130,3 +131,18 @@ def test_the_command_lists_and_packs_right_after_add(home, tmp_path):
         {"id": 1, **shared, "duplicate_of": 2},
     ]
     assert "1 张，共 ¥106.00" in listed.stderr and (tmp_path / "包.zip").read_bytes().startswith(b"PK")
+
+
+def test_add_warns_of_a_copy_and_of_another_buyer_and_a_hit_shows_no_tags(home, tmp_path):
+    files = {"a.xml": invoice_xml(), "b.xml": invoice_xml() + b"\n"}
+    files["c.xml"] = invoice_xml("7", "12345678", seller="别家书店", buyer="个人")
+    for name, data in files.items():
+        (tmp_path / name).write_bytes(data)
+    daemon.configure(home)
+    with closing(App(home)) as app:
+        app.bills.set_company(BUYER)
+    warnings = daemon.kairos(home, "add", *(tmp_path / name for name in files)).stderr
+    assert "#2 和 #1 是同一张" in warnings and "#3 ⚠ 这张票抬头是“个人”" in warnings
+    with closing(App(home)) as app:
+        [hit] = app.archive.search("别家书店")
+    assert "别家书店" in hit.snippet and "<" not in hit.snippet + hit.item.summary

@@ -10,6 +10,7 @@ from pathlib import PurePath
 from kairos.archive.kinds.file_kind import FileKind
 from kairos.archive.kinds.html import HTML
 from kairos.archive.kinds.image import IMAGE
+from kairos.archive.kinds.invoice_xml import INVOICE_XML
 from kairos.archive.kinds.mail import MAIL
 from kairos.archive.kinds.memo import MEMO
 from kairos.archive.kinds.ofd import OFD
@@ -22,7 +23,10 @@ from kairos.errors import Refusal
 
 LINK = FileKind("link", "网页", is_address=True, icon="link")
 OTHER = FileKind("other", "文件", lambda data, suffix: suffix or ".bin")
-KINDS = {each.name: each for each in (PDF, IMAGE, OFD, OFFICE, VIDEO, MEMO, HTML, MAIL, TEXT, LINK, OTHER)}
+KINDS = {
+    each.name: each
+    for each in (PDF, IMAGE, OFD, OFFICE, VIDEO, MEMO, HTML, MAIL, INVOICE_XML, TEXT, LINK, OTHER)
+}
 """A file is of the first kind that recognises it."""
 
 
@@ -36,10 +40,7 @@ def identify(data: bytes, name: str) -> Format:
     """The name only lends its suffix to a file whose bytes do not imply one."""
     if not data:
         raise Refusal("文件是空的，没有存档。")
-    if len(data) > formats.MAX_BYTES:
-        raise Refusal(
-            f"文件太大（{len(data) / 2**20:.1f} MB，上限 {formats.MAX_BYTES >> 20} MB），没有存档。"
-        )
+    formats.check_size(len(data))
     named = PurePath(name).suffix.lower()
     if not re.fullmatch(r"\.[a-z0-9]{1,12}", named):
         named = ""

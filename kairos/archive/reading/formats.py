@@ -27,6 +27,16 @@ IMAGE_SUFFIXES = {
 }
 
 
+def check_size(size: int) -> None:
+    if size > MAX_BYTES:
+        raise Refusal(f"文件太大（{size / 2**20:.1f} MB，上限 {MAX_BYTES >> 20} MB），没有存档。")
+
+
+def read_within_limit(path: Path) -> bytes:
+    check_size(path.stat().st_size)
+    return path.read_bytes()
+
+
 def open_image(source: Path | BinaryIO) -> "Image":
     """Read the header alone, and refuse what is past the limits."""
     import pillow_heif

@@ -24,7 +24,9 @@ def read_office(data: bytes, progress: Callable[[], None]) -> Content:
     package = Package(data) if data.startswith(b"PK") else None
     if package:
         package.check_size()
-    format, document = _convert(data)
+    format = anydoc.format_from_bytes(data)
+    shown, hidden = workbooks.unhidden(data) if format == "xlsx" else (data, 0)  # Any Excel format is that.
+    document = _convert(shown)
     if format == "pptx" and package:
         parts = [of_text(text) for text in slides.in_pptx(package)]
     elif format == "ppt" and (texts := slides.in_ppt(data)):
@@ -39,15 +41,13 @@ def read_office(data: bytes, progress: Callable[[], None]) -> Content:
     pictured = read_pictures((each.data for each in document.assets), joined(parts).text, progress)
     whole = joined(parts + _titled("插图", [pictured.text]))
     pages = whole.pages if len(whole.pages) > 1 else ()
-    return replace(whole, pages=pages, codes=pictured.codes, problem=pictured.problem)
+    left_out = f"有 {hidden} 个隐藏的工作表没有读。取消隐藏再发，才能搜到。" if hidden else ""
+    return replace(whole, pages=pages, codes=pictured.codes, problem=left_out + pictured.problem)
 
 
-def _convert(data: bytes) -> tuple[str | None, anydoc.Document]:
-    format = anydoc.format_from_bytes(data)
-    if format == "xlsx":  # It calls every Excel format that.
-        data = workbooks.unhidden_xlsx(data) if data.startswith(b"PK") else workbooks.unhidden_xls(data)
+def _convert(data: bytes) -> anydoc.Document:
     try:
-        return format, anydoc.to_document(data)
+        return anydoc.to_document(data)
     except anydoc.ResourceLimitError as error:
         raise Refusal("文档太大或太复杂。请拆开再发。") from error
     except anydoc.ConvertError as error:

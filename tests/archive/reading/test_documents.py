@@ -11,7 +11,7 @@ from kairos.archive.reading import formats, reader
 from kairos.archive.reading.ofd import Ofd
 from kairos.archive.reading.office import read_office
 from kairos.archive.reading.slides import slides_in_stream
-from kairos.archive.reading.workbooks import unhidden_records
+from kairos.archive.reading.workbooks import hidden_sheets, unhidden_records
 from kairos.errors import Refusal, TemporaryRefusal
 from tests.archive.reading.documents import scanned, typed
 from tests.archive.reading.office_samples import (
@@ -87,6 +87,15 @@ def test_rows_that_a_filter_hides_are_read_and_an_empty_first_cell_keeps_its_pla
 def test_an_old_workbook_has_its_hidden_rows_shown_and_nothing_else_changed():
     row, other = b"\x08\x02\x10\0" + bytes(12), b"\x03\x02\x10\0" + b"\x20" * 16
     assert unhidden_records(other + row + b"\x21\1\0\0" + row) == other + row + b"\1\1\0\0" + row
+
+
+def test_hidden_sheets_are_said_to_be_left_out(read):
+    book = load_workbook(io.BytesIO(xlsx(账单=[["水费"]], 底稿=[["电费"]], 参数=[["税率"]])))
+    book["底稿"].sheet_state, book["参数"].sheet_state = "hidden", "veryHidden"
+    book.save(saved := io.BytesIO())
+    content = read(saved.getvalue())
+    assert content.text.split()[-1] == "水费" and content.problem.startswith("有 2 个隐藏的工作表没有读")
+    assert hidden_sheets(b"".join(b"\x85\0\6\0\1\1\1\1%c\0" % state for state in (0, 1, 2))) == 2
 
 
 def test_a_presentation_keeps_its_slides_in_order_with_their_notes(read):

@@ -1,0 +1,31 @@
+"""An invoice as XML, of which only the values are read. Other XML is source code, and so is kept as text."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from kairos.archive.kinds.file_kind import FileKind, Progress
+from kairos.archive.reading.content import Content, of_text
+from kairos.errors import Refusal
+
+_ROOTS = {"einvoice", "xbrl"}
+_LARGEST = 2**20  # It is parsed in Kairos's own process.
+
+
+def _recognise(data: bytes, suffix: str) -> str | None:
+    if suffix != ".xml" or len(data) > _LARGEST:
+        return None
+    from kairos.archive.reading.packages import parse_xml
+
+    with suppress(Refusal):
+        return suffix if parse_xml(data).tag.lower() in _ROOTS else None
+    return None
+
+
+def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
+    from kairos.archive.reading.packages import parse_xml
+
+    values = map(str.strip, parse_xml(path.read_bytes()).itertext())
+    return of_text("\n".join(filter(None, values))), 1
+
+
+INVOICE_XML = FileKind("invoice_xml", "XML 发票", _recognise, _read, needs_child=False)
