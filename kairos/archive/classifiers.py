@@ -127,16 +127,18 @@ class Classifiers:
             label = replace(label, title=item.title)
         if not self.has_model:  # With one, filing has already waited for a rule that was said just before.
             self._dependencies.wait_for_memory(item.received_at, _RULE_TIMEOUT)
-        if category := rules.category_for(item, reading, rules.rules_in(self._dependencies.core())):
+        if category := self._by_rule(item, reading):
             label = replace(label, category=category)
         return Verdict(self._tidy(label, item), FiledBy.LOCAL, failure=failure)
 
     def for_memo(self, item: Item) -> Verdict:
         """It gets no summary and no tags, which could repeat a secret."""
         reading = self._read(item)
-        ruled = rules.category_for(item, reading, rules.rules_in(self._dependencies.core()))
-        label = Label(ruled or MEMO_CATEGORY, memo_title(reading.text), "", ())
+        label = Label(self._by_rule(item, reading) or MEMO_CATEGORY, memo_title(reading.text), "", ())
         return Verdict(self._tidy(label, item), FiledBy.LOCAL)
+
+    def _by_rule(self, item: Item, reading: Content) -> str:
+        return rules.category_for(item, reading, rules.rules_in(self._dependencies.core()))
 
     def _read(self, item: Item) -> Content:
         """What is imported gives way to what the owner waits for in the chat."""

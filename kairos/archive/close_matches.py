@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from kairos.archive.index import any_form, expression, folded, fts
+from kairos.archive.index import any_form, expression, folded, newest
 from kairos.archive.items import FILED, KEPT, items
 from kairos.archive.local.known_kinds import Kind, kinds_named_in
 from kairos.archive.spelling import Term, joined, squeeze
@@ -115,10 +115,7 @@ class CloseMatches:
                 yield " OR ".join(f"({expression([sign])})" for sign in kind.signs), 1.0
 
     def _newest(self, wanted: str, last: int | None = None) -> list[int]:
-        matching = select(fts.c.rowid).where(
-            fts.c.archive_fts.match(wanted), fts.c.rowid <= (last or self._total)
-        )
-        return list(self._connection.scalars(matching.order_by(fts.c.rowid.desc()).limit(LOOKED_UP)))
+        return newest(self._connection, wanted, LOOKED_UP, last or self._total)
 
     def _rarity(self, term: Term) -> float:
         """As in BM25. For a common piece, the count is estimated from how densely the newest hold it."""

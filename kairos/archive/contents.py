@@ -9,7 +9,7 @@ from typing import Any
 from weakref import WeakValueDictionary
 
 from loguru import logger
-from sqlalchemy import Row, func, insert, select, update
+from sqlalchemy import func, insert, select, update
 
 from kairos.archive import index
 from kairos.archive.catalog import COLLECTION, Catalog
@@ -20,7 +20,7 @@ from kairos.archive.kinds.text import TEXT
 from kairos.archive.listing import file_stamp
 from kairos.archive.local import Example
 from kairos.archive.names import LONGEST_TITLE, one_line, storable
-from kairos.archive.reading.content import Content, Page
+from kairos.archive.reading.content import Content, Page, of_text
 from kairos.archive.reading.fetch import fetch_page
 from kairos.archive.reading.reader import Reader
 from kairos.archive.sight.facade import Sight
@@ -36,7 +36,7 @@ LONGEST_TEXT = 1_000_000
 MOST_EXAMPLES = 300
 RETRY_PAUSES = (15, 60, 300, 1800, 3 * 3600, 24 * 3600)
 _EXAMPLE_CHARACTERS = 4000
-_NOTHING = Content("", (), {})
+_NOTHING = of_text("")
 
 
 class Closing(Exception):
@@ -55,9 +55,7 @@ class Contents:
         self._retries: dict[int, Backoff] = {}
 
     def stored(self, number: int) -> Content:
-        with self._db.read() as connection:
-            row = connection.execute(select(readings).where(readings.c.id == number)).first()
-        return _reading(row) if row else _NOTHING
+        return self.stored_for([number]).get(number, _NOTHING)
 
     def text(self, number: int) -> str:
         return whole_text(self.stored(number))
@@ -68,7 +66,12 @@ class Contents:
     def stored_for(self, ids: Sequence[int]) -> dict[int, Content]:
         with self._db.read() as connection:
             rows = connection.execute(select(readings).where(readings.c.id.in_(ids)))
-            return {row.id: _reading(row) for row in rows}
+            return {
+                row.id: Content(
+                    row.text, tuple(row.codes), row.signals, tuple(Page(*each) for each in row.pages)
+                )
+                for row in rows
+            }
 
     def read(self, number: int, *, urgent: bool, again: bool = False, outdated: bool = False) -> Content:
         """Read an item unless that is done. One that cannot be read gets a `problem`.
@@ -101,7 +104,7 @@ class Contents:
 
     def replace_text(self, number: int, text: str) -> None:
         """For a memo, and for a text file or a saved page that was edited by hand."""
-        self._store(number, Content(text, (), {}))
+        self._store(number, of_text(text))
 
     def seconds_until_retry(self, number: int) -> float:
         """After a restart, every failed reading is due at once."""
@@ -186,7 +189,7 @@ class Contents:
             item = self._catalog.get(item.id)
             write_atomically(item.path, data)
             title = item.title if item.owners_title else one_line(page.title, LONGEST_TITLE) or item.title
-            reading = Content(f"{page.title}\n{page.text}".strip(), (), {})
+            reading = of_text(f"{page.title}\n{page.text}".strip())
             saved = {
                 "sha256": hashlib.sha256(data).hexdigest(),
                 "stamp": file_stamp(item.path),
@@ -197,7 +200,3 @@ class Contents:
 
 def whole_text(reading: Content) -> str:
     return "\n".join([reading.text, *(f"二维码：{each}" for each in reading.codes)]).strip()
-
-
-def _reading(row: Row[*tuple[Any, ...]]) -> Content:
-    return Content(row.text, tuple(row.codes), row.signals, tuple(Page(*each) for each in row.pages))

@@ -61,15 +61,15 @@ class Archive:
         self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, surroundings)
         receipts = Receipts(db, catalog.files, owner.outbox, surroundings)
         classifiers = Classifiers(catalog, contents, surroundings, settings.zone)
-        self._pool = Filing(db, catalog, contents, classifiers, receipts, surroundings)
+        self._filing = Filing(db, catalog, contents, classifiers, receipts, surroundings)
         # Each has its own threads, so that a picture from the phone never waits for one that is imported.
-        self._filing = [
+        self._filers = [
             Worker(name, partial(self._file_next, step), settings.archive.workers)
-            for name, step in (("filing", self._pool.file_next), ("importing", self._pool.import_next))
+            for name, step in (("filing", self._filing.file_next), ("importing", self._filing.import_next))
         ]
         self._dating = Dating(db, catalog, settings.zone)
-        self._reading = Worker("reading", self._pool.read_next)
-        self._second_look = Worker("second look", self._pool.look_again_next)
+        self._reading = Worker("reading", self._filing.read_next)
+        self._second_look = Worker("second look", self._filing.look_again_next)
         self._intake = Intake(db, catalog, receipts, self._wake_filing, settings.zone)
         self.memos = Memos(
             db, catalog, contents, self._intake, classifiers, self._integrity, owner.journal, settings.zone
@@ -111,7 +111,7 @@ class Archive:
         It runs in the item's transaction, so it must be quick. The item's content may still be unread.
         A memo is not classified.
         """
-        self._pool.subscribers.append(subscriber)
+        self._filing.subscribers.append(subscriber)
 
     # Finding
 
@@ -230,7 +230,7 @@ class Archive:
     def retry_failed_reads(self) -> None:
         """Read them now, and wait for it."""
         for item in self.failed_reads():
-            self._pool.read_again(item)
+            self._filing.read_again(item)
 
     def read_again(self, number: int) -> Receipt:
         """Read an item now, whatever came of it before, and wait for it."""
@@ -239,7 +239,7 @@ class Archive:
             raise Refusal(f"#{number} 不能重新识别。")
         before = self.text(number)
         if item.read_failed:
-            self._pool.read_again(item)
+            self._filing.read_again(item)
         else:
             self._contents.read(number, urgent=True, outdated=True)
         if problem := self.get(number).problem:
@@ -263,7 +263,7 @@ class Archive:
             [Worker("archive embeddings", self._search.embeddings.step)] if self._search.embeddings else []
         )
         return [
-            *self._filing,
+            *self._filers,
             self._reading,
             self._second_look,
             Worker.every(SCAN_SECONDS, "folders", self._tidy, self._is_quiet),
@@ -278,7 +278,7 @@ class Archive:
         self._contents.close()
 
     def _wake_filing(self) -> None:
-        for worker in self._filing:
+        for worker in self._filers:
             worker.wake()
 
     def _file_next(self, step: Callable[[], float | None]) -> float | None:

@@ -52,6 +52,12 @@ def any_form(term: Term, *, in_labels: bool = False) -> str:
     return "(" + " OR ".join(f"({expression([form], in_labels=in_labels)})" for form in term.forms) + ")"
 
 
+def newest(connection: Connection, wanted: str, limit: int, last: int = sys.maxsize) -> list[int]:
+    """The items up to number `last` that match an expression, newest first."""
+    matching = select(fts.c.rowid).where(fts.c.archive_fts.match(wanted), fts.c.rowid <= last)
+    return list(connection.scalars(matching.order_by(fts.c.rowid.desc()).limit(limit)))
+
+
 def put(
     connection: Connection,
     number: int,

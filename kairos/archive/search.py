@@ -2,8 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Select, func, or_, select
@@ -15,8 +15,7 @@ from kairos.archive.contents import Contents
 from kairos.archive.index import any_form, folded, fts
 from kairos.archive.items import FILED, KEPT, TRASHED, items, readings
 from kairos.archive.names import storable
-from kairos.archive.reading.content import of_text
-from kairos.archive.snippets import Hit, hit_in
+from kairos.archive.snippets import Hit, hits_for
 from kairos.archive.spelling import Term, squeeze
 from kairos.db import Database
 from kairos.errors import Refusal
@@ -39,6 +38,7 @@ class Search:
         self._db = db
         self._catalog = catalog
         self._contents = contents
+        self._hits = partial(hits_for, catalog, contents)
         words = func.printf("%s\n%s\n%s\n%s", items.c.title, items.c.summary, items.c.note, readings.c.text)
         source = (
             select(items.c.id, func.substr(words, 1, LONGEST_TEXT).label("text"))
@@ -53,8 +53,7 @@ class Search:
         terms = _terms(query.split())
         ranking = self._by_words(terms, conditions, limit)
         # People quote words and put commas between them. Where no item has those, they meant the words.
-        words = [word.strip(_QUOTES) for word in _PAUSE.split(query)]
-        if not ranking and (bare := _terms(words)) != terms:
+        if not ranking and (bare := _bare_terms(query)) != terms:
             terms, ranking = bare, self._by_words(bare, conditions, limit)
         if self.embeddings and terms:
             nearest = self.embeddings.nearest(storable(query), RANKED)
@@ -70,13 +69,12 @@ class Search:
             worded = CloseMatches(connection, query).best(conditions, besides)
         terms = {each.id: each.terms for each in worded}
         ranking = fuse(list(terms), self._by_look(query, conditions, besides))[:limit]
-        hits = self._hits({number: terms.get(number, ()) for number in ranking})
-        return [replace(hit, close=True) for hit in hits]
+        return self._hits({number: terms.get(number, ()) for number in ranking}, close=True)
 
     def find_in_trash(self, query: str, limit: int) -> list[Hit]:
         """Those that hold every word, latest deleted first. The trash is small, so no index is asked."""
         _check_length(query)
-        if not (terms := _terms([word.strip(_QUOTES) for word in _PAUSE.split(query)])):
+        if not (terms := _bare_terms(query)):
             return []
         anywhere = [_holds(folded.c.labels, term) | _holds(folded.c.body, term) for term in terms]
         trashed = select(items.c.id).join(folded, folded.c.id == items.c.id + 0).where(TRASHED, *anywhere)
@@ -101,16 +99,6 @@ class Search:
         seen = [number for number in self._contents.sight.matching(storable(query)) if number not in besides]
         candidates = seen if conditions else seen[:RANKED]
         return self._catalog.among(candidates, KEPT, *conditions) if candidates else []
-
-    def _hits(self, terms: Mapping[int, Sequence[Term]]) -> list[Hit]:
-        """For each item, in order, with the terms that it was found by."""
-        found = {item.id: item for item in self._catalog.find(items.c.id.in_(list(terms)))}
-        contents = self._contents.stored_for(list(terms))
-        return [
-            hit_in(found[each], contents.get(each, of_text("")), terms[each])
-            for each in terms
-            if each in found
-        ]
 
     def _by_words(
         self, terms: list[Term], conditions: Sequence[ColumnElement[bool]], limit: int
@@ -162,6 +150,10 @@ def _candidates(
 
 def _terms(words: list[str]) -> list[Term]:
     return [Term(each) for each in dict.fromkeys(map(squeeze, words)) if each]
+
+
+def _bare_terms(query: str) -> list[Term]:
+    return _terms([word.strip(_QUOTES) for word in _PAUSE.split(query)])
 
 
 def _score(terms: list[Term], labels: str, body: str) -> float:

@@ -4,15 +4,13 @@ import math
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from sqlalchemy import select
-
 from kairos.archive.catalog import Catalog
 from kairos.archive.contents import Contents
-from kairos.archive.index import expression, fts
+from kairos.archive.index import expression, newest
 from kairos.archive.items import FILED, Item, items
 from kairos.archive.local import similarity
-from kairos.archive.reading.content import Content, of_text
-from kairos.archive.snippets import Hit, hit_in
+from kairos.archive.reading.content import Content
+from kairos.archive.snippets import Hit, hits_for
 from kairos.db import Database
 from kairos.errors import TemporaryRefusal
 from kairos.llm.embeddings import fuse
@@ -35,10 +33,7 @@ class Similar:
             raise TemporaryRefusal(f"#{number} 还没读完，过一会儿再找。")
         reading = replace(self._contents.stored(number), look=look)
         ranking = fuse(self._by_look(item, reading), self._by_words(item, reading))[:limit]
-        found = {each.id: each for each in self._catalog.find(items.c.id.in_(ranking))}
-        readings = self._contents.stored_for(ranking)
-        hits = (hit_in(found[each], readings.get(each, of_text("")), ()) for each in ranking if each in found)
-        return [replace(hit, close=True) for hit in hits]
+        return hits_for(self._catalog, self._contents, dict.fromkeys(ranking, ()), close=True)
 
     def _by_look(self, item: Item, reading: Content) -> list[int]:
         if not reading.look:
@@ -65,8 +60,7 @@ class Similar:
         weights: Counter[int] = Counter()
         with self._db.read() as connection:
             for term in terms[:: max(1, math.ceil(len(terms) / _MOST_TERMS))]:
-                holding = select(fts.c.rowid).where(fts.c.archive_fts.match(expression([term])))
-                holders = connection.scalars(holding.order_by(fts.c.rowid.desc()).limit(_LOOKED_UP)).all()
+                holders = newest(connection, expression([term]), _LOOKED_UP)
                 weights.update(dict.fromkeys(holders, 1 + _LOOKED_UP // (len(holders) + 10)))
         return [number for number, _ in weights.most_common(_LOOKED_UP)]
 

@@ -1,12 +1,13 @@
 """The words round a match, as the item has them, with the match marked."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 
-from kairos.archive.contents import whole_text
-from kairos.archive.items import Item
-from kairos.archive.reading.content import Content
+from kairos.archive.catalog import Catalog
+from kairos.archive.contents import Contents, whole_text
+from kairos.archive.items import Item, items
+from kairos.archive.reading.content import Content, of_text
 from kairos.archive.spelling import Term, squeeze
 
 _BEFORE, _AFTER = 15, 35
@@ -25,7 +26,20 @@ class Hit:
     """True if the item does not hold all of the query's words."""
 
 
-def hit_in(item: Item, content: Content, terms: Sequence[Term]) -> Hit:
+def hits_for(
+    catalog: Catalog, contents: Contents, terms: Mapping[int, Sequence[Term]], *, close: bool = False
+) -> list[Hit]:
+    """For each item, in order, with the terms that it was found by."""
+    found = {item.id: item for item in catalog.find(items.c.id.in_(list(terms)))}
+    stored = contents.stored_for(list(terms))
+    return [
+        replace(_hit_in(found[each], stored.get(each, of_text("")), terms[each]), close=close)
+        for each in terms
+        if each in found
+    ]
+
+
+def _hit_in(item: Item, content: Content, terms: Sequence[Term]) -> Hit:
     if _best_match(item.note, terms) is None and (hit := _hit_on_page(item, content, terms)):
         return hit
     text = whole_text(content)

@@ -89,24 +89,24 @@ def _add_items(home: Home, db: Database, index: sqlite3.Connection, bundle: Bund
     missing, altered, unreadable = [], [], []
     rows = inventory.files_in_copy(index)
     for row in with_progress(rows, len(rows), "备份"):
-        number, path, sha256, deleted_at = row.id, row.path, row.sha256, row.deleted_at
-        if path in bundle:
+        if row.path in bundle:
             continue
+        counted = [] if row.deleted_at else [row.id]  # What is in the trash goes in, but is not spoken of.
         with ExitStack() as stack:
             try:
-                original = stack.enter_context(inventory.opened(home, db, number, path, sha256))
+                original = stack.enter_context(inventory.opened(home, db, row.id, row.path, row.sha256))
             except OSError:
-                unreadable += [] if deleted_at else [number]
+                unreadable += counted
                 continue
             if original is None:
-                missing += [] if deleted_at else [number]
+                missing += counted
                 continue
-            bundle.add(path, original.file)
-        made.items += not deleted_at
+            bundle.add(row.path, original.file)
+        made.items += len(counted)
         if not original.is_intact:
-            altered += [] if deleted_at else [number]
-        elif original.sha256 != sha256:  # A link whose page has been fetched since.
-            inventory.set_checksum_in_copy(index, number, original.sha256)
+            altered += counted
+        elif original.sha256 != row.sha256:  # A link whose page has been fetched since.
+            inventory.set_checksum_in_copy(index, row.id, original.sha256)
     made.is_complete = not (missing or altered or unreadable)
     if unreadable:
         made.remarks.append(f"{listed(unreadable)} 的文件读不了，没有放进去。请检查权限和磁盘。")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 from kairos.archive.items import Item
-from kairos.archive.local import categories as kinds
+from kairos.archive.local import categories
 from kairos.archive.local.known_kinds import Kind, kind_called
 from kairos.archive.reading.content import Content
 from kairos.archive.sight.phrases import group_called, subjects
@@ -108,26 +108,26 @@ class _Facts:
             return self._item.kind == kind.file_kind
         if not kind.signs:
             return self._kind == kind.category
-        best = kinds.likeliest(self._fits)
-        if best == kinds.UNSURE:
+        best = categories.likeliest(self._fits)
+        if best == categories.UNSURE:
             return False
         # A chat that speaks of an invoice is none.
-        is_near = best != kinds.CHAT and self._fits[kind.category] >= _NEAR_THE_BEST * self._fits[best]
+        is_near = best != categories.CHAT and self._fits[kind.category] >= _NEAR_THE_BEST * self._fits[best]
         return is_near and any(sign in self._text for sign in kind.signs)
 
     def _shows(self, thing: str) -> bool:
         """A train ticket is close to 车, and a shop's page to 衣服, but neither is a picture of one."""
         look = self._reading.look
-        return look is not None and self._kind == kinds.PHOTO and look.shows(thing)
+        return look is not None and self._kind == categories.PHOTO and look.shows(thing)
 
     @cached_property
     def _kind(self) -> str:
-        return kinds.likeliest(kinds.scores(self._reading, self._item.name))
+        return categories.likeliest(categories.scores(self._reading, self._item.name))
 
     @cached_property
     def _fits(self) -> dict[str, float]:
         """Without sight, which would only widen the gap between a ticket and a bill."""
-        return kinds.scores(replace(self._reading, look=None), self._item.name)
+        return categories.scores(replace(self._reading, look=None), self._item.name)
 
     @cached_property
     def _text(self) -> str:

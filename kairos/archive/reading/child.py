@@ -91,15 +91,14 @@ def _answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, 
             return jobs.answer(request, progress)
         read = KINDS[request["kind"]].read_page
         assert read
-        reading, pages = read(Path(request["path"]), request["page"], progress)
+        content, pages = read(Path(request["path"]), request["page"], progress)
     except Refusal as refusal:
         return {"refusal": str(refusal)}
     except MemoryError:
         return {"failure": "识别文字时内存不够。", "trace": traceback.format_exc()}
     except Exception:
         return {"failure": "识别文字时出错了，详情见 logs/kairos.log。", "trace": traceback.format_exc()}
-    answer = asdict(reading)
-    return answer | {"own_pages": answer["pages"], "pages": pages}
+    return {"content": asdict(content), "pages": pages}
 
 
 if __name__ == "__main__":

@@ -109,9 +109,8 @@ class Ofd:
 
     def _referred(self, document: _Document, tag: str) -> Iterator[tuple[str, Element]]:
         for reference in document.root.iterfind(tag):
-            if (path := beside(document.path, reference.text or "")).endswith(
-                ".xml"
-            ) and path in self._package:
+            path = beside(document.path, reference.text or "")
+            if path.endswith(".xml") and path in self._package:
                 yield path, self._package.xml(path)
 
     def _locate(self, index: str, reference: str, document: _Document) -> str:

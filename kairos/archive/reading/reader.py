@@ -61,9 +61,9 @@ class Reader:
             return kind.read_page(path, 0, lambda: None)[0]
         request = {"path": str(path.absolute()), "kind": format.kind}
         with self._queued(urgent) as job:
-            pages = [self._answer(request | {"page": 0}, job)]
-            pages += [self._later_page(request, page, job) for page in range(1, pages[0]["pages"])]
-        return joined([_content(page) for page in pages])
+            first = self._answer(request | {"page": 0}, job)
+            later = [self._later_page(request, page, job) for page in range(1, first["pages"])]
+        return joined([_content(first), *later])
 
     def call(self, function: Callable[..., Any], *arguments: object) -> Any:
         """Run a module's function in the child, within its limits. What goes in and comes out is JSON."""
@@ -83,14 +83,14 @@ class Reader:
         if child:
             child.stop()
 
-    def _later_page(self, request: dict[str, Any], page: int, job: _Job) -> dict[str, Any]:
+    def _later_page(self, request: dict[str, Any], page: int, job: _Job) -> Content:
         """One bad page does not cost the others."""
         try:
-            return self._answer(request | {"page": page}, job)
+            return _content(self._answer(request | {"page": page}, job))
         except Refusal as refusal:
             if self._closed or isinstance(refusal, TemporaryRefusal):
                 raise
-            return {"text": "", "codes": [], "signals": {}, "problem": f"第 {page + 1} 页没读出来：{refusal}"}
+            return of_text("", problem=f"第 {page + 1} 页没读出来：{refusal}")
 
     def ask(self, request: Mapping[str, Any], urgent: bool) -> dict[str, Any]:
         """One request that `child.py` knows. A failure that may pass is a `TemporaryRefusal`."""
@@ -157,10 +157,9 @@ class Reader:
 
 
 def _content(answer: Mapping[str, Any]) -> Content:
-    pages = tuple(Page(**each) for each in answer.get("own_pages", ()))
-    return Content(
-        answer["text"], tuple(answer["codes"]), answer["signals"], pages, answer.get("problem", "")
-    )
+    read = answer["content"]
+    pages = tuple(Page(**each) for each in read["pages"])
+    return Content(read["text"], tuple(read["codes"]), read["signals"], pages, read["problem"])
 
 
 class _Child:

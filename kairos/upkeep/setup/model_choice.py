@@ -56,15 +56,15 @@ def model_changes(choice: ModelChoice, stored: Settings) -> Changes:
         changes["model", "api_key"] = key
     for role in ROLES:
         if role == "vision" and choice.vision is not None:
-            changes |= vision_changes("", stored, is_moved=is_moved)
+            changes |= _without_vision(stored, is_moved=is_moved)
         elif is_moved:
             changes |= _left_in_place(role, stored)
     return changes
 
 
-def vision_changes(name: str, stored: Settings, *, is_moved: bool) -> dict[Name, str]:
-    """It shares the conversation model's address. A key of its own stays only if its own address does."""
-    changes = {("vision", "name"): name, ("vision", "provider"): "", ("vision", "base_url"): ""}
+def _without_vision(stored: Settings, *, is_moved: bool) -> dict[Name, str]:
+    """The next one shares the address of `[model]`. Its own key stays only if its own address does."""
+    changes = {("vision", "name"): "", ("vision", "provider"): "", ("vision", "base_url"): ""}
     return changes | ({("vision", "api_key"): ""} if is_moved or is_elsewhere("vision", stored) else {})
 
 
