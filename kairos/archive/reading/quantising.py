@@ -73,7 +73,8 @@ class _Graph:
     def _product(self, rows: str, matrix: NDArray[Any], bias: NDArray[Any], result: str) -> None:
         rounded, scales = quantised(matrix, LARGEST_WEIGHT)
         names = [f"{result}/{part}" for part in ("matrix", "scales", "bias")]
-        for name, values in zip(names, (rounded.T, scales, bias), strict=True):
+        parts: list[NDArray[Any]] = [rounded.T, scales, bias]
+        for name, values in zip(names, parts, strict=True):
             self.weights[name] = numpy_helper.from_array(values, name)
         inputs = [rows, names[0], names[1], "", names[2]]  # The fourth would be the matrix's zero point.
         self._new.append(
