@@ -188,7 +188,7 @@ class Editor:
         self.apply(summary, {number: {"note": note, **({"secret": True} if is_secret else {})}})
 
     def _pinned(self, text: str) -> str:
-        return pin_days(text[:LONGEST_NOTE], datetime.now(self._zone)) + text[LONGEST_NOTE:]
+        return pinned(text[:LONGEST_NOTE], self._zone) + text[LONGEST_NOTE:]
 
     def _kept(self, ids: Sequence[int]) -> list[int]:
         return [self._catalog.kept(number).id for number in _some(ids)]
@@ -203,6 +203,14 @@ class Editor:
 
 def moved(ids: Sequence[int], category: str) -> Receipt:
     return Receipt("move", f"已移动 {ITEMS} →【{category}】", tuple(ids), category=category)
+
+
+def pinned(text: str, zone: tzinfo | None) -> str:
+    """With the date after each word such as 明天. A password such as 今天真好 must stay as it is."""
+    now = datetime.now(zone)
+    if not secrets.holds_secret(text):
+        return pin_days(text, now)
+    return "".join(each if is_secret else pin_days(each, now) for each, is_secret in secrets.clauses(text))
 
 
 def _check_length(what: str, text: str, longest: int) -> None:

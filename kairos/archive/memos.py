@@ -4,12 +4,13 @@ import hashlib
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 from typing import Any
 
 from kairos.archive.catalog import Catalog
 from kairos.archive.classifiers import Classifiers
 from kairos.archive.contents import Contents
+from kairos.archive.editing import pinned
 from kairos.archive.intake import Intake
 from kairos.archive.integrity import IF_ALTERED, Integrity
 from kairos.archive.items import FiledBy, Item, items
@@ -17,13 +18,12 @@ from kairos.archive.kinds.memo import MEMO, memo_bytes, memo_text
 from kairos.archive.listing import file_stamp
 from kairos.archive.local.memos import memo_title
 from kairos.archive.names import one_line, storable
+from kairos.archive.trusted_clock import TrustedClock
 from kairos.db import Database
 from kairos.errors import Hint, Refusal, TemporaryRefusal
 from kairos.files import write_atomically
 from kairos.owner import Journal
 from kairos.owner.receipts import ITEMS, Receipt
-from kairos.plain import secrets
-from kairos.when.pinning import pin_days
 
 LONGEST_MEMO = 100_000
 _UNDO = "archive.memo"
@@ -92,7 +92,9 @@ class Memos:
     def rewrite(self, number: int, text: str) -> Receipt:
         def rewritten(before: str) -> str:
             kept = set(before.split("\n"))  # In these, 明天 was said on another day.
-            return "\n".join(each if each in kept else self._pin(each) for each in _tidy(text).split("\n"))
+            return "\n".join(
+                each if each in kept else pinned(each, self._zone) for each in _tidy(text).split("\n")
+            )
 
         return self._change(number, rewritten, "修改")
 
@@ -122,7 +124,8 @@ class Memos:
             if not self._catalog.count(items.c.id == number):
                 raise Refusal("它已经从回收站里清除了。")
             if "before" not in change:
-                self._catalog.change(number, deleted_at=self._catalog.get(number).deleted_at or time.time())
+                at = self._catalog.get(number).deleted_at or TrustedClock(self._db).time_of_deletion()
+                self._catalog.change(number, deleted_at=at)
             elif (now := self._text_in_file(number)) != change["before"]:
                 if _digest(now) != change["after"]:
                     raise Refusal("这条便签后来又改过。")
@@ -160,16 +163,7 @@ class Memos:
         return self._catalog.change(number, **written, title=title)
 
     def _pinned(self, text: str) -> str:
-        return self._pin(_tidy(text))
-
-    def _pin(self, text: str) -> str:
-        """A password such as 今天真好 must stay as it is."""
-        now = datetime.now(self._zone)
-        if not secrets.holds_secret(text):
-            return pin_days(text, now)
-        return "".join(
-            each if is_secret else pin_days(each, now) for each, is_secret in secrets.clauses(text)
-        )
+        return pinned(_tidy(text), self._zone)
 
 
 def _tidy(text: str) -> str:

@@ -225,6 +225,14 @@ def test_what_was_deleted_while_the_clock_was_behind_gets_its_full_time(desk, ar
     assert [each.id for each in archive.trash()] == [1]
 
 
+def test_so_does_a_memo_that_was_undone_then(desk, archive):
+    archive.memos.save("车位 B2-117", key="memo")
+    with time_machine.travel(time.time() - 365 * DAY):
+        desk.undo()
+    work(archive)
+    assert [each.title for each in archive.trash()] == ["车位 B2-117"]
+
+
 def test_a_clock_that_stays_ahead_is_believed(desk, archive, monkeypatch):
     monkeypatch.setattr(trusted_clock, "CONFIRM_SECONDS", 0)
     archive.edit.delete([1])

@@ -106,6 +106,8 @@ def test_a_relative_day_is_pinned_and_a_password_is_not(desk):
     archive = desk.open(work=False)
     archive.memos.save("明天交材料，口令是今天真好", key="one")
     assert re.fullmatch(r"明天（.*\d+日）交材料，口令是今天真好", archive.text(1))
+    archive.edit.annotate(1, "后天交表，口令是明天更好")
+    assert re.fullmatch(r"后天（.*\d+日）交表，口令是明天更好", archive.get(1).note)
 
 
 def test_a_secret_reaches_no_model_and_no_name(assistant):
