@@ -3,7 +3,7 @@
 import time
 from datetime import tzinfo
 
-from kairos.agenda.rows import Reminder, Rows, reminders
+from kairos.agenda.rows import IS_OPEN, Reminder, Rows, reminders
 from kairos.when import calendars
 from kairos.when.clocks import DAY, HOUR
 
@@ -42,7 +42,7 @@ class ClockJumps:
         # If it rang on time, the clock may as well be behind now. A repeat then just follows the clock.
         rang_late = reminders.c.fired_at - reminders.c.fired_for > LATE_AFTER
         spent = (
-            reminders.c.state == "open",
+            IS_OPEN,
             reminders.c.fired_at > now + SLIP,
             rang_late | reminders.c.due_at.is_not(None) if is_settled else rang_late,
         )

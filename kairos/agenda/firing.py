@@ -11,8 +11,8 @@ from sqlalchemy import func, select
 from kairos.agenda.brief import Brief
 from kairos.agenda.clock_jumps import LATE_AFTER, ClockJumps
 from kairos.agenda.dependencies import Dependencies
-from kairos.agenda.rows import Notice, Reminder, Rows, reminders
-from kairos.agenda.wording import NAMES, Wording
+from kairos.agenda.rows import IS_OPEN, Notice, Reminder, Rows, reminders
+from kairos.agenda.wording import NAMES, TASKS_NEED_A_MODEL, Wording
 from kairos.errors import Refusal, explain
 from kairos.llm.messages import unticked
 from kairos.llm.providers import Fault, ModelError
@@ -29,12 +29,11 @@ _BEDTIME, _MORNING = 23, 8
 _NAGS_AT_ANY_HOUR = 2 * HOUR
 """For this long after its own time. Later, a reminder that is unanswered keeps quiet at night."""
 _HOW_TO_ANSWER = "（办完了发 /done，不想再被催就说“别催了”）"
-_OPEN = reminders.c.state == "open"
 _NEXT = func.min(
     func.coalesce(reminders.c.due_at, reminders.c.again_at),
     func.coalesce(reminders.c.again_at, reminders.c.due_at),
 )
-_SOONEST = select(func.min(_NEXT)).where(_OPEN)
+_SOONEST = select(func.min(_NEXT)).where(IS_OPEN)
 
 
 class Firing:
@@ -71,7 +70,7 @@ class Firing:
             return None if soonest is None else float(soonest - now)
         calendars.load()
         with self._db.write():
-            due = self._rows.reminders(_OPEN, now >= _NEXT)
+            due = self._rows.reminders(IS_OPEN, now >= _NEXT)
             for reminder in sorted(due, key=lambda each: each.next_at or 0):
                 if reminder.is_nagging and not (reminder.due_at and reminder.due_at <= now):
                     self._nag(reminder, now)
@@ -82,7 +81,7 @@ class Firing:
     def work(self) -> float | None:
         """Write one message that is owed for a task or the brief. After a crash it is still owed."""
         with self._choosing:
-            owed = self._rows.reminders(_OPEN, reminders.c.run_at.is_not(None))
+            owed = self._rows.reminders(IS_OPEN, reminders.c.run_at.is_not(None))
             if not (free := [each for each in owed if each.id not in self._in_hand]):
                 return None
             reminder = min(free, key=lambda each: each.run_at or 0)
@@ -147,7 +146,7 @@ class Firing:
         return instant(local.date() + timedelta(local.hour >= _BEDTIME), _MORNING * HOUR, local.tzinfo)
 
     def _reschedule(self) -> None:
-        for reminder in self._rows.reminders(_OPEN, reminders.c.due_at > time.time()):
+        for reminder in self._rows.reminders(IS_OPEN, reminders.c.due_at > time.time()):
             if reminder.repeat:
                 since = max(time.time(), reminder.fired_for or 0)
                 self._rows.set(
@@ -160,7 +159,7 @@ class Firing:
             if reminder.kind == "brief":
                 return self._brief.worded()
             if self._dependencies.run_task is None:
-                raise Refusal("定时任务需要模型，运行 kairos init 可以加一个。")
+                raise Refusal(TASKS_NEED_A_MODEL)
             return Notice(self._dependencies.run_task(reminder.text), foreign=True)
         except Exception as error:
             is_outage = isinstance(error, ModelError) and error.fault is Fault.OUTAGE

@@ -1,13 +1,13 @@
 """The background job that puts the todos in the order that the owner's instructions ask for."""
 
 import hashlib
-import time
 
 from loguru import logger
 from pydantic import BaseModel
 
 from kairos.agenda.rows import Rows, todos
 from kairos.agenda.wording import Wording
+from kairos.backoff import Backoff
 from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
@@ -26,11 +26,11 @@ class Ordering:
         self._rows = rows
         self._wording = wording
         self._model = model
-        self._paused_until = 0.0
+        self._backoff = Backoff([PAUSE_AFTER_FAILURE])
 
     def step(self) -> float | None:
         """Asks the model only when a todo has no place yet, or when its instructions have changed."""
-        if (pause := self._paused_until - time.monotonic()) > 0:
+        if pause := self._backoff.remaining():
             return pause
         if len(pending := self._rows.todos(todos.c.state == "open")) < 2:
             return None
@@ -46,8 +46,7 @@ class Ordering:
             order = self._model.ask_json(task, "\n".join(lines), _Order).order
         except ModelError as error:
             logger.warning("the todos keep their order: {}", error.fault)
-            self._paused_until = time.monotonic() + PAUSE_AFTER_FAILURE
-            return PAUSE_AFTER_FAILURE
+            return self._backoff.fail()
         ranked = sorted(pending, key=lambda each: order.index(each.id) if each.id in order else len(order))
         with self._rows.db.write():
             for rank, todo in enumerate(ranked):

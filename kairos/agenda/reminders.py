@@ -7,8 +7,8 @@ from typing import Any
 
 from kairos.agenda import restating
 from kairos.agenda.dependencies import Dependencies
-from kairos.agenda.rows import Purpose, Reminder, Rows, reminders, storable, stored
-from kairos.agenda.wording import NAMES, Wording
+from kairos.agenda.rows import IS_OPEN, Purpose, Reminder, Rows, reminders, storable, stored
+from kairos.agenda.wording import NAMES, TASKS_NEED_A_MODEL, Wording
 from kairos.errors import Hint, Refusal
 from kairos.owner import Receipt
 from kairos.when import future
@@ -29,7 +29,6 @@ _AROUND_A_SNOOZE = (
     "|再?(?:提醒|叫|喊|催)我?(?:一[下次])?[吧啊]?$|再说吧?$"
 )
 _EXAMPLE = Hint("例如：/remind 明天下午三点 交房租", "例如：明天下午三点 交房租")
-_OPEN = reminders.c.state == "open"
 
 
 class Reminders:
@@ -41,12 +40,12 @@ class Reminders:
     def pending(self) -> list[Reminder]:
         """Those still to come or being worked on, soonest first."""
         waiting = reminders.c.due_at.is_not(None) | reminders.c.again_at.is_not(None)
-        found = self._rows.reminders(_OPEN, waiting | reminders.c.heading.is_not(None))
+        found = self._rows.reminders(IS_OPEN, waiting | reminders.c.heading.is_not(None))
         return sorted(found, key=lambda each: each.next_at or 0)
 
     def just_fired(self) -> list[Reminder]:
         """Those of the last day that the owner has neither finished nor snoozed."""
-        fired = self._rows.reminders(_OPEN, reminders.c.kind == "remind", reminders.c.unanswered)
+        fired = self._rows.reminders(IS_OPEN, reminders.c.kind == "remind", reminders.c.unanswered)
         return list(filter(_has_just_fired, fired))
 
     def get(self, number: int | None) -> Reminder:
@@ -139,19 +138,15 @@ class Reminders:
             reminder = self.get(number)
             if ends_when_done(reminder) or reminder.due_at is None:
                 return self._close(reminder, "完成", "done")
-            self._rows.change(reminders, reminder.id, "完成提醒", unanswered=False, again_at=None)
-            following = f"（下次 {self._wording.time(reminder.due_at)}）"
-            return _receipt_for(reminder, "已完成", reminder.text, following)
+            return self._settle(reminder, reminder.due_at, "完成提醒", "已完成")
 
     def cancel(self, number: int | None) -> Receipt:
         """For good. With no number it is 别催了, which leaves a nagging repeat its later occurrences."""
         with self._rows.db.write():
             reminder = self._to_silence() if number is None else self.get(number)
             if number is None and reminder.is_nagging and reminder.due_at:
-                self._rows.change(reminders, reminder.id, "停催提醒", unanswered=False, again_at=None)
-                following = f"（下次 {self._wording.time(reminder.due_at)}）"
                 hint = Hint(f"\n以后都不要了，发 /cancel {reminder.id}")
-                return replace(_receipt_for(reminder, "这次不催了，", reminder.text, following), hint=hint)
+                return replace(self._settle(reminder, reminder.due_at, "停催提醒", "这次不催了，"), hint=hint)
             return self._close(reminder, "取消", "cancelled")
 
     def brief(self) -> Reminder | None:
@@ -187,7 +182,7 @@ class Reminders:
         if not (text := storable(parsed.subject)) and kind != "brief":
             raise Refusal("要提醒什么事？", hint=_EXAMPLE)
         if kind == "task" and self._dependencies.run_task is None:
-            raise Refusal("定时任务需要模型，运行 kairos init 可以加一个。")
+            raise Refusal(TASKS_NEED_A_MODEL)
         text = text if foreign or reading.repeat else self._pinned(text, kind)
         if parsed.event and not _names_time(text, parsed.event):
             text += self._wording.event(parsed.event, reading.at)
@@ -260,6 +255,11 @@ class Reminders:
     def _change(self, reminder: Reminder, verb: str, **values: Any) -> Receipt:
         self._rows.change(reminders, reminder.id, verb + NAMES[reminder.kind], **values)
         return self._receipt(f"已{verb}", self.get(reminder.id))
+
+    def _settle(self, reminder: Reminder, next_at: float, summary: str, verb: str) -> Receipt:
+        """Ends this occurrence of a repeat."""
+        self._rows.change(reminders, reminder.id, summary, unanswered=False, again_at=None)
+        return _receipt_for(reminder, verb, reminder.text, f"（下次 {self._wording.time(next_at)}）")
 
     def _close(self, reminder: Reminder, verb: str, state: str) -> Receipt:
         self._rows.change(reminders, reminder.id, verb + NAMES[reminder.kind], state=state)

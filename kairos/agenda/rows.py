@@ -50,6 +50,8 @@ reminders = Table(
     Column("run_at", Float),
     Column("nag_every", Integer),
 )
+IS_OPEN = reminders.c.state == "open"
+
 todos = Table(
     "todos",
     metadata,

@@ -7,12 +7,12 @@ from itertools import groupby, pairwise
 from kairos.agenda.rows import Reminder, Todo
 from kairos.when import cron
 from kairos.when.clocks import DAY, HOUR
-from kairos.when.days import Days
+from kairos.when.days import WEEKDAY_NUMERALS, Days, date_in_words, weekday_in_words
 from kairos.when.future import ParsedTime
 from kairos.when.repeats import Cron, Interval, Limited, Repeat, Rule
 
 NAMES = {"remind": "提醒", "task": "定时任务", "brief": "简报"}
-_WEEKDAYS = "一二三四五六日"
+TASKS_NEED_A_MODEL = "定时任务需要模型，运行 kairos init 可以加一个。"
 _NUMERALS = "一二三四五六七八九十"
 _LUNAR_MONTHS = ["正", *_NUMERALS[1:], "冬", "腊"]
 _LUNAR_DAYS = [
@@ -39,8 +39,7 @@ class Wording:
         return datetime.fromtimestamp(moment, self.zone)
 
     def day(self, day: date) -> str:
-        year = f"{day.year}年" if day.year != self.now().year else ""
-        return f"{year}{day.month}月{day.day}日 周{_WEEKDAYS[day.weekday()]}"
+        return f"{date_in_words(day, self.now())} {weekday_in_words(day)}"
 
     def time(self, moment: float) -> str:
         return f"{self.day(self.local(moment))} {self.local(moment):%H:%M}"
@@ -80,8 +79,7 @@ class Wording:
         return f"（{f'{day} {event.at:%H:%M}'.strip() if event.timed else day}）"
 
     def _date(self, day: date) -> str:
-        year = f"{day.year}年" if day - self.now().date() > _YEAR_IS_PLAIN else ""
-        return f"{year}{day.month}月{day.day}日"
+        return f"{day.year}年" * (day - self.now().date() > _YEAR_IS_PLAIN) + date_in_words(day)
 
     def reminder(self, reminder: Reminder) -> str:
         return f"{NAMES[reminder.kind]} #{reminder.id}：{self.reminder_detail(reminder)}"
@@ -180,7 +178,7 @@ def _days(days: Days) -> str:
     if days.nth:
         words.append("最后一个" if days.nth == -1 else f"{'倒数' * (days.nth < 0)}第{abs(days.nth)}个")
     if days.weekdays:
-        words.append("周" + "、".join(_WEEKDAYS[day] for day in days.weekdays))
+        words.append("周" + "、".join(WEEKDAY_NUMERALS[day] for day in days.weekdays))
     return "".join([*words, {None: "", True: "工作日", False: "休息日"}[days.working]])
 
 

@@ -16,6 +16,7 @@ from kairos.db import Database, metadata
 from kairos.llm.messages import Message
 from kairos.memory import Memory
 from kairos.owner import Route
+from kairos.when.days import weekday_in_words
 
 MOST_NOTES = 60
 
@@ -154,4 +155,4 @@ class PendingInput:
 def clock(at: float, zone: tzinfo) -> str:
     now = datetime.fromtimestamp(at, zone)
     offset = now.isoformat()[-6:]
-    return f"现在 {now:%Y-%m-%d} 周{'一二三四五六日'[now.weekday()]} {now:%H:%M} {offset}"
+    return f"现在 {now:%Y-%m-%d} {weekday_in_words(now)} {now:%H:%M} {offset}"

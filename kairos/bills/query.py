@@ -1,7 +1,6 @@
 """Which bills are meant, and how they are grouped, from words such as `上月 报销 按类别`."""
 
 import re
-from calendar import monthrange
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
@@ -11,6 +10,8 @@ from kairos.bills.fields import BillKind
 from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.when import past
+from kairos.when.days import whole_months
+from kairos.when.numerals import number
 
 LONGEST_QUERY = 200
 Grouping = Literal["", "month", "kind", "seller", "category"]
@@ -98,7 +99,7 @@ def _days(text: str, now: datetime) -> tuple[date, date, str] | None:
     text = re.sub(r"(?<!\S)(20\d\d)(?!\S)", r"\1年", text)
     with suppress(ValueError):
         if found := _MONTH.search(text):
-            return *_months(int(found[1]), int(found[2]), 1), text.replace(found[0], " ")
+            return *whole_months(date(int(found[1]), int(found[2]), 1)), text.replace(found[0], " ")
         if found := _PART_OF_YEAR.search(text):
             return *_part_of_year(found, now.date()), text.replace(found[0], " ")
     if span := past.span(text, now):
@@ -115,14 +116,9 @@ def _days(text: str, now: datetime) -> tuple[date, date, str] | None:
 def _part_of_year(found: re.Match[str], today: date) -> tuple[date, date]:
     if found["which"]:
         year, quarter = divmod(today.year * 4 + (today.month - 1) // 3 - (found["which"] == "上"), 4)
-        return _months(year, 3 * quarter + 1, 3)
+        return whole_months(date(year, 3 * quarter + 1, 1), 3)
     written = found["year"] or "今年"
     year = {"今年": today.year, "去年": today.year - 1}.get(written) or int(written[:4])
     if found["half"]:
-        return _months(year, 1 if found["half"] == "上" else 7, 6)
-    return _months(year, 3 * ("一二三四1234".index(found["quarter"] or found["q"]) % 4) + 1, 3)
-
-
-def _months(year: int, first: int, count: int) -> tuple[date, date]:
-    last = first + count - 1
-    return date(year, first, 1), date(year, last, monthrange(year, last)[1])
+        return whole_months(date(year, 1 if found["half"] == "上" else 7, 1), 6)
+    return whole_months(date(year, 3 * number(found["quarter"] or found["q"]) - 2, 1), 3)

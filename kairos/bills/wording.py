@@ -1,6 +1,5 @@
 """How bills and their sums are put to the owner."""
 
-from calendar import monthrange
 from collections.abc import Sequence
 from datetime import date
 
@@ -12,6 +11,7 @@ from kairos.bills.names import short_name
 from kairos.bills.query import Query
 from kairos.bills.selection import Selection, grouped, totals
 from kairos.owner.receipts import Receipt, listed
+from kairos.when.days import date_in_words, whole_months
 
 MOST_LINES = 15
 MOST_NUMBERS = 8
@@ -31,7 +31,7 @@ def title_of(fields: Fields) -> str:
 
 
 def day_of(day: date | None, today: date) -> str:
-    return f"{f'{day.year}年' * (day.year != today.year)}{day.month}月{day.day}日" if day else ""
+    return date_in_words(day, today) if day else ""
 
 
 def caution(fields: Fields) -> str:
@@ -54,7 +54,7 @@ def period_of(query: Query) -> str:
         return f"{since} 起" if since else f"{until} 止" if until else ""
     if (since, until) == (date(since.year, 1, 1), date(since.year, 12, 31)):
         return f"{since.year}年"
-    if (since.day, until) == (1, since.replace(day=monthrange(since.year, since.month)[1])):
+    if (since, until) == whole_months(since):
         return f"{since.year}年{since.month}月"
     return str(since) if since == until else f"{since} 至 {until}"
 

@@ -10,6 +10,7 @@ from pydantic import BaseModel, Field, ValidationError
 from kairos.config import WeatherSettings
 from kairos.errors import Refusal
 from kairos.lookup import json_api
+from kairos.when.days import date_in_words, weekday_in_words
 
 SERVICE = "天气服务"
 CREDIT = "（数据：open-meteo.com）"
@@ -101,7 +102,7 @@ class Weather:
             raise Refusal(f"只查得到从今天起 {MOST_DAYS} 天的天气。")
         now = forecast.current.temperature_2m
         heading = place.full_name + (f"，现在 {round(now)}℃" if now is not None and today in wanted else "")
-        shown = [lines.get(day, f"{day.month}月{day.day}日 没有预报") for day in wanted]
+        shown = [lines.get(day, f"{date_in_words(day)} 没有预报") for day in wanted]
         return "\n".join([heading, *shown, CREDIT])
 
     def for_the_brief(self) -> str:
@@ -151,7 +152,7 @@ def _daily_lines(daily: _Daily) -> Iterator[tuple[date, str]]:
     for ahead, (day, code, low, high, rain) in enumerate(rows):
         if low is None or high is None:
             continue
-        name = ("今天", "明天", "后天")[ahead] if ahead < 3 else f"周{'一二三四五六日'[day.weekday()]}"
+        name = ("今天", "明天", "后天")[ahead] if ahead < 3 else weekday_in_words(day)
         sky = next((f"{word} " for word, codes in _SKIES.items() if code in codes), "")
         chance = f"，降水概率 {round(rain)}%" if rain else ""
-        yield day, f"{name} {day.month}月{day.day}日 {sky}{round(low)}～{round(high)}℃{chance}"
+        yield day, f"{name} {date_in_words(day)} {sky}{round(low)}～{round(high)}℃{chance}"

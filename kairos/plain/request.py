@@ -50,8 +50,8 @@ class PlainRequest:
         return bool(self.command) and self.change in _UNDOABLE
 
 
-def ask(question: str, change: str = "") -> list[PlainRequest]:
-    return [PlainRequest(change=change, question=question, stands_alone=False)]
+def ask(question: str, change: str = "", *, takes_more: bool = False) -> list[PlainRequest]:
+    return [PlainRequest(change=change, question=question, takes_more=takes_more, stands_alone=False)]
 
 
 @dataclass(frozen=True)

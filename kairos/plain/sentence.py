@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from kairos.db.fulltext import fold
+from kairos.when.future import folded_in_place
 
 _MARKS = frozenset("#-~:./+")
 """These mean something between two digits or letters, as in 7:30."""
@@ -42,7 +43,7 @@ class Sentence:
 
     @classmethod
     def of(cls, text: str) -> "Sentence":
-        folded = _NOISE.sub(lambda noise: "\0" * len(noise[0]), "".join(map(_folded, text)))
+        folded = _NOISE.sub(lambda noise: "\0" * len(noise[0]), folded_in_place(text))
         kept: list[tuple[str, int]] = []
         for position, character in enumerate(folded):
             if not _is_word(folded, position):
@@ -120,11 +121,6 @@ class Match:
         """Empty for a group that took no part, or that this pattern does not have."""
         start, end = self.found.span(group) if self.found.groupdict().get(group) else (0, 0)
         return self.sentence.part(start, end)
-
-
-def _folded(character: str) -> str:
-    folded = fold(character)
-    return folded if len(folded) == 1 else character
 
 
 def _is_word(folded: str, position: int) -> bool:

@@ -36,6 +36,9 @@ CLOCK = (
     r"|(?=[ap]m))(?:整(?![理改合个]))?(?: ?(?P<half>[ap]m)(?![a-z]))?"
 )
 
+UNNAMED_CLOCK = re.sub(r"\(\?P<\w+>", "(?:", CLOCK)
+"""With no named groups, so that one pattern can hold it twice."""
+
 _SECONDS = {
     "小时|钟头|(?<=[个半])钟|hours?|hrs?|h": HOUR,
     "刻钟": 900,

@@ -6,7 +6,7 @@ from datetime import datetime
 
 from kairos.errors import Refusal
 from kairos.when import grammar
-from kairos.when.clocks import CLOCK, DAY, HOUR, LENGTH, PERIOD, Length, read_length
+from kairos.when.clocks import DAY, HOUR, LENGTH, PERIOD, UNNAMED_CLOCK, Length, read_length
 from kairos.when.future import fields_of_whole
 from kairos.when.parts import PhraseFields, nothing
 from kairos.when.remainder import CLAUSE_END, CLAUSE_START, REMIND, Remainder
@@ -15,8 +15,7 @@ from kairos.when.resolving import certain
 USUAL_NAG = 30 * 60
 MOST_IN_A_DAY = 48
 
-_CLOCK = re.sub(r"\(\?P<\w+>", "(?:", CLOCK)
-_TIME_OF_DAY = f"(?:(?:{PERIOD}|[早晚]) ?{_CLOCK}|{PERIOD}|{_CLOCK})"
+_TIME_OF_DAY = f"(?:(?:{PERIOD}|[早晚]) ?{UNNAMED_CLOCK}|{PERIOD}|{UNNAMED_CLOCK})"
 _ASKING = f"(?=[就再先]?(?:记得|给我)?(?:{REMIND}|[跟和]我说|告诉我))"
 _LEAD = f"(?P<length>{LENGTH})(?:左右)?的?(?P<clock>{_TIME_OF_DAY})?"
 _LEADS = (
@@ -24,7 +23,7 @@ _LEADS = (
     f"(?:(?<=[,;])在?[^ ,;]{{0,4}}?)?之?[前头]{_LEAD}{_ASKING}",
     f"(?<=[,;])(?P<length>{LENGTH})[之以]?前(?P<clock>){_ASKING}",
 )
-_EVE = f"(?<=[,;])(?:前|头)一?晚上?(?P<clock>{_CLOCK})?{_ASKING}"
+_EVE = f"(?<=[,;])(?:前|头)一?晚上?(?P<clock>{UNNAMED_CLOCK})?{_ASKING}"
 _SAME_DAY = f"(?<=[,;])(?:当天|那天|当日)(?P<clock>{_TIME_OF_DAY})?{_ASKING}"
 
 _WORDS = "[^ ,.。;!]"
@@ -41,6 +40,7 @@ _NAGS = (
 )
 _PACE = f"(?:然后|之后|以后)?(?:每隔?|隔|每过)(?P<length>{LENGTH}|个?小时|分钟)"
 _ONCE_EACH = "(?:一[次下遍回])"
+_WHICH_HOURS = "从几点到几点？例如：工作日9点到18点每小时。"
 
 
 @dataclass(frozen=True)
@@ -92,10 +92,10 @@ def take_hours(rest: Remainder, now: datetime) -> tuple[int, ...]:
     rest.take("从(?=.{0,8}[点:].{0,3}[到至~-])")
     phrase = next((each for each in rest.phrases() if _range_end(each)), None)
     if not phrase or not (ending := _range_end(phrase)):
-        raise Refusal("从几点到几点？例如：工作日9点到18点每小时。")
+        raise Refusal(_WHICH_HOURS)
     start, end = fields_of_whole(phrase.text, now), fields_of_whole(ending[0][1:], now)
     if not (start and end and start.clocks and end.clocks):
-        raise Refusal("从几点到几点？例如：工作日9点到18点每小时。")
+        raise Refusal(_WHICH_HOURS)
     if start.names_day and not start.repeats:
         raise Refusal("只在那一天的话，请这样说：从明天9点开始每小时，到18点为止。")
     rest.cut(*ending.span())

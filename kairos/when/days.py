@@ -7,6 +7,8 @@ from datetime import date, timedelta
 
 from kairos.when.calendars import Month, is_workday, lunar_month, solar_term
 
+WEEKDAY_NUMERALS = "一二三四五六日"
+
 
 @dataclass(frozen=True)
 class Days:
@@ -70,8 +72,24 @@ def add_months(day: date, count: int) -> date:
     return first.replace(day=min(day.day, _solar_month(first).length))
 
 
+def whole_months(first: date, count: int = 1) -> tuple[date, date]:
+    """The first and the last day of `count` months, from the one that holds `first`."""
+    first = first.replace(day=1)
+    return first, add_months(first, count) - timedelta(1)
+
+
 def monday_of(day: date) -> date:
     return day - timedelta(day.weekday())
+
+
+def date_in_words(day: date, today: date | None = None) -> str:
+    """As in 3月5日. Given `today`, a day of another year names it."""
+    year = f"{day.year}年" if today and day.year != today.year else ""
+    return f"{year}{day.month}月{day.day}日"
+
+
+def weekday_in_words(day: date) -> str:
+    return f"周{WEEKDAY_NUMERALS[day.weekday()]}"
 
 
 _SOLAR = {

@@ -29,7 +29,7 @@ class Grain(IntEnum):
     LEAD = auto()
 
 
-_WEEK = "(?:周|星期|礼拜)"
+WEEK = "(?:周|星期|礼拜)"
 _NO_HOUR = "(?!(?:二?十[一二三四五六七八九]?|[一二三四五六七八九]|[0-9]{1,2})[点时:])"
 _WEEKDAY = "(?:[一二三四五六日天](?!次)|[1-7](?![点时:次])(?![0-9][点时:]))"
 # 周一三五: ascending, so that the words after a weekday (周五一起, 周五日报) are not taken for more of them.
@@ -37,8 +37,8 @@ _ASCENDING = "".join(
     f"(?:(?<=[{'一二三四五'[:position]}]){_NO_HOUR}{day})?" for position, day in enumerate("二三四五六", 1)
 )
 WEEKDAYS = (
-    f"{_WEEK}{_WEEKDAY}{_ASCENDING}(?:(?<=六)日)?"
-    f"(?:(?:[、,和及与跟到至~-] ?每?{_WEEK}|[、和及至到~-]{_NO_HOUR}|,(?=.(?:$|[ ,早上中下晚]))|{_WEEK})"
+    f"{WEEK}{_WEEKDAY}{_ASCENDING}(?:(?<=六)日)?"
+    f"(?:(?:[、,和及与跟到至~-] ?每?{WEEK}|[、和及至到~-]{_NO_HOUR}|,(?=.(?:$|[ ,早上中下晚]))|{WEEK})"
     f"{_WEEKDAY}){{0,6}}"
 )
 _WHICH = "(?<![一早晚马])(下{1,3}|上{1,3}|这|本)一?个?"
@@ -57,8 +57,8 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (
         Grain.EVERY,
         Grain.EVERY,
-        f"(?P<word>每个?(?:天|日|年|月|{_WEEK}(?!{_WEEKDAY}|末))|天天|隔天(?=一次)|隔{_WEEK}(?!{_WEEKDAY})"
-        f"|隔(?={_WEEK})|每(?:逢|个|到)?(?={_WEEK}|工作日|休息日|节假日|[早晚]))",
+        f"(?P<word>每个?(?:天|日|年|月|{WEEK}(?!{_WEEKDAY}|末))|天天|隔天(?=一次)|隔{WEEK}(?!{_WEEKDAY})"
+        f"|隔(?={WEEK})|每(?:逢|个|到)?(?={WEEK}|工作日|休息日|节假日|[早晚]))",
         p.every,
     ),
     (
@@ -72,7 +72,7 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (Grain.YEAR, Grain.YEAR, f"(?P<word>{'|'.join(p.NAMED_YEARS)})", p.named_year),
     (Grain.MONTH, Grain.MONTH, f"(?P<leap>闰)?(?P<month>{SMALL}|[正腊冬元]) ?月份?|大年(?=初)", p.month),
     (Grain.MONTH, Grain.MONTH, f"{_WHICH}月|(次)月", p.relative_month),
-    (Grain.WEEK, Grain.WEEK, f"{_WHICH}(?:(?={_WEEK}(?:{_WEEKDAY}|末))|{_WEEK})", p.relative_week),
+    (Grain.WEEK, Grain.WEEK, f"{_WHICH}(?:(?={WEEK}(?:{_WEEKDAY}|末))|{WEEK})", p.relative_week),
     (
         Grain.YEAR,
         Grain.DAY,
@@ -113,13 +113,13 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (Grain.DAY, Grain.DAY, "(?:月|(?<=月))(?P<edge>底|末|初|中(?![午旬]))(?:最后一天)?", p.edge_of_month),
     (Grain.MONTH, Grain.DAY, "(?:年|(?<=年))(?P<edge>底|末|初(?![一二三四五六七八九十]))", p.edge_of_year),
     (Grain.DAY, Grain.DAY, f"{_NTH}天", p.nth_day),
-    (Grain.DAY, Grain.WEEKDAY, f"{_NTH}个(?:{_WEEK}(?P<weekday>{_WEEKDAY})|工作日)", p.nth_weekday),
+    (Grain.DAY, Grain.WEEKDAY, f"{_NTH}个(?:{WEEK}(?P<weekday>{_WEEKDAY})|工作日)", p.nth_weekday),
     (Grain.DAY, Grain.WEEKDAY, "(?:法定)?(?P<kind>非?工作日|休息日|节假日)", p.workdays),
-    (Grain.WEEKDAY, Grain.WEEKDAY, rf"\(?(?P<list>{WEEKDAYS}|{_WEEK}末)\)?", p.weekdays),
+    (Grain.WEEKDAY, Grain.WEEKDAY, rf"\(?(?P<list>{WEEKDAYS}|{WEEK}末)\)?", p.weekdays),
     (
         Grain.SHIFT,
         Grain.SHIFT,
-        f"(?:[之以提]?(?P<way>[前后])的?第?(?P<count>{COUNT})(?P<unit>天|个?{_WEEK})|前夕|(?P<next>次日|第二天))",
+        f"(?:[之以提]?(?P<way>[前后])的?第?(?P<count>{COUNT})(?P<unit>天|个?{WEEK})|前夕|(?P<next>次日|第二天))",
         p.shift,
     ),
     (

@@ -8,7 +8,7 @@ from typing import Any
 from kairos.errors import Refusal
 from kairos.when.calendars import add_workdays
 from kairos.when.clocks import DAY, HOUR, Clock, Length, read_clock, read_length
-from kairos.when.days import FESTIVALS, Days, add_months, monday_of
+from kairos.when.days import FESTIVALS, Days, add_months, monday_of, whole_months
 from kairos.when.numerals import SMALL, number
 from kairos.when.repeats import Unit
 
@@ -151,8 +151,7 @@ def _how_far(word: str) -> int:
 
 
 def relative_month(parts: PhraseFields, match: Match) -> None:
-    first = add_months(parts.today.replace(day=1), _how_far(match[0]))
-    parts.within = (first, add_months(first, 1) - timedelta(1))
+    parts.within = whole_months(add_months(parts.today, _how_far(match[0])))
 
 
 def relative_week(parts: PhraseFields, match: Match) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 
 from kairos.db.fulltext import fold
+from kairos.when.days import add_months, monday_of
 
 Days = tuple[date, date]
 """The first day, and the day after the last."""
@@ -50,6 +51,7 @@ def without_date(text: str) -> str:
 
 
 def _number(text: str) -> int:
+    """Unlike `numerals.number`, it takes the 两三 of 两三天前 for two."""
     if text.isdigit():
         return int(text)
     tens, ten, units = text.replace("两", "二").rpartition("十")
@@ -62,8 +64,8 @@ def _days(first: date, count: int = 1) -> Days:
 
 def _month(year: int, month: int) -> Days:
     """`month` may run below 1, into earlier years."""
-    index = year * 12 + month - 1
-    return date(index // 12, index % 12 + 1, 1), date((index + 1) // 12, (index + 1) % 12 + 1, 1)
+    first = add_months(date(year, 1, 1), month - 1)
+    return first, add_months(first, 1)
 
 
 def _year(today: date, written: str) -> int:
@@ -90,7 +92,7 @@ def _back(word: str | None) -> int:
 
 
 def _week(today: date, which: str | None, day: str | None) -> Days:
-    monday = today - timedelta(today.weekday() + 7 * _back(which))
+    monday = monday_of(today) - timedelta(weeks=_back(which))
     if day is None:
         return _days(monday, 7)
     weekday = 5 if day == "末" else 6 if day in "日天" else _number(day) - 1

@@ -6,14 +6,15 @@ from datetime import date, datetime, time
 from functools import lru_cache
 
 from kairos.errors import Refusal
+from kairos.when.days import date_in_words
 from kairos.when.future import fields_of_whole, folded_in_place
+from kairos.when.grammar import WEEK
 from kairos.when.numerals import COUNT, NUMERAL, SMALL
 from kairos.when.resolving import span
 
 LONGEST_PINNED = 20_000
 """What lies beyond this many characters is left as it is."""
 
-_WEEK = "(?:周|星期|礼拜)"
 _WHICH = "(?:下{1,3}|上{1,3}|这|本)个?"
 # The lookarounds leave out the words that only contain one: 如今天下, 以后天天, 后天性, 线下周会, 看一下周报.
 _RELATIVE = re.compile(
@@ -23,9 +24,9 @@ _RELATIVE = re.compile(
     "|大{1,2}后天|大前天|(?<![以之然最往今此前午饭先])后天(?!天|性|形成|养成|培养|的?努力)"
     "|(?<![以之目提从当眼空睡饭])前天(?!天)"
     f"|(?<![一早晚马线以楼加网手台身路剩留当书日基成]){_WHICH}"
-    f"(?:{_WEEK}(?:[一二三四五六日天末](?![次起直定些报])|[1-7](?![0-9点:]))?(?![报期边围岁刊年会到])"
+    f"(?:{WEEK}(?:[一二三四五六日天末](?![次起直定些报])|[1-7](?![0-9点:]))?(?![报期边围岁刊年会到])"
     f"|月(?:{SMALL}[日号]|[底初末]))"
-    f"|(?<!{NUMERAL})(?<![第隔])(?:{COUNT}(?:天|个?{_WEEK}|个工作日)[以之]?后)"
+    f"|(?<!{NUMERAL})(?<![第隔])(?:{COUNT}(?:天|个?{WEEK}|个工作日)[以之]?后)"
 )
 _PINNED = re.compile(r" ?\(?(?:[0-9]{4}[-年])?[0-9]{1,2}[-月/][0-9]{1,2}(?![0-9]*[点:])")
 _QUOTED = re.compile(r"《[^《》]*》|`[^`]*`|https?://\S+")
@@ -64,11 +65,6 @@ def _date_of(words: str, today: date) -> str:
     with suppress(Refusal, ValueError, OverflowError):
         if parts := fields_of_whole(words, now):
             first, last = span(parts, now)
-            ending = "那周" if first != last else "那个周末" if re.search(f"{_WEEK}末", words) else ""
-            return f"（{_written(first, now)}{ending}）"
+            ending = "那周" if first != last else "那个周末" if re.search(f"{WEEK}末", words) else ""
+            return f"（{date_in_words(first, today)}{ending}）"
     return ""
-
-
-def _written(day: date, now: datetime) -> str:
-    year = f"{day.year}年" if day.year != now.year else ""
-    return f"{year}{day.month}月{day.day}日"

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from kairos.when import grammar
-from kairos.when.clocks import CLOCK, PERIOD
+from kairos.when.clocks import PERIOD, UNNAMED_CLOCK
 from kairos.when.future import folded_in_place, one_line
 
 PAUSE = "[ ,.。;!、()]"
@@ -12,10 +12,10 @@ CLAUSE_START = f"(?:^|(?<={PAUSE}))"
 CLAUSE_END = f"(?:就?(?:行|好|可以|够)了?|即可)?[吧啊呀哈哦了]?(?=$|{PAUSE})"
 REMIND = "(?:提醒|叫醒?|喊|催|通知)"
 CONDITION_END = (
-    f"(?:{CLAUSE_END}|(?=的?(?:每|天天|工作日)|[都就从到除共]|连续|记得|{REMIND}|{PERIOD}|[早晚]?{CLOCK}))"
+    f"(?:{CLAUSE_END}|(?=的?(?:每|天天|工作日)|[都就从到除共]|连续|记得"
+    f"|{REMIND}|{PERIOD}|[早晚]?{UNNAMED_CLOCK}))"
 )
 """What may follow a condition such as 连续7天. Before other words it may be a part of the subject."""
-CONDITION_END = re.sub(r"\(\?P<\w+>", "(?:", CONDITION_END)
 
 
 class Remainder:

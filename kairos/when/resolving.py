@@ -5,7 +5,7 @@ from datetime import date, datetime, timedelta
 
 from kairos.errors import Refusal
 from kairos.when.clocks import DAY, HOUR, Clock, usual_clock
-from kairos.when.days import Days, add_months
+from kairos.when.days import Days, date_in_words, weekday_in_words, whole_months
 from kairos.when.parts import PhraseFields
 from kairos.when.repeats import Interval, OnDays, Rule, instant
 
@@ -45,8 +45,7 @@ def span(parts: PhraseFields, now: datetime) -> tuple[date, date]:
         return _window(parts)
     if parts.days.month and parts.days == Days(month=parts.days.month):
         year = parts.year or parts.today.year + (parts.days.month < parts.today.month)
-        first = date(year, parts.days.month, 1)
-        return first, add_months(first, 1) - timedelta(1)
+        return whole_months(date(year, parts.days.month, 1))
     # With the day's last second, 到周三为止 is today when it is said on a Wednesday.
     late = Clock(DAY - 1)
     day = _day(replace(parts, clocks=[late]), late, now) + timedelta(parts.shift)
@@ -73,9 +72,7 @@ def _day(parts: PhraseFields, clock: Clock, now: datetime) -> date:
     if day is None:
         raise ValueError("no such day")
     if parts.said_weekdays and day.weekday() not in parts.said_weekdays:
-        raise Refusal(
-            f"{day.month}月{day.day}日是周{'一二三四五六日'[day.weekday()]}，和你说的对不上。是哪一天？"
-        )
+        raise Refusal(f"{date_in_words(day)}是{weekday_in_words(day)}，和你说的对不上。是哪一天？")
     return day
 
 
@@ -115,9 +112,8 @@ def _moment(parts: PhraseFields, day: date | None, clock: Clock, now: datetime) 
     elif day > today and (moment := on(day, certain(clock))) > present:
         return moment
     passed = datetime.fromtimestamp(on(day or today, clock.seconds), now.tzinfo)
-    year = f"{passed.year}年" if passed.year != today.year else ""
     time = f" {passed:%H:%M} " if parts.clocks else ""
-    raise Refusal(f"{year}{passed.month}月{passed.day}日{time}已经过了。你指的是什么时候？")
+    raise Refusal(f"{date_in_words(passed, today)}{time}已经过了。你指的是什么时候？")
 
 
 def certain(clock: Clock) -> int:

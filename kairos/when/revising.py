@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from kairos.errors import Refusal
 from kairos.when.clocks import DAY, HOUR, Clock, Length, usual_clock
-from kairos.when.days import add_months
+from kairos.when.days import add_months, date_in_words
 from kairos.when.future import ParsedTime, resolved
 from kairos.when.limits import first_of, with_rule
 from kairos.when.parts import PhraseFields
@@ -48,7 +48,7 @@ def moved(old: ParsedTime, length: Length, sign: int, now: datetime) -> ParsedTi
         moment = datetime.combine(day, old.at.timetz()).timestamp() + sign * length.seconds
         at = datetime.fromtimestamp(moment, now.tzinfo)
         if at <= now and (old.timed or day < now.date()):
-            raise Refusal(f"那就是{at.month}月{at.day}日 {at:%H:%M}，已经过了。要什么时候提醒？")
+            raise Refusal(f"那就是{date_in_words(at)} {at:%H:%M}，已经过了。要什么时候提醒？")
         return replace(old, at=at)
     if not isinstance(rule, OnDays) or length.months or length.seconds > 12 * HOUR or length.days > 366:
         raise Refusal("请直接说提醒的时间。")

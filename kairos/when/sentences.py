@@ -65,8 +65,7 @@ def read_sentence(text: str, now: datetime) -> ParsedSentence:
             time, limits.since = limits.since, None
         if time is None and (lead or limits or not nag):
             return ParsedSentence(None, subject)
-        if time and hours and isinstance(time.repeat, OnDays):
-            time = replace(time, repeat=replace(time.repeat, clocks=hours))
+        time = _at_hours(time, hours)
         event = time if lead else None
         if time and lead:
             time = _ahead_of(time, lead, now)
@@ -83,8 +82,7 @@ def read_change(text: str, old: ParsedTime | None, now: datetime) -> ParsedSente
         nag, hours = take_nag(rest), take_hours(rest, now)
         limits = take_limits(rest, now, repeats=bool(old and old.repeat))
         time, subject = _changed_time(rest, old, now)
-        if time and hours and isinstance(time.repeat, OnDays):
-            time = replace(time, repeat=replace(time.repeat, clocks=hours))
+        time = _at_hours(time, hours)
         if time is None and (limits or (nag and old and old.repeat and nag.ends_repeat)):
             time = old
         time, nag_every = _with_conditions(time, limits, nag, now)
@@ -285,6 +283,12 @@ def _ask_if_stray(found: list[grammar.Phrase], folded: str, time: ParsedTime) ->
             raise subjects.not_understood(folded, each.start)
         if is_alone and not each.is_made_of(festival, term):
             raise subjects.not_understood(folded, each.start)
+
+
+def _at_hours(time: ParsedTime | None, hours: tuple[int, ...]) -> ParsedTime | None:
+    if time and hours and isinstance(time.repeat, OnDays):
+        return replace(time, repeat=replace(time.repeat, clocks=hours))
+    return time
 
 
 def _ahead_of(event: ParsedTime, lead: Lead, now: datetime) -> ParsedTime:

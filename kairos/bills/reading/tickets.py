@@ -17,7 +17,7 @@ _IN_YUAN = rf"(?P<value>{FIGURE}) ?元"
 
 
 def read_train(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
-    fares = [*text.marked_amounts(), *map(decimal, text.values(_IN_YUAN))]
+    fares = _fares(text)
     amount = text.first_amount(_PAID, "退票费|改签费|票价") or next(filter(None, fares), None)
     # The serial is printed twice: in red, and at the end of the long number at the bottom.
     serials = text.values(r"(?<![a-z]{2})(?P<value>[a-z]\d{6})(?!\d)")
@@ -48,7 +48,7 @@ def read_flight(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
 
 
 def read_taxi(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
-    fares = [*text.marked_amounts(), *map(decimal, text.values(_IN_YUAN))]
+    fares = _fares(text)
     labelled = text.first_amount("实收金额|实收|实付金额|实付|合计|总计|总金额", "金额|车费|fare")
     # In a tilted photo, 金额 may stand beside the price of a kilometre or the fuel surcharge.
     balances = text.amounts_after("[余原]额")
@@ -79,6 +79,10 @@ def read_itinerary(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         seller=as_name(platform),
         is_itinerary=True,
     )
+
+
+def _fares(text: BillText) -> list[Decimal]:
+    return [*text.marked_amounts(), *map(decimal, text.values(_IN_YUAN))]
 
 
 def _is_sum_of_the_rest(total: Decimal | None, fares: Sequence[Decimal]) -> bool:

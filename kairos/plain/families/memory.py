@@ -36,14 +36,7 @@ def remember(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     if not match or (fact := match["fact"]).has("提醒我|^(?:个|一?条)?待办"):
         return []
     if not fact.words:
-        return [
-            PlainRequest(
-                change="remember",
-                question="要记什么？比如：记住我不吃香菜",
-                takes_more=True,
-                stands_alone=False,
-            )
-        ]
+        return ask("要记什么？比如：记住我不吃香菜", "remember", takes_more=True)
     if (
         len(fact.words) < 3
         or fact.has(_NOT_A_FACT)

@@ -6,6 +6,7 @@ from kairos.db.fulltext import fold
 from kairos.plain import intent, secrets
 from kairos.plain.request import Family, Items, PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
+from kairos.when.future import folded_in_place
 
 _MEMO = "(?:便签|便笺|备忘录?)"
 _POLITE = r"(?:(?:请|麻烦你?|你|[帮给替]我|帮忙|先|再|顺便|对了|好的|那|嗯)[,\s]*){0,4}"
@@ -71,7 +72,7 @@ def in_whole_message(text: str, situation: Situation, by_clause: list[PlainReque
 
     Nothing is returned where `by_clause`, which is that reading, is the better one.
     """
-    folded = _folded_in_place(text)
+    folded = folded_in_place(text)
     if change := _changing(text, folded, situation):
         return [change]
     if not (found := _text_to_keep(text, folded)):
@@ -173,11 +174,6 @@ def _is_a_text(folded: str, *, pointed_at: bool) -> bool:
     return len(folded) > 3 and not re.match(
         rf"{_POLITE}(?:[把将写查搜找算做改翻总整看读]|生成|列|[这那][张份个])|.*提醒我", folded[:200]
     )
-
-
-def _folded_in_place(text: str) -> str:
-    """Every character keeps its position."""
-    return "".join(folded if len(folded := fold(each)) == 1 else each for each in text)
 
 
 FAMILY = Family((save, ask_for), f"{_MEMO}|存一下|记一下", "记一下：车位 B2-117", (save,))

@@ -87,8 +87,7 @@ def add(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     ):
         return []
     if not text.words or text.match("[这那][个条]?|它"):
-        question = "待办写什么？比如：加个待办 买猫粮"
-        return [PlainRequest(change="todo", question=question, takes_more=True, stands_alone=False)]
+        return ask("待办写什么？比如：加个待办 买猫粮", "todo", takes_more=True)
     return [PlainRequest("todo", f"add {text.typed}", "todo", takes_more=True)]
 
 
@@ -102,7 +101,7 @@ def add_several(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     count = match["count"].words
     if len(texts) < 2 or (count != "几" and number(count) != len(texts)):
         question = "分不清是哪几条，所以还没有记。请用顿号隔开，比如：加两个待办：买猫粮、交水费"
-        return [PlainRequest(change="todo", question=question, takes_more=True, stands_alone=False)]
+        return ask(question, "todo", takes_more=True)
     return [PlainRequest("todo", f"add {each}", "todo", takes_more=True) for each in texts]
 
 
