@@ -7,9 +7,10 @@ from functools import partial
 from kairos.agent.cancellation import Cancellation
 from kairos.agent.chat_turn import ChatTurn
 from kairos.agent.compaction import Compaction
+from kairos.agent.fallback import Fallback
 from kairos.agent.model_errors import ModelErrors
 from kairos.agent.planner import Planner
-from kairos.agent.replies import Replies
+from kairos.agent.replies import CHOICES, Replies
 from kairos.agent.request_reader import RequestReader
 from kairos.agent.review import Reviewer
 from kairos.agent.store import Store
@@ -28,7 +29,7 @@ from kairos.workers import Worker
 
 MOST_QUESTIONS_TOLD = 3
 _LAST_QUESTION = "agent.last_question"
-_KNOWN_TO_THE_MODEL = ("approval", "plan", "resume", "reminder")
+_KNOWN_TO_THE_MODEL = (*CHOICES, "reminder")
 """A turn's own questions, and the offer of a reminder, which the agenda notes without its outside text."""
 
 
@@ -42,8 +43,8 @@ class Conversation:
         self._turns, self._pending = store.turns, store.pending
         self._cancellation = cancellation = Cancellation(store.turns)
         self._replies = replies = Replies(store, owner, memory)
-        self._errors = ModelErrors(store, memory, replies)
-        self.fallback = fallback = self._errors.fallback
+        self.fallback = fallback = Fallback(store, replies)
+        self._errors = ModelErrors(store, memory, replies, fallback)
         self.has_model = models.endpoint("model") is not None
         self.planner = planner = Planner(store, models.client("planner", memory.core), replies, cancellation)
         reader = RequestReader(models.client("requests", memory.core), cancellation)
@@ -154,9 +155,8 @@ class Conversation:
         question = self._owner.questions.get(waiting[-1].question or 0) if waiting else None
         if question is None or question.state != "open":
             return False
-        choices = "继续 / 放弃" if question.kind == "resume" else "好 / 不"
         self._owner.questions.put(
-            question.id, question.text, route=route, send_as=Kind.REPLY, choices=choices
+            question.id, question.text, route=route, send_as=Kind.REPLY, choices=CHOICES[question.kind]
         )
         return True
 

@@ -11,7 +11,6 @@ from kairos.agent.transcript import Entry
 from kairos.agent.turns import Turn
 from kairos.agent.unmet_requests import LONGEST_ASSENT
 from kairos.llm.messages import Message
-from kairos.memory import Memory
 from kairos.owner import Receipt
 from kairos.owner.receipts import archive_items, text_of
 
@@ -32,7 +31,6 @@ class CarryOut(Protocol):
 class Fallback:
     _store: Store
     _replies: Replies
-    _memory: Memory
     carry_out: CarryOut | None = None
     """Set by the gateway, which has the commands."""
 
@@ -78,7 +76,7 @@ class Fallback:
             if each.change:
                 self._store.transcript.note(turn.id, each.headline)
         if not self._words(turn):
-            self._end(turn)
+            self._replies.end(turn, "done", extract=False)
 
     def _finish_for_model(self, turn: Turn, receipts: Sequence[Receipt]) -> None:
         self._store.turns.mark_warned(turn)
@@ -87,12 +85,8 @@ class Fallback:
         self._store.transcript.add(
             turn.id, "note", Message("assistant", f"（没有调用工具，系统代办了：{done}）")
         )
-        self._end(turn)
+        self._replies.end(turn, "done", extract=False)
 
     def _tell(self, turn: Turn, text: str, receipts: Sequence[Receipt]) -> None:
         self._store.receipts.add(each for each in receipts if each.change)
         self._replies.say(turn, text, about=archive_items(receipts))
-
-    def _end(self, turn: Turn) -> None:
-        self._store.turns.end(turn, "done")
-        self._memory.finish_turn(turn.id, extract=False)

@@ -15,8 +15,8 @@ _REFUSED = "agent.refused_turn"
 
 
 class ModelErrors:
-    def __init__(self, store: Store, memory: Memory, replies: Replies) -> None:
-        self.fallback = Fallback(store, replies, memory)
+    def __init__(self, store: Store, memory: Memory, replies: Replies, fallback: Fallback) -> None:
+        self._fallback = fallback
         self._db = store.db
         self._transcript = store.transcript
         self._memory = memory
@@ -37,7 +37,7 @@ class ModelErrors:
             self._quarantine(turn, error)
         elif error.fault not in (Fault.KEY, Fault.BALANCE):
             self._replies.fail(turn, str(error))
-        elif not self.fallback.in_outage(turn, str(error)):
+        elif not self._fallback.in_outage(turn, str(error)):
             self._replies.fail(turn, f"{error}弄好后把刚才的话再发一遍。")
 
     def _back_off(self, turn: Turn, error: ModelError) -> None:
@@ -45,7 +45,7 @@ class ModelErrors:
         # A fault that two quick tries get past is not worth a message, but a timeout was not quick.
         if self.backoff.failures < 3 and not isinstance(error, ModelTimeout):
             return
-        if self.fallback.in_outage(turn, str(error)):
+        if self._fallback.in_outage(turn, str(error)):
             self.clear()
         else:
             self._replies.say(turn, f"{error}你的消息我留着，恢复后就回答。", key=f"outage:{turn.id}")

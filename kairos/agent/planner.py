@@ -68,8 +68,7 @@ class Planner:
                 self._store.transcript.note(turn.id, "这件事只有一步，不用计划，直接做")
             elif shown:
                 self._store.turns.set_plan(turn, drafted)
-                choices = "好 / 不，或者说说要怎么改"
-                self._replies.ask(turn, "plan", f"计划：\n{drafted.listing()}", drafted.steps, choices)
+                self._replies.ask(turn, "plan", f"计划：\n{drafted.listing()}", drafted.steps)
             else:
                 self.start(turn, drafted)
 

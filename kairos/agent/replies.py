@@ -3,7 +3,7 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Literal
 
 from kairos.agent import outgoing_files
 from kairos.agent.store import Store
@@ -18,6 +18,8 @@ from kairos.owner.receipts import Receipt, merged, text_of
 APPROVAL_LIFETIME = 6 * 3600.0
 RESUME_LIFETIME = 7 * 24 * 3600.0
 MOST_LISTED = 6
+CHOICES = {"approval": "好 / 不", "plan": "好 / 不，或者说说要怎么改", "resume": "继续 / 放弃"}
+"""How each kind of question that a turn asks can be answered."""
 
 
 @dataclass
@@ -51,8 +53,7 @@ class Replies:
                 turn, "\n".join(filter(None, [own, self._deliver(receipts), verdict])), about=mentioned(own)
             )
             self._memory.record("kairos", text, time.time(), turn=turn.id, foreign=trust > Trust.OWN)
-            self._store.turns.end(turn, "done")
-            self._memory.finish_turn(turn.id, extract=True)
+            self.end(turn, "done", extract=True)
 
     def fail(self, turn: Turn, text: str, *, extract: bool = True) -> None:
         """End a turn that the model cannot finish."""
@@ -61,8 +62,7 @@ class Replies:
             left = f"没做：\n{plan.listing(plan.at)}" if (plan := turn.running_plan) else ""
             receipts = self._deliver(self._store.receipts.take_untold(turn.id))
             self.say(turn, "\n".join(filter(None, [text, receipts, left])))
-            self._store.turns.end(turn, "stopped")
-            self._memory.finish_turn(turn.id, extract=extract)
+            self.end(turn, "stopped", extract=extract)
 
     def stop(self, turn: Turn, reason: str) -> None:
         """End the turn early, and say what was done and what was not."""
@@ -86,22 +86,17 @@ class Replies:
                 _section("没做", left[-MOST_LISTED:]),
             ]
             self.say(turn, "\n".join(filter(None, report)))
-            self._store.turns.end(turn, "stopped")
-            self._memory.finish_turn(turn.id, extract=False)
+            self.end(turn, "stopped", extract=False)
 
-    def ask(self, turn: Turn, kind: str, text: str, action: Any, choices: str = "好 / 不") -> int:
+    def end(self, turn: Turn, state: Literal["done", "stopped"], *, extract: bool) -> None:
+        """With `extract`, memories may be taken from what was said in it."""
+        self._store.turns.end(turn, state)
+        self._memory.finish_turn(turn.id, extract=extract)
+
+    def ask(self, turn: Turn, kind: str, text: str, action: Any) -> int:
         """Pause the turn on a question."""
         with self._store.db.write():
-            self._tell_receipts(turn)
-            number = self._owner.questions.ask(
-                kind,
-                text,
-                action,
-                route=turn.route,
-                lifetime=APPROVAL_LIFETIME,
-                send_as=Kind.REPLY,
-                choices=choices,
-            )
+            number = self._question(turn, kind, text, action, APPROVAL_LIFETIME)
             self._store.turns.wait_on(turn, number)
             self._memory.finish_turn(turn.id, extract=True)
         return number
@@ -110,21 +105,11 @@ class Replies:
         """Set the turn aside, and offer to carry on with it."""
         with self._store.db.write():
             self._close(turn, reason)
-            self._tell_receipts(turn)
             text = f"{reason}。"
             if plan := turn.running_plan:
                 text += f"“{plan.goal[:60]}”做完了 {plan.at}/{len(plan.steps)} 步，还剩：\n"
                 text += plan.listing(plan.at)
-            number = self._owner.questions.ask(
-                "resume",
-                text,
-                turn.id,
-                route=turn.route,
-                lifetime=RESUME_LIFETIME,
-                send_as=Kind.REPLY,
-                choices="继续 / 放弃",
-            )
-            self._store.turns.shelve(turn, number)
+            self._store.turns.shelve(turn, self._question(turn, "resume", text, turn.id, RESUME_LIFETIME))
             self._memory.finish_turn(turn.id, extract=False)
 
     def _close(self, turn: Turn, reason: str) -> None:
@@ -135,9 +120,13 @@ class Replies:
         ending = Message("assistant", f"（没有做完：{reason}）")
         self._store.transcript.add(turn.id, "note", ending, self._store.transcript.window().derived_trust)
 
-    def _tell_receipts(self, turn: Turn) -> None:
-        if text := self._deliver(self._store.receipts.take_untold(turn.id)):
-            self.say(turn, text)
+    def _question(self, turn: Turn, kind: str, text: str, action: Any, lifetime: float) -> int:
+        """The receipts so far go ahead of it."""
+        if receipts := self._deliver(self._store.receipts.take_untold(turn.id)):
+            self.say(turn, receipts)
+        return self._owner.questions.ask(
+            kind, text, action, route=turn.route, lifetime=lifetime, send_as=Kind.REPLY, choices=CHOICES[kind]
+        )
 
     def _deliver(self, receipts: Sequence[Receipt]) -> str:
         """Let the turn's files go, and word the receipts that follow them."""

@@ -35,15 +35,16 @@ class ToolExecutor:
     def specs(self) -> list[ToolSpec]:
         return [tool.spec for tool in self._toolbox.tools()]
 
-    def execute(self, turn: Turn, call: RecordedCall, earlier: Sequence[RecordedCall]) -> None:
+    def execute(self, turn: Turn, call: RecordedCall, every: Sequence[RecordedCall]) -> None:
+        """`every` call of the turn so far, with this one and those queued behind it."""
         calls, window = self._store.calls, self._store.transcript.window()
-        context = self._context(turn, call, earlier, window)
+        context = self._context(turn, call, every, window)
         try:
             tool = self._toolbox.get(call.name)
             if call.state == "started" and tool.replay == "never":
                 calls.finish_as_unknown(call)
-            elif call.state == "new" and (preview := self._unapproved(call, context, earlier)):
-                self._ask(turn, call, preview, earlier, window)
+            elif call.state == "new" and (preview := self._unapproved(call, context, every)):
+                self._ask(turn, call, preview, every, window)
             else:
                 self._run(tool, call, context, request=f"turn:{turn.id}:{window.last_said()}")
         except Cancelled:
@@ -61,12 +62,12 @@ class ToolExecutor:
         calls.finish(call, "denied", f"主人没有同意，没有执行。{said}")
         calls.close(turn, "前一个调用没有得到同意")
 
-    def _unapproved(self, call: RecordedCall, context: Call, earlier: Sequence[RecordedCall]) -> str | None:
+    def _unapproved(self, call: RecordedCall, context: Call, every: Sequence[RecordedCall]) -> str | None:
         """What the owner must agree to first."""
         if call.arguments is None:
             raise Refusal("参数不是完整的 JSON 对象，请重新调用。")
         preview = self._toolbox.approval(call.name, call.arguments, context)
-        if any(each.state == "unknown" and each.repeats(call) for each in earlier):
+        if any(each.state == "unknown" and each.repeats(call) for each in every):
             preview = f"这一步上次被打断，结果未知，要再来一次吗？\n{preview or call.describe(500)}"
         question = self._question_of(call)
         return None if preview and question and approvals.covers(question, call, preview) else preview

@@ -33,7 +33,7 @@ LABELS = {
     "币种": "currency",
     "号码": "number",
 }
-_UNDO, _UNDO_COMPANY, _COMPANY = "bills.change", "bills.company", "bills.company"
+_UNDO, _COMPANY = "bills.change", "bills.company"
 _LABELLED = re.compile(
     rf"(?:^|[\s,，;；]+|(?<=\d))(?:发票)?({'|'.join(LABELS)})(?:应该是|改[成为]|[是为:：=\s])*"
 )
@@ -48,7 +48,7 @@ class Corrections:
         self._originals = originals
         self._journal = journal
         journal.on_undo(_UNDO, self._undo)
-        journal.on_undo(_UNDO_COMPANY, lambda before: db.set(_COMPANY, before))
+        journal.on_undo(_COMPANY, lambda before: db.set(_COMPANY, before))
 
     def company(self) -> Company:
         return Company(**self._db.get(_COMPANY, {}))
@@ -64,7 +64,7 @@ class Corrections:
                 after = Company(after.name, before.tax_id)
             if after != before:
                 self._db.set(_COMPANY, asdict(after))
-                self._journal.record(_UNDO_COMPANY, "设置公司抬头", asdict(before))
+                self._journal.record(_COMPANY, "设置公司抬头", asdict(before))
         return after
 
     def correct_in_words(self, number: int, text: str, now: datetime) -> Receipt:

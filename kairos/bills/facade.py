@@ -110,7 +110,7 @@ class Bills:
     def show(self, query: Query) -> Receipt:
         """The statement for the chat. Its bills are what a bare `/pack` or `/reimbursed` then means."""
         chosen = self.select(query)
-        self._db.set(_SHOWN, {"ids": chosen.ids, "at": time.time()})
+        self._note_shown(chosen)
         return self.statement(chosen)
 
     def preview(self, number: int, width: int) -> bytes:
@@ -146,7 +146,7 @@ class Bills:
                     self._outbox.send(
                         part.name, route=route, kind=Kind.REPLY, key=own_key, file=part, about=about
                     )
-                self._db.set(_SHOWN, {"ids": about, "at": time.time()})
+                self._note_shown(chosen)
                 self._db.set(_PACKED, about)
             parts = f"，太大，分成了 {len(pack.parts)} 个 zip" if len(pack.parts) > 1 else ""
             detail = "\n".join(["。报完了说一声“这些报销了”。", *pack.remarks])
@@ -193,6 +193,9 @@ class Bills:
         if query.ids or query.words or query.reimbursed:
             return query
         return replace(query, to_claim=unclaimed, reimbursed=not unclaimed)
+
+    def _note_shown(self, chosen: Selection) -> None:
+        self._db.set(_SHOWN, {"ids": chosen.ids, "at": time.time()})
 
     def _just_shown(self) -> list[int] | None:
         shown = self._db.get(_SHOWN)

@@ -89,15 +89,17 @@ class Ledger:
         return self._entries(bills.c.item == number).get(number, Entry())
 
     def has(self, number: int) -> bool:
-        return bool(self._entries(bills.c.item == number))
+        return bool(self.numbers(bills.c.item == number))
+
+    def numbers(self, *conditions: Any) -> list[int]:
+        with self._db.read() as connection:
+            return list(connection.scalars(select(bills.c.item).where(*conditions)))
 
     def new(self) -> list[int]:
-        with self._db.read() as connection:
-            return list(connection.scalars(select(bills.c.item).where(bills.c.is_new)))
+        return self.numbers(bills.c.is_new)
 
     def unfinished(self) -> list[int]:
-        with self._db.read() as connection:
-            return list(connection.scalars(select(bills.c.item).where(bills.c.digest == "")))
+        return self.numbers(bills.c.digest == "")
 
     def store_reading(self, number: int, reading: Fields | None, digest: str) -> None:
         self.change(number, reading=reading and _as_json(reading), digest=digest)
@@ -112,10 +114,6 @@ class Ledger:
     def drop(self, number: int) -> None:
         with self._db.write() as connection:
             connection.execute(delete(bills).where(bills.c.item == number))
-
-    def numbers(self) -> list[int]:
-        with self._db.read() as connection:
-            return list(connection.scalars(select(bills.c.item)))
 
     def _entries(self, *conditions: Any) -> dict[int, Entry]:
         with self._db.read() as connection:

@@ -1,7 +1,7 @@
 """What the file and shell tools share."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from kairos.config import Home, Settings
@@ -40,16 +40,10 @@ class Workspace:
 
     def send(self, path: Path, call: Call) -> None:
         """A copy goes, since the file may change before the channel is free."""
-        copy = self._outgoing(call.key, path.name)
-        if not copy.exists():
-            write_atomically(copy, _for_the_phone(path))
-        self._outbox.send(path.name, route=call.route, kind=Kind.REPLY, key=call.key, file=copy)
+        self._send(call, call.key, path.name, lambda: _for_the_phone(path))
 
     def send_zip(self, paths: Sequence[Path], name: str, call: Call) -> None:
-        packed = self._outgoing(call.key, name)
-        if not packed.exists():
-            write_atomically(packed, zipped((path.name, _for_the_phone(path)) for path in paths))
-        self._outbox.send(name, route=call.route, kind=Kind.REPLY, key=call.key, file=packed)
+        self._send(call, call.key, name, lambda: zipped((path.name, _for_the_phone(path)) for path in paths))
 
     def show(self, preview: str, call: Call) -> str:
         """The text of an approval. One too long for a message goes ahead whole, as a file."""
@@ -57,15 +51,15 @@ class Workspace:
         if len(preview) <= LONGEST_PREVIEW:
             return preview
         name = f"待确认-{hashlib.sha256(preview.encode()).hexdigest()[:12]}.txt"
-        key = f"{call.key}:{name}"
-        write_atomically(file := self._outgoing(key, name), preview.encode())
-        self._outbox.send(name, route=call.route, kind=Kind.REPLY, key=key, file=file)
+        self._send(call, f"{call.key}:{name}", name, preview.encode)
         return f"{preview[:_PREVIEW_BESIDE_A_FILE]}\n…\n（共 {len(preview)} 字，完整内容见文件 {name}）"
 
-    def _outgoing(self, key: str, name: str) -> Path:
-        folder = self._spool / hashlib.sha256(key.encode()).hexdigest()[:24]
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder / name
+    def _send(self, call: Call, key: str, name: str, content: Callable[[], bytes]) -> None:
+        """A replay with the same `key` keeps the first file and sends no second."""
+        file = self._spool / hashlib.sha256(key.encode()).hexdigest()[:24] / name
+        if not file.exists():
+            write_atomically(file, content())
+        self._outbox.send(name, route=call.route, kind=Kind.REPLY, key=key, file=file)
 
 
 def _for_the_phone(path: Path) -> bytes:

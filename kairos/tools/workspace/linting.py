@@ -5,7 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
-_PATIENCE = 20
+_TIMEOUT = 20
 
 
 def lint(target: Path, start: Path) -> list[str]:
@@ -15,7 +15,7 @@ def lint(target: Path, start: Path) -> list[str]:
     options = ["--isolated", "--no-cache", "--no-respect-gitignore", "--select=E9,F", "--output-format=json"]
     try:
         command = [find_ruff_bin(), "check", *options, "--", str(target)]
-        findings = json.loads(subprocess.run(command, capture_output=True, timeout=_PATIENCE).stdout)
+        findings = json.loads(subprocess.run(command, capture_output=True, timeout=_TIMEOUT).stdout)
     except (OSError, ValueError, subprocess.TimeoutExpired) as error:
         return [f"ruff 没能运行（{type(error).__name__}），没有检查。"]
     return [
