@@ -27,6 +27,7 @@ _CLAIMS = {
     "label": claims.EDITING,
     "undo": claims.EDITING,
     "file": claims.EDITING,
+    "bill": claims.EDITING,
     "run": claims.RUNNING,
 }
 _CLOSER = re.compile(r"还有?(?:需要|什么|别的|其[他它])[^。！!]*$|(?:如|有|如有)(?:其他)?需要[^。！!]*\W*$")

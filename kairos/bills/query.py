@@ -74,8 +74,8 @@ def parse_query(text: str, now: datetime) -> Query:
     for name, words in GROUPINGS.items():
         text, found = re.subn(f"[按分]照?(?:{words})", " ", text)
         grouping = name if found else grouping
-    text, reimbursed = re.subn("已经?报销?过?|报销?过", " ", text)
-    text, to_claim = re.subn("还?[没未待]有?报销?|报销", " ", text)
+    text, reimbursed = re.subn("已经?报销?过?|(?<![没未])(?<!没有)报销?过", " ", text)
+    text, to_claim = re.subn("还?[没未待]有?报销?过?|报销", " ", text)
     since, until, text = _period(text, now)
     terms = re.findall(r"[^\s,、@]+", re.sub("全部|所有|票据|(?<!\\S)的|的(?!\\S)", " ", text))
     return Query((), since, until, bool(to_claim), bool(reimbursed), tuple(terms), grouping)

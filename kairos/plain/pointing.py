@@ -14,17 +14,18 @@ KIND = (
     "|简历|报告"
     "|二维码|聊天记录|代码|报错|表情包|图表|表格|菜谱|文章|链接|文档|笔记|资料|pdf)"
 )
+MEMO = "(?:便签|便笺|备忘录?)"
 MOST_IN_A_RANGE = 100
 
 _NUMBER = (
     "(?:[0-9]{1,7}+|[一二三四五六七八九]百[零一二三四五六七八九十]{0,3}+"
     "|[二三四五六七八九]?+十[一二三四五六七八九]?+|[一二两三四五六七八九])"
 )
-_NUMBERED = f"(?:编号[是为]?|图片?|第(?={_NUMBER}号))?#?{_NUMBER}号?"
+_NUMBERED = f"(?:编号[是为]?|图片?|{MEMO}|第(?={_NUMBER}号))?#?{_NUMBER}号?"
 _BETWEEN = "(?:[ 和跟与及到至~-]|还有|以及|(?<=号)|(?=#))"
 _NUMBERS = (
-    f"(?P<numbers>{_NUMBERED}(?:{_BETWEEN}{_NUMBERED}){{0,30}})(?:[这那][两俩三几]?[张个份])?"
-    f"(?:{PICTURE}|{KIND})?"
+    f"(?P<numbers>{_NUMBERED}(?:{_BETWEEN}{_NUMBERED}){{0,30}})(?:[这那][两俩三几]?[张个份条])?"
+    f"(?:{PICTURE}|{KIND}|的?{MEMO})?"
 )
 _COUNT = "(?P<count>[一两二俩三仨四五六七八九十]|[1-9][0-9]?|几)?"
 _NOUN = f"的?(?P<kind>{KIND})?的?{PICTURE}?"
@@ -53,6 +54,8 @@ def items_in(phrase: Sentence, situation: Situation) -> Items | None:
         return Items(position=number(match["position"].words) - 1)
     if match := phrase.match(f"倒数第(?P<position>{_NUMBER})张{_NOUN}"):
         return Items(latest=number(match["position"].words), position=0)
+    if phrase.match(f"(?:刚才|刚刚)?的?[这那][条个]{MEMO}"):
+        return Items() if situation.is_memo_in_view else None
     if phrase.match("|它们?|[这那]个?|这条"):
         return Items(in_view=None if "们" in phrase.words else 1) if situation.topic == "items" else None
     if match := phrase.match(_BY_TIME):
@@ -89,7 +92,7 @@ def _without_period(words: str) -> tuple[str, str]:
 
 def _numbered(words: str) -> Items | None:
     """A bare Chinese numeral, as in 删了一, is no item's number."""
-    if not re.search("[0-9#号]", words):
+    if not re.search(f"[0-9#号]|{MEMO}", words):
         return None
     numbers: list[int] = []
     for joint, written in re.findall(f"([到至~-]?)(?:编号|第|#)?({_NUMBER})", words):

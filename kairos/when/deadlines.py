@@ -17,6 +17,10 @@ from kairos.when.sentences import SHIFT, read_change
 _NO_REPEATS = "待办不能重复，重复的事请设成提醒。"
 _CHANGING = "^(?:截止(?:日期|时间)?)?(?:改|换|挪|推迟|推|延后|延期?|提前)[到成为至]"
 _SEASON = "^(?:周末|[月年][初中底末]|[早晚][上间晨]|夜[间晚]|午[后夜]|深夜)$"
+_NO_HOUR = (
+    "(?:读书|学习|复习|体检|面试|运动|跑步|练习|写作)[会班群课题卡]|档|水(?!果)|方向|建议|意见|要求|想法"
+)
+"""After a bare hour these make it a part of a name or a count: 10点读书会, 7点档, 两点建议."""
 _DUE = "(?:截止(?:日期|时间)?|最[晚迟]|期限|ddl|deadline|due)[是为到: ]*$"
 
 
@@ -48,8 +52,7 @@ def split_deadline(sentence: str, now: datetime) -> tuple[str, ParsedTime | None
         describes = phrase.is_made_of(festival, term, month) or (
             not is_plain and re.search(_SEASON, phrase.text)
         )
-        # An hour with no day or part of the day may begin a name, as in 10点读书会员续费.
-        may_be_a_name = phrase.is_made_of(clock) and ":" not in phrase.text
+        may_be_a_name = _is_bare_hour(phrase)
         if text:
             return rest.text if is_woven_in or (is_glued and (describes or may_be_a_name)) else text, due
     return rest.text, None
@@ -97,8 +100,15 @@ def _times_in(rest: Remainder) -> list[grammar.Phrase]:
     return [
         each
         for each in rest.phrases()
-        if not subjects.is_in_a_name(each, rest.folded) and not rest.folded.startswith("的", each.end)
+        if not subjects.is_in_a_name(each, rest.folded)
+        and not rest.folded.startswith("的", each.end)
+        and not (_is_bare_hour(each) and re.match(_NO_HOUR, rest.folded[each.end :]))
     ]
+
+
+def _is_bare_hour(phrase: grammar.Phrase) -> bool:
+    """With no day, no part of the day and no colon."""
+    return phrase.is_made_of(clock) and ":" not in phrase.text
 
 
 def _is_stretch(parts: PhraseFields) -> bool:

@@ -9,7 +9,7 @@ from kairos.when.future import PUNCTUATION, folded_in_place
 from kairos.when.numerals import COUNT, NUMERAL
 from kairos.when.remainder import CLAUSE_END, CLAUSE_START, REMIND
 
-_ACTION = (
+ACTION = (
     "[要得去来回到交还买卖取拿带发给做开办提寄缴付续看打送写订约吃喝把跟和找问查抢换收接请记帮叫喊催"
     "背跑练读学洗扫拜贴包祭陪考搬退报签转出起睡关]|上[班课交传线]|下[班课单载]|完成|准备|整理|联系|参加|复[习查诊]"
     "|体检|面试|检查|处理|预约|申请|确认|锻炼|运动|[之以]?前|截止|左右"
@@ -66,7 +66,7 @@ def is_in_a_name(phrase: grammar.Phrase, folded: str) -> bool:
 
 
 def leads_to_action(phrase: grammar.Phrase, folded: str) -> bool:
-    return bool(re.match(f"{_APART}|{_ACTION}", folded[phrase.end :]))
+    return bool(re.match(f"{_APART}|{ACTION}", folded[phrase.end :]))
 
 
 def joined(*pieces: str) -> str:

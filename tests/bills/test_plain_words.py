@@ -20,6 +20,7 @@ from tests.bills.test_month_end import packed
         ("今年在盒马一共花了多少", "bills", "今年 盒马", ()),
         ("还有哪些没报", "bills", "报销", ()),
         ("哪些发票还没报销？", "bills", "报销 发票", ()),
+        ("哪些还没报销过", "bills", "报销", ()),
         ("哪些已经报销了", "bills", "已报销", ()),
         ("这些报销了", "reimbursed", "", ()),
         ("12号和13号已经报了", "reimbursed", "", (12, 13)),
@@ -70,6 +71,13 @@ def test_other_words_about_bills_do_nothing_to_them(words):
         "reimbursed",
         "company",
     }
+
+
+def test_a_models_mere_yes_does_not_pass_for_marking_a_bill(assistant):
+    assistant.start().wechat.send_file(invoice_xml("10", "11111111", "2025-03-05"), "1.xml")
+    assistant.hears("已存档 #1")
+    assistant.app.bills.catch_up()
+    assert assistant.ask("1号报销了").startswith("模型没有动手，我直接办了：\n✓ 已把 #1 标为已报销")
 
 
 def test_the_month_end_runs_from_the_question_to_the_marking(kairos):

@@ -58,6 +58,15 @@ def test_the_story_runs_with_no_key(kairos, wechat, home):
     assert kairos.app.archive.get(3).path.parent.name == "编程"
 
 
+def test_a_memo_is_deleted_by_number_or_as_the_one_in_view(kairos):
+    save(kairos, "车位 停车费 {}")
+    assert "✓" not in kairos.ask("把这条便签删了")
+    kairos.ask("记一下：车位在电梯旁边")
+    for words in ("把这条便签删了", "把2号便签删了"):
+        assert kairos.ask(words).startswith("✓ 已删除 #2")
+        assert kairos.ask("恢复便签2") == "✓ 已恢复 #2"
+
+
 def test_a_rule_that_code_cannot_follow_says_so(kairos):
     assert "需要模型" in kairos.ask("以后猫的照片放到宠物")
     assert "需要模型" in kairos.ask("/记住 超过五百的发票放到大额")

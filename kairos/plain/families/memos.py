@@ -4,19 +4,19 @@ import re
 
 from kairos.db.fulltext import fold
 from kairos.plain import intent, secrets
+from kairos.plain.pointing import MEMO
 from kairos.plain.request import Family, Items, PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
 from kairos.when.future import folded_in_place
 
-_MEMO = "(?:便签|便笺|备忘录?)"
 _POLITE = r"(?:(?:请|麻烦你?|你|[帮给替]我|帮忙|先|再|顺便|对了|好的|那|嗯)[,\s]*){0,4}"
 _THIS = (
     "(?:把?(?:下面|以下|上面|刚才)?的?(?:[这那]一?[段条个些句]|下面|以下|上面)的?(?:话|文字|内容|信息|消息)?)"
 )
 _NOTING = "记一?下来?|记录一?下"
 _SAVING = (
-    f"保?存一?下来?|存起来|收藏一?下|[存记写加](?:[到进入成]|一?[个条]){_MEMO}里?|新建一?[个条]?{_MEMO}|备忘一下"
-    f"|(?:{_MEMO}|保存|存档)(?=\\s*[:\\n])"
+    f"保?存一?下来?|存起来|收藏一?下|[存记写加](?:[到进入成]|一?[个条]){MEMO}里?|新建一?[个条]?{MEMO}|备忘一下"
+    f"|(?:{MEMO}|保存|存档)(?=\\s*[:\\n])"
 )
 _REQUEST = f"{_POLITE}{_THIS}?{_POLITE}(?:(?P<noting>{_NOTING})|{_SAVING})(?:{_THIS}(?=\\s*(?:[:,\\n]|$)))?"
 _BEFORE_THE_TEXT = re.compile(rf"\s*{_REQUEST}(?:[吧哈啊呗哦](?![一-鿿]))?(?P<pause>[\s:,。!~]*)")
@@ -43,7 +43,7 @@ _NO_TEXT = re.compile(
 )
 _POINTS_ELSEWHERE = re.compile("[这那它你]|上面|然后|再|顺便")
 _ASKING = re.compile(f"(?:{intent.QUESTION_WORD}).{{0,12}}$|[吗呢?]\\W*$")
-_WHICH = rf"(?:{_MEMO}\s*#?\d{{1,7}}+号?|#?\d{{1,7}}号?\s*的?{_MEMO}|(?:刚才|刚刚)?的?[这那]?[条个]?{_MEMO})"
+_WHICH = rf"(?:{MEMO}\s*#?\d{{1,7}}+号?|#?\d{{1,7}}号?\s*的?{MEMO}|(?:刚才|刚刚)?的?[这那]?[条个]?{MEMO})"
 _ADDING = "(?:再|也)?(?:追加|补充|[加补添]上|[加补添](?=一|[:,\\s]))(?:一[句条行下点项])?"
 _APPEND = re.compile(
     rf"{_POLITE}(?:[在往给]?{_WHICH}(?:里面?|后面|上)?\s*{_ADDING}|{_ADDING}到{_WHICH}里?)[\s:,]*"
@@ -176,4 +176,4 @@ def _is_a_text(folded: str, *, pointed_at: bool) -> bool:
     )
 
 
-FAMILY = Family((save, ask_for), f"{_MEMO}|存一下|记一下", "记一下：车位 B2-117", (save,))
+FAMILY = Family((save, ask_for), f"{MEMO}|存一下|记一下", "记一下：车位 B2-117", (save,))

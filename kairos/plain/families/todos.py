@@ -6,7 +6,9 @@ from kairos.plain import intent, times
 from kairos.plain.naming import named, says_it_is_done, which
 from kairos.plain.request import AgendaEntry, Family, PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
+from kairos.when.future import PUNCTUATION
 from kairos.when.numerals import number
+from kairos.when.subjects import ACTION
 
 _TODO = "(?:待办|代办|todo|to-do)(?:事项|清单|列表| ?list)?"
 _ADD = "(?:添加|新增|新建|增加|创建|记录|[加记添建写列来设])(?:一下|上|入)?一?[个条项笔下]?新?的?"
@@ -16,6 +18,16 @@ _DONE = "(?:已经?|都)?(?:做完|做好|办完|办好|弄完|弄好|搞定|完
 _TICK = "(?:(?:标记|标|设|改)[为成]?已?完成|[划勾]掉|打个?勾)了?"
 _MOVED_TO = "(?:改|挪|推迟|延期?|调)[到成为至]"
 _DROP = "(?:删掉|删除|删了|去掉|取消|移除|不要了|不做了|不用做?了)[掉了]?"
+_SEPARATORS = (
+    r"(?:^|(?<=[ ，,；;。]))[(（]?[1-9][.．、)）](?![0-9])",
+    "[、，,；;。]",
+    "[；;。]",
+    "[，,；;。]",
+    f"[、，,；;。]|(?:和|还有|以及)(?={ACTION})",
+    "[、，,；;。 ]",
+)
+"""The last two are guesses, which only a stated count can confirm."""
+_LIST_WORDS = "^(?:还有|然后|以及|另外)?(?:(?:另?一[个条]|第?[一二三四五][个条]?)是)?"
 
 
 def listing(sentence: Sentence, _: Situation) -> list[PlainRequest]:
@@ -92,17 +104,21 @@ def add(sentence: Sentence, _: Situation) -> list[PlainRequest]:
 
 
 def add_several(sentence: Sentence, _: Situation) -> list[PlainRequest]:
+    """The list is cut at the first kind of separator that gives as many todos as were announced."""
     match = sentence.match(
-        f"(?:添加|新增|新建|[加记建])(?P<count>[两三四五2-5几])[个条项]{_TODO}(?P<texts>.+)"
+        f"(?:添加|新增|新建|[加记建])(?P<count>[两二三四五六七八九2-9几])[个条项]{_TODO}(?P<texts>.+)"
     )
     if not match:
         return []
-    texts = re.split(r"\s*[、，,；;]\s*", match["texts"].typed)
     count = match["count"].words
-    if len(texts) < 2 or (count != "几" and number(count) != len(texts)):
-        question = "分不清是哪几条，所以还没有记。请用顿号隔开，比如：加两个待办：买猫粮、交水费"
-        return ask(question, "todo", takes_more=True)
-    return [PlainRequest("todo", f"add {each}", "todo", takes_more=True) for each in texts]
+    for separator in _SEPARATORS[:-2] if count == "几" else _SEPARATORS:
+        pieces = re.split(separator, match["texts"].typed)
+        texts = [text for each in pieces if (text := re.sub(_LIST_WORDS, "", each.strip(PUNCTUATION)))]
+        is_all = len(texts) > 1 if count == "几" else len(texts) == number(count)
+        if is_all and not any(times.is_only_time(Sentence.of(each)) for each in texts):
+            return [PlainRequest("todo", f"add {each}", "todo", takes_more=True) for each in texts]
+    question = "分不清是哪几条，所以还没有记。请用顿号隔开，比如：加两个待办：买猫粮、交水费"
+    return ask(question, "todo", takes_more=True)
 
 
 def close(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
