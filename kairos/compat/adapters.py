@@ -24,6 +24,8 @@ from kairos.owner import Journal, Questions, Receipt, Route
 from kairos.owner.receipts import text_of
 from kairos.tools.registry import Call, Done, Output, Toolbox
 from kairos.tools.services import Services
+from kairos.when.clocks import CLOCK, PERIOD
+from kairos.when.future import LONGEST_TEXT, folded_in_place
 
 # The archive
 
@@ -178,6 +180,13 @@ def unbacked(
     return claims.find_unbacked(
         reply, changes, lambda: [receipt_from(parse(each)) for each in earlier()], words
     )
+
+
+# Time phrases
+
+
+def lacks_time_of_day(text: str) -> bool:
+    return not re.search(f"{PERIOD}|[早晚夜时]|{CLOCK}", folded_in_place(text[:LONGEST_TEXT]))
 
 
 # The page

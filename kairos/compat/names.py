@@ -154,7 +154,7 @@ MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "memory.terms": ("memory.search_terms", {}),
     "memory.veil": ("memory.forgotten", {"Veil": "Forgotten"}),
     "memory.views": ("memory.rendering", {}),
-    "memory.wording": ("memory.statements", {}),
+    "memory.wording": ("memory.statements", {"holds_secret": "plain.secrets:holds_credential"}),
     "owner": ("owner", {}),
     "owner.journal": ("owner.journal", {"Journal.undo": "compat.adapters:undo"}),
     "owner.outbox": ("owner.outbox", {"Letter": "OutboundMessage", "Outbox.letters": "Outbox.messages"}),
@@ -174,7 +174,10 @@ MOVED: dict[str, tuple[str, dict[str, str]]] = {
     "web.parts": ("web.backend", {"Parts": "Backend"}),
     "web.routing": ("web.routing", {"showing": "get_route", "changing": "post_route", "Done": "Changed"}),
     "web.server": ("web.server", {"STOP_PATIENCE": "STOP_TIMEOUT"}),
-    "when.future": ("when.future", {"Reading": "ParsedTime"}),
+    "when.future": (
+        "when.future",
+        {"Reading": "ParsedTime", "lacks_time_of_day": "compat.adapters:lacks_time_of_day"},
+    ),
     "when.parts": ("when.parts", {"Parts": "PhraseFields"}),
     "workers": ("workers", {"Crew": "WorkerPool"}),
 }

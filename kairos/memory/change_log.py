@@ -11,8 +11,8 @@ from kairos.db import Database, metadata
 from kairos.errors import Refusal
 from kairos.memory.entries import Edit, Entry, EntryVersion, HiddenPassage, Part, Place, Plan, Source
 from kairos.memory.folder import Folder
-from kairos.memory.statements import holds_secret
 from kairos.owner import Kind, Owner, Receipt
+from kairos.plain.secrets import holds_credential
 
 changes = Table(
     "memory_changes",
@@ -63,7 +63,7 @@ class ChangeLog:
         row = {
             "key": key,
             "source": source,
-            "words": "" if holds_secret(words) else words,
+            "words": "" if holds_credential(words) else words,
             "verb": plan.verb,
             "summary": plan.subject,
             "edits": [asdict(edit) for edit in plan.edits],

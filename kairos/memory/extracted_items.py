@@ -20,6 +20,7 @@ from kairos.memory.folder import LASTING, Folder
 from kairos.memory.forgotten import Forgotten
 from kairos.memory.passages import Passage
 from kairos.memory.search_terms import likeness, share, squeezed
+from kairos.plain.secrets import holds_credential
 from kairos.when.pinning import pin_days
 
 MOST_ITEMS = 20
@@ -109,7 +110,7 @@ class ItemFilter:
 
     def _episode(self, item: Item) -> Plan:
         summary = statements.storable(item.text)
-        tags = [one_line(tag)[:20] for tag in item.tags[:5] if not statements.holds_secret(tag)]
+        tags = [one_line(tag)[:20] for tag in item.tags[:5] if not holds_credential(tag)]
         new = episode(summary, tags, datetime.fromtimestamp(self._said[-1].at, self._zone))
         if self._forgotten.bars(summary, None) or new in self._folder.read(new.file).entries:
             raise Refusal("forgotten or known")
@@ -154,7 +155,7 @@ class ItemFilter:
 
     def _entry(self, item: Item, source: Passage) -> Entry:
         text = pin_days(statements.standalone(item.text), datetime.fromtimestamp(source.at, self._zone))
-        if any(map(statements.holds_secret, (item.title, item.purpose, item.reason))):
+        if any(map(holds_credential, (item.title, item.purpose, item.reason))):
             raise Refusal("a secret")
         belongs_in_core = (
             statements.binds_background_jobs if item.kind == "lesson" else statements.is_instruction

@@ -14,6 +14,7 @@ from kairos.memory.passages import Passage, Passages, passages
 from kairos.memory.recall import CANDIDATES, Recall
 from kairos.memory.same_fact import mentions, states
 from kairos.memory.search_terms import share, squeezed
+from kairos.plain.secrets import holds_credential
 
 LONGEST_QUOTE = 60
 SOURCE_REACH = 200
@@ -96,7 +97,7 @@ def _hidden(found: Sequence[Passage], deleted: Sequence[Entry]) -> list[HiddenPa
 
 
 def _quote(passage: Passage) -> str:
-    if passage.speaker == "kairos" or statements.holds_secret(passage.text):
+    if passage.speaker == "kairos" or holds_credential(passage.text):
         return ""
     text = " ".join(passage.text.split())
     return text if len(text) <= LONGEST_QUOTE else f"{text[:LONGEST_QUOTE]}…"

@@ -84,7 +84,7 @@ def storable(text: str) -> str:
     line = unbulleted(text.encode(errors="ignore").decode().replace("\0", ""))
     if not squeezed(line):
         raise Refusal("要记的内容是空的。")
-    if holds_secret(line):
+    if holds_credential(line):
         raise Refusal(
             "这里面像是有密码或密钥，没有记：记忆是明文，还会发给模型。可以改说“记一下…”存成保密便签，或者存进密码管理器。"
         )
@@ -99,10 +99,6 @@ def standalone(text: str) -> str:
             "请写明具体对象再记一次，例如“代码截图放到代码笔记分类”。"
         )
     return line
-
-
-def holds_secret(text: str) -> bool:
-    return holds_credential(text)
 
 
 def is_chatter(text: str) -> bool:

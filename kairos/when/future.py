@@ -159,10 +159,6 @@ def is_time_of_day(text: str) -> bool:
     return bool(re.match(f"(?:{PERIOD})|[早晚]? ?{CLOCK}", folded_in_place(text[:LONGEST_TEXT].strip())))
 
 
-def lacks_time_of_day(text: str) -> bool:
-    return not re.search(f"{PERIOD}|[早晚夜时]|{CLOCK}", folded_in_place(text[:LONGEST_TEXT]))
-
-
 def folded_in_place(text: str) -> str:
     """Of the same length, so that a position in it is one in `text`."""
     folds = (fold(each).replace("–", "-").replace("—", "-") for each in text)
