@@ -62,10 +62,14 @@ class Extraction:
         self._most = MOST_PASSAGES
         self.worker = Worker("extraction", self._step)
 
-    def catch_up(self, before: float, timeout: float) -> bool:
+    def catch_up(self, before: float, timeout: float, *, rules_only: bool = False) -> bool:
         """Asks and watches through the database, since the worker may be in another process."""
+        is_needed = not rules_only or any(
+            urgency.may_be_a_rule(each.text)
+            for each in self._not_remembered(self._passages.unextracted(before))
+        )
         deadline = time.monotonic() + timeout
-        while self._passages.awaits_extraction(before):
+        while is_needed and self._passages.unextracted(before, limit=1):
             if self._db.get(_WANTED, 0) < before:
                 with self._db.write():
                     self._db.set(_WANTED, max(min(before, time.time()), self._db.get(_WANTED, 0)))
@@ -75,14 +79,6 @@ class Extraction:
                 return False
             time.sleep(POLL_SECONDS)
         # The position and the changes are committed together, and the files follow a moment later.
-        self._changes.apply_pending()
-        return True
-
-    def catch_up_on_rules(self, before: float, timeout: float) -> bool:
-        """Like `catch_up`, but it makes no call for messages that cannot be rules."""
-        waiting = self._not_remembered(self._passages.unextracted(before))
-        if any(urgency.may_be_a_rule(each.text) for each in waiting):
-            return self.catch_up(before, timeout)
         self._changes.apply_pending()
         return True
 

@@ -122,10 +122,7 @@ class Memory:
 
         With `rules_only`, messages that cannot be rules are left for later.
         """
-        if self._extraction is None:
-            return True
-        catch_up = self._extraction.catch_up_on_rules if rules_only else self._extraction.catch_up
-        return catch_up(before, timeout)
+        return not self._extraction or self._extraction.catch_up(before, timeout, rules_only=rules_only)
 
     # The owner's changes
 

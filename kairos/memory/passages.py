@@ -111,9 +111,6 @@ class Passages:
             ready, oldest, last_heard = connection.execute(_BACKLOG).one()
         return Backlog(ready, oldest or 0.0, last_heard or 0.0)
 
-    def awaits_extraction(self, before: float) -> bool:
-        return bool(self.unextracted(before, limit=1))
-
     def unextracted(self, before: float, limit: int | None = None) -> list[Passage]:
         """The owner's messages until then."""
         # `+ 0` keeps SQLite on the index of the few unextracted rows.
