@@ -87,7 +87,8 @@ def _read_by_clause(text: str, situation: Situation) -> list[PlainRequest]:
     if changes and intent.is_taken_back(message):
         return ask("你中途改了口，我怕弄错，所以没有动。请把最后的意思再说一遍。")
     if "undo" in changes and len(changes) > 1:
-        return ask(_ONE_AT_A_TIME, "undo")
+        # 刚才那步不算，撤回一下 says one undo twice.
+        return general.undo(message.trimmed(), situation) or ask(_ONE_AT_A_TIME, "undo")
     return reminders.with_shared_day(list(dict.fromkeys(requests)))
 
 
