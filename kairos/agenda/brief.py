@@ -5,12 +5,14 @@ from dataclasses import replace
 
 from kairos.agenda.dependencies import Dependencies
 from kairos.agenda.reminders import Reminders
-from kairos.agenda.rows import Notice
+from kairos.agenda.rows import Notice, Reminder
 from kairos.agenda.todos import Todos
 from kairos.agenda.wording import Wording
 from kairos.files import prompt
 from kairos.llm.providers import ModelError
 from kairos.when.clocks import DAY
+from kairos.when.deadlines import days_named
+from kairos.when.repeats import instant
 
 MOST_LINES = 10
 
@@ -44,6 +46,35 @@ class Brief:
         foreign = bool(filed) or any(each.foreign for _, each in today) or any(each.foreign for each in todos)
         text = "\n".join([self._wording.day(now), *(lines or ["今天没有提醒，也没有待办。"])])
         return Notice(text, foreign, tuple(each.id for each in filed[:MOST_LINES]))
+
+    def of_days(self, when: str) -> str | None:
+        """The reminders and todos of a day or a stretch, such as 明天 or 下周, if `when` is one."""
+        wording = self._wording
+        if not (days := days_named(when, wording.now())):
+            return None
+        start, end = instant(days[0], 0, wording.zone), instant(days[1], DAY, wording.zone)
+        ringing = [
+            (at, each)
+            for each in self._reminders.pending()
+            if each.kind != "brief" and (at := self._first_from(each, start)) and at < end
+        ]
+        reminders = [
+            f"{wording.time(at)} #{each.id} {each.text}{'（重复）' * bool(each.repeat)}"
+            for at, each in sorted(ringing, key=lambda pair: pair[0])
+        ]
+        todos = self._todos.pending()
+        due = [f"#{e.id}：{wording.todo_detail(e)}" for e in todos if start <= (e.due_at or 0) < end]
+        lines = [*_section("提醒", reminders), *_section("到期的待办", due)] or [
+            "没有提醒，也没有到期的待办。"
+        ]
+        others = [f"另有 {len(todos) - len(due)} 条待办，说“看看待办”可以看到。"] * (len(todos) > len(due))
+        return "\n".join([" 至 ".join(map(wording.day, dict.fromkeys(days))), *lines, *others])
+
+    def _first_from(self, reminder: Reminder, start: float) -> float | None:
+        times = [reminder.due_at, reminder.again_at]
+        if reminder.repeat and reminder.due_at and reminder.due_at < start:
+            times.append(reminder.repeat.after(start - 1, self._wording.zone))
+        return min((each for each in times if each and each >= start), default=None)
 
     def has_weather(self) -> bool:
         return bool(self._dependencies.own_city())

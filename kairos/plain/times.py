@@ -45,6 +45,12 @@ def is_only_time(sentence: Sentence) -> bool:
     return names_time(sentence) and not before_time(sentence).words
 
 
+def is_one_day_or_stretch(sentence: Sentence) -> bool:
+    """明天下午 and 下周 are. 3点, 每天 and 最近三天 are not."""
+    is_one_phrase = spans(sentence) == [(0, len(sentence.words))]
+    return is_one_phrase and bool(day_named(sentence)) and not sentence.has("每|天天|工作日")
+
+
 def is_something_to_do(sentence: Sentence) -> bool:
     """周五要交报告, and not 我妈生日是3月5号 or 每周三限行."""
     found = spans(sentence)

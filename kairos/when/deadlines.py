@@ -3,11 +3,11 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime
+from datetime import date, datetime, timedelta
 
 from kairos.errors import Refusal
 from kairos.when import future, grammar, subjects
-from kairos.when.days import Days
+from kairos.when.days import Days, monday_of
 from kairos.when.future import PUNCTUATION, ParsedTime, fields_of, real_date
 from kairos.when.parts import PhraseFields, clock, festival, month, term
 from kairos.when.remainder import Remainder
@@ -82,6 +82,21 @@ def read_deadline(text: str, old: ParsedTime | None, now: datetime) -> ParsedTim
     if parsed.time and parsed.time.repeat:
         raise Refusal(_NO_REPEATS)
     return None if parsed.subject or parsed.nag_every else parsed.time
+
+
+def days_named(text: str, now: datetime) -> tuple[date, date] | None:
+    """The first and last day of 明天, 周末 or 下周, for a text that is nothing else."""
+    parts = future.fields_of_whole(text, now)
+    if not parts or not parts.names_day or parts.repeats:
+        return None
+    if parts.is_past:
+        raise Refusal(f"“{text.strip()}”已经过了。")
+    if "末" in text and parts.days.weekdays:
+        # Said on a Sunday, 周末 is not next Saturday.
+        monday = parts.within[0] if parts.within else monday_of(parts.today)
+        return monday + timedelta(5), monday + timedelta(6)
+    with real_date(text):
+        return span(parts, now)
 
 
 def names_coming_time(text: str, now: datetime) -> bool:

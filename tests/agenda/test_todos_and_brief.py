@@ -98,3 +98,26 @@ def test_the_briefs_request_carries_the_owners_instructions(desk, model):
     assert desk.at("2027-01-07 08:00") == ["⏰ 简报 #1\n今天没事。"]
     assert RULE in model.requests[0].system
     assert "今天没有提醒，也没有待办。\n（这份没有经过模型整理" in desk.at("2027-01-08 08:00")[0]
+
+
+def test_another_day_lists_only_what_falls_on_it(desk):
+    for line in ("每天20点 吃药", "明天9点 开会", "今天15点 取件", "周日10点 爬山"):
+        desk.type(f"/remind {line}")
+    for line in ("明天 交报告", "下周一 交房租", "买盐"):
+        desk.type(f"/todo {line}")
+    assert desk.type("/reminders 明天").splitlines() == [
+        "1月7日 周四",
+        "提醒：",
+        "1月7日 周四 09:00 #2 开会",
+        "1月7日 周四 20:00 #1 吃药（重复）",
+        "到期的待办：",
+        "#1：交报告（1月7日 周四 截止）",
+        "另有 2 条待办，说“看看待办”可以看到。",
+    ]
+    weekend = desk.type("/reminders 周末")
+    assert weekend.startswith("1月9日 周六 至 1月10日 周日") and "爬山" in weekend and "开会" not in weekend
+    assert "交房租" in desk.type("/reminders 下周")
+    assert desk.type("/reminders 全部") == desk.type("/reminders")
+    for when in ("昨天", "2月30日"):
+        with pytest.raises(Refusal):
+            desk.type(f"/reminders {when}")

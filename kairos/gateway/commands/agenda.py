@@ -25,16 +25,18 @@ _CHANGING = re.compile(r"(?i)\s*(?:change|edit|修改|改)\s*(?=[#＃]?\d+[\s,�
 def remind(agenda: Agenda, request: Request) -> Answer | Deferred:
     """设提醒，可以重复"""
     if fold(request.text).strip() in ("", "list", "列表"):
-        return reminders.run(agenda)
+        return reminders.run(agenda, request)
     if match := _CLOSING.fullmatch(fold(request.text).strip()):
         act = agenda.reminders.finish if match["finish"] else agenda.reminders.cancel
         return _each(act, replace(request, text=match["numbers"]), "/cancel 3")
     return agenda.reminders.add_sentence(request.text)
 
 
-@command("reminders", "提醒列表", "提醒事项", "日程")
-def reminders(agenda: Agenda) -> Answer:
-    """看有哪些提醒"""
+@command("reminders", "提醒列表", "提醒事项", "日程", usage="[哪天]")
+def reminders(agenda: Agenda, request: Request) -> Answer:
+    """看有哪些提醒，或者某天的安排"""
+    if of_days := agenda.brief.of_days(request.text):
+        return of_days
     lines = [agenda.wording.reminder(each) for each in agenda.reminders.pending()]
     return _listing(lines) or "没有提醒。可以这样设：/remind 明天下午三点 交房租"
 

@@ -55,9 +55,9 @@ def listing(sentence: Sentence, _: Situation) -> list[PlainRequest]:
         return [PlainRequest("reminders", stands_alone=False)]
     plans = f"(?:安排|日程|计划|事情?|事儿|任务|提醒|{_TODO}|要做的事?)"
     match = sentence.match(
-        f"{_SHOW}?我?(?P<day>.{{0,6}}?)我?(?:{_ANY}|有(?=.*吗)){plans}(?:要做|要办|没做)?[呢吗没]?有?",
+        f"{_SHOW}?我?(?P<day>.{{0,8}}?)我?(?:{_ANY}|有(?=.*吗)){plans}(?:要做|要办|没做)?[呢吗没]?有?",
         (
-            f"{_SHOW}?我?的?(?P<day>.{{0,6}}?)(?:的?(?:安排|日程|简报|{_TODO})|的提醒)"
+            f"{_SHOW}?我?的?(?P<day>.{{0,8}}?)(?:的?(?:安排|日程|简报|{_TODO})|的提醒)"
             f"(?:是什么|是啥|{_ANY}|怎么样|发我)?呢?"
         ),
         f"{_SHOW}?我?(?P<day>.{{2,6}}?)我?(?:都|还)?(?:要|得|该)[做干]些?(?:什么|啥|嘛)呢?",
@@ -65,9 +65,15 @@ def listing(sentence: Sentence, _: Situation) -> list[PlainRequest]:
     if not match or sentence.match("有(?:什么|啥)?事.*|安排"):
         return []
     day = match["day"]
-    if day.match("今[天日晚早]儿?(?:[上下]午|晚上)?|[上下]午|晚上") or sentence.has("简报"):
+    if day.match("今[天日晚早]儿?(?:[上下]午|晚上)?|[上下]午|晚上") or (
+        sentence.has("简报") and not day.words
+    ):
+        return [PlainRequest("brief", stands_alone=False)]
+    if times.is_one_day_or_stretch(day):
+        return [PlainRequest("reminders", day.typed, stands_alone=False)]
+    if sentence.has("简报"):
         return [PlainRequest("brief", stands_alone=False)] if len(day.words) < 5 else []
-    if day.match("|最近|接下来|这几天|[这本下]个?(?:周|星期|礼拜|月)|周末") or times.is_only_time(day):
+    if day.match("|最近|接下来|这几天") or times.is_only_time(day):
         return [PlainRequest("reminders", stands_alone=False), PlainRequest("todo", stands_alone=False)]
     return []
 
