@@ -1,5 +1,6 @@
 """`kairos run`, and `kairos undo`."""
 
+import gc
 import signal
 import sys
 import time
@@ -24,6 +25,7 @@ def run(context: typer.Context) -> None:
         signal.signal(number, lambda number, _: signals.put(number))
     # A reply gives up the interpreter lock at each query, and would wait 5 ms for a busy thread each time.
     sys.setswitchinterval(0.0005)
+    gc.disable()  # what start-up makes is nearly all kept, so looking through it for garbage is wasted
     from kairos.cli.daemon import Daemon
     from kairos.cli.first_run import announce
 
@@ -31,6 +33,8 @@ def run(context: typer.Context) -> None:
     context.call_on_close(daemon.close)
     daemon.start()
     announce(daemon)
+    gc.freeze()
+    gc.enable()
     while True:
         daemon.work()  # takes over when a lone `add` or `chat` ends
         with suppress(Empty):

@@ -12,7 +12,8 @@ from contextlib import closing
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
-from urllib.request import urlopen
+
+import httpx2
 
 from kairos.agent.transcript import Transcript
 from kairos.agent.turns import Turns
@@ -192,8 +193,7 @@ def _idle() -> dict[str, object]:
         assistant.configure()
         with Daemon(assistant.home) as daemon:
             reply_seconds(assistant.wechat, "/save 停车位在 B2", "已")
-            with urlopen(re.findall(r"http://\S+token=\w+", daemon.output)[0]):
-                pass
+            httpx2.get(re.findall(r"http://\S+token=\w+", daemon.output)[0], trust_env=False)
             for _ in track(range(IDLE_SECONDS), "waiting for quiet"):
                 time.sleep(1)
             before = totals(daemon.process.pid)

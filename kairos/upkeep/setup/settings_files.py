@@ -7,7 +7,6 @@ from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
-import tomlkit
 from dotenv.parser import parse_stream
 from pydantic import SecretStr
 
@@ -78,6 +77,8 @@ def _write_env(home: Home, content: bytes) -> None:
 
 
 def _toml(home: Home, changes: Changes) -> bytes:
+    import tomlkit  # not needed at start-up
+
     document = tomlkit.parse(_read(home.settings))
     for (section, key), value in changes.items():
         if value and key not in _SECRETS:
@@ -89,6 +90,8 @@ def _toml(home: Home, changes: Changes) -> bytes:
 
 def _remove(table: Any, key: str) -> None:
     """A comment at the end of its line is kept, on a line of its own."""
+    import tomlkit
+
     comment = getattr(table[key], "trivia", None) and table[key].trivia.comment
     del table[key]
     if comment:
