@@ -98,7 +98,7 @@ class PendingInput:
         if not words:
             return turn
         recalled = self._memory.notes_for("\n".join(each.text for each in words))
-        with self._db.write() as connection:
+        with self._db.write(sync=False) as connection:
             waiting = [Input(*row) for row in connection.execute(_ALL)]
             words = [each for each in waiting if each.kind in _SPOKEN]
             if not words:
