@@ -12,7 +12,7 @@ from kairos.when.future import ParsedTime
 from kairos.when.repeats import Cron, Interval, Limited, Repeat, Rule
 
 NAMES = {"remind": "提醒", "task": "定时任务", "brief": "简报"}
-TASKS_NEED_A_MODEL = "定时任务需要模型，运行 kairos init 可以加一个。"
+TASKS_NEED_A_MODEL = "定时任务需要模型，可以在网页的“设置”里加一个，或运行 kairos init。"
 _NUMERALS = "一二三四五六七八九十"
 _LUNAR_MONTHS = ["正", *_NUMERALS[1:], "冬", "腊"]
 _LUNAR_DAYS = [

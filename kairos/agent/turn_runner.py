@@ -19,9 +19,11 @@ from kairos.errors import explain, is_disk_full
 from kairos.llm.messages import Message
 from kairos.llm.providers import ModelError
 from kairos.owner import Questions
+from kairos.plain.intent import courtesy_in
 
 _ADD_A_MODEL = "在网页的“设置”里加个模型（或运行 kairos init）"
 NO_MODEL = f"还没有配置模型，不能聊天。请{_ADD_A_MODEL}。存图和命令照常能用，见 /help。"
+_COURTESIES = {"thanks": "不客气。", "farewell": "好，有事再叫我。"}
 
 
 @dataclass
@@ -70,8 +72,11 @@ class TurnRunner:
         return 0
 
     def _not_understood(self, turn: Turn) -> str:
-        example = plain.example_for(self._store.transcript.window().words(turn.id))
-        return f"没看懂，可以这样说：“{example}”。更多见“帮助”；想聊天，先{_ADD_A_MODEL}。"
+        words = self._store.transcript.window().words(turn.id)
+        if (courtesy := courtesy_in(words)) in _COURTESIES:
+            return _COURTESIES[courtesy]
+        opening, example = "在的" if courtesy else "没看懂", plain.example_for(words)
+        return f"{opening}，可以这样说：“{example}”。更多见“帮助”；想聊天，先{_ADD_A_MODEL}。"
 
     def _take_answer(self, turn: Turn, number: int) -> float | None:
         """Any other words from the owner are a no, with those words as the reason."""

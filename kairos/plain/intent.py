@@ -41,6 +41,17 @@ _TAKEN_BACK = re.compile(
     "(?<![预计结打核])算了"
     "|(?<=.)说错了|开玩笑|逗你|骗你|当我没说|才怪"
 )
+_COURTESY = re.compile(
+    "(?:(?P<greeting>[你您]好|哈[喽啰]|嗨|hi|hello|在[吗不么嘛]在?|早上?好?|早安|[上中下]午好|晚上好)"
+    "|(?P<thanks>(?:好的?)?(?:谢谢你?|多谢|谢了|感谢|辛苦了?|thanks))"
+    "|(?P<farewell>晚安|再见|拜拜|bye))[啊呀啦哦哈]*"
+)
+
+
+def courtesy_in(text: str) -> str | None:
+    """`greeting`, `thanks` or `farewell`, for words that are nothing more."""
+    match = _COURTESY.fullmatch(re.sub(r"[\W_]|kairos", "", fold(text[:_LONGEST_QUESTION])))
+    return match.lastgroup if match else None
 
 
 def is_quoted(message: Sentence) -> bool:

@@ -167,3 +167,9 @@ def test_code_does_what_a_model_twice_only_agreed_to_if_it_can_be_undone(assista
     assert "⚠ 其实没有发出" in assistant.ask("把1号发我")
     # The model may have spoken of any item since.
     assert "⚠ 其实没有删除" in assistant.ask("把这张删了")
+
+
+def test_with_no_model_a_greeting_or_thanks_is_not_called_unintelligible(kairos):
+    assert kairos.ask("Ｋairos，你好呀！").startswith("在的，可以这样说")
+    assert kairos.ask("好的，谢谢") == "不客气。"
+    assert kairos.ask("你好笨").startswith("没看懂")
