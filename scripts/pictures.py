@@ -9,6 +9,7 @@ import io
 import re
 import shutil
 import tempfile
+from contextlib import closing
 from html import escape
 from pathlib import Path
 
@@ -19,6 +20,8 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from kairos.config import Home
+from kairos.db.schema import open_database
+from kairos.gateway import welcome
 from tests.assistant import Assistant, label
 from tests.daemon import Daemon
 from tests.servers.ilink import IlinkServer
@@ -183,6 +186,8 @@ def main() -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         assistant = Assistant(Home(Path(folder) / "home").create(), wechat, model)
         assistant.configure(vision={"name": "eyes"})
+        with closing(open_database(assistant.home.database)) as db:
+            db.set(welcome.DECIDED, True)
         with Daemon(assistant.home) as daemon:
             save(render(browser, tell_story(browser, assistant)), "chat.png")
             for category, title, drawing in OTHERS:
