@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
@@ -24,11 +24,10 @@ if TYPE_CHECKING:
     from kairos.agent import Conversation
     from kairos.archive import Archive
     from kairos.bills.facade import Bills
-    from kairos.gateway.channel import Channel
+    from kairos.gateway.channel import Channel, GuidedLogin
     from kairos.gateway.commands.registry import Commands
     from kairos.gateway.connection import Connection
     from kairos.gateway.facade import Gateway
-    from kairos.gateway.login import GuidedLogin
     from kairos.gateway.status import StatusReader
     from kairos.lookup.weather import Weather
     from kairos.lookup.web_search import WebSearch
@@ -60,8 +59,11 @@ class App:
         self.owner = Owner(self.db)
         self.models = Models(self.settings, self.db)
         self.is_working = False
+        self.on_wake: Callable[[], object] = lambda: None
+        """Called whenever a commit wakes the workers."""
         self._worker_pools: list[WorkerPool] = []
         self._closing, self._locks = ExitStack(), ExitStack()
+        self._held, self._inherited = set[Path](), set[Path]()
 
     # The parts
 
@@ -78,14 +80,11 @@ class App:
         from kairos.archive import Archive, Dependencies
         from kairos.archive.receipts import filing_receipt
 
-        def core() -> str:
-            return self.memory.core()
-
         dependencies = Dependencies(
-            text_model=self.models.client("filing", core),
-            vision_model=self.models.client("vision", core, "vision"),
+            text_model=self.models.client("filing", self._core),
+            vision_model=self.models.client("vision", self._core, "vision"),
             embedding=self.models.endpoint("embedding"),
-            core=core,
+            core=self._core,
             wait_for_memory=self._wait_for_memory,
             on_receipt=lambda item: self.conversation.note_receipt(filing_receipt(item)),
             offer_reminder=lambda what, when, route: self.agenda.offer_reminder(what, when, route),
@@ -100,10 +99,7 @@ class App:
     def bills(self) -> "Bills":
         from kairos.bills.facade import Bills
 
-        def core() -> str:
-            return self.memory.core()
-
-        models = (self.models.client("bills", core), self.models.client("bills", core, "vision"))
+        models = (self.models.client("bills", self._core), self.models.client("bills", self._core, "vision"))
         bills = Bills(self.home, self.settings, self.db, self.owner, self.archive, models)
         self._closing.callback(bills.close)
         return bills
@@ -133,7 +129,7 @@ class App:
     def search(self) -> "WebSearch":
         from kairos.lookup.web_search import WebSearch
 
-        return WebSearch(self.settings.search, self.db, self.models, lambda: self.memory.core())
+        return WebSearch(self.settings.search, self.db, self.models, self._core)
 
     @cached_property
     def weather(self) -> "Weather":
@@ -255,10 +251,12 @@ class App:
         return Backend(self.db, self.owner, *parts, chat=chat, setup=self.setup, login=guided)
 
     def checks(self) -> list["Check"]:
+        from kairos.channels import has_login
         from kairos.upkeep.checks import HealthChecks
 
         parts = (self.models, self.archive, self.memory, self.workspace)
-        return HealthChecks(self.home, self.settings, self.db, *parts, self._has_login).checks()
+        login = partial(has_login, self.home, self.settings)
+        return HealthChecks(self.home, self.settings, self.db, *parts, login).checks()
 
     # Running them
 
@@ -271,14 +269,16 @@ class App:
                 self._closing.callback(self.mcp.close)
             for part in (self.memory, self.archive, self.agenda, self.conversation, self.gateway):
                 part.recover()
-            self._start(self._jobs())
+            parts = (self.memory, self.archive, self.bills, self.agenda, self.conversation, self.gateway)
+            self._start([worker for each in parts for worker in each.workers()])
             self._closing.callback(self.conversation.close)
         return self.is_working
 
-    def connect_wechat(self) -> "Connection":
+    def connect_wechat(self, *, listen: bool = True) -> "Connection":
+        """Without `listen`, the caller listens to the channel and closes it."""
         if not self._lock(self.home.daemon_lock, 1):
             raise Refusal(f"已经有一个 kairos run 在用 {self.home.root}，不能再开一个。")
-        connection = self._connect(Route.WECHAT, self.wechat, lambda: True)
+        connection = self._connect(Route.WECHAT, self.wechat, lambda: True, listen=listen)
         self._start(self._upkeep(connection.channel))
         return connection
 
@@ -297,22 +297,24 @@ class App:
         self._closing.callback(page.close)
         return page.link
 
-    def close(self) -> None:
+    def steps_begun(self) -> list[float]:
+        return [at for pool in self._worker_pools for at in pool.steps_begun()]
+
+    def request_stop(self) -> None:
         for pool in self._worker_pools:
             pool.request_stop()
+
+    def take_over_from(self, old: "App") -> None:
+        """Close `old` but keep its locks, so that no other process can step in between."""
+        self._locks, self._inherited = old._locks.pop_all(), old._held
+        self.setup.sight_install = old.setup.sight_install
+        old.close()
+
+    def close(self) -> None:
+        self.request_stop()
         self._closing.close()
         self.db.close()
         self._locks.close()
-
-    def _jobs(self) -> list[Worker]:
-        return [
-            *self.memory.workers(),
-            *self.archive.workers(),
-            *self.bills.workers(),
-            *self.agenda.workers(),
-            *self.conversation.workers(),
-            *self.gateway.workers(),
-        ]
 
     def _upkeep(self, channel: "Channel") -> list[Worker]:
         from kairos.upkeep import heartbeat
@@ -336,20 +338,14 @@ class App:
 
         snapshots.take(self.home, "upgrade")
 
-    def _has_login(self) -> bool:
-        if self.settings.channel == "wechaty":
-            from kairos.channels.wechaty.ownership import Ownership
-
-            return bool(Ownership(self.home, self.settings.wechaty.owner).owner())
-        from kairos.channels.ilink.account import Account
-
-        return Account(self.home).login.read() is not None
-
-    def _connect(self, route: Route, channel: "Channel", is_main: Callable[[], bool]) -> "Connection":
+    def _connect(
+        self, route: Route, channel: "Channel", is_main: Callable[[], bool], *, listen: bool = True
+    ) -> "Connection":
         """The main channel also carries what answers nothing, such as reminders."""
         connection = self.gateway.connect(
             route, channel, lambda: (route, Route.OWNER) if is_main() else (route,)
         )
+        connection.owns_channel = listen
         self.work()
         self._closing.callback(connection.close)
         self._start(connection.workers())
@@ -371,15 +367,22 @@ class App:
     def _wake(self) -> None:
         for pool in self._worker_pools:
             pool.wake()
+        self.on_wake()
 
     def _lock(self, path: Path, timeout: float) -> bool:
-        lock = FileLock(path, thread_local=False)
-        try:
-            lock.acquire(timeout)
-        except Timeout:
-            return False
-        self._locks.callback(lock.release)
+        if path not in self._inherited:
+            lock = FileLock(path, thread_local=False)
+            try:
+                lock.acquire(timeout)
+            except Timeout:
+                return False
+            self._locks.callback(lock.release)
+        self._held.add(path)
         return True
+
+    def _core(self) -> str:
+        """Unlike `self.memory.core`, naming this does not load the memory."""
+        return self.memory.core()
 
     def _wait_for_memory(self, before: float, timeout: float) -> bool:
         deadline = time.monotonic() + timeout

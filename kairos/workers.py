@@ -89,6 +89,8 @@ class WorkerPool:
         self._workers = list(workers)
         self._report = report
         self._stopping = threading.Event()
+        self._steps_begun: dict[int, float] = {}
+        """By thread."""
         self._threads = [
             threading.Thread(target=self._run, args=(worker, signal), name=worker.name, daemon=True)
             for worker in self._workers
@@ -102,6 +104,10 @@ class WorkerPool:
     def wake(self) -> None:
         for worker in self._workers:
             worker.wake()
+
+    def steps_begun(self) -> list[float]:
+        """When each step in hand began, on the monotonic clock."""
+        return list(self._steps_begun.values())
 
     def request_stop(self) -> None:
         """Begin no further step."""
@@ -123,7 +129,7 @@ class WorkerPool:
             if self._stopping.is_set():
                 return
             try:
-                wait = worker.step()
+                wait = self._step(worker)
             except BaseException as error:  # even SystemExit: a thread must not end in silence
                 if not failing and not self._stopping.is_set():
                     self._tell(worker, error)
@@ -132,6 +138,13 @@ class WorkerPool:
             else:
                 failing = False
                 signal.wait(IDLE_WAIT if wait is None else min(wait, LONGEST_WAIT))
+
+    def _step(self, worker: Worker) -> float | None:
+        self._steps_begun[threading.get_ident()] = time.monotonic()
+        try:
+            return worker.step()
+        finally:
+            del self._steps_begun[threading.get_ident()]
 
     def _tell(self, worker: Worker, error: BaseException) -> None:
         logger.opt(exception=error).error("worker {} failed", worker.name)

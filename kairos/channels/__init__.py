@@ -18,3 +18,14 @@ def open_channel(home: "Home", settings: "Settings") -> MainChannel:
     """The `channel` setting names a module here, whose `create` builds it."""
     channel: MainChannel = import_module(f"{__name__}.{settings.channel}").create(home, settings)
     return channel
+
+
+def has_login(home: "Home", settings: "Settings") -> bool:
+    """From the files alone, without opening the channel."""
+    if settings.channel == "wechaty":
+        from kairos.channels.wechaty.ownership import Ownership
+
+        return bool(Ownership(home, settings.wechaty.owner).owner())
+    from kairos.channels.ilink.account import Account
+
+    return Account(home).login.read() is not None

@@ -6,14 +6,12 @@ and the link to WeChat pass from one to the next, so no message is missed and no
 
 import threading
 import time
-from collections.abc import Callable, Iterable
-from functools import partial
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from kairos.app import STOP_TIMEOUT, App
-from kairos.config import Home, Settings, load_settings
-from kairos.gateway.channel import Channel, Listener
+from kairos.config import Home, load_settings
+from kairos.gateway.channel import Incoming, Listener
 from kairos.upkeep.setup import APPLIED_AT, SAVED_AT
 from kairos.workers import Worker, WorkerPool
 
@@ -30,20 +28,20 @@ _READ_AT_START = ("channel", "ilink", "wechaty", "web")
 class Daemon:
     def __init__(self, home: Home) -> None:
         self._following = Worker("settings", self._follow_settings)
-        self.app = _Generation(home, None, self._following.wake)
+        self.app = App(home)
         self._channel = self.app.wechat
         self._listener = _LatestListener()
         self._page: Page | None = None
         self._closing = threading.Event()
         self._changing = threading.Lock()
         self._waiting_since: float | None = None
-        listening = Worker("listening", lambda: self._listener.listen_to(self._channel, self._closing))
+        listening = Worker("listening", lambda: self._channel.listen(self._listener, self._closing))
         self._pool = WorkerPool(
             [listening, self._following], lambda *failure: self.app.gateway.alarms.worker_failed(*failure)
         )
 
     def start(self) -> None:
-        self._connect(self.app, self.app.db.get(SAVED_AT))
+        self._connect(self.app.db.get(SAVED_AT))
         self._pool.start()
 
     def open_page(self) -> "Page":
@@ -71,104 +69,50 @@ class Daemon:
         self._pool.stop(STOP_TIMEOUT)
         self._channel.close()
 
-    def _connect(self, app: "_Generation", saved_at: float | None) -> None:
-        app.wechat = cast(Channel, _LentChannel(self._channel))
-        self._listener.current = app.connect_wechat()
+    def _connect(self, saved_at: float | None) -> None:
+        self.app.wechat, self.app.on_wake = self._channel, self._following.wake
+        self._listener.current = self.app.connect_wechat(listen=False)
         # Not only a note: this commit also wakes the new workers for what the last listener stored.
-        app.db.set(APPLIED_AT, saved_at)
+        self.app.db.set(APPLIED_AT, saved_at)
 
     def _follow_settings(self) -> float | None:
         if (saved_at := self.app.db.get(SAVED_AT)) == self.app.db.get(APPLIED_AT):
             return None
         self._waiting_since = self._waiting_since or time.monotonic()
-        is_overdue = time.monotonic() - self._waiting_since > _WAIT_FOR_QUIET
-        # The chat would wait for whatever is in hand, and a plan would be taken for interrupted.
-        if self.app.conversation.working_for() or self.app.longest_step() > _SHORT_STEP * is_overdue:
+        if self._is_busy(is_overdue=time.monotonic() - self._waiting_since > _WAIT_FOR_QUIET):
             return _POLL_INTERVAL
         with self._changing:
             self._replace_app(saved_at)
         self._waiting_since = None
         return 0
 
+    def _is_busy(self, *, is_overdue: bool) -> bool:
+        """The chat would wait for whatever is in hand, and a plan would be taken for interrupted."""
+        steps = self.app.steps_begun()
+        if is_overdue:
+            steps = [begun for begun in steps if time.monotonic() - begun > _SHORT_STEP]
+        return bool(steps or self.app.conversation.working_for())
+
     def _replace_app(self, saved_at: float) -> None:
         old = self.app
         kept = {name: getattr(old.settings, name) for name in _READ_AT_START}
-        new = _Generation(old.home, load_settings(old.home).model_copy(update=kept), self._following.wake)
-        if not old.finish_steps(self._closing):
+        new = App(old.home, load_settings(old.home).model_copy(update=kept))
+        if not self._finish_steps():
             new.close()
             return
         new.take_over_from(old)
         self.app = new
-        self._connect(new, saved_at)
+        self._connect(saved_at)
         if self._page:
             self._page.show(new.backend)
 
-
-class _Generation(App):
-    """An `App` that can hand over to the next."""
-
-    def __init__(self, home: Home, settings: Settings | None, on_commit: Callable[[], None]) -> None:
-        super().__init__(home, settings)
-        self._on_commit = on_commit
-        self._held: set[Path] = set()
-        self._steps_begun: dict[int, float] = {}
-        """By thread."""
-
-    def longest_step(self) -> float:
-        """How long the oldest step in hand has run."""
-        begun = list(self._steps_begun.values())
-        return max(time.monotonic() - min(begun), 0.001) if begun else 0.0
-
-    def finish_steps(self, give_up: threading.Event) -> bool:
-        for pool in self._worker_pools:
-            pool.request_stop()
-        while not give_up.wait(_POLL_INTERVAL):
-            if not self.longest_step():
+    def _finish_steps(self) -> bool:
+        """False if the daemon is closed first."""
+        self.app.request_stop()
+        while not self._closing.wait(_POLL_INTERVAL):
+            if not self.app.steps_begun():
                 return True
         return False
-
-    def take_over_from(self, old: "_Generation") -> None:
-        self._held, self._locks = old._held, old._locks.pop_all()
-        self.setup.sight_install = old.setup.sight_install
-        old.close()
-
-    def _lock(self, path: Path, timeout: float) -> bool:
-        if path in self._held or super()._lock(path, timeout):
-            self._held.add(path)
-        return path in self._held
-
-    def _start(self, workers: Iterable[Worker]) -> None:
-        workers = list(workers)
-        for worker in workers:
-            worker.step = partial(self._timed, worker.step)
-        super()._start(workers)
-
-    def _timed(self, step: Callable[[], float | None]) -> float | None:
-        self._steps_begun[threading.get_ident()] = time.monotonic()
-        try:
-            return step()
-        finally:
-            del self._steps_begun[threading.get_ident()]
-
-    def _wake(self) -> None:
-        super()._wake()
-        self._on_commit()
-
-
-class _LentChannel:
-    """The daemon's channel, which one `App` sends through. The daemon itself listens to it and closes it."""
-
-    def __init__(self, channel: Channel) -> None:
-        self._channel = channel
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._channel, name)
-
-    def listen(self, listener: Listener, stop: threading.Event) -> None:
-        pass
-
-    def close(self) -> None:
-        pass
 
 
 class _LatestListener:
@@ -176,8 +120,14 @@ class _LatestListener:
 
     current: Listener
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.current, name)
+    def cursor(self) -> str:
+        return self.current.cursor()
 
-    def listen_to(self, channel: Channel, stop: threading.Event) -> None:
-        channel.listen(cast(Listener, self), stop)
+    def receive(self, batch: Sequence[Incoming], cursor: str | None = None) -> None:
+        self.current.receive(batch, cursor)
+
+    def notice(self, text: str) -> None:
+        self.current.notice(text)
+
+    def alarm(self, text: str) -> None:
+        self.current.alarm(text)

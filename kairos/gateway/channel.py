@@ -112,3 +112,14 @@ class Channel(Protocol):
 
     def close(self) -> None:
         """Sign off, within a second."""
+
+
+class GuidedLogin(Protocol):
+    """What a channel also offers if its login can be finished from the page."""
+
+    def login_needs(self) -> Literal["", "pin", "code"]:
+        """What it waits for besides a scan: the digits on the phone, or a request for a new QR code."""
+
+    def enter_pin(self, typed: str) -> None: ...
+
+    def offer_new_code(self) -> None: ...

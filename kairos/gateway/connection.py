@@ -40,17 +40,15 @@ class Connection:
         self._typed_at: float | None = None
         self._stopping = threading.Event()
         self.channel = delivery.channel
+        self.owns_channel = True
+        """False if somebody else listens to the channel and closes it."""
         self.has_messages = delivery.has_messages
         self.delivery = Worker("delivery", delivery.step)
         self.downloader = Worker("intake", downloader.step)
 
     def workers(self) -> list[Worker]:
-        return [
-            Worker("listening", self._listen),
-            self.downloader,
-            self.delivery,
-            Worker("typing", self._type),
-        ]
+        listening = [Worker("listening", self._listen)] if self.owns_channel else []
+        return [*listening, self.downloader, self.delivery, Worker("typing", self._type)]
 
     def stop_listening(self) -> None:
         self._stopping.set()
@@ -58,7 +56,8 @@ class Connection:
     def close(self) -> None:
         if self._typed_at:
             self.channel.typing(False)
-        self.channel.close()
+        if self.owns_channel:
+            self.channel.close()
 
     def cursor(self) -> str:
         return str(self._db.get(f"gateway.cursor.{self._route}", ""))

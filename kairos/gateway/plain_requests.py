@@ -7,7 +7,7 @@ from itertools import chain
 from kairos import plain
 from kairos.db import Database
 from kairos.errors import Refusal
-from kairos.gateway.commands.registry import Commands, Deferred, Request
+from kairos.gateway.commands.registry import Commands, Request, awaited
 from kairos.gateway.in_view import InView, Said
 from kairos.owner import Journal, Receipt
 from kairos.owner.receipts import Answer, receipts_in
@@ -94,4 +94,4 @@ class PlainRequests:
         inbound, text = said.inbound, self.text_for(said, request)
         key = f"{inbound.key}:{position}" if position else inbound.key
         run = self._commands.bind(request.command, Request(text.strip(), key, inbound.route))
-        return lambda: answer.answer() if isinstance(answer := run(), Deferred) else answer
+        return lambda: awaited(run())

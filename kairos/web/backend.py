@@ -6,7 +6,7 @@ from kairos.agenda import Agenda
 from kairos.archive import Archive
 from kairos.bills.facade import Bills
 from kairos.db import Database
-from kairos.gateway.login import GuidedLogin
+from kairos.gateway.channel import GuidedLogin
 from kairos.gateway.page_chat import PageChat
 from kairos.gateway.status import StatusReader
 from kairos.llm.usage import Usage

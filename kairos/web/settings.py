@@ -5,7 +5,7 @@ from dataclasses import replace
 from starlette.responses import Response
 
 from kairos.errors import Refusal
-from kairos.gateway.login import GuidedLogin
+from kairos.gateway.channel import GuidedLogin
 from kairos.llm.providers import PRESETS
 from kairos.owner import Receipt
 from kairos.upkeep.setup.facade import Setup
