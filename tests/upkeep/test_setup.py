@@ -5,6 +5,7 @@ import stat
 from contextlib import closing
 
 import pytest
+from filelock import FileLock, Timeout
 
 from kairos.app import App
 from kairos.config import load_settings
@@ -145,3 +146,6 @@ def test_init_mends_an_incomplete_model_and_a_running_daemon_takes_it_up(home, m
             until(lambda: not app.setup.is_pending)
         wechat.say("在吗")
         until(lambda: "我在。" in "".join(wechat.texts))
+        for path in (home.lock, home.daemon_lock):
+            with pytest.raises(Timeout):
+                FileLock(path).acquire(0)
