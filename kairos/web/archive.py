@@ -106,7 +106,7 @@ def _listing(archive: Archive, wanted: Filter, after: int | None) -> list[Hit]:
 def _notes(backend: Backend, wanted: Filter, hits: list[Hit]) -> str:
     unread = backend.archive.unread() if wanted.words and not hits else 0
     values = {"is_cut": len(hits) == MOST_FOUND, "unread": unread, "trash_days": TRASH_DAYS}
-    return fragment(backend, "notes", wanted=wanted, hits=hits, **values)
+    return fragment(backend, "search_notes", wanted=wanted, hits=hits, **values)
 
 
 def _filters(backend: Backend, wanted: Filter) -> dict[str, object]:

@@ -39,7 +39,7 @@ def show(backend: Backend, fields: Fields) -> Response:
         "settings",
         status,
         link=link,
-        code=drawn_code(link.qr) if link and link.qr else "",
+        code=drawn_code(link),
         login_needs=backend.login.login_needs() if backend.login else "",
         is_pending=setup.is_pending,
         presets=PRESETS,

@@ -46,8 +46,7 @@ def show(backend: Backend, fields: Fields) -> Response:
         "status",
         status,
         is_out_of_sends=backend.owner.outbox.sends_left(Route.WECHAT) == 0,
-        error=status.last_error,
-        code=drawn_code(status.link.qr) if status.link and status.link.qr else "",
+        code=drawn_code(status.link),
         bars=bars,
         tallest=_rounded_up(max(bar.total for bar in bars)),
         totals=sorted(backend.usage.totals(midnights[0].timestamp()), key=lambda each: -each.prompt_tokens),
@@ -61,6 +60,8 @@ def _rounded_up(count: int) -> int:
     return -(-count // step) * step
 
 
-def drawn_code(content: str) -> Markup:
-    """The drawing holds squares only, and none of the content's text."""
-    return Markup(segno.make_qr(content, error="l").svg_inline(omitsize=True, light="#fff", border=3))
+def drawn_code(link: Link | None) -> Markup:
+    """The drawing holds squares only, and none of the code's text. It is empty if no code is on offer."""
+    if not (link and link.qr):
+        return Markup()
+    return Markup(segno.make_qr(link.qr, error="l").svg_inline(omitsize=True, light="#fff", border=3))

@@ -5,7 +5,7 @@ import "./filing.js";
 import "./forms.js";
 import { catchUp, place, showListing } from "./grid.js";
 import { keepDoing, morph, parse, revealCurrent } from "./refreshing.js";
-import { ask } from "./requests.js";
+import { getText } from "./requests.js";
 import { clearSelection } from "./selection.js";
 import { complain } from "./toast.js";
 
@@ -79,7 +79,7 @@ addEventListener("scroll", () => {
 });
 
 async function refreshTabs() {
-  morph(document.getElementById("tabs"), parse(await (await ask("/archive/tabs")).text()).getElementById("tabs"));
+  morph(document.getElementById("tabs"), parse(await getText("/archive/tabs")).getElementById("tabs"));
 }
 
 history.scrollRestoration = "manual";

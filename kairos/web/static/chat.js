@@ -3,7 +3,7 @@
 import "./composer.js";
 import { refresh } from "./lists.js";
 import { keepDoing } from "./refreshing.js";
-import { ask } from "./requests.js";
+import { ask, post } from "./requests.js";
 import { complain } from "./toast.js";
 
 const messages = document.getElementById("messages");
@@ -26,7 +26,7 @@ function followNews() {
   document.title = document.hidden && latest() > seen ? `【新消息】${title}` : title;
   if (document.hidden || latest() <= seen) return;
   seen = latest();
-  ask("/chat/seen", { method: "POST", body: new URLSearchParams({ number: seen }) }).catch(() => (seen = 0));
+  post("/chat/seen", new URLSearchParams({ number: seen })).catch(() => (seen = 0));
 }
 
 function showEarlier(button) {

@@ -3,7 +3,7 @@
 
 import { onFiles } from "./incoming.js";
 import { refresh } from "./lists.js";
-import { ask } from "./requests.js";
+import { post } from "./requests.js";
 
 const byId = (id) => document.getElementById(id);
 const [composer, words, attached, unsent] = ["composer", "words", "attached", "unsent"].map(byId);
@@ -67,7 +67,7 @@ async function sendFiles() {
   const refusals = [];
   for (const [key, { file }] of files) {
     const address = `/chat/attach?${new URLSearchParams({ key, name: file.name, modified: file.lastModified })}`;
-    await ask(address, { method: "POST", body: file }).then(
+    await post(address, file).then(
       () => detach(key),
       (error) => refusals.push(`${file.name}：${error.message}`),
     );
@@ -84,7 +84,7 @@ async function send() {
     // The words wait for their files, or 这张 would mean an earlier one.
     const refusals = await sendFiles();
     if (refusals.length) throw new Error(refusals.join("\n"));
-    if (attempt) await ask("/chat/say", { method: "POST", body: new URLSearchParams(attempt) });
+    if (attempt) await post("/chat/say", new URLSearchParams(attempt));
     clearSentText();
   } catch (error) {
     explain(`还没发出去。${error.message}`);

@@ -2,14 +2,13 @@
 
 import "./dialogs.js";
 import "./downloads.js";
-import { cardOf, cards, loadUntil } from "./grid.js";
+import { cardOf, loadUntil, numbers } from "./grid.js";
 import { holdsTyping, morph, parse } from "./refreshing.js";
-import { ask } from "./requests.js";
+import { getText } from "./requests.js";
 import { complain, raiseToast, tell } from "./toast.js";
 
 const dialog = document.getElementById("detail");
 const wanted = () => location.hash.match(/^#(\d+)$/)?.[1];
-const numbers = () => cards().map((card) => card.dataset.id);
 // The views that were left with something half typed in them, by their ids.
 const drafts = new Map();
 // The cards before the open item, which mark its place once it has been moved out of the grid.
@@ -24,7 +23,7 @@ export function showItem() {
 
 async function fetchItem() {
   const [turn, number] = [++latest, wanted()];
-  const fresh = parse(await (await ask(`/items/${number}`)).text()).firstElementChild;
+  const fresh = parse(await getText(`/items/${number}`)).firstElementChild;
   if (turn !== latest || number !== wanted()) return;
   const shown = dialog.firstElementChild;
   if (shown.id !== fresh.id || !dialog.open) {

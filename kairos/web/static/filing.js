@@ -1,7 +1,7 @@
 // New memos, and files that are pasted, dropped or picked. Files go up one by one, and each refusal is named.
 
 import { onFiles } from "./incoming.js";
-import { ask } from "./requests.js";
+import { post } from "./requests.js";
 import { tell } from "./toast.js";
 
 const MOST_NAMED = 3;
@@ -26,9 +26,9 @@ async function file(files, refusals = []) {
   document.dispatchEvent(new CustomEvent("changed"));
 }
 
-async function upload(body) {
+function upload(body) {
   const about = new URLSearchParams({ name: body.name, modified: body.lastModified });
-  return (await ask(`/archive/add?${about}`, { method: "POST", body })).json();
+  return post(`/archive/add?${about}`, body);
 }
 
 function summary(answers) {

@@ -5,14 +5,12 @@
 // [formaction]    a button that sends its form to another address. It saves no typed field but the
 //                 one named in its `data-saves`, and shows its `data-waiting` until the answer comes
 
-import { ask } from "./requests.js";
+import { post } from "./requests.js";
 import { complain, tell } from "./toast.js";
 
 const DOUBLE_TAP = { milliseconds: 800, pixels: 24 };
 const typedIn = (form) => new Map([...form.querySelectorAll("[data-old]")].map((field) => [field, field.value]));
 let lastTap;
-
-const post = async (address, body) => (await ask(address, { method: "POST", body })).json();
 
 function announce({ receipt, undo, failed }, detail) {
   document.dispatchEvent(new CustomEvent("changed", { detail }));

@@ -13,6 +13,7 @@ const isAhead = (a, b) => (a.dataset.at - b.dataset.at || a.dataset.id - b.datas
 let listing = { filter: {} };
 
 export const cards = () => cardsIn(grid);
+export const numbers = () => cards().map((card) => card.dataset.id);
 export const cardOf = (number) => grid.querySelector(`[data-id="${number}"]`);
 export const hasMore = () => Boolean(listing.next);
 const isSearch = () => Boolean(listing.filter.q || listing.filter.like);
@@ -104,11 +105,11 @@ export async function catchUp() {
   if (mine !== listing || mine.loading || mine.marker !== marker) return;
   // The network is there, so a page that failed to load gets another try.
   if (!news.changed) return watchTheEnd();
-  const before = cards();
+  const before = numbers();
   if (!isSearch() && !news.cut) takeIn(news);
   if (isSearch() || news.cut || mine.next === undefined) await load(mine, before.length, "", place);
   else arrange(news.regions);
-  const left = before.map((card) => card.dataset.id).filter((number) => !cardOf(number));
+  const left = before.filter((number) => !cardOf(number));
   document.dispatchEvent(new CustomEvent("news", { detail: { left } }));
 }
 

@@ -4,14 +4,14 @@ import "./dialogs.js";
 import "./downloads.js";
 import "./forms.js";
 import { keepDoing, morph, parse, revealCurrent } from "./refreshing.js";
-import { ask } from "./requests.js";
+import { getText } from "./requests.js";
 import { complain } from "./toast.js";
 
 let latest = 0;
 
 export async function refresh() {
   const turn = ++latest;
-  const fresh = parse(await (await ask(location.href)).text());
+  const fresh = parse(await getText(location.href));
   if (turn !== latest) return;
   for (const region of fresh.querySelectorAll("[data-region]")) morph(document.getElementById(region.id), region);
   document.dispatchEvent(new CustomEvent("refreshed"));

@@ -7,3 +7,6 @@ export async function ask(address, options) {
   if (!response.ok) throw new Error(await response.text());
   return response;
 }
+
+export const getText = async (address) => (await ask(address)).text();
+export const post = async (address, body) => (await ask(address, { method: "POST", body })).json();

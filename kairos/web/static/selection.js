@@ -1,6 +1,6 @@
 // Ticking cards, and choosing where to move them. A tick outlasts its card, which a search may hide.
 
-import { cardOf, cards, hasMore, loadUntil } from "./grid.js";
+import { cardOf, cards, hasMore, loadUntil, numbers } from "./grid.js";
 import { complain, tell } from "./toast.js";
 
 const [grid, bar, mover] = ["grid", "selection", "mover"].map((id) => document.getElementById(id));
@@ -23,7 +23,6 @@ function tick(numbers, isTicked) {
 }
 
 export const clearSelection = () => tick([...ticked], false);
-const numbers = () => cards().map((card) => card.dataset.id);
 
 async function tickAll() {
   if (bar.ariaBusy) return;

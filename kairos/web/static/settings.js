@@ -2,7 +2,7 @@
 
 import { refresh } from "./lists.js";
 import { keepDoing } from "./refreshing.js";
-import { ask } from "./requests.js";
+import { post } from "./requests.js";
 
 const model = document.getElementById("model");
 const { provider, base_url: address, api_key: key, name, vision } = model.elements;
@@ -37,7 +37,7 @@ function tryOnSubmit(form, afterSaving) {
     const body = new URLSearchParams(new FormData(form));
     [form.ariaBusy, button.textContent, output.textContent] = ["true", button.dataset.busy, ""];
     try {
-      tell((await (await ask(form.getAttribute("action"), { method: "POST", body })).json()).receipt, false);
+      tell((await post(form.getAttribute("action"), body)).receipt, false);
       afterSaving(form);
       document.dispatchEvent(new CustomEvent("changed", { detail: { form } }));
     } catch (error) {
