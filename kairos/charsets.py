@@ -1,4 +1,4 @@
-"""Bytes to text, in the encodings in which Chinese Windows and everything else save it."""
+"""Bytes to text, in the encodings that Chinese Windows and others save, and text that is safe to print."""
 
 import codecs
 import re
@@ -38,3 +38,8 @@ def decode_text(data: bytes) -> Decoded | None:
     if "\0" in text or (encoding == "gb18030" and _PRIVATE_USE.search(text)):
         return None
     return Decoded(text, encoding)
+
+
+def without_controls(text: str) -> str:
+    """Text from a page or a model must not send escape codes to the terminal. Tabs and line feeds stay."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)

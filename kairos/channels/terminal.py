@@ -1,19 +1,14 @@
 """The terminal as a `Channel`. `kairos chat` reads the lines; this carries them."""
 
-import re
 import shlex
 import threading
 import uuid
 from contextlib import suppress
 from pathlib import Path
 
+from kairos.charsets import without_controls as printable
 from kairos.errors import Refusal
 from kairos.gateway.channel import Incoming, Limits, Link, Listener, Outcome, Sent
-
-
-def printable(text: str) -> str:
-    """Text from a page or a model must not send escape codes to the terminal."""
-    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
 
 
 def read_line(line: str) -> Incoming:

@@ -1,13 +1,11 @@
 """The archive from the terminal."""
 
-import json
-import sys
 from datetime import datetime
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli.context import open_app, printable
+from kairos.cli.context import json_line, open_app, printable
 
 if TYPE_CHECKING:
     from kairos.archive import Archive, Hit, Item
@@ -43,7 +41,7 @@ def add(
 
     def show(source: str, item: "Item", repeated: bool) -> None:
         said = f"{'已存档过' if repeated else '已存档'} {item.heading} ← {source}"
-        print(printable(_json(app.archive, item, source=source) if as_json else said), flush=True)
+        print(_json(app.archive, item, source=source) if as_json else printable(said), flush=True)
 
     is_whole = Import(app, paths, show).run()
     _warn_of_troubles(app.archive)
@@ -166,5 +164,4 @@ def _json(archive: "Archive", item: "Item", *, with_date: bool = False, **more: 
     # `add` and `move` print a date only where it is not the day of arrival.
     if (day := archive.day_of(item, dated=True)) != archive.day_of(item) or with_date:
         fields["date"] = day.isoformat()
-    # Escapes read the same in every encoding, such as the GBK of a pipe on Chinese Windows.
-    return json.dumps(fields, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
+    return json_line(fields)

@@ -1,14 +1,12 @@
 """Bills from the terminal."""
 
-import json
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kairos.cli.archive import AsJson, Day
-from kairos.cli.context import open_app, printable
+from kairos.cli.context import json_line, open_app, printable, say
 
 if TYPE_CHECKING:
     from kairos.bills.ledger import Bill
@@ -43,11 +41,11 @@ def bills(
             typer.echo(_json(bill, counted_as) if as_json else printable(_line(bill, counted_as)))
     chosen = every.select(query)
     summary = [every.statement(chosen).headline, *wording.cautions(chosen, every.company())]
-    typer.echo("\n".join([*summary, *wording.unread_note(every.unread())]), err=as_json)
+    say("\n".join([*summary, *wording.unread_note(every.unread())]), err=as_json)
     if pack:
         with every.pack(chosen) as packed:
             write_atomically(pack.expanduser(), packed.parts[0].read_bytes())
-        typer.echo(printable("\n".join([f"已打包到 {pack}", *packed.remarks])), err=as_json)
+        say("\n".join([f"已打包到 {pack}", *packed.remarks]), err=as_json)
 
 
 def _line(bill: "Bill", counted_as: int | None) -> str:
@@ -78,4 +76,4 @@ def _json(bill: "Bill", counted_as: int | None) -> str:
         "checked": fields.checked,
         "duplicate_of": counted_as,
     }
-    return json.dumps(values, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
+    return json_line(values)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli.context import open_app
+from kairos.cli.context import open_app, say
 
 if TYPE_CHECKING:
     from kairos.app import App
@@ -35,11 +35,10 @@ def trace(
 ) -> None:
     """Show one turn of the conversation: its prompts, calls, approvals and times."""
     from kairos.agent.trace import trace as lines_of
-    from kairos.channels.terminal import printable
 
     app = open_app(context)
     for line in lines_of(app.db, app.owner.questions, app.settings.zone, turn):
-        typer.echo(printable(line))
+        say(line)
 
 
 class Chat:

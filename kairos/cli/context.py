@@ -1,9 +1,13 @@
 """What the commands share: the chosen home, and the way to the rest of Kairos."""
 
+import json
 import sys
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import typer
+
+from kairos.charsets import without_controls
 
 if TYPE_CHECKING:
     from kairos.app import App
@@ -25,7 +29,17 @@ def open_app(context: typer.Context) -> "App":
     return app
 
 
+def json_line(values: Mapping[str, object]) -> str:
+    """Escapes read the same in every encoding, such as the GBK of a pipe on Chinese Windows."""
+    line = json.dumps(values, ensure_ascii=not sys.stdout.encoding.lower().startswith("utf"))
+    return line.encode(errors="backslashreplace").decode()  # a file's name may hold bytes that are no text
+
+
 def printable(text: str) -> str:
     """A saved page must not send escape codes to the terminal, nor a file name bytes that are no text."""
-    text = text.encode(sys.stdout.encoding, "backslashreplace").decode(sys.stdout.encoding)
-    return "".join(each for each in text if each >= " " or each == "\n")
+    encoding = sys.stdout.encoding
+    return without_controls(text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def say(text: str, *, err: bool = False) -> None:
+    typer.echo(printable(text), err=err)

@@ -2,7 +2,7 @@
 
 import typer
 
-from kairos.cli.context import chosen_home
+from kairos.cli.context import chosen_home, say
 
 commands = typer.Typer()
 
@@ -10,7 +10,6 @@ commands = typer.Typer()
 @commands.command("eval")
 def eval_(context: typer.Context) -> None:
     """Score the configured model in scratch homes. It makes paid model calls, and exits 1 on a fail."""
-    from kairos.channels.terminal import printable
     from kairos.config import load_settings
     from kairos.evaluation import Card, evaluate, load
 
@@ -20,7 +19,7 @@ def eval_(context: typer.Context) -> None:
     )
     results = []
     for result in evaluate(settings, scenarios):
-        typer.echo(printable(str(result)))
+        say(str(result))
         results.append(result)
     card = Card(results)
     typer.echo(f"\n{card}")

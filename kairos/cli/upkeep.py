@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli.context import chosen_home, open_app
+from kairos.cli.context import chosen_home, open_app, say
 from kairos.errors import Refusal
 
 if TYPE_CHECKING:
@@ -33,13 +33,13 @@ def doctor(
     logger.add(home.logs / "kairos.log", level="INFO", diagnose=False, delay=True)
     problems, has_loss = 0, False
     for name, finding in examine(home, lambda: open_app(context).checks(), fix=fix):
-        _say(f"{_MARKS[finding.level]} {name}：{finding.text}")
+        say(f"{_MARKS[finding.level]} {name}：{finding.text}")
         problems += finding.level == "problem"
         has_loss |= finding.is_loss
     if problems:
-        _say(f"\n发现 {problems} 个问题。")
+        say(f"\n发现 {problems} 个问题。")
     else:
-        _say("\n有存档的文件不见了，见上文。其余正常。" if has_loss else "\n没有发现问题。")
+        say("\n有存档的文件不见了，见上文。其余正常。" if has_loss else "\n没有发现问题。")
     raise typer.Exit(1 if problems else 0)
 
 
@@ -49,7 +49,7 @@ def health(context: typer.Context) -> None:
     from kairos.upkeep import heartbeat
 
     state = heartbeat.read_state(chosen_home(context))
-    _say(heartbeat.WORDING[state])
+    say(heartbeat.WORDING[state])
     raise typer.Exit(1 if state in ("stopped", "stuck") else 0)
 
 
@@ -67,12 +67,12 @@ def backup(
 
     made = back_up(chosen_home(context), path, with_keys=with_keys)
     for remark in made.remarks[:_MOST_REMARKS]:
-        _say(f"⚠ {remark}")
+        say(f"⚠ {remark}")
     if len(made.remarks) > _MOST_REMARKS:
-        _say(f"⚠ 还有 {len(made.remarks) - _MOST_REMARKS} 个文件没有放进去。")
+        say(f"⚠ 还有 {len(made.remarks) - _MOST_REMARKS} 个文件没有放进去。")
     keys = "含密钥和登录，请妥善保管" if with_keys else "不含密钥和登录"
     verdict = "✓ 已备份" if made.is_complete else "⚠ 备份不完整，里面有"
-    _say(f"{verdict} {made.items} 项存档，{amount(made.path.stat().st_size)}，{keys}：\n{made.path}")
+    say(f"{verdict} {made.items} 项存档，{amount(made.path.stat().st_size)}，{keys}：\n{made.path}")
     raise typer.Exit(0 if made.is_complete else 1)
 
 
@@ -91,13 +91,13 @@ def restore(
     done = put_back(home, file.expanduser(), force=force)
     made_at = time.strftime("%Y-%m-%d %H:%M", time.localtime(done.manifest.made_at))
     what = "数据库和记忆" if done.manifest.scope == "snapshot" else "备份"
-    _say(f"✓ 已把 {made_at} 的{what}恢复到 {home.root}，{len(done.manifest.files)} 个文件校验无误。")
+    say(f"✓ 已把 {made_at} 的{what}恢复到 {home.root}，{len(done.manifest.files)} 个文件校验无误。")
     if done.aside:
-        _say(f"原来的内容留在 {done.aside}")
+        say(f"原来的内容留在 {done.aside}")
     if done.manifest.scope == "snapshot":
-        _say("接着运行 kairos doctor --fix，让索引跟上快照之后的文件。")
+        say("接着运行 kairos doctor --fix，让索引跟上快照之后的文件。")
     elif done.manifest.scope == "home":
-        _say("备份里没有密钥和登录。运行 kairos doctor 看看还缺什么。")
+        say("备份里没有密钥和登录。运行 kairos doctor 看看还缺什么。")
 
 
 @commands.command()
@@ -130,7 +130,7 @@ def export(
         path /= f"kairos-{time.strftime('%Y%m%d-%H%M%S')}.csv"
     app = open_app(context)
     _ = app.archive  # rebuilds a lost index
-    _say(f"✓ 已导出 {write(app.db, app.settings.zone, path)} 项：\n{path}")
+    say(f"✓ 已导出 {write(app.db, app.settings.zone, path)} 项：\n{path}")
 
 
 def _export_markdown(app: "App", folder: Path) -> None:
@@ -139,13 +139,8 @@ def _export_markdown(app: "App", folder: Path) -> None:
 
     app.archive.finish_dating()
     exported = export_markdown(app.home, app.db, app.settings.zone, folder)
-    _say(f"✓ 已导出 {exported.pages} 项。在 Obsidian 里把这个文件夹作为仓库打开：\n{folder}")
+    say(f"✓ 已导出 {exported.pages} 项。在 Obsidian 里把这个文件夹作为仓库打开：\n{folder}")
     if exported.without_original:
-        _say(f"⚠ {listed(exported.without_original)} 的原件不在存档文件夹里，只导出了文字。")
+        say(f"⚠ {listed(exported.without_original)} 的原件不在存档文件夹里，只导出了文字。")
     if unread := app.archive.unread():
-        _say(f"⚠ 还有 {unread} 项没读完，它们的页面里没有文字。")
-
-
-def _say(text: str) -> None:
-    """A file's name must not send escape codes to the terminal."""
-    typer.echo("".join(each for each in text if each.isprintable() or each in "\n\u3000"))
+        say(f"⚠ 还有 {unread} 项没读完，它们的页面里没有文字。")

@@ -71,3 +71,9 @@ def test_output_survives_a_gbk_pipe(desk, kairos, folder):
 def test_what_is_no_number_is_named_in_words(kairos):
     result = kairos("move", "3,4", "报销")
     assert result.exit_code == 2 and "“3,4”不是编号" in result.stderr
+
+
+def test_a_files_name_sends_no_escape_code_to_the_terminal_and_stays_whole_in_json(kairos, tmp_path):
+    (path := tmp_path / "停车\x9b2J.txt").write_text("停车费", "utf-8")
+    assert objects(kairos("add", path, "--json"))[0]["source"] == str(path)
+    assert kairos("add", path).stdout.endswith("停车2J.txt\n")
