@@ -21,6 +21,7 @@ from kairos.archive.items import KEPT, READ_FAILED, UNFILED, UNREAD, Item
 from kairos.archive.loose_search import LooseSearch
 from kairos.archive.memo_search import MemoSearch
 from kairos.archive.memos import Memos
+from kairos.archive.originals import Originals
 from kairos.archive.receipts import Receipts
 from kairos.archive.refiling import Refiling
 from kairos.archive.search import Search
@@ -54,6 +55,7 @@ class Archive:
         self._loose_search = LooseSearch(self._search, self._browsing, catalog, settings.zone)
         self._similar = Similar(db, catalog, contents)
         self.sight = contents.sight
+        self.originals = Originals(db, catalog, contents)
         self._display = Display(home, catalog, contents, owner.outbox, surroundings.vision_model)
         self._integrity = Integrity(home, db, catalog, contents, owner.outbox)
         self._is_quiet = db.is_quiet

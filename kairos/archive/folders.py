@@ -1,7 +1,6 @@
 """Following the folders: what the owner moves, renames, drops in or removes there, and a lost database."""
 
 import math
-import os
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
@@ -12,7 +11,7 @@ from sqlalchemy import select
 from kairos.archive.catalog import Catalog
 from kairos.archive.integrity import QUIET_SECONDS, Integrity
 from kairos.archive.items import KEPT, items
-from kairos.archive.listing import file_stamp, folder_stamp, subfolders, walk, was_written_within
+from kairos.archive.listing import file_stamp, folder_stamp, from_home, subfolders, walk, was_written_within
 from kairos.archive.names import read_stem
 from kairos.archive.strays import Strays
 from kairos.config import Home
@@ -128,10 +127,9 @@ class Folders:
         found: set[str] = set()
         expected: dict[str, int] = {}
         stamps = {}
-        outside = len(str(self._home.archive)) - len(self._home.archive.name)
         for name in filter(self._has_changed, {*present, *self._seen}):
             files, stamps[name] = walk(self._home.archive / name)
-            found.update(each[outside:].replace(os.sep, "/") for each in files)
+            found.update(from_home(self._home.archive, files))
             expected |= self._expected_in(name)
         return found, expected, stamps
 

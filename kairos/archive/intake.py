@@ -48,7 +48,7 @@ class Intake:
         title = one_line(PurePath(name).stem, LONGEST_TITLE) or KINDS[found.kind].noun
         sha256 = hashlib.sha256(data).hexdigest()
         same = (items.c.sha256 == sha256) | (items.c.altered == sha256)
-        row = {"kind": found.kind, "suffix": found.suffix, "name": name, "title": title}
+        row = {"kind": found.kind, "suffix": found.suffix, "name": name, "title": title, "sha256": sha256}
         picture = data if KINDS[found.kind].is_picture else None
         dated_at = own_date(picture, name, modified_at, received_at, self._zone)
         return self._take(data, same, key, route, row | {"received_at": received_at, "dated_at": dated_at})
@@ -57,21 +57,22 @@ class Intake:
         url = storable(url).strip()
         title = one_line(url.partition("://")[2], LONGEST_TITLE) or "链接"
         row = {"kind": "link", "suffix": ".txt", "name": url, "title": title, "received_at": received_at}
-        return self._take(f"{url}\n".encode(), LINK & (items.c.name == url), key, route, row)
+        data = f"{url}\n".encode()
+        row["sha256"] = hashlib.sha256(data).hexdigest()
+        return self._take(data, LINK & (items.c.name == url), key, route, row)
 
     def take_memo(self, text: str, *, key: str) -> Item:
         """The caller files it, in the same transaction."""
         data = memo_bytes(text)
-        same = MEMOS & (items.c.sha256 == hashlib.sha256(data).hexdigest())
+        sha256 = hashlib.sha256(data).hexdigest()
         row = {"kind": MEMO.name, "suffix": ".md", "name": "", "title": MEMO.noun, "received_at": time.time()}
-        return self._take(data, same, key, None, row)
+        return self._take(data, MEMOS & (items.c.sha256 == sha256), key, None, row | {"sha256": sha256})
 
     def _take(
         self, data: bytes, same: ColumnElement[bool], key: str, route: Route | None, row: dict[str, Any]
     ) -> Item:
         if replayed := self._brought_by(key):
             return replayed
-        sha256 = hashlib.sha256(data).hexdigest()
         # Named after the message, so that a replay after a crash leaves no second copy.
         path = self._catalog.files.save(hashlib.sha256(key.encode()).hexdigest()[:24] + row["suffix"], data)
         with self._db.write() as connection:
@@ -80,14 +81,14 @@ class Intake:
             repeated = False
             if known := self._catalog.find(same, limit=1):
                 item = known[0]
-                changes = self._changes_by_resend(item, path, sha256)
+                changes = self._changes_by_resend(item, path, row["sha256"])
                 repeated = not changes
                 # A copy may know the date that the first did not, such as one that kept its file's time.
                 if item.dated_at == item.received_at and row.get("dated_at", inf) < item.dated_at:
                     changes["dated_at"] = row["dated_at"]
                 item = self._catalog.change(item.id, **changes) if changes else item
             else:
-                item = self._catalog.add(path, **row, sha256=sha256, route=route)
+                item = self._catalog.add(path, **row, route=route)
             arrival = {"key": key, "item": item.id, "repeated": repeated, "awaiting": route}
             connection.execute(insert(arrivals), arrival)
             if item.filed_at:

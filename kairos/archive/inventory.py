@@ -1,7 +1,6 @@
 """The archive's files beside their rows, for checks, backups and exports. Files may move meanwhile."""
 
 import hashlib
-import os
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from sqlalchemy import func, select, update
 
 from kairos.archive.folders import INDEXED
 from kairos.archive.items import MOVING, TRASHED, Item, item_from, items, readings
-from kairos.archive.listing import file_stamp, walk
+from kairos.archive.listing import file_stamp, from_home, walk
 from kairos.config import Home
 from kairos.db import Database
 
@@ -97,13 +96,12 @@ def items_with_text(db: Database) -> Iterator[tuple[Item, str]]:
 def unlisted(home: Home, db: Database, unreadable: list[Path] | None = None) -> Iterator[str]:
     """The files in the archive's folders that no row names."""
     arriving = home.archive / ".incoming"
-    outside = len(str(home.archive)) - len(home.archive.name)
     with db.read() as connection:
         known = set(connection.scalars(select(items.c.path)))
-    for found in (*walk(home.archive, unreadable)[0], *walk(arriving)[0]):
-        if (name := found[outside:].replace(os.sep, "/")) in known:
+    for name in from_home(home.archive, [*walk(home.archive, unreadable)[0], *walk(arriving)[0]]):
+        if name in known:
             continue
-        path = Path(found)
+        path = home.root / name
         # It may have moved just then. While this transaction is open, it cannot.
         with db.write():
             if _is_listed(db, name) or not path.exists():

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -66,6 +67,12 @@ def walk(folder: Path, unreadable: list[Path] | None = None) -> tuple[list[str],
         if unreadable is not None:
             unreadable.append(folder)
     return files, stamps
+
+
+def from_home(archive: Path, files: Iterable[str]) -> Iterator[str]:
+    """What `walk` found in the archive, named as the rows name it."""
+    outside = len(str(archive)) - len(archive.name)
+    return (each[outside:].replace(os.sep, "/") for each in files)
 
 
 def is_there(path: Path) -> bool:

@@ -1,4 +1,4 @@
-"""Items as a part that reads more out of them needs them."""
+"""Items with their files and contents, for a part that reads more out of them, as `bills` does."""
 
 import json
 from collections.abc import Sequence
@@ -13,15 +13,14 @@ from kairos.archive.contents import Contents
 from kairos.archive.items import KEPT, Item, items
 from kairos.archive.names import clean_title
 from kairos.archive.reading.content import Content
-from kairos.config import Home
 from kairos.db import Database
 
 
 class Originals:
-    def __init__(self, home: Home, db: Database) -> None:
+    def __init__(self, db: Database, catalog: Catalog, contents: Contents) -> None:
         self._db = db
-        self._catalog = Catalog(home, db)
-        self._contents = Contents(db, self._catalog)
+        self._catalog = catalog
+        self._contents = contents
 
     def get(self, number: int) -> Item:
         """An item, even one in the trash."""

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from kairos.archive import Archive, FiledBy, Item
 from kairos.archive.dependencies import Description
-from kairos.archive.originals import Originals
 from kairos.archive.reading.reader import Reader
 from kairos.bills import printing, wording
 from kairos.bills.company import Company
@@ -56,7 +55,7 @@ class Bills:
         self._db = db
         self._outbox = owner.outbox
         self._archive = archive
-        self._originals = originals = Originals(home, db)
+        self._originals = originals = archive.originals
         self._child = Reader(low_priority=False)  # Its own, so that a pack never waits behind OCR.
         self._ledger = Ledger(db, originals, settings.zone)
         self._scanner = Scanner(db, self._ledger, archive, originals, self._child, models, self._tell)

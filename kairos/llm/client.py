@@ -1,7 +1,7 @@
 """The model client. It cannot be built without memory, which it reads anew for every request."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeVar
+from typing import Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
@@ -86,7 +86,7 @@ class Models:
         self.usage = Usage(db)
         self._endpoints = {
             section: Endpoint(resolved, self.usage)
-            for section in ("model", "vision", "review", "embedding")
+            for section in get_args(SectionName)
             if (resolved := resolve(section, getattr(settings, section), settings.model))
         }
 

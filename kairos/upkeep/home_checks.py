@@ -5,9 +5,11 @@ import shutil
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
+from typing import get_args
 
 from kairos.config import Home, load_settings
 from kairos.db.schema import check_sqlite, is_emptied, stored_revision
+from kairos.llm.client import SectionName
 from kairos.llm.providers import resolve
 from kairos.upkeep import snapshots
 from kairos.upkeep.findings import Check, Finding, amount, some
@@ -36,7 +38,7 @@ def housekeeping(home: Home) -> list[Check]:
 
 def _settings(home: Home) -> Iterator[Finding]:
     settings = load_settings(home)
-    for section in ("model", "vision", "review", "embedding"):
+    for section in get_args(SectionName):
         resolve(section, getattr(settings, section), settings.model)
     yield Finding("fine", f"读得通，时区 {settings.zone}。")
 

@@ -34,7 +34,7 @@ def read_pictures(pictures: Iterable[bytes], typed: str, progress: Callable[[], 
             continue
         codes += read_codes(image)
         if needs_ocr and pixels >= _SMALLEST_WITH_TEXT:
-            texts.append(ocr.text_of(ocr.read_rows(image, progress)))
+            texts.append(ocr.read_text(image, progress))
         progress()
     return Content("\n".join(filter(None, texts)), tuple(dict.fromkeys(codes)), {}, problem=problem)
 

@@ -60,6 +60,10 @@ def read_rows(image: Image.Image, progress: Callable[[], None]) -> list[list[Phr
     return _in_rows(phrases)
 
 
+def read_text(image: Image.Image, progress: Callable[[], None]) -> str:
+    return text_of(read_rows(image, progress))
+
+
 def text_of(rows: list[list[Phrase]]) -> str:
     return "\n".join(" ".join(phrase.text for phrase in row) for row in rows)
 

@@ -83,7 +83,7 @@ def _judge(drawing: Drawing, sample: Line, progress: Callable[[], None]) -> Verd
 
     left, bottom, right, top = box = around(each.box for each in sample)
     picture = drawing.picture_of(box, _SAMPLE_HEIGHT / max(4, min(right - left, top - bottom)))
-    seen = set(fold(ocr.text_of(ocr.read_rows(picture, progress))))
+    seen = set(fold(ocr.read_text(picture, progress)))
     stated = set(fold(text_of(sample)))
     letters = {each for each in stated if each.isalnum()}
     # Junk is often mostly punctuation, where the page shows letters.

@@ -12,7 +12,7 @@ from pypdfium2 import raw
 
 from kairos.archive.reading import formats
 from kairos.archive.reading.codes import read_codes
-from kairos.archive.reading.content import Content
+from kairos.archive.reading.content import Content, of_text
 from kairos.archive.reading.pdf_drawing import Drawing, without_blanks
 from kairos.archive.reading.pdf_fonts import Verdict, judge_fonts
 from kairos.archive.reading.pdf_text import Character, Line, annotations_in, around, lines_in, text_of
@@ -49,7 +49,7 @@ def read_page(document: Any, number: int, earlier: EarlierPages, progress: Calla
         cause = f"PDF 里的图太大（上限 {formats.MAX_PIXELS / 1e8:g} 亿像素）。降低分辨率再导出，才能搜到。"
         if not lines:
             raise Refusal(cause)
-        return Content("\n".join(_extended(list(map(text_of, lines)), annotations)), (), {}, problem=cause)
+        return of_text("\n".join(_extended(list(map(text_of, lines)), annotations)), problem=cause)
 
     hidden = [line for line in lines if drawing.is_invisible(line)]
     shown = [line for line in lines if not drawing.is_invisible(line)]
@@ -100,7 +100,7 @@ def _recognised(
     for part in cut(picture, _PART_HEIGHT):
         if part.top and time.thread_time() > deadline:
             return "\n".join(lines), part.top / picture.height
-        new = ocr.text_of(ocr.read_rows(part.of(picture), progress)).splitlines()
+        new = ocr.read_text(part.of(picture), progress).splitlines()
         lines = _extended(lines, new) if part.shared_above else lines + new
         if new:
             deadline = time.thread_time() + MOST_FRUITLESS_SECONDS
