@@ -5,6 +5,7 @@ from unittest.mock import ANY
 import pytest
 from typer.testing import CliRunner
 
+from kairos.archive.dependencies import Description
 from kairos.cli import archive as cli
 
 
@@ -12,7 +13,8 @@ from kairos.cli import archive as cli
 def kairos(desk, monkeypatch):
     """The commands beside a daemon: they have an archive of their own, and no workers."""
     desk.open()
-    app = SimpleNamespace(archive=desk.open(work=False), work=desk.pool.wake)
+    no_bills = SimpleNamespace(describe=lambda item: Description())
+    app = SimpleNamespace(archive=desk.open(work=False), bills=no_bills, work=desk.pool.wake)
     monkeypatch.setattr(cli, "open_app", lambda context: app)
     return lambda *arguments, **streams: CliRunner(**streams).invoke(cli.commands, list(map(str, arguments)))
 
@@ -49,7 +51,7 @@ def test_add_names_what_it_refused_and_files_the_rest(kairos, folder):
         huge.truncate(82 * 2**20)
     result = kairos("add", folder, folder / "没有.png", "--json")
     assert result.exit_code == 1 and len(objects(result)) == 2
-    assert all(cause in result.stderr for cause in ("坏.png：图片损坏", "82 MB", "没有.png：没有这个文件"))
+    assert all(cause in result.stderr for cause in ("坏.png：图片损坏", "82.0 MB", "没有.png：没有这个文件"))
 
 
 def test_every_correction_can_be_made_from_the_terminal(desk, kairos, folder):
