@@ -5,8 +5,11 @@ import re
 
 import pytest
 
+from kairos.archive import refiling
 from kairos.archive.display import LONGEST_IN_CHAT
+from kairos.archive.kinds.memo import memo_bytes
 from kairos.errors import Refusal
+from tests.archive.samples import label
 from tests.pictures import screenshot
 from tests.servers.model import call
 from tests.waiting import until
@@ -124,6 +127,25 @@ def test_a_secret_reaches_no_model_and_no_name(assistant):
     )
     assistant.ask("继续说说上次的天气")
     assert "8842" not in seen_by_models(assistant)
+
+
+def test_a_secret_memo_that_arrives_as_a_file_goes_to_no_filing_model(desk, model):
+    model.answer = lambda request: label("孩子", "门禁")
+    desk.open(model=model.section())
+    assert desk.filed(memo_bytes("门禁 8842#"), "门禁.md").secret
+    assert not model.requests
+
+
+def test_a_changed_rule_shows_the_model_earlier_memos_but_no_secret_one(desk, model, monkeypatch):
+    monkeypatch.setattr(refiling, "QUIET_SECONDS", 0)
+    model.answer = lambda request: {"moves": []}
+    memos = desk.open(model=model.section()).memos
+    memos.save("门禁 8842#", key="one")
+    memos.save("车位 B2-117", key="two")
+    desk.core = "- 小区的事放到物业分类"
+    desk.pool.wake()
+    [request] = until(lambda: model.requests)
+    assert "B2-117" in request.text and "8842" not in request.text
 
 
 def test_a_secret_gets_no_embedding_and_another_memo_does(desk, model):

@@ -108,7 +108,9 @@ def test_a_model_reads_what_code_could_not_check_and_its_amount_stays_unchecked(
     assert assistant.hears("#1").text.endswith("《午饭》¥55.00 2025年3月5日")
     wechat.send_image(screenshot(payment()))
     until(lambda: amounts(assistant).get(2) == "108.00")
-    assert "#2 青禾餐饮 ¥108.00 2025年3月4日（金额待核对，模型和文字识别" in assistant.ask("/bills")
+    listed = assistant.ask("/bills")
+    assert "#2 青禾餐饮 ¥108.00 2025年3月4日（金额待核对，模型和文字识别" in listed
+    assert "#2 2025年3月4日 青禾餐饮 ¥108.00 待核对" in listed
     assert len(assistant.requests("other")) == 1
 
 

@@ -108,6 +108,8 @@ def test_the_token_of_the_release_keeps_its_routes_and_gains_nothing(site):
             is_refused = program.request(method, path).status_code == 401
             assert is_refused == (f"{method} {path}" not in released), (method, path)
         assert "买猫粮" in program.post("/todos/add", data={"text": "买猫粮"}).json()["receipt"]
+        another_port = {"Origin": "http://127.0.0.1:1"}
+        assert program.post("/archive/delete", data={"ids": 1}, headers=another_port).status_code == 403
 
         owner = {HEADER: link.partition("=")[2]}
         until(lambda: 'class="code"' in program.get("/status", headers=owner).text)
