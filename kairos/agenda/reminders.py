@@ -48,6 +48,10 @@ class Reminders:
         fired = self._rows.reminders(IS_OPEN, reminders.c.kind == "remind", reminders.c.unanswered)
         return list(filter(_has_just_fired, fired))
 
+    def current(self) -> list[Reminder]:
+        """Those that the owner can act on: what has just fired, and then what is pending."""
+        return list({each.id: each for each in self.just_fired() + self.pending()}.values())
+
     def get(self, number: int | None) -> Reminder:
         """With no number, the one that has just fired."""
         if number is None:

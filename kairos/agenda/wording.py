@@ -87,12 +87,17 @@ class Wording:
     def reminder_detail(self, reminder: Reminder) -> str:
         return f"{self.schedule(reminder)} {reminder.text}".strip()
 
+    def is_overdue(self, todo: Todo) -> bool:
+        if todo.due_at is None:
+            return False
+        due, now = self.local(todo.due_at), self.now()
+        return due < now if todo.timed else due.date() < now.date()
+
     def deadline(self, todo: Todo) -> str:
         if todo.due_at is None:
             return ""
-        due, now = self.local(todo.due_at), self.now()
-        overdue = due < now if todo.timed else due.date() < now.date()
-        return f"{self.time(todo.due_at) if todo.timed else self.day(due)} {'已逾期' if overdue else '截止'}"
+        due = self.time(todo.due_at) if todo.timed else self.day(self.local(todo.due_at))
+        return f"{due} {'已逾期' if self.is_overdue(todo) else '截止'}"
 
     def todo(self, todo: Todo) -> str:
         return f"待办 #{todo.id}：{self.todo_detail(todo)}"

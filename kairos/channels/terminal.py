@@ -6,7 +6,7 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from kairos.charsets import without_controls as printable
+from kairos.charsets import without_controls
 from kairos.errors import Refusal
 from kairos.gateway.channel import Incoming, Limits, Link, Listener, Outcome, Sent
 
@@ -43,7 +43,7 @@ class TerminalChannel:
 
     def send_text(self, text: str, client_id: str) -> Sent:
         try:
-            print(printable(text), flush=True)
+            print(without_controls(text), flush=True)
         except BrokenPipeError:
             return Sent(Outcome.UNCONFIRMED)
         return Sent(Outcome.CONFIRMED)

@@ -15,8 +15,7 @@ from kairos.when import calendars
 
 def show(backend: Backend, fields: Fields) -> Response:
     agenda = backend.agenda
-    reminders = {each.id: each for each in agenda.reminders.just_fired() + agenda.reminders.pending()}
-    lists = {"reminders": reminders.values(), "todos": agenda.todos.pending()}
+    lists = {"reminders": agenda.reminders.current(), "todos": agenda.todos.pending()}
     return page(backend, "agenda", **lists, view=fields["view"], names=NAMES)
 
 

@@ -53,7 +53,7 @@ def change(agenda: Agenda, request: Request) -> Answer:
     """改提醒的时间或内容"""
     number, sentence = _number_and_change(request, "/change 3 后天上午10点")
     is_todo = number in (each.id for each in agenda.todos.pending())
-    if is_todo and number not in (each.id for each in _current(agenda)):
+    if is_todo and number not in (each.id for each in agenda.reminders.current()):
         return agenda.todos.change_sentence(number, sentence)
     return agenda.reminders.change_sentence(number, sentence)
 
@@ -64,7 +64,7 @@ def done(agenda: Agenda, request: Request) -> Answer:
     if not request.text.strip():
         return agenda.reminders.finish(None)
     if not request.numbers()[0]:
-        found = _named(request.text, [*_current(agenda), *agenda.todos.pending()], "/done 3")
+        found = _named(request.text, [*agenda.reminders.current(), *agenda.todos.pending()], "/done 3")
         return agenda.todos.finish(found.id) if isinstance(found, Todo) else agenda.reminders.finish(found.id)
     return _each(partial(_finish, agenda), request, "/done 3")
 
@@ -75,7 +75,7 @@ def cancel(agenda: Agenda, request: Request) -> Answer:
     if not request.text.strip():
         return agenda.reminders.cancel(None)
     if not request.numbers()[0]:
-        return agenda.reminders.cancel(_named(request.text, _current(agenda), "/cancel 3").id)
+        return agenda.reminders.cancel(_named(request.text, agenda.reminders.current(), "/cancel 3").id)
     return _each(agenda.reminders.cancel, request, "/cancel 3")
 
 
@@ -115,12 +115,6 @@ def brief(agenda: Agenda, request: Request) -> Answer | Deferred:
     return agenda.reminders.add("", request.text, "brief")
 
 
-def _current(agenda: Agenda) -> list[Reminder]:
-    return list(
-        {each.id: each for each in agenda.reminders.just_fired() + agenda.reminders.pending()}.values()
-    )
-
-
 def _named(words: str, among: Sequence[Reminder | Todo], example: str) -> Reminder | Todo:
     """The one whose text holds the words, as in /cancel 吃药."""
     wanted = re.sub("的?(?:那个|那条)?(?:提醒|闹钟|待办)$", "", fold(words[:LONGEST_TEXT]).strip(PUNCTUATION))
@@ -142,7 +136,7 @@ def _finish(agenda: Agenda, number: int) -> Receipt:
     """Reminders and todos are numbered apart, so one number can mean either."""
     if number not in (each.id for each in agenda.todos.pending()):
         return agenda.reminders.finish(number)
-    if number in (each.id for each in _current(agenda)):
+    if number in (each.id for each in agenda.reminders.current()):
         raise Refusal(
             f"提醒和待办都有 #{number}。待办请发 /todo done {number}，提醒请发 /remind done {number}。"
         )
