@@ -60,6 +60,12 @@ def test_a_rule_said_just_before_an_image_applies_to_it(desk, model):
     assert desk.filed().category == "代码笔记"
 
 
+def test_with_no_model_a_rule_said_just_before_a_file_applies_to_it(desk):
+    desk.wait_for_memory = lambda received_at, timeout: setattr(desk, "core", "- 发票放到报销")
+    desk.open()
+    assert desk.filed("出租车发票 金额 52 元").category == "报销"
+
+
 @pytest.mark.parametrize(("core", "category", "calls"), [(RULE, "代码笔记", 2), ("", "开发备忘", 1)])
 def test_words_that_reach_memory_late_bring_a_second_look_if_they_change_it(
     desk, model, core, category, calls
