@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
@@ -60,7 +60,6 @@ class App:
         self.models = Models(self.settings, self.db)
         self.is_working = False
         self.on_wake: Callable[[], object] = lambda: None
-        """Called whenever a commit wakes the workers."""
         self._worker_pools: list[WorkerPool] = []
         self._closing, self._locks = ExitStack(), ExitStack()
         self._held, self._inherited = set[Path](), set[Path]()
@@ -269,8 +268,7 @@ class App:
                 self._closing.callback(self.mcp.close)
             for part in (self.memory, self.archive, self.agenda, self.conversation, self.gateway):
                 part.recover()
-            parts = (self.memory, self.archive, self.bills, self.agenda, self.conversation, self.gateway)
-            self._start([worker for each in parts for worker in each.workers()])
+            self._start(self._jobs())
             self._closing.callback(self.conversation.close)
         return self.is_working
 
@@ -293,9 +291,7 @@ class App:
         """Start listening for the owner's page, and return the link that logs in."""
         from kairos.web import Page
 
-        page = Page(self.home, self.settings.web, self.backend)
-        self._closing.callback(page.close)
-        return page.link
+        return self._closing.enter_context(closing(Page(self.home, self.settings.web, self.backend))).link
 
     def steps_begun(self) -> list[float]:
         return [at for pool in self._worker_pools for at in pool.steps_begun()]
@@ -315,6 +311,16 @@ class App:
         self._closing.close()
         self.db.close()
         self._locks.close()
+
+    def _jobs(self) -> list[Worker]:
+        return [
+            *self.memory.workers(),
+            *self.archive.workers(),
+            *self.bills.workers(),
+            *self.agenda.workers(),
+            *self.conversation.workers(),
+            *self.gateway.workers(),
+        ]
 
     def _upkeep(self, channel: "Channel") -> list[Worker]:
         from kairos.upkeep import heartbeat
@@ -342,9 +348,8 @@ class App:
         self, route: Route, channel: "Channel", is_main: Callable[[], bool], *, listen: bool = True
     ) -> "Connection":
         """The main channel also carries what answers nothing, such as reminders."""
-        connection = self.gateway.connect(
-            route, channel, lambda: (route, Route.OWNER) if is_main() else (route,)
-        )
+        both = (route, Route.OWNER)
+        connection = self.gateway.connect(route, channel, lambda: both if is_main() else (route,))
         connection.owns_channel = listen
         self.work()
         self._closing.callback(connection.close)
