@@ -1,4 +1,4 @@
-"""`kairos run`, and `kairos undo`."""
+"""`kairos run`, `kairos page` and `kairos undo`."""
 
 import gc
 import signal
@@ -42,6 +42,16 @@ def run(context: typer.Context) -> None:
             signals.get(timeout=2 if daemon.app.is_working else 0.1)
             break
     daemon.app.memory.catch_up(time.time(), LAST_EXTRACTION_SECONDS)
+
+
+@commands.command()
+def page(context: typer.Context) -> None:
+    """Print the link that logs in to the page. Whoever has it can read and change everything."""
+    from kairos.config import load_settings
+    from kairos.web.server import stored_link
+
+    home = chosen_home(context)
+    typer.echo(stored_link(home, load_settings(home).web))
 
 
 @commands.command()

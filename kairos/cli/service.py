@@ -31,6 +31,7 @@ def install(context: typer.Context, folder: Folder = None) -> None:
     else:
         definition.install()
         typer.echo(f"✓ 已装好服务。终端里还开着 kairos run 的话，关掉它，服务会接上。\n{definition.advice}")
+    typer.echo("服务启动后，运行 kairos page 可以看到网页链接。")
 
 
 @service.command()

@@ -95,7 +95,7 @@ def _systemd_unit(command: Command) -> Service:
         _UNIT.format(command=quoted).encode(),
         start=[[*systemctl, "daemon-reload"], [*systemctl, "enable", "--now", "kairos"]],
         stop=[[*systemctl, "disable", "--now", "kairos"]],
-        advice="网页链接和日志：journalctl --user -u kairos\n要在没人登录时也运行：loginctl enable-linger",
+        advice="日志：journalctl --user -u kairos\n要在没人登录时也运行：loginctl enable-linger",
     )
 
 
@@ -107,7 +107,7 @@ def _launchd_agent(home: Home, command: Command) -> Service:
         plistlib.dumps(agent | {"StandardOutPath": str(log), "StandardErrorPath": str(log)}),
         start=[["launchctl", "load", "-w", str(path)]],
         stop=[["launchctl", "unload", str(path)]],
-        advice=f"网页链接和日志在 {log}",
+        advice=f"日志在 {log}",
     )
 
 

@@ -34,7 +34,7 @@ _ROUTES_OF_0_1_0 = re.compile(
     r"/(agenda|status|undo|memory(/(add|erase|revise))?|(reminders|todos)/[^/]+|static/.+"
     r"|archive/(cards|news|add|delete|move|restore)|items/[^/]+(/(original|picture|thumbnail|note|title))?)?"
 )
-_LOG_IN = "请打开 kairos run 启动时显示的那条链接。"
+_LOG_IN = "请打开 kairos run 启动时显示的那条链接。找不到了，就运行 kairos page 再看一次。"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     # The conversation's pictures are fetched with the token, and then shown from a blob.

@@ -11,7 +11,7 @@ from loguru import logger
 from kairos.config import Home, WebSettings
 from kairos.errors import Refusal
 from kairos.web.backend import Backend
-from kairos.web.tokens import Tokens
+from kairos.web.tokens import Tokens, stored_token
 
 if TYPE_CHECKING:
     from uvicorn import Server
@@ -29,12 +29,9 @@ class Page:
         self._gate: Gate | None = None
         self._tokens = Tokens.of(home)
         self.is_first_run = self._tokens.are_new
-        host = settings.host.strip("[]") or "127.0.0.1"
-        self._socket = _listen(host, settings.port)
-        host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
-        host = f"[{host}]" if ":" in host else host
-        self._names = [host, *settings.names]
-        self.link = f"http://{host}:{self._socket.getsockname()[1]}/?token={self._tokens.owner}"
+        self._socket = _listen(_host(settings), settings.port)
+        self._names = [_host_in_link(settings), *settings.names]
+        self.link = _link(settings, self._socket.getsockname()[1], self._tokens.owner)
         self._server: Server | None = None
         self._closed = False
         self._wake_reader, self._wake_writer = socket.socketpair()
@@ -94,6 +91,31 @@ class Page:
             server_header=False,
         )
         return QuietServer(config)
+
+
+def stored_link(home: Home, settings: WebSettings) -> str:
+    """The link that a daemon with these settings shows. It makes no token and opens no port."""
+    if not settings.port:
+        raise Refusal(
+            "web.port 是 0，每次启动的端口都不同，链接只在 kairos run 的输出里。"
+            "在 kairos.toml 的 [web] 里定一个端口（比如 port = 8642）再重启，就能在这里查到。"
+        )
+    if not (token := stored_token(home)):
+        raise Refusal(f"{home.root} 还没有网页链接。先启动一次 Kairos（kairos run 或服务），再来查。")
+    return _link(settings, settings.port, token)
+
+
+def _link(settings: WebSettings, port: int, token: str) -> str:
+    return f"http://{_host_in_link(settings)}:{port}/?token={token}"
+
+
+def _host(settings: WebSettings) -> str:
+    return settings.host.strip("[]") or "127.0.0.1"
+
+
+def _host_in_link(settings: WebSettings) -> str:
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(_host(settings), _host(settings))
+    return f"[{host}]" if ":" in host else host
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -23,7 +23,7 @@ class Tokens:
     @classmethod
     def of(cls, home: Home) -> "Tokens":
         """Makes them if need be. Deleting `page-token` replaces both."""
-        owners_file, programs_file = home.secrets / "page-token", home.secrets / "page-token-programs"
+        owners_file, programs_file = _files(home)
         owner, programs = _read(owners_file), _read(programs_file)
         are_new = not owner
         if not (owner and programs):
@@ -39,6 +39,16 @@ class Tokens:
     def browsers(self) -> str:
         """A browser's cookie, from which neither token can be worked out."""
         return hmac.new(self.owner.encode(), b"cookie", hashlib.sha256).hexdigest()
+
+
+def stored_token(home: Home) -> str:
+    """The link's token. Empty if the next start would make a new one."""
+    owner, programs = map(_read, _files(home))
+    return owner if programs not in ("", owner) else ""
+
+
+def _files(home: Home) -> tuple[Path, Path]:
+    return home.secrets / "page-token", home.secrets / "page-token-programs"
 
 
 def _read(path: Path) -> str:

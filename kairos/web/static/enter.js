@@ -35,7 +35,7 @@
   try {
     const token = localStorage.getItem("token");
     if (next) logIn();
-    else if (!token) say("这个浏览器里的登录信息不全。请重新打开 kairos run 启动时显示的那条链接。");
+    else if (!token) say("这个浏览器里的登录信息不全。请重新打开登录链接，运行 kairos page 可以看到它。");
     else {
       sendTokenWithEachFetch(token);
       showTab(token);
