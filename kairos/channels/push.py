@@ -41,9 +41,7 @@ class Push:
         network.respell_proxy_variables()
         services = apprise.Apprise()
         if not all(services.add(url) for url in self._urls):
-            raise Refusal(
-                "备用通道的地址（push.url）看不懂。写法如 barks://api.day.app/设备码 或 ntfys://主题。"
-            )
+            raise Refusal("备用通道的地址看不懂。写法如 barks://api.day.app/设备码 或 ntfys://主题。")
         outcomes = [_notify(service, text) for service in services]
         return any(outcomes)
 

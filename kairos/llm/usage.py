@@ -104,6 +104,17 @@ class Usage:
             row = connection.execute(failed.order_by(calls.c.started_at.desc()).limit(1)).first()
         return (row.started_at, row.fault) if row else None
 
+    def account_fault(self, model: str) -> tuple[float, Fault] | None:
+        """When and why the provider refused the key or the balance, unless the model has answered since."""
+        # A trial that fails was of settings that were never saved.
+        refused = calls.c.fault.in_((Fault.KEY, Fault.BALANCE)) & (calls.c.role != "trial")
+        query = select(calls.c.started_at, calls.c.fault).where(
+            calls.c.model == model, calls.c.fault.is_(None) | refused
+        )
+        with self._db.read() as connection:
+            row = connection.execute(query.order_by(calls.c.started_at.desc()).limit(1)).first()
+        return (row.started_at, Fault(row.fault)) if row and row.fault else None
+
     def totals(self, since: float, until: float = float("inf")) -> list[Total]:
         summed = (calls.c.prompt_tokens, calls.c.cached_tokens, calls.c.completion_tokens, calls.c.seconds)
         query = (

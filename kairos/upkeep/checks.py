@@ -102,7 +102,7 @@ class HealthChecks:
         if all(apprise.Apprise().add(url) for url in urls):
             yield Finding("fine", "地址格式正确；没有试发。")
         else:
-            yield Finding("problem", f"[push] 的 url 看不懂。{_SET_IT}")
+            yield Finding("problem", f"备用通道的地址看不懂。{_SET_IT}")
 
     def _sandbox(self) -> Iterator[Finding]:
         if problem := self.workspace.sandbox_problem:

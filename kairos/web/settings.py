@@ -33,7 +33,9 @@ def landing(backend: Backend) -> str:
 def show(backend: Backend, fields: Fields) -> Response:
     setup, status = _setup(backend), backend.gauges.read()
     stored, link = setup.stored(), status.link
-    vision = in_use("vision", stored)
+    model, vision = in_use("model", stored), in_use("vision", stored)
+    sees_elsewhere = is_elsewhere("vision", stored)
+    names = [each.name for each in (model, None if sees_elsewhere else vision) if each]
     return page(
         backend,
         "settings",
@@ -44,9 +46,10 @@ def show(backend: Backend, fields: Fields) -> Response:
         is_pending=setup.is_pending,
         presets=PRESETS,
         written=stored.model,
-        model=in_use("model", stored),
+        model=model,
+        account_fault=max(filter(None, map(backend.usage.account_fault, names)), default=None),
         vision=vision,
-        sees_elsewhere=is_elsewhere("vision", stored),
+        sees_elsewhere=sees_elsewhere,
         routes=[
             url.partition("://")[0] for url in stored.push.url.get_secret_value().split() if "://" in url
         ],
@@ -69,6 +72,10 @@ def new_code(backend: Backend, fields: Fields) -> Changed:
 def set_model(backend: Backend, fields: Fields) -> Changed:
     choice = ModelChoice(fields["provider"], fields["base_url"], fields["api_key"], fields["name"])
     return Changed(_setup(backend).set_model(replace(choice, vision=fields.get("vision"))))
+
+
+def remove_model(backend: Backend, fields: Fields) -> Changed:
+    return Changed(_setup(backend).remove_model())
 
 
 def set_push(backend: Backend, fields: Fields) -> Changed:

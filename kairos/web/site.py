@@ -61,6 +61,7 @@ def site(backend: Backend) -> Starlette:
         post_route("/settings/pin", settings.enter_pin),
         post_route("/settings/code", settings.new_code),
         post_route("/settings/model", settings.set_model),
+        post_route("/settings/model/remove", settings.remove_model),
         post_route("/settings/push", settings.set_push),
         post_route("/settings/push/test", settings.test_push),
         post_route("/settings/push/remove", settings.remove_push),

@@ -12,6 +12,7 @@ from kairos.config import load_settings
 from kairos.errors import Refusal
 from kairos.upkeep.setup import settings_files
 from kairos.upkeep.setup.model_choice import ModelChoice, keyed_addresses
+from kairos.web.tokens import Tokens
 from tests.assistant import Roles
 from tests.daemon import Daemon, configure, kairos
 from tests.servers.model import call
@@ -119,6 +120,27 @@ def test_a_crash_while_saving_pairs_no_key_with_the_other_address(setup, home, m
     with pytest.raises(StopIteration):
         setup.set_model(ModelChoice("", model.url, model.key, "chat"))
     assert keyed_addresses(load_settings(home)) <= {(OLD, "sk-old")}
+
+
+def test_removing_the_model_takes_its_key_and_what_shares_its_address_and_nothing_else(setup, home):
+    elsewhere = "http://127.0.0.1:2/v1"
+    roles = f'[vision]\nname = "eyes"\n[embedding]\nbase_url = "{elsewhere}"\nname = "e"\napi_key = "sk-e"\n'
+    store(home, MODEL + roles)
+    said = setup.remove_model().text
+    assert "看图模型也停用了" in said and "语义搜索模型在另一个地址" in said
+    assert keyed_addresses(load_settings(home)) == {(elsewhere, "sk-e")}
+    assert "sk-old" not in home.env.read_text("utf-8")
+    with closing(App(home)) as app:
+        assert not app.setup.has_model
+
+
+def test_kairos_page_prints_the_link_or_says_why_it_cannot(home):
+    configure(home, web={"host": "0.0.0.0", "port": 8700})
+    assert "先启动一次" in kairos(home, "page").stderr and not list(home.secrets.glob("page-*"))
+    token = Tokens.of(home).owner
+    assert kairos(home, "page").stdout == f"http://127.0.0.1:8700/?token={token}\n"
+    configure(home, web={"port": 0})
+    assert "web.port 是 0" in kairos(home, "page").stderr
 
 
 def test_each_push_address_must_work_and_is_stored_as_typed(setup, home):

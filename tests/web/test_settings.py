@@ -92,6 +92,16 @@ def test_a_model_and_a_second_route_are_tried_saved_and_used_with_no_restart(
     wechat.say("在吗")
     until(lambda: "我在。" in "".join(wechat.texts))
 
+    expect(warning := step(page, "模型").locator(".warning")).to_have_count(0)
+    key, model.key = model.key, "sk-another"
+    wechat.say("还在吗")
+    expect(warning).to_contain_text("拒绝了这个 API key")
+    page.get_by_role("button", name="停用并删除 key").click()
+    expect(step(page, "模型").locator("h2")).to_contain_text("未设置")
+    expect(page.get_by_label("API key")).not_to_have_attribute("placeholder", re.compile("已保存"))
+    assert key not in home.env.read_text("utf-8")
+    model.key = key
+
     with PushServer() as phone:
         for phone.status, answer in ((500, "没有保存"), (200, "已保存")):
             page.get_by_label("Apprise 地址").fill(f"{phone.url}device-secret")
@@ -155,6 +165,10 @@ def test_sight_is_installed_with_progress_from_a_mirror_after_the_hub_refuses(
         sight = step(page, "识图")
         sight.get_by_role("button", name="开启").click()
         expect(sight).to_contain_text("HTTP 503")
+        sight.get_by_label("镜像站").fill(str(home.root / "absent"))
+        sight.get_by_role("button", name="再试一次").press("Enter")
+        expect(page.locator("#toast")).to_contain_text("不是文件夹")
+        expect(page.locator("form[aria-busy]")).to_have_count(0)
         sight.get_by_label("镜像站").fill(f" {mirror.url}/")
         sight.get_by_role("button", name="再试一次").press("Enter")
         expect(page.get_by_label("安装进度")).to_be_visible()

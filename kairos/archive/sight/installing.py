@@ -99,12 +99,22 @@ def _check_room(folder: Path, source: Path | None) -> None:
         )
 
 
-def _checked(source: Path, report: Report) -> Path:
-    source = source.expanduser().resolve()
-    if not source.is_dir():
+def source_folder(source: Path) -> Path:
+    """Refuses at once a folder that lacks the published files. Their content is not read."""
+    try:
+        source = source.expanduser().resolve()
+        is_folder = source.is_dir()
+    except (OSError, RuntimeError, ValueError):  # too long, an unknown ~user, or a NUL
+        is_folder = False
+    if not is_folder:
         raise Refusal(f"{source} 不是文件夹。请给出放着 {'、'.join(layout.PUBLISHED)} 的那个文件夹。")
     if missing := [name for name in layout.PUBLISHED if not (source / name).is_file()]:
         raise Refusal(f"{source} 里缺少 {'、'.join(missing)}。它们来自 {layout.REPOSITORY}。")
+    return source
+
+
+def _checked(source: Path, report: Report) -> Path:
+    source = source_folder(source)
     if wrong := _wrong_files(source, report):
         raise Refusal(f"{'、'.join(wrong)} 不完整，或者不是 {layout.REPOSITORY} 的文件。请重新下载。")
     return source

@@ -17,9 +17,11 @@ from kairos.upkeep.setup import APPLIED_AT, SAVED_AT, settings_files
 from kairos.upkeep.setup.model_choice import (
     ROLES,
     ModelChoice,
+    in_use,
     is_elsewhere,
     keyed_addresses,
     model_changes,
+    removal,
     tidy,
 )
 from kairos.upkeep.setup.settings_files import Changes
@@ -79,6 +81,21 @@ class Setup:
         detail = "".join(f"\n⚠ {note}" for note in notes if note)
         verdict = "已保存" if notes[0] else "可以用，已保存"
         return Receipt("settings", f"{drafted.model.name} {verdict}", detail=detail)
+
+    def remove_model(self) -> Receipt:
+        with _one_at_a_time:
+            stored = self.stored()
+            changes = removal(stored)
+            drafted = self._preview(changes, stored)
+            self._save(changes)
+        gone = "、".join(ROLES[each] for each in ROLES if in_use(each, stored) and not in_use(each, drafted))
+        kept = "、".join(ROLES[each] for each in ROLES if in_use(each, drafted))
+        notes = (
+            gone and f"同一地址的{gone}模型也停用了。",
+            kept and f"{kept}模型在另一个地址，仍在用，要停请改 kairos.toml。",
+        )
+        detail = "".join(f"\n{note}" for note in notes if note)
+        return Receipt("settings", "已停用模型，key 也删掉了", detail=detail)
 
     def set_push(self, typed: str) -> Receipt:
         """The addresses hold their own secrets, so they are always typed whole."""

@@ -62,6 +62,12 @@ def model_changes(choice: ModelChoice, stored: Settings) -> Changes:
     return changes
 
 
+def removal(stored: Settings) -> Changes:
+    """Takes out `[model]` and each role at its address, since those would have no address or key left."""
+    roles = ["model", *(each for each in ROLES if not is_elsewhere(each, stored))]
+    return {(role, key): "" for role in roles for key in ("provider", "base_url", "name", "api_key")}
+
+
 def _without_vision(stored: Settings, *, is_moved: bool) -> dict[Name, str]:
     """The next one shares the address of `[model]`. Its own key stays only if its own address does."""
     changes = {("vision", "name"): "", ("vision", "provider"): "", ("vision", "base_url"): ""}

@@ -54,6 +54,11 @@ tryOnSubmit(model, () => {
 });
 tryOnSubmit(document.getElementById("push"), (form) => (form.elements.url.value = ""));
 
+document.addEventListener("changed", ({ detail }) => {
+  if (detail.address !== "/settings/model/remove") return;
+  [addressOfKey, model.querySelector("output").textContent] = [null, ""];
+  showHints();
+});
 provider.addEventListener("input", fillFromPreset);
 model.addEventListener("input", showHints);
 if (!name.value) fillFromPreset();
