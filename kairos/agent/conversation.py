@@ -117,12 +117,12 @@ class Conversation:
         self._pending.add("plan", goal, route)
         self.wake()
 
-    def stop(self) -> str:
-        """Returns what to tell the owner; nothing when the loop will report for itself."""
+    def stop(self, route: Route | None = None) -> str:
+        """Returns what to tell the owner; nothing when the loop will report for itself, over `route` too."""
         with self._db.write():
             had_words = self._pending.cancel_waiting()
             if turn := self._turns.open():
-                self._turns.request_halt(turn, "stop")
+                self._turns.request_halt(self._turns.add_route(turn, route or turn.route), "stop")
                 self.wake()
                 return ""
             shelved = self._on_offer() + self._turns.in_state("resumed")
@@ -206,7 +206,7 @@ class Conversation:
 
     def _resume(self, question: Question) -> str:
         if turn := self._turns.get(question.action):
-            self._turns.resume(turn)
+            self._turns.resume(self._turns.add_route(turn, question.answered_over or turn.route))
             self.wake()
         return ""
 

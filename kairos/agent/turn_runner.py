@@ -18,7 +18,7 @@ from kairos.agent.turns import Turn
 from kairos.errors import explain, is_disk_full
 from kairos.llm.messages import Message
 from kairos.llm.providers import ModelError
-from kairos.owner import Questions
+from kairos.owner import Questions, Route
 from kairos.plain.intent import courtesy_in
 
 _ADD_A_MODEL = "在网页的“设置”里加个模型（或运行 kairos init）"
@@ -46,13 +46,17 @@ class TurnRunner:
         except Cancelled:
             pass
         except ModelError as error:
-            self._errors.handle(turn, error)
+            self._errors.handle(self._as_stored(turn), error)
         except Exception as error:
             if is_disk_full(error):
                 raise
             logger.exception("turn {} failed", turn.id)
-            self._replies.fail(turn, explain(error))
+            self._replies.fail(self._as_stored(turn), explain(error))
         return 0
+
+    def _as_stored(self, turn: Turn) -> Turn:
+        """The step that failed may have taken in words from another route, which is then owed the error."""
+        return self._store.turns.get(turn.id) or turn
 
     def _advance(self, turn: Turn) -> float | None:
         if turn.halt == "stop":
@@ -88,7 +92,11 @@ class TurnRunner:
         with self._store.db.write():
             if question.state == "open":
                 question = replace(question, state="no", feedback="\n".join(each.text for each in words))
-                self._questions.resolve(number, False, key=f"turn:{turn.id}", feedback=question.feedback)
+                self._questions.lapse(number, turn.id, question.feedback)
+                if not turn.plan:  # The question was its route's answer. A plan still owes its report.
+                    turn = self._store.turns.add_route(turn, Route(words[0].route), instead_of=question.route)
+            elif question.answered_over:
+                turn = self._store.turns.add_route(turn, question.answered_over)
             turn = self._store.turns.wait_on(turn, None)
             if question.state == "expired":
                 self._replies.stop(turn, f"第 {number} 号问题一直没有答复，过期了")

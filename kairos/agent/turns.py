@@ -78,7 +78,7 @@ class Turn:
     state: State
     """A shelved turn waits for 继续 or 放弃 and holds nothing up; a resumed one is next in line."""
     routes: tuple[Route, ...]
-    """Where its words came from, the latest last."""
+    """Those that are owed its answer, the latest last."""
     halt: Literal["stop", "pause"] | None
     question: int | None
     plan: Plan | None
@@ -127,8 +127,9 @@ class Turns:
             row = connection.execute(select(turns).where(turns.c.id == wanted)).first()
         return _turn(row) if row else None
 
-    def add_route(self, turn: Turn, route: Route) -> Turn:
-        return self._set(turn, routes=(*(each for each in turn.routes if each != route), route))
+    def add_route(self, turn: Turn, route: Route, *, instead_of: Route | None = None) -> Turn:
+        others = (each for each in turn.routes if each not in (route, instead_of))
+        return self._set(turn, routes=(*others, route))
 
     def set_plan(self, turn: Turn, plan: Plan | None) -> Turn:
         return self._set(turn, plan=plan)

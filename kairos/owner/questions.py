@@ -15,6 +15,7 @@ from kairos.owner.receipts import Answer
 
 DAY = 24 * 3600.0
 _MARKUP = re.compile(r"[<*`]|!\[|\b_|^#+ ", re.MULTILINE)
+_BY_A_TURN = "turn:"
 
 questions = Table(
     "questions",
@@ -42,7 +43,17 @@ class Question:
     state: Literal["open", "yes", "no", "expired"]
     feedback: str
     answered_by: str | None
+    """The key of the owner's message, which starts with its route, or of whatever else answered."""
     expires_at: float
+
+    @property
+    def answered_over(self) -> Route | None:
+        return next((each for each in Route if (self.answered_by or "").startswith(f"{each}:")), None)
+
+    @property
+    def has_lapsed(self) -> bool:
+        """It counts as a no, but the owner chose nothing: other words came while it was open."""
+        return (self.answered_by or "").startswith(_BY_A_TURN)
 
 
 class Questions:
@@ -111,6 +122,8 @@ class Questions:
                 raise Refusal(f"没有第 {number} 号问题。")
             if question.state == "expired":
                 raise Refusal(f"第 {number} 号问题已经过期，没有执行。")
+            if question.has_lapsed:
+                raise Refusal(f"第 {number} 号问题已经失效：你后来说了别的，所以没有执行。")
             if question.state != "open" and question.answered_by != key:
                 raise Refusal(f"第 {number} 号问题已经回答过了。")
             question = replace(question, state="yes" if yes else "no", feedback=feedback, answered_by=key)
@@ -118,6 +131,9 @@ class Questions:
             connection.execute(answered.where(questions.c.id == number))
         handler = self._handlers.get((question.kind, yes))
         return handler(question) if handler else ""
+
+    def lapse(self, number: int, turn: int, words: str) -> None:
+        self.resolve(number, False, key=f"{_BY_A_TURN}{turn}", feedback=words)
 
     def withdraw(self, number: int) -> None:
         still_open = update(questions).where(questions.c.id == number, questions.c.state == "open")

@@ -44,7 +44,7 @@ def test_other_words_deny_and_reach_the_model(assistant, asked):
     assistant.script(writing("b.txt"))
     assert "b.txt" in assistant.ask("好，不过叫 b.txt")
     assert "主人说：好，不过叫 b.txt" in assistant.requests("chat")[-1].text
-    assert "回答过了" in assistant.ask("/yes 1")
+    assert "已经失效" in assistant.ask("/yes 1")
     assistant.ask("/yes 2")
     assert [each.name for each in asked.parent.iterdir() if each.read_bytes()] == ["b.txt"]
 

@@ -70,6 +70,18 @@ def test_a_button_answers_its_own_question_once_and_goes_stale_when_it_is_answer
     expect(chat.mine).to_have_count(1)
 
 
+def test_a_question_that_other_words_overtook_is_not_shown_as_refused(site, page, chat):
+    (site.app.home.workspace / "a.txt").touch()
+    site.assistant.script(call("write_file", path="a.txt", content="第一行"), "晴天。")
+    chat.say("写个文件")
+    approval = chat.hears("第一行")
+    assert site.assistant.ask("今天天气怎么样") == "晴天。"
+    news(page)
+    expect(approval.locator(".tag")).to_have_text("已失效：你后来说了别的，没有执行")
+    expect(chat.answers).to_have_count(1)
+    assert "已经失效" in site.assistant.ask("/yes 1")
+
+
 def test_a_bare_yes_answers_only_the_question_that_was_last_on_the_screen(site, page, chat):
     questions = site.app.owner.questions
     first, second = (questions.ask("trial", text, None) for text in ("先问的", "后问的"))

@@ -17,9 +17,9 @@ def plan(conversation: Conversation, request: Request) -> str:
 
 
 @command("stop", "停", "停止")
-def stop(conversation: Conversation) -> str:
+def stop(conversation: Conversation, request: Request) -> str:
     """停下手头的事"""
-    return conversation.stop()
+    return conversation.stop(request.route)
 
 
 @command("new", "新对话")
