@@ -110,7 +110,8 @@ def require_packable(chosen: Selection, unread: int = 0) -> None:
             f"票据太多（{len(chosen.expenses)} 张，一次最多 {MOST_BILLS} 张），没有打包。请按月分开。"
         )
     if not chosen.expenses:
-        lines = [*wording.cautions(chosen, Company()), *wording.unread_note(unread)]
+        lines = [*wording.cautions(chosen, Company()), *wording.elsewhere_note(chosen)]
+        lines += wording.unread_note(unread)
         reasons = "".join(f"\n{line}" for line in lines)
         raise Refusal(f"没有{wording.subject_of(chosen.query)}，没有打包。{reasons}")
 

@@ -2,8 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from kairos.bills.expenses import Expense
@@ -21,6 +21,8 @@ class Selection:
     expenses: list[Expense]
     left_out: dict[str, list[int]] = field(default_factory=dict)
     """Items that the owner might expect, by the reason why they are not counted."""
+    unclaimed_elsewhere: int = 0
+    """How many more it would have to claim but for its period."""
 
     @property
     def ids(self) -> list[int]:
@@ -35,7 +37,7 @@ class Selection:
             self.left_out[reason] = numbers
 
 
-def select(expenses: Sequence[Expense], query: Query, categories: Iterable[str]) -> Selection:
+def select(expenses: Sequence[Expense], query: Query, categories: Collection[str]) -> Selection:
     """`categories` are those in use in the archive."""
     if query.ids:
         return _named(expenses, query)
@@ -56,6 +58,11 @@ def select(expenses: Sequence[Expense], query: Query, categories: Iterable[str])
         else:
             chosen.keep(lambda each: each.fields.kind in VOUCHERS, "不是发票或车票")
     chosen.keep(lambda each: query.covers(each.fields.day), "没有日期")
+    if query.to_claim and (query.since or query.until):
+        ever = select(expenses, replace(query, since=None, until=None), categories).expenses
+        chosen.unclaimed_elsewhere = sum(
+            not query.covers(each.fields.day) for each in ever if each.fields.day
+        )
     return _noting_doubles(chosen)
 
 

@@ -93,9 +93,16 @@ def statement(chosen: Selection, company: Company, today: date, unread: int) -> 
     lines = _groups(chosen) if chosen.query.grouping else [_line(each, today) for each in expenses]
     if len(lines) > MOST_LINES:
         lines[MOST_LINES:] = [f"……还有 {len(lines) - MOST_LINES} 行"]
-    lines += [*cautions(chosen, company), *unread_note(unread)]
+    lines += [*cautions(chosen, company), *elsewhere_note(chosen), *unread_note(unread)]
     detail = "".join(f"\n{line}" for line in lines)
     return Receipt("", head, tuple(chosen.ids), detail, foreign=True, marked=False)
+
+
+def elsewhere_note(chosen: Selection) -> list[str]:
+    query, count = chosen.query, chosen.unclaimed_elsewhere
+    is_month = query.since and (query.since, query.until) == whole_months(query.since)
+    where = "其他月份" if is_month else "其他日期"
+    return [f"{where}还有 {count} 张没报，发“还有哪些没报”可以看。"] if count else []
 
 
 def unread_note(unread: int) -> list[str]:

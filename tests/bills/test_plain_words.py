@@ -97,3 +97,15 @@ def test_the_month_end_runs_from_the_question_to_the_marking(kairos):
     assert "1 张，共 ¥40.00" in total
     kairos.ask("/undo")
     assert kairos.ask("还有哪些没报").startswith("待报销的票据：3 张")
+
+
+def test_a_months_claim_says_how_many_wait_in_other_months(kairos):
+    kairos.send(invoice_xml(day="2025-03-05"))
+    others = "其他月份还有 1 张没报，发“还有哪些没报”可以看。"
+    none = kairos.ask("这个月报销一共多少")
+    assert none.startswith("没有") and none.endswith(others)
+    kairos.send(invoice_xml("58.00", number="25312000000000000077", day="2025-04-05"))
+    some = kairos.ask("2025年4月报销一共多少")
+    assert "1 张，共" in some and some.endswith(others)
+    every = kairos.ask("还有哪些没报")
+    assert "2 张，共" in every and "其他" not in every
