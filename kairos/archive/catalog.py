@@ -52,7 +52,7 @@ class Catalog:
     def kept(self, number: int) -> Item:
         item = self.get(number)
         if item.deleted_at:
-            hint = Hint(f"发 /restore {number} 可以恢复。", "可以在回收站恢复。")
+            hint = Hint(f"说“恢复{number}号”可以找回。", "可以在回收站恢复。")
             raise Refusal(f"#{number} 已经删除了。", hint=hint)
         if item.missing_at:
             raise Refusal(f"#{number} 的文件不在存档文件夹里了。把它放回去，或者再发一次，就会恢复。")

@@ -101,7 +101,8 @@ class Editor:
             now = self._clock.time_of_deletion()
             self.apply(f"删除 {ITEMS}", {number: {"deleted_at": now} for number in kept})
         within = f"，{TRASH_DAYS} 天内可以"
-        hint = Hint(f"{within}用 /restore 恢复", f"{within}在回收站恢复")
+        say = "比如说" if len(numbers) > 1 else "说"
+        hint = Hint(f"{within}找回，{say}“恢复{numbers[0]}号”", f"{within}在回收站恢复")
         return Receipt("delete", f"已删除 {ITEMS}", tuple(numbers), hint=hint)
 
     def restore(self, ids: Sequence[int]) -> Receipt:

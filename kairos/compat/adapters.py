@@ -63,7 +63,7 @@ def caption(self: Archive, number: int, text: str) -> None:
 
 
 def delete(self: Archive, ids: Sequence[int]) -> str:
-    return self.edit.delete(ids).text
+    return self.edit.delete(ids).on_page.replace("在回收站恢复", "用 /restore 恢复")
 
 
 def restore(self: Archive, ids: Sequence[int]) -> str:
@@ -196,7 +196,7 @@ def without_commands(text: str) -> str:
     """For a receipt that is only text. `Receipt.on_page` needs no parsing."""
     for pattern, instead in (
         (r"(?<=天内可以)用 /restore 恢复$", "在回收站恢复"),
-        (r"发 /restore \d+ 可以恢复。$", "可以在回收站恢复。"),
+        (r"(?:发 /restore \d+ 可以恢复|说“恢复\d+号”可以找回)。$", "可以在回收站恢复。"),
         (r"(?<=例如：)/[a-z]+ ", ""),
         (r"，[发用] /[a-z]+ [^。]*。$", "。"),
         (r"(?<=。)[发用] /[a-z]+ [^。]*。$", ""),
