@@ -16,6 +16,7 @@ IDLE_WAIT = 60.0
 """An idle worker is woken by any commit, so this is only a safeguard."""
 PAUSE_AFTER_FAILURE = 2.0
 LONGEST_RETRY = 600.0
+_HELD_WAIT = 0.5
 
 Result = TypeVar("Result")
 
@@ -46,6 +47,8 @@ class Worker:
     def __init__(self, name: str, step: Callable[[], float | None], threads: int = 1) -> None:
         self.name = name
         self.step = step
+        self.is_held = False
+        """While it is, no further step begins."""
         self.signals = [threading.Event() for _ in range(threads)]
 
     @classmethod
@@ -129,7 +132,7 @@ class WorkerPool:
             if self._stopping.is_set():
                 return
             try:
-                wait = self._step(worker)
+                wait = _HELD_WAIT if worker.is_held else self._step(worker)
             except BaseException as error:  # even SystemExit: a thread must not end in silence
                 if not failing and not self._stopping.is_set():
                     self._tell(worker, error)

@@ -285,6 +285,13 @@ def ends_when_done(reminder: Reminder) -> bool:
     return reminder.repeat is None or _lasts_until_done(reminder)
 
 
+def is_put_off(reminder: Reminder) -> bool:
+    """It has just fired, and the owner has asked to hear it again."""
+    is_fresh = reminder.kind == "remind" and time.time() - (reminder.fired_at or 0) < _FRESH
+    again_at = reminder.again_at if reminder.repeat else reminder.due_at
+    return is_fresh and not reminder.unanswered and again_at is not None
+
+
 def unreadable(when: str) -> Refusal:
     return Refusal(f"看不懂时间“{when[:40]}”。可以写成：明天下午3点、每周五9点、2027-01-06 15:00。")
 

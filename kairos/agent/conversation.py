@@ -1,7 +1,7 @@
 """The conversation as the rest of Kairos sees it. It works through the database, so from any process."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from kairos.agent.cancellation import Cancellation
@@ -44,7 +44,9 @@ class Conversation:
         self._cancellation = cancellation = Cancellation(store.turns)
         self._replies = replies = Replies(store, owner, memory)
         self.fallback = fallback = Fallback(store, replies)
-        self._errors = ModelErrors(store, memory, replies, fallback)
+        self.settings_pending: Callable[[], bool] = lambda: False
+        """Whether saved settings have yet to be taken up. Set by the daemon, which takes them up."""
+        self._errors = ModelErrors(store, memory, replies, fallback, lambda: self.settings_pending())
         self.has_model = models.endpoint("model") is not None
         self.planner = planner = Planner(store, models.client("planner", memory.core), replies, cancellation)
         reader = RequestReader(models.client("requests", memory.core), cancellation)

@@ -1,5 +1,7 @@
 """What a turn does when its model call fails."""
 
+from collections.abc import Callable
+
 from kairos.agent.fallback import Fallback
 from kairos.agent.replies import Replies
 from kairos.agent.store import Store
@@ -7,6 +9,7 @@ from kairos.agent.turns import Turn
 from kairos.backoff import Backoff, doubling
 from kairos.llm.providers import Fault, ModelError, ModelTimeout
 from kairos.memory import Memory
+from kairos.plain.families.model_only import SETTINGS_PENDING
 
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 60.0
@@ -15,7 +18,15 @@ _REFUSED = "agent.refused_turn"
 
 
 class ModelErrors:
-    def __init__(self, store: Store, memory: Memory, replies: Replies, fallback: Fallback) -> None:
+    def __init__(
+        self,
+        store: Store,
+        memory: Memory,
+        replies: Replies,
+        fallback: Fallback,
+        settings_pending: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.settings_pending = settings_pending
         self._fallback = fallback
         self._db = store.db
         self._transcript = store.transcript
@@ -38,7 +49,8 @@ class ModelErrors:
         elif error.fault not in (Fault.KEY, Fault.BALANCE):
             self._replies.fail(turn, str(error))
         elif not self._fallback.in_outage(turn, str(error)):
-            self._replies.fail(turn, f"{error}弄好后把刚才的话再发一遍。")
+            advice = f"{error}弄好后把刚才的话再发一遍。"
+            self._replies.fail(turn, SETTINGS_PENDING if self.settings_pending() else advice)
 
     def _back_off(self, turn: Turn, error: ModelError) -> None:
         self.backoff.fail()

@@ -19,6 +19,7 @@ from kairos.errors import explain, is_disk_full
 from kairos.llm.messages import Message
 from kairos.llm.providers import ModelError
 from kairos.owner import Questions, Route
+from kairos.plain.families.model_only import SETTINGS_PENDING
 from kairos.plain.intent import courtesy_in
 
 _ADD_A_MODEL = "在网页的“设置”里加个模型（或运行 kairos init）"
@@ -64,7 +65,7 @@ class TurnRunner:
         elif turn.halt == "pause":
             self._replies.shelve(turn, "已暂停")
         elif self._as_job is None:
-            self._errors.drop_turn(turn, NO_MODEL if turn.plan else self._not_understood(turn))
+            self._errors.drop_turn(turn, self._without_a_model(turn))
         elif turn.question:
             return self._take_answer(turn, turn.question)
         elif (pause := self._errors.backoff.remaining()) and not self._store.pending.words():
@@ -75,7 +76,11 @@ class TurnRunner:
                 self._errors.clear()
         return 0
 
-    def _not_understood(self, turn: Turn) -> str:
+    def _without_a_model(self, turn: Turn) -> str:
+        if self._errors.settings_pending():
+            return SETTINGS_PENDING
+        if turn.plan:
+            return NO_MODEL
         words = self._store.transcript.window().words(turn.id)
         if (courtesy := courtesy_in(words)) in _COURTESIES:
             return _COURTESIES[courtesy]

@@ -260,6 +260,10 @@ class Archive:
             if copy.stat().st_mtime < time.time() - _STALE_COPY_SECONDS:
                 copy.unlink(missing_ok=True)
 
+    def hold_backlog(self, is_held: bool) -> None:
+        """Importing and OCR for search begin no further item. Files from the chat are still filed."""
+        self._filers[-1].is_held = self._reading.is_held = is_held
+
     def workers(self) -> list[Worker]:
         embeddings = (
             [Worker("archive embeddings", self._search.embeddings.step)] if self._search.embeddings else []

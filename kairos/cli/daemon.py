@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _POLL_INTERVAL = 0.1
 _WAIT_FOR_QUIET = 15.0
-"""A backlog is never quiet. After this long, the change goes in between two of its steps."""
+"""A backlog is never quiet. After this long, it is held, and the change goes in when its steps end."""
 _SHORT_STEP = 5.0
 _READ_AT_START = ("channel", "ilink", "wechaty", "web")
 
@@ -71,6 +71,7 @@ class Daemon:
 
     def _connect(self, saved_at: float | None) -> None:
         self.app.wechat, self.app.on_wake = self._channel, self._following.wake
+        self.app.conversation.settings_pending = lambda: self.app.setup.is_pending
         self._listener.current = self.app.connect_wechat(listen=False)
         # Not only a note: this commit also wakes the new workers for what the last listener stored.
         self.app.db.set(APPLIED_AT, saved_at)
@@ -79,10 +80,16 @@ class Daemon:
         if (saved_at := self.app.db.get(SAVED_AT)) == self.app.db.get(APPLIED_AT):
             return None
         self._waiting_since = self._waiting_since or time.monotonic()
-        if self._is_busy(is_overdue=time.monotonic() - self._waiting_since > _WAIT_FOR_QUIET):
+        is_overdue = time.monotonic() - self._waiting_since > _WAIT_FOR_QUIET
+        # Threads that queue for OCR would otherwise always have a long step in hand.
+        self.app.archive.hold_backlog(is_overdue)
+        if self._is_busy(is_overdue=is_overdue):
             return _POLL_INTERVAL
-        with self._changing:
-            self._replace_app(saved_at)
+        try:
+            with self._changing:
+                self._replace_app(saved_at)
+        finally:  # Settings that cannot be loaded must not stop an import.
+            self.app.archive.hold_backlog(False)
         self._waiting_since = None
         return 0
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import takewhile
 
 from kairos.agenda import Agenda
+from kairos.agenda.reminders import is_put_off
 from kairos.archive import Archive, Scope
 from kairos.archive.kinds.memo import MEMO
 from kairos.db import Database
@@ -35,6 +36,7 @@ class Said:
     """The items of the message that it quotes."""
     has_model: bool
     quoted_text: str = ""
+    settings_pending: bool = False
 
     @property
     def quotes_something_else(self) -> bool:
@@ -99,6 +101,7 @@ class InView:
             previous=previous.text if previous and is_recent and previous.kind == "text" else "",
             quoted=said.quoted_text,
             is_memo_in_view=topic == "items" and self._is_one_memo(said.quoted or answer.numbers),
+            settings_pending=said.settings_pending,
         )
 
     def numbers(self, items: Items, said: Said) -> list[int]:
@@ -195,6 +198,7 @@ class InView:
                 local(each.next_at) if each.next_at else None,
                 bool(each.repeat),
                 each in rung,
+                is_put_off(each),
             )
             for each in current.values()
         ]

@@ -19,7 +19,7 @@ from kairos.archive import Archive
 from kairos.archive.names import mentioned
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
-from kairos.gateway import yes_no
+from kairos.gateway import welcome, yes_no
 from kairos.gateway.commands.registry import Commands, Deferred, Request, parse
 from kairos.gateway.in_view import InView, Said
 from kairos.gateway.inbox import InboundMessage, Inbox
@@ -27,7 +27,7 @@ from kairos.gateway.plain_requests import Finish, PlainRequests
 from kairos.gateway.send_log import USUAL_SEND_SECONDS, SendLog
 from kairos.owner import Kind, Owner, Route
 from kairos.owner.receipts import Answer, archive_items, merged, receipts_in, text_of
-from kairos.plain.intent import only_asks
+from kairos.plain.intent import courtesy_in, only_asks
 from kairos.workers import in_background
 
 LONGEST_TEXT = 100_000
@@ -37,6 +37,7 @@ MOST_FILES_AWAITED = 3
 POLL_INTERVAL = 0.05
 
 _REPEATED = "这条和上一条一样，当作微信重发，没有再执行。真要再来一次就再发一遍。"
+_UNANSWERED = "（之前有句话连着来了两遍，第二遍我当作微信重发，没有再答。）"
 _UNKNOWN_QUOTE = "（一条我没有记录的消息）"
 _LINK = re.compile(r"https?://[!-~]+(?:(?<=[/=#])\w+)?", re.IGNORECASE)
 _POINTS_AT_A_FILE = re.compile(
@@ -109,8 +110,12 @@ class Router:
             self._run_command(inbound, typed[0], request)
         elif self._take_answer(inbound, quote) or self._take_request(inbound, quote):
             pass
-        elif inbound.kind == "echo" or not text:
+        elif not text:
             self.inbox.finish(inbound)
+        elif inbound.kind == "echo":
+            self._drop_repeat(inbound)
+        elif self._is_greeted_by_welcome(inbound):
+            self._send_answer(inbound, "你好！")
         elif _LINK.fullmatch(text):
             self._save_link(inbound, text)
         else:
@@ -123,6 +128,22 @@ class Router:
                     text, inbound.route, inbound.received_at, about=quote.about, quote=quote.text
                 )
                 self.inbox.finish(inbound)
+
+    def _drop_repeat(self, inbound: InboundMessage) -> None:
+        """It is the owner's own only if its time differs, and is missed only if no answer is on its way."""
+        first = self.inbox.before(inbound.id, 1)[0]
+        with self.db.write():
+            if first.sent_at != inbound.sent_at and self.conversation.is_answered():
+                self.owner.outbox.send(_UNANSWERED, route=inbound.route, kind=Kind.ASIDE)
+            self.inbox.finish(inbound)
+
+    def _is_greeted_by_welcome(self, inbound: InboundMessage) -> bool:
+        """With no model, the usual answer to a greeting would say what the welcome says."""
+        return (
+            not self.conversation.has_model
+            and courtesy_in(inbound.text) == "greeting"
+            and welcome.is_waiting(self.owner.outbox, inbound.route)
+        )
 
     def _note_memos(self, text: str) -> None:
         """Unlike the memory, memos are in no prompt, so a question brings along those that answer it."""
@@ -145,7 +166,9 @@ class Router:
 
     def _take_request(self, inbound: InboundMessage, quote: Quote) -> bool:
         """A model goes first, unless there is none, it is known to be down, or the words are code's own."""
-        said = Said(inbound, quote.about, self.conversation.has_model, quote.known_text)
+        has_model = self.conversation.has_model
+        is_pending = not has_model and self.conversation.settings_pending()
+        said = Said(inbound, quote.about, has_model, quote.known_text, is_pending)
         finish = partial(self._send_answer, inbound)
         if said.has_model:
             if inbound.kind == "text" and self._plain.run_before_model(said, finish):

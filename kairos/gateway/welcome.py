@@ -3,6 +3,7 @@
 from kairos.db import Database
 from kairos.gateway.inbox import Inbox
 from kairos.owner import Kind, Outbox, Route
+from kairos.owner.outbox import State
 
 TRY_A_REMINDER = "1分钟后提醒我喝水"
 TRY_A_MEMO = "记一下：车停在地下二层"
@@ -16,6 +17,7 @@ WELCOME = "\n".join(
     ]
 )
 DECIDED = "gateway.welcome_decided"
+_KEY = "welcome"
 
 
 def greet_once(db: Database, inbox: Inbox, outbox: Outbox) -> None:
@@ -25,4 +27,9 @@ def greet_once(db: Database, inbox: Inbox, outbox: Outbox) -> None:
     db.set(DECIDED, True)
     if not inbox.latest(Route.WECHAT, 1):
         # As an aside it goes with the first answer, and costs none of WeChat's ten sends.
-        outbox.send(WELCOME, route=Route.WECHAT, kind=Kind.ASIDE)
+        outbox.send(WELCOME, route=Route.WECHAT, kind=Kind.ASIDE, key=_KEY)
+
+
+def is_waiting(outbox: Outbox, route: Route) -> bool:
+    """Whether the next answer over this route brings the welcome along."""
+    return any((each.key, each.route) == (_KEY, route) for each in outbox.messages(State.WAITING))

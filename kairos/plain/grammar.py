@@ -14,6 +14,7 @@ from kairos.plain.families import (
     memos,
     model_only,
     reminders,
+    rewording,
     todos,
     weather,
 )
@@ -27,7 +28,19 @@ LONGEST_FIXED_FORM = 60
 """Only a request with a free text, such as a reminder's, is longer than this."""
 FAMILIES = tuple(
     each.FAMILY
-    for each in (general, bills, memory, todos, reminders, weather, model_only, editing, finding, memos)
+    for each in (
+        general,
+        bills,
+        memory,
+        rewording,
+        todos,
+        reminders,
+        weather,
+        model_only,
+        editing,
+        finding,
+        memos,
+    )
 )
 """The first that knows a sentence has it."""
 
@@ -50,7 +63,7 @@ _AN_ACTION = "删|[放挪移归][到进]|改|提醒|记"
 _ANOTHER_ITEM = re.compile("(?<![0-9号和跟与到至把将给第月我 #-])[0-9]+号(?=[放挪移删])")
 _LEFT_OUT = ((0, 1), (1, 0), (0, 2), (1, 1), (2, 0), (2, 1), (3, 0))
 _CONNECTED = re.compile("然后|顺便|另外|并且|还有|再")
-_BEFORE_MODEL = re.compile("记一?下|记录|存|收藏|便[签笺]|备忘|追加|补|加一|字|文本|ocr")
+_BEFORE_MODEL = re.compile("记一?下|记录|存|收藏|便[签笺]|备忘|追加|补|加一|字|文本|ocr|帮助|help")
 _ONE_AT_A_TIME = "这句话我没有全看懂，所以什么都没动。请一次说一件事。"
 
 

@@ -63,6 +63,8 @@ class AgendaEntry:
     repeats: bool = False
     has_rung: bool = False
     """It rang lately and has had no answer."""
+    is_put_off: bool = False
+    """It rang lately, and the owner asked to hear it again."""
 
 
 @dataclass(frozen=True)
@@ -84,11 +86,19 @@ class Situation:
     quoted: str = ""
     """The text of the message that this one quotes."""
     is_memo_in_view: bool = False
+    settings_pending: bool = False
+    """Saved settings, which may bring a model, have yet to be taken up."""
 
     @property
     def ringing(self) -> AgendaEntry | None:
         """The reminder that these words answer."""
         return self.entry if self.entry and self.entry.has_rung else None
+
+    @property
+    def put_off(self) -> AgendaEntry | None:
+        """The reminder that was put off, if it is in view, or is the only one while nothing else is."""
+        found = [each for each in self.agenda if each.is_put_off and (not self.topic or each == self.entry)]
+        return found[0] if len(found) == 1 else None
 
 
 Reader = Callable[[Sentence, Situation], list[PlainRequest]]

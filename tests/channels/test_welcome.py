@@ -55,3 +55,9 @@ def test_an_owner_who_wrote_before_there_was_a_welcome_gets_none(start, db):
     assistant.ask("/status")
     db.set(DECIDED, None)
     assert "初次见面" not in assistant.ask("/usage")
+
+
+def test_a_first_greeting_gets_no_examples_beside_those_of_the_welcome(start):
+    assistant = start("ilink")
+    assert assistant.ask("你好") == f"你好！\n\n{WELCOME}"
+    assert "可以这样说" in assistant.ask("在吗")

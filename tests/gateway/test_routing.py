@@ -38,9 +38,25 @@ def test_a_stranger_is_not_obeyed(kairos, wechat):
 def test_a_message_that_wechat_repeats_is_answered_once(kairos, wechat, new_id):
     kairos.ask("你好")
     wechat.redeliver(new_id=new_id)
-    assert "模型" not in kairos.ask("/categories")
+    answer = kairos.ask("/categories")
+    assert "模型" not in answer and "重发" not in answer
     until(kairos.app.gateway.is_answered)
     assert len(kairos.requests("chat")) == 1
+
+
+def test_a_repeat_that_may_be_the_owners_is_mentioned_with_the_next_answer(kairos, wechat):
+    now = int(time.time() * 1000)
+    kairos.ask("你好", create_time_ms=now - 2000)
+    wechat.say("你好", create_time_ms=now)
+    assert "当作微信重发" in kairos.ask("/categories")
+    assert len(wechat.shown) == 2
+
+
+def test_a_repeat_on_the_page_is_answered_again(kairos):
+    for key in ("first", "second"):
+        kairos.app.gateway.page_chat.say(key, "你好", None)
+        until(kairos.app.gateway.is_answered)
+    assert [each.text for each in kairos.app.owner.outbox.for_the_page(9)] == ["好的。"] * 2
 
 
 def test_the_same_words_later_are_the_owners(kairos):

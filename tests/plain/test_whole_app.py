@@ -173,3 +173,41 @@ def test_with_no_model_a_greeting_or_thanks_is_not_called_unintelligible(kairos)
     assert kairos.ask("Ｋairos，你好呀！").startswith("在的，可以这样说")
     assert kairos.ask("好的，谢谢") == "不客气。"
     assert kairos.ask("你好笨").startswith("没看懂")
+
+
+@pytest.mark.parametrize("words", ["做完了", "交了"])
+def test_a_reminder_that_was_put_off_can_be_finished_before_it_rings_again(kairos, wechat, words):
+    kairos.ask("十分钟后提醒我交房租")
+    assert "✓" not in kairos.ask("做完了")
+    with time_machine.travel(time.time() + 601):
+        kairos.ask("帮助")
+        until(kairos.app.agenda.reminders.just_fired)
+        wechat.say("过半小时再提醒我")
+        kairos.hears("✓ 已推迟提醒 #1")
+        assert "✓" not in kairos.ask("好了")
+        assert kairos.ask(words).startswith("✓ 已完成提醒 #1")
+    assert not kairos.app.agenda.reminders.current()
+
+
+def test_a_new_text_leaves_the_time_alone_even_if_it_names_one(kairos):
+    agenda = kairos.app.agenda
+    kairos.ask("明天8点提醒我交房租")
+    kairos.ask("加个待办 买猫粮")
+    due_at = agenda.reminders.get(1).due_at
+    assert "交水电费" in kairos.ask("把提醒1的内容改成交水电费")
+    assert "✓" in kairos.ask("把交水电费的提醒内容改为准备10点的会")
+    assert (agenda.reminders.get(1).text, agenda.reminders.get(1).due_at) == ("准备10点的会", due_at)
+    kairos.ask("把待办1的内容改成买狗粮")
+    assert agenda.todos.get(1).text == "买狗粮"
+
+
+def test_the_words_that_a_deletion_suggests_bring_the_item_back(kairos):
+    save(kairos, INVOICE)
+    words = re.search("“(.+)”", kairos.ask("删掉1号"))[1]
+    assert words == "恢复1号" and kairos.ask(words) == "✓ 已恢复 #1"
+
+
+def test_a_bare_help_needs_no_model_even_if_there_is_one(assistant):
+    assert "【提醒" in assistant.start().ask("帮助")
+    assert not assistant.requests("chat")
+    assert assistant.ask("帮助我写一首诗") == "好的。"

@@ -19,6 +19,8 @@ _CLOSING = re.compile(
     r"(?:(?P<finish>done|完成|做完)|delete|del|cancel|删除|删掉|取消)(?P<numbers>[\s\d#,、号]*)"
 )
 _CHANGING = re.compile(r"(?i)\s*(?:change|edit|修改|改)\s*(?=[#＃]?\d+[\s,，]|[#＃]?\d+$)")
+_NEW_TEXT = re.compile(r"内容\s*[:：]\s*(.+)", re.DOTALL)
+"""What follows is the new text, even if it names a time."""
 
 
 @command("remind", "提醒", "提醒我", usage="时间 事情", atomic=True)
@@ -54,7 +56,9 @@ def change(agenda: Agenda, request: Request) -> Answer:
     number, sentence = _number_and_change(request, "/change 3 后天上午10点")
     is_todo = number in (each.id for each in agenda.todos.pending())
     if is_todo and number not in (each.id for each in agenda.reminders.current()):
-        return agenda.todos.change_sentence(number, sentence)
+        return _change_todo(agenda, number, sentence)
+    if new := _NEW_TEXT.match(sentence):
+        return agenda.reminders.change(number, text=new[1])
     return agenda.reminders.change_sentence(number, sentence)
 
 
@@ -93,7 +97,7 @@ def todo(agenda: Agenda, request: Request) -> Answer:
         return _each(act, replace(request, text=match["numbers"]), "/todo done 3")
     if match := _CHANGING.match(request.text):
         changing = replace(request, text=request.text[match.end() :])
-        return agenda.todos.change_sentence(*_number_and_change(changing, "/todo change 3 后天"))
+        return _change_todo(agenda, *_number_and_change(changing, "/todo change 3 后天"))
     return agenda.todos.add_sentence(re.sub(r"(?i)^\s*(?:add|添加)\s+", "", request.text))
 
 
@@ -130,6 +134,12 @@ def _number_and_change(request: Request, example: str) -> tuple[int, str]:
     if not numbers or not sentence:
         raise Refusal(f"改哪一个，改成什么？例如：{example}")
     return numbers[0], sentence
+
+
+def _change_todo(agenda: Agenda, number: int, sentence: str) -> Receipt:
+    if new := _NEW_TEXT.match(sentence):
+        return agenda.todos.change(number, text=new[1])
+    return agenda.todos.change_sentence(number, sentence)
 
 
 def _finish(agenda: Agenda, number: int) -> Receipt:

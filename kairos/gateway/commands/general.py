@@ -13,6 +13,7 @@ from kairos.llm.usage import ROLES, Total, Usage
 from kairos.lookup.web_search import WebSearch
 from kairos.owner import Owner, Question, Receipt
 from kairos.owner.outbox import OutboundMessage, State
+from kairos.plain.families.model_only import SETTINGS_PENDING
 
 _EXAMPLES = (
     "【存档】发图片、文件或链接给我；记一下：门禁 8842#",
@@ -33,7 +34,9 @@ def help_(commands: Commands, conversation: Conversation, request: Request) -> s
         return "\n".join(
             f"/{each.names[0]} {each.usage}".strip() + f"：{each.description}" for each in commands.all
         )
-    if not conversation.has_model:
+    if not conversation.has_model and conversation.settings_pending():
+        opening, more = "直接这样说就行：", SETTINGS_PENDING
+    elif not conversation.has_model:
         opening, more = (
             "直接这样说就行：",
             "聊天、看图和多步任务需要模型：在网页的“设置”里加，或运行 kairos init。",

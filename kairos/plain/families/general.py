@@ -59,7 +59,8 @@ def undo(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
 
 
 def help_(sentence: Sentence, _: Situation) -> list[PlainRequest]:
-    return [PlainRequest("help", stands_alone=False)] if sentence.match(*_HELP) else []
+    is_bare = bool(sentence.match("帮助|help"))
+    return [PlainRequest("help", stands_alone=False, before_model=is_bare)] if sentence.match(*_HELP) else []
 
 
 FAMILY = Family((undo, help_), "撤[销消回]", "撤销")

@@ -5,6 +5,7 @@ from kairos.plain.sentence import Sentence
 
 _FILE = r"[a-z0-9]\.[a-z]{1,5}(?![a-z])|[一-鿿](?:md|txt|csv|py|json)(?![a-z])"
 _NEEDS_A_MODEL = "这件事要有模型才办得了。可以在网页的“设置”里加一个，或运行 kairos init。"
+SETTINGS_PENDING = "刚保存的设置还没生效，等手头的活告一段落就换上，过一会儿再试。"
 _REQUESTS = {
     "send": f"[把将].*(?:{_FILE}).*发给?我",
     "file": f"[把将](?:.*(?:{_FILE}).*[改换删加]|.*[写存][到进入].*(?:{_FILE})).*",
@@ -13,10 +14,9 @@ _REQUESTS = {
 }
 
 
-def work(sentence: Sentence, _: Situation) -> list[PlainRequest]:
-    return next(
-        (ask(_NEEDS_A_MODEL, change) for change, each in _REQUESTS.items() if sentence.match(each)), []
-    )
+def work(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
+    answer = f"这件事要有模型才办得了。{SETTINGS_PENDING}" if situation.settings_pending else _NEEDS_A_MODEL
+    return next((ask(answer, change) for change, each in _REQUESTS.items() if sentence.match(each)), [])
 
 
 FAMILY = Family((work,), "(?!)", "")

@@ -25,8 +25,12 @@ _NOT_A_NAME = (
 
 
 def finish(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
-    if situation.ringing and sentence.match(f"(?:这个|这件事)?{_DONE}"):
-        return [_finish(situation.ringing)]
+    if sentence.match(f"(?:这个|这件事)?{_DONE}"):
+        if situation.ringing:
+            return [_finish(situation.ringing)]
+        # After the receipt for putting it off, 好了 may only mean "fine".
+        if (put_off := situation.put_off) and not sentence.match("好[了啦]|ok了"):
+            return [_finish(put_off)]
     match = sentence.match(
         f"完成{_NOUN}(?P<name>.+)", f"{_NOUN}(?P<name>.+?){_DONE}", f"(?P<name>.+?){_NOUN}{_DONE}"
     )

@@ -152,7 +152,7 @@ def close(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
 
 def report(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     """猫粮买好了, which says that a todo or a reminder that has rung is done."""
-    entries = [each for each in situation.agenda if each.kind == "todo" or each.has_rung]
+    entries = [each for each in situation.agenda if each.kind == "todo" or each.has_rung or each.is_put_off]
     found: list[AgendaEntry] = []
     if match := sentence.match(
         f"把?(?P<name>.{{2,}}?)我?(?:{_DONE}|{_TICK})", "(?:完成|[划勾]掉)了?(?P<name>.+)"
@@ -162,7 +162,9 @@ def report(sentence: Sentence, situation: Situation) -> list[PlainRequest]:
     if not found and sentence.has("[了啦]$|^我?已"):
         words = "".join(each for each in sentence.words if each not in "我已经刚才都把完好过掉到了啦")
         found = [
-            each for each in entries if says_it_is_done(words, each) and (len(words) > 1 or each.has_rung)
+            each
+            for each in entries
+            if says_it_is_done(words, each) and (len(words) > 1 or each.has_rung or each == situation.put_off)
         ]
     if situation.ringing in found and situation.ringing:
         found = [situation.ringing]
