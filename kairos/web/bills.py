@@ -31,8 +31,6 @@ class Bar:
     month: str
     """As a query names it: 2025-03."""
     yuan: Decimal
-    share: float
-    """Of the tallest bar."""
 
 
 def show(backend: Backend, fields: Fields) -> Response:
@@ -114,6 +112,5 @@ def _bars(expenses: Sequence[Expense]) -> list[Bar]:
     for each in expenses:
         if each.fields.day:
             months.setdefault(f"{each.fields.day:%Y-%m}", []).append(each)
-    sums = {month: totals(months[month]).get(YUAN, Decimal(0)) for month in list(months)[-MONTHS_CHARTED:]}
-    tallest = max([Decimal(1), *sums.values()])
-    return [Bar(month, yuan, max(0.0, float(yuan / tallest))) for month, yuan in sums.items()]
+    latest = list(months)[-MONTHS_CHARTED:]
+    return [Bar(month, totals(months[month]).get(YUAN, Decimal(0))) for month in latest]

@@ -47,7 +47,9 @@ def test_kairos_can_be_tried_with_no_login_and_no_model_and_wechat_misses_no_rem
         chat.hears(answer)
         expect(examples).to_have_count(left)
         if left:
-            examples.first.click()
+            for each in (examples.last, examples.first, examples.first):
+                each.click()
+            expect(page.locator("#words")).to_have_value(examples.first.inner_text())
     chat.say("1秒后提醒我关火")
     expect(page.locator(".reminder", has_text="关火")).to_be_visible()
 

@@ -6,7 +6,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from kairos.memory import Part
-from tests.bills.samples import invoice_rows, pdf
+from tests.bills.samples import invoice_rows, invoice_xml, pdf
 from tests.waiting import until
 from tests.web.browsing import card, fits, on_a_phone, press, visit
 
@@ -35,6 +35,7 @@ def is_wider_than(picture, pixels):
 def test_a_tall_screenshot_opens_readable_and_an_invoice_is_enlarged_on_both_tabs(site, page):
     site.file(pdf(invoice_rows()), "发票.pdf")
     site.file(blank(400, 2400), "长图.png")
+    until(lambda: (invoice := site.app.archive.get(1)).dated_at < invoice.received_at)
     visit(page, site, "/#2")
     assert is_wider_than(page.locator("figure img"), 240)
     press(page, "下一项")
@@ -43,9 +44,17 @@ def test_a_tall_screenshot_opens_readable_and_an_invoice_is_enlarged_on_both_tab
     press(page, "关闭大图")
     expect(page.locator("#detail")).to_be_visible()
 
-    until(lambda: site.app.bills.expenses())
+    expect(page.locator(".top p")).to_contain_text("2025年3月5日")
+    expect(page.locator(".top p")).not_to_contain_text("00:00")
+
+    for month, amount in enumerate(("50000.00", "10.00", "20.00", "30.00", "40.00", "50.00"), 1):
+        site.file(invoice_xml(amount, f"1234567{month}", f"2024-0{month}-01", "书店"), f"{month}.xml")
+    until(lambda: len(site.app.bills.expenses()) == 7)
     page.goto(f"{site.url}/bills")
-    press(page, "修改")
+    expect(latest := page.locator(".months rect").last).to_have_attribute("y", "0%")
+    page.locator(".months a").first.scroll_into_view_if_needed()
+    expect(latest).not_to_have_attribute("y", "0%")
+    press(page, "修改", "#bill-1")
     page.locator(".editor img").click()
     assert is_wider_than(page.locator("#viewer img"), 600)
 
@@ -60,17 +69,32 @@ def test_the_tabs_the_chips_the_selection_bar_and_the_mover_are_in_reach(site, p
     assert fits(page)
     for each in page.locator("#tabs a, .side [aria-current], .side .trash, #selection button:visible").all():
         assert is_whole_and_uncovered(each), each.inner_text()
+    assert page.locator(".side .trash").bounding_box()["width"] < 44
     press(page, "移动")
     assert is_whole_and_uncovered(page.get_by_role("button", name="移过去"))
 
 
-def test_todos_are_one_tap_away_however_many_reminders_there_are(site, page):
+def test_among_many_reminders_an_editor_and_the_todos_are_in_reach_and_a_draft_is_kept(site, page):
     for day in range(10, 25):
         site.app.agenda.reminders.add(f"事情 {day}", f"2099-01-{day} 09:00")
     site.app.agenda.todos.add("写报告")
     visit(page, site, "/agenda")
+    page.locator("#reminder-9 [data-edit]").evaluate(
+        "button => { scrollBy(0, button.getBoundingClientRect().bottom - 580); button.click(); }"
+    )
+    assert is_whole_and_uncovered(page.locator(".editing").get_by_role("button", name="保存"))
     page.get_by_role("link", name="待办 1").click()
     expect(page.locator("#todo-1")).to_be_in_viewport()
+
+    page.get_by_label("新待办").fill("写到一半")
+    page.get_by_role("link", name="状态").click()
+    expect(page).to_have_title("状态 · Kairos")
+    page.go_back()
+    expect(page.get_by_label("新待办")).to_have_value("写到一半")
+    press(page, "添加")
+    expect(page.locator("#todo-2")).to_be_visible()
+    page.reload()
+    expect(page.get_by_label("新待办")).to_have_value("")
 
 
 def test_the_habits_have_chinese_headings_which_a_new_line_can_name(site, page):

@@ -37,6 +37,8 @@ def test_a_category_chosen_while_the_network_is_cut_never_shows_the_old_cards(si
     page.route("**/archive/*", lambda route: route.abort())
     page.get_by_role("link", name="出行 1").click()
     expect(page.get_by_text("没有加载出来")).to_be_visible()
+    expect(page.locator("#heading")).to_be_hidden()
+    expect(page.locator("#categories [aria-current]")).to_have_count(0)
     expect(page.locator(".card")).to_have_count(0)
     expect(page.locator("#selection")).to_be_hidden()
     page.unroute("**/archive/*")
@@ -82,6 +84,8 @@ def test_a_search_inside_a_category_offers_the_rest(site, page):
     site.file("苹果", "苹果.txt", "杂项"), site.file("车票", "车票.txt", "出行")
     visit(page, site, "/?category=杂项&q=车票")
     expect(page.get_by_text("只找了这个分类")).to_be_visible()
+    narrowest = {"q": "没有", "category": "出行", "month": "2025-03"}
+    assert "只找了这个分类里的这个月" in site.client.get("/archive/cards", params=narrowest).json()["notes"]
     page.get_by_role("link", name="在全部存档里找").click()
     expect(page.locator(".card h3")).to_have_text(["车票"])
 

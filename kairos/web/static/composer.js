@@ -112,7 +112,10 @@ words.addEventListener("keydown", (event) => {
 });
 document.addEventListener("click", ({ target }) => {
   if (!target.matches("[data-example]")) return;
-  words.setRangeText((words.value && "\n") + target.textContent, words.value.length, words.value.length, "end");
+  // It takes the place of an example that was tapped before, but not of the owner's own words.
+  const examples = [...document.querySelectorAll("[data-example]")].map((each) => each.textContent);
+  const own = words.value.split("\n").filter((line) => !examples.includes(line)).join("\n");
+  words.value = (own && `${own}\n`) + target.textContent;
   words.focus();
   keepDraft();
 });

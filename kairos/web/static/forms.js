@@ -85,6 +85,7 @@ function dropSecondTap(event) {
 function openEditor(form) {
   form.classList.add("editing");
   const field = form.querySelector(".editor :is(input, textarea)");
+  form.scrollIntoView({ block: "nearest" });
   field.focus();
   field.setSelectionRange(field.value.length, field.value.length);
 }

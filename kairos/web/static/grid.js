@@ -35,6 +35,7 @@ function returnTo({ number, top, scrollY: pixels = 0 }) {
 }
 
 // The old cards cannot be touched while the new ones are on their way, and go if those do not come.
+// So do the old heading and the mark on the old category.
 export async function showListing(filter, wantedPlace = {}, { keepsCounts = false } = {}) {
   const known = (keepsCounts && !listing.loading && listing.marker) || "";
   const mine = (listing = { filter, wantedPlace });
@@ -45,6 +46,7 @@ export async function showListing(filter, wantedPlace = {}, { keepsCounts = fals
     if (mine !== listing) return;
     grid.replaceChildren();
     main.classList.add("failed");
+    document.querySelector("#categories [aria-current]")?.removeAttribute("aria-current");
     arrange();
     throw error;
   }

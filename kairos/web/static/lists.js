@@ -2,6 +2,7 @@
 
 import "./dialogs.js";
 import "./downloads.js";
+import "./drafts.js";
 import "./forms.js";
 import { keepDoing, morph, parse, revealCurrent } from "./refreshing.js";
 import { getText } from "./requests.js";
