@@ -1,11 +1,14 @@
-"""Writes `tests/releases/<version>/`: a home and a backup made by this release, for later ones to open.
+"""Writes `tests/releases/<version>/`: a home and a backup made by this release, and what it offers to programs.
 
 Run `python -m scripts.release_fixture` once before a release, and never again for that version. It drives
 the real commands and daemon between the loopback servers, with a scripted model.
 """
 
 import json
+import shutil
 import sqlite3
+import subprocess
+import sys
 import tempfile
 import time
 import zipfile
@@ -15,6 +18,7 @@ from pathlib import Path
 from kairos import __version__
 from kairos.config import Home
 from tests.assistant import Assistant, label
+from tests.bills.samples import BUYER, TAX_ID, invoice_xml
 from tests.daemon import Daemon, kairos
 from tests.pictures import screenshot
 from tests.servers.ilink import IlinkServer
@@ -59,6 +63,7 @@ def main() -> None:
             file_pictures(assistant)
             remember(assistant)
             plan_the_day(assistant)
+            keep_a_memo_and_a_bill(assistant)
             change_things(assistant)
             question = leave_things_open(assistant)
             assert daemon.stop() == 0, daemon.output
@@ -68,6 +73,9 @@ def main() -> None:
         pack(home, folder / "home.zip")
         facts = {"made_at": time.time(), "question": question, "rows": row_counts(home)}
         (folder / "facts.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")
+    shutil.copy(RELEASES.parents[1] / "docs" / "extending.md", folder)
+    surface = subprocess.check_output([sys.executable, "-m", "scripts.release_surface"])
+    (folder / "surface.json").write_bytes(surface)
     print(f"{folder}: {sum(each.stat().st_size for each in folder.iterdir()) // 1024} KB")
 
 
@@ -88,6 +96,15 @@ def remember(assistant: Assistant) -> None:
 
 def plan_the_day(assistant: Assistant) -> None:
     for line in ("/remind 3天后 交水费", "/remind 每周日晚上8点 浇花", "/todo 买猫粮"):
+        assert "✓" in assistant.ask(line)
+
+
+def keep_a_memo_and_a_bill(assistant: Assistant) -> None:
+    assert "#4" in assistant.ask("/save 门禁密码 8842#")
+    assistant.roles["filing"] = label("票据账单", "聚餐发票")
+    assistant.wechat.send_file(invoice_xml(), "发票.xml")
+    assistant.hears("#5【票据账单】")
+    for line in (f"/company {BUYER} {TAX_ID}", "/bill 5 金额 100", "/reimbursed 5"):
         assert "✓" in assistant.ask(line)
 
 

@@ -16,6 +16,7 @@ from kairos.memory.entries import Part
 from kairos.upkeep.doctor import examine
 from kairos.upkeep.restore import restore
 from tests.assistant import Assistant
+from tests.bills.samples import BUYER
 from tests.daemon import configure
 from tests.waiting import until
 
@@ -76,12 +77,21 @@ def test_all_that_an_earlier_release_stored_is_there(home, facts):
         assert [each.id for each in app.owner.questions.pending()] == [facts["question"]]
 
 
+@pytest.mark.parametrize("release", sorted(RELEASES.keys() - {"0.1.0"}), indirect=True)
+def test_a_memo_and_what_the_owner_said_of_a_bill_are_there(home):
+    with closing(App(home)) as app:
+        assert app.archive.get(4).secret and [hit.item.id for hit in app.archive.search("8842")] == [4]
+        assert app.bills.company().name == BUYER
+        assert "¥100.00" in app.bills.show(app.bills.query("已报销")).text
+
+
 def test_every_change_of_an_earlier_release_can_be_undone(home):
     with closing(App(home)) as app:
         _ = app.gateway
         while number := app.owner.journal.latest():
             assert app.owner.journal.undo(f"undo {number}").startswith("✓")
-        assert app.archive.categories() == {"票据账单": 1, "代码笔记": 1, "出行": 1}
+        assert [app.archive.get(number).category for number in (1, 2, 3)] == ["票据账单", "代码笔记", "出行"]
+        assert not app.archive.get(3).deleted_at
         assert (home.workspace / "清单.txt").read_text("utf-8") == "牛奶\n"
         assert not app.agenda.todos.pending() and "小林" not in app.memory.core()
 
@@ -97,5 +107,5 @@ def test_the_conversation_goes_on_where_an_earlier_release_left_it(home, facts, 
         assert "我对芒果过敏。" in assistant.requests("chat")[-1].text
 
         wechat.send_file(b"new", "new.txt", message_id=2)
-        assistant.hears("#4")
+        assistant.hears(f"#{facts['rows']['archive_items'] + 1}")
         assert not any("初次见面" in each.text for each in wechat.shown)
