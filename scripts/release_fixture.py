@@ -1,4 +1,4 @@
-"""Writes `tests/releases/<version>/`: a home and a backup made by this release, and what it offers to programs.
+"""Writes `tests/releases/<version>/`: a home and a backup of this release, and what it offers to programs.
 
 Run `python -m scripts.release_fixture` once before a release, and never again for that version. It drives
 the real commands and daemon between the loopback servers, with a scripted model.
