@@ -8,14 +8,16 @@ import sqlite3
 import time
 from collections import Counter
 from contextlib import closing
+from io import BytesIO
 from pathlib import Path
+from zipfile import ZipFile
 
 from scripts.bench._progress import report, track
 from scripts.bench._stage import stage
 from tests.assistant import Assistant, Roles, label
 from tests.daemon import Daemon
 from tests.pictures import screenshot
-from tests.servers.ilink import HANG_UP, REFUSED
+from tests.servers.ilink import HANG_UP, REFUSED, Shown
 from tests.servers.model import Drip, Failure, Request, calls, text_of
 
 KILLS = 200
@@ -134,7 +136,7 @@ class Storm:
             text for (text,) in self.query("SELECT text FROM todos UNION ALL SELECT text FROM reminders")
         ]
         stored += [core.read_text("utf-8") if core.exists() else ""]
-        stored += [each.text for each in self.wechat.shown if each.kind == "file"]
+        stored += [name for each in self.wechat.shown if each.kind == "file" for name in _names_in(each)]
         effects = Counter(re.findall(r"[a-z]\d{4}", "\n".join(stored)))
         return {
             "unanswered": sum(not answers[each] for each in self.tokens),
@@ -202,6 +204,11 @@ def drive(kills: int, seed: int) -> dict[str, object]:
             "sends_repeated_under_one_id": sum(each.result == "repeat" for each in wechat.attempts),
             "faults_met": dict(storm.met),
         }
+
+
+def _names_in(file: Shown) -> list[str]:
+    """Files go as one zip when there are more than the sends allow."""
+    return ZipFile(BytesIO(file.data)).namelist() if file.text.endswith(".zip") else [file.text]
 
 
 def _wait_until_busy(daemon: Daemon, assistant: Assistant) -> None:
