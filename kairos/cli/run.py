@@ -2,7 +2,6 @@
 
 import gc
 import signal
-import sys
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -23,8 +22,6 @@ def run(context: typer.Context) -> None:
     signals: SimpleQueue[int] = SimpleQueue()  # unlike an event, it is safe to use in a signal handler
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.put(number))
-    # A reply gives up the interpreter lock at each query, and would wait 5 ms for a busy thread each time.
-    sys.setswitchinterval(0.0005)
     gc.disable()  # what start-up makes is nearly all kept, so looking through it for garbage is wasted
     from kairos.cli.daemon import Daemon
     from kairos.cli.first_run import announce
