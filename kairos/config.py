@@ -1,5 +1,6 @@
 """The home folder and the settings."""
 
+import hashlib
 import os
 import re
 import tomllib
@@ -112,6 +113,10 @@ class Home:
     def spool(self) -> Path:
         """Files on their way in or out, one subfolder per use."""
         return self.root / "spool"
+
+    def outgoing(self, key: str) -> Path:
+        """The folder for the files that one request sends. A replay of `key` gets the same one."""
+        return self.spool / "out" / hashlib.sha256(key.encode()).hexdigest()[:24]
 
 
 def _web_address(text: str) -> str:

@@ -1,6 +1,5 @@
 """Shows an item: to a model as text, and to the owner as a picture or a file."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
@@ -70,7 +69,7 @@ class Display:
 
     def send(self, ids: Sequence[int], *, key: str, route: Route) -> Receipt:
         chosen = [self._catalog.kept(number) for number in dict.fromkeys(ids)]
-        folder = self._folder(key)
+        folder = self._home.outgoing(key)
         if len(chosen) == 1:
             sent, file = [chosen[0].id], self._copy(chosen[0], folder)
             words = f"已发送 {ITEMS}【{chosen[0].category}】"
@@ -96,16 +95,13 @@ class Display:
         warning = f"\n⚠ {item.problem}" if item.problem else ""
         if len(text) <= LONGEST_IN_CHAT or route is Route.TERMINAL:
             return Receipt("", "", (number,), text + warning, foreign=True, marked=False)
-        file = self._folder(key) / file_name(number, item.title, ".txt")
+        file = self._home.outgoing(key) / file_name(number, item.title, ".txt")
         # The byte order mark spares whatever opens it a guess at the encoding.
         write_atomically(file, text.encode("utf-8-sig"))
         self._outbox.send(
             f"#{number}", route=route, kind=Kind.REPLY, key=f"archive:text:{key}", file=file, about=[number]
         )
         return Receipt("send", f"已把 {ITEMS} 的文字发成文件，共 {len(text)} 字", (number,), warning)
-
-    def _folder(self, key: str) -> Path:
-        return self._home.spool / "out" / hashlib.sha256(key.encode()).hexdigest()[:24]
 
     def _copy(self, item: Item, folder: Path) -> Path:
         """The original may move before it is sent."""

@@ -1,6 +1,5 @@
 """Bills as the rest of Kairos sees them."""
 
-import hashlib
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -137,8 +136,7 @@ class Bills:
         self._outbox.send(total, route=route, kind=Kind.REPLY, key=f"bills:total:{key}", about=about)
 
         def send() -> Receipt:
-            folder = self._home.spool / "out" / hashlib.sha256(key.encode()).hexdigest()[:24]
-            pack = self._packer.pack(chosen, self.company(), folder, LARGEST_PART)
+            pack = self._packer.pack(chosen, self.company(), self._home.outgoing(key), LARGEST_PART)
             with self._db.write():
                 for part in pack.parts:
                     own_key = f"bills:pack:{key}:{part.name}"

@@ -26,7 +26,7 @@ class Workspace:
         self.places = Places(home, settings.workspace.folders)
         self.changes = Changes(self.places, home.backups / "files", db, owner.journal)
         self.sandbox = Sandbox(self.places)
-        self._spool = home.spool / "out"
+        self._home = home
         self._outbox = owner.outbox
 
     @property
@@ -56,7 +56,7 @@ class Workspace:
 
     def _send(self, call: Call, key: str, name: str, content: Callable[[], bytes]) -> None:
         """A replay with the same `key` keeps the first file and sends no second."""
-        file = self._spool / hashlib.sha256(key.encode()).hexdigest()[:24] / name
+        file = self._home.outgoing(key) / name
         if not file.exists():
             write_atomically(file, content())
         self._outbox.send(name, route=call.route, kind=Kind.REPLY, key=key, file=file)
