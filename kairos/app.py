@@ -35,12 +35,12 @@ if TYPE_CHECKING:
     from kairos.tools.mcp import McpServers
     from kairos.tools.registry import Toolbox
     from kairos.tools.services import Services
-    from kairos.tools.workspace import Workspace
     from kairos.upkeep.findings import Check
     from kairos.upkeep.setup.facade import Setup
     from kairos.web import Backend
+    from kairos.workspace import Workspace
 
-_OUTSIDE_TOOLS = ("files", "shell", "fetch", "weather")
+_OUTSIDE_TOOLS = ("workspace.actions", "workspace.shell", "lookup.fetch", "weather")
 TOOLS = ("memory", "archive", "memos", "bills", "agenda", "calculate", *_OUTSIDE_TOOLS, "undo")
 COMMANDS = ("archive", "memos", "bills", "memory", "agenda", "weather", "conversation", "general")
 STOP_TIMEOUT = 0.7
@@ -77,7 +77,7 @@ class App:
     @cached_property
     def archive(self) -> "Archive":
         from kairos.archive import Archive, Dependencies
-        from kairos.archive.receipts import filing_receipt
+        from kairos.archive.filing.receipts import filing_receipt
 
         dependencies = Dependencies(
             text_model=self.models.client("filing", self._core),
@@ -107,9 +107,9 @@ class App:
     def agenda(self) -> "Agenda":
         from kairos.agenda import Agenda, Dependencies
         from kairos.agent import ScheduledTasks
-        from kairos.archive.local import UNSURE
+        from kairos.archive.filing.local import UNSURE
 
-        model = self.models.client("errand", self.memory.snapshot)
+        model = self.models.client("scheduled_task", self.memory.snapshot)
         dependencies = Dependencies(
             brief_model=self.models.client("brief", self.memory.core),
             todo_model=self.models.client("todos", self.memory.core),
@@ -138,7 +138,7 @@ class App:
 
     @cached_property
     def workspace(self) -> "Workspace":
-        from kairos.tools.workspace import Workspace
+        from kairos.workspace import Workspace
 
         return Workspace(self.home, self.settings, self.db, self.owner)
 
@@ -148,7 +148,10 @@ class App:
         from kairos.tools.registry import Toolbox
 
         names = (*TOOLS, "web_search") if self.search.is_offered else TOOLS
-        return Toolbox(self.services, [*(import_module(f"kairos.tools.{name}") for name in names), planner])
+        return Toolbox(
+            self.services,
+            [*(import_module("kairos." + "tools." * ("." not in name) + name) for name in names), planner],
+        )
 
     @cached_property
     def conversation(self) -> "Conversation":
@@ -172,7 +175,7 @@ class App:
         return Gateway(self.home, self.settings, self.db, *parts, push)
 
     @cached_property
-    def gauges(self) -> "StatusReader":
+    def counters(self) -> "StatusReader":
         from kairos.gateway.status import StatusReader
 
         gateway = self.gateway
@@ -204,8 +207,8 @@ class App:
         from kairos.lookup.web_search import WebSearch
         from kairos.memory import Memory
         from kairos.tools.services import Services
-        from kairos.tools.workspace import Workspace
         from kairos.when import calendars
+        from kairos.workspace import Workspace
 
         def agenda() -> Agenda:
             calendars.load()  # now, since its tools and commands run inside a transaction
@@ -220,7 +223,7 @@ class App:
             Memory: lambda: self.memory,
             Owner: lambda: self.owner_with_handlers,
             Planner: lambda: self.conversation.planner,
-            StatusReader: lambda: self.gauges,
+            StatusReader: lambda: self.counters,
             Weather: lambda: self.weather,
             WebSearch: lambda: self.search,
             Workspace: lambda: self.workspace,
@@ -244,7 +247,7 @@ class App:
     def backend(self) -> "Backend":
         from kairos.web import Backend
 
-        parts = (self.archive, self.memory, self.agenda, self.gauges, self.models.usage, self.bills)
+        parts = (self.archive, self.memory, self.agenda, self.counters, self.models.usage, self.bills)
         login = self.wechat if self.settings.channel == "ilink" and self.gateway.link() else None
         chat, guided = self.gateway.page_chat, cast("GuidedLogin", login)
         return Backend(self.db, self.owner, *parts, chat=chat, setup=self.setup, login=guided)
@@ -332,8 +335,8 @@ class App:
         ]
 
     def _caveat_for_rule(self, line: str) -> str:
-        from kairos.archive.local.rules import caveat
-        from kairos.archive.sight.facade import is_ready
+        from kairos.archive.filing.local.rules import caveat
+        from kairos.archive.search.looks import is_ready
 
         can_see = self.models.endpoint("vision") is not None
         has_model = can_see or self.models.endpoint("model") is not None

@@ -5,10 +5,7 @@ the real commands and daemon between the loopback servers, with a scripted model
 """
 
 import json
-import shutil
 import sqlite3
-import subprocess
-import sys
 import tempfile
 import time
 import zipfile
@@ -73,9 +70,6 @@ def main() -> None:
         pack(home, folder / "home.zip")
         facts = {"made_at": time.time(), "question": question, "rows": row_counts(home)}
         (folder / "facts.json").write_text(json.dumps(facts, indent=2) + "\n", encoding="utf-8")
-    shutil.copy(RELEASES.parents[1] / "docs" / "extending.md", folder)
-    surface = subprocess.check_output([sys.executable, "-m", "scripts.release_surface"])
-    (folder / "surface.json").write_bytes(surface)
     print(f"{folder}: {sum(each.stat().st_size for each in folder.iterdir()) // 1024} KB")
 
 

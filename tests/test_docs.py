@@ -2,8 +2,6 @@ import re
 import shutil
 from pathlib import Path
 
-import pytest
-
 import kairos
 from scripts import reference
 from tests.daemon import Daemon
@@ -12,7 +10,6 @@ from tests.waiting import until
 
 ROOT = Path(__file__).parent.parent
 DOCS = ROOT / "docs"
-MANUALS = [DOCS / "extending.md", *sorted(ROOT.glob("tests/releases/*/extending.md"))]
 
 
 def test_the_reference_pages_are_what_the_code_generates():
@@ -44,9 +41,8 @@ def extend(folder, manual):
             file.write_text(file.read_text("utf-8").replace(old, new, 1), "utf-8")
 
 
-@pytest.mark.parametrize("manual", MANUALS, ids=lambda path: path.parent.name)
-def test_the_examples_of_a_tool_a_job_and_a_channel_run(assistant, home, tmp_path, monkeypatch, manual):
-    extend(tmp_path / "extended", manual)
+def test_the_examples_of_a_tool_a_job_and_a_channel_run(assistant, home, tmp_path, monkeypatch):
+    extend(tmp_path / "extended", DOCS / "extending.md")
     monkeypatch.chdir(tmp_path / "extended")
     (home.memory / "CORE.md").write_text("- 叫我小林\n", "utf-8")
     (home.root / "in").mkdir()

@@ -9,11 +9,11 @@ import httpx2
 import pytest
 
 from kairos import network
-from kairos.archive.reading import fetch
 from kairos.channels.ilink import api
 from kairos.channels.push import Push
 from kairos.config import IlinkSettings
 from kairos.errors import Refusal
+from kairos.reading import fetch
 from tests.daemon import configure, kairos
 from tests.servers.model import Drip
 from tests.servers.proxy import ProxyServer

@@ -16,20 +16,20 @@ from kairos.workers import Worker
 
 
 class Agenda:
-    def __init__(self, settings: Settings, db: Database, owner: Owner, surroundings: Dependencies) -> None:
+    def __init__(self, settings: Settings, db: Database, owner: Owner, dependencies: Dependencies) -> None:
         rows = Rows(db, owner.journal)
         self.wording = Wording(settings.zone)
-        self.reminders = Reminders(rows, self.wording, surroundings)
+        self.reminders = Reminders(rows, self.wording, dependencies)
         self.todos = Todos(rows, self.wording)
-        self.brief = Brief(self.reminders, self.todos, self.wording, surroundings)
-        self._offers = Offers(self.reminders, owner.questions, self.wording, surroundings.on_fire)
-        self._firing = Firing(rows, owner.outbox, self.wording, self.brief, surroundings)
+        self.brief = Brief(self.reminders, self.todos, self.wording, dependencies)
+        self._offers = Offers(self.reminders, owner.questions, self.wording, dependencies.on_fire)
+        self._firing = Firing(rows, owner.outbox, self.wording, self.brief, dependencies)
         self._workers = [
             Worker("reminders", self._firing.fire_due),
             Worker("tasks", self._firing.work, threads=2),
         ]
-        if surroundings.todo_model:
-            self._workers.append(Worker("todos", Ordering(rows, self.wording, surroundings.todo_model).step))
+        if dependencies.todo_model:
+            self._workers.append(Worker("todos", Ordering(rows, self.wording, dependencies.todo_model).step))
         rows.on_change = self._wake
 
     def offer_reminder(self, what: str, iso: str, route: Route) -> tuple[str, int] | None:

@@ -8,7 +8,7 @@ from itertools import groupby
 from loguru import logger
 
 from kairos.agent.receipt_log import ReceiptLog
-from kairos.agent.transcript import Entry, Transcript, Trust, Window
+from kairos.agent.transcript import Transcript, TranscriptRow, Trust, Window
 from kairos.backoff import Backoff, doubling
 from kairos.config import ChatSettings
 from kairos.files import prompt
@@ -69,7 +69,7 @@ class Compaction:
         # One large cut, seldom: each cut costs the provider's prefix cache.
         return next((at for at in starts if self._fullness(entries[at:]) <= KEPT_SHARE), starts[-1])
 
-    def _fullness(self, entries: Sequence[Entry]) -> float:
+    def _fullness(self, entries: Sequence[TranscriptRow]) -> float:
         characters = sum(entry.message.size for entry in entries)
         # Three bytes a token fits Chinese, and errs on the safe side for English.
         wide = sum(len(entry.message.content.encode()) - len(entry.message.content) for entry in entries)
@@ -80,7 +80,7 @@ class Compaction:
             (characters + wide) / 3 / room,
         )
 
-    def _material(self, summary: str, entries: Sequence[Entry]) -> str:
+    def _material(self, summary: str, entries: Sequence[TranscriptRow]) -> str:
         lines = [f"更早的摘要：{summary}"] if summary else []
         for turn, own in groupby(entries, lambda entry: entry.turn):
             lines += filter(None, map(_line, own))
@@ -88,7 +88,7 @@ class Compaction:
         return "\n".join(lines)
 
 
-def _line(entry: Entry) -> str:
+def _line(entry: TranscriptRow) -> str:
     """A summary is trusted, so of what was written in sight of outside text it learns only that it was."""
     speakers = {"owner": "主人：", "model": "助理：", "note": ""}
     message = entry.message

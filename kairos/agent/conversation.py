@@ -78,7 +78,7 @@ class Conversation:
         self._errors.clear()
         turn = self._turns.open()
         if turn and turn.running_plan and not turn.question and not turn.halt:
-            self._replies.shelve(turn, "上次的任务被打断了")
+            self._replies.set_aside(turn, "上次的任务被打断了")
 
     def close(self) -> None:
         self._cancellation.is_closing = True
@@ -127,14 +127,14 @@ class Conversation:
                 self._turns.request_halt(self._turns.add_route(turn, route or turn.route), "stop")
                 self.wake()
                 return ""
-            shelved = self._on_offer() + self._turns.in_state("resumed")
-            for turn in shelved:
+            set_aside = self._on_offer() + self._turns.in_state("resumed")
+            for turn in set_aside:
                 self._turns.end(turn, "stopped")
                 self._owner.questions.withdraw(turn.question or 0)
-        return "已停下，没有再做任何事。" if had_words or shelved else "现在没有在做的事。"
+        return "已停下，没有再做任何事。" if had_words or set_aside else "现在没有在做的事。"
 
     def pause(self, route: Route) -> bool:
-        """Shelve the work in hand, if it was asked for over this route."""
+        """Set the work in hand aside, if it was asked for over this route."""
         with self._db.write():
             if (turn := self._turns.open()) and route in turn.routes and not turn.question:
                 self._turns.request_halt(turn, "pause")
@@ -150,10 +150,10 @@ class Conversation:
             self._store.transcript.cut(window, len(window.entries), "")
             self._pending.drop_notes()
 
-    def repeat_question(self, route: Route, *, shelved_too: bool) -> bool:
+    def repeat_question(self, route: Route, *, set_aside_too: bool) -> bool:
         """Put the question that the work waits on to the owner again. Returns whether there is one."""
-        shelved = self._on_offer() if shelved_too else []
-        waiting = [turn for turn in (*shelved, self._turns.open()) if turn and turn.question]
+        set_aside = self._on_offer() if set_aside_too else []
+        waiting = [turn for turn in (*set_aside, self._turns.open()) if turn and turn.question]
         question = self._owner.questions.get(waiting[-1].question or 0) if waiting else None
         if question is None or question.state != "open":
             return False
@@ -199,9 +199,9 @@ class Conversation:
             self.note(f"系统问过主人（{state}）：{each.text[:1000]}", foreign=True)  # it may quote titles
 
     def _on_offer(self) -> list[Turn]:
-        """The shelved turns that the owner can still carry on with."""
+        """The turns that were set aside and that the owner can still carry on with."""
         pending = {question.id for question in self._owner.questions.pending()}
-        return [turn for turn in self._turns.in_state("shelved") if turn.question in pending]
+        return [turn for turn in self._turns.in_state("set_aside") if turn.question in pending]
 
     def _has_open_task(self) -> bool:
         return bool(self._turns.open() or self._on_offer() or self._turns.in_state("resumed"))
@@ -213,7 +213,7 @@ class Conversation:
         return ""
 
     def _abandon(self, question: Question) -> str:
-        if (turn := self._turns.get(question.action)) and turn.state == "shelved":
+        if (turn := self._turns.get(question.action)) and turn.state == "set_aside":
             self._turns.end(turn, "stopped")
             self.note("主人放弃了被打断的那件事")
         return "好，放弃了。已经做完的步骤保持原样。"

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from kairos.agent.replies import Replies
 from kairos.agent.store import Store
-from kairos.agent.transcript import Entry
+from kairos.agent.transcript import TranscriptRow
 from kairos.agent.turns import Turn
 from kairos.agent.unmet_requests import LONGEST_ASSENT
 from kairos.llm.messages import Message
@@ -59,17 +59,19 @@ class Fallback:
         finish = partial(self._finish_for_model, turn)
         return self.carry_out(words[0].message.content, turn.heard_at, finish, undoable_only=True)
 
-    def _waiting_words(self, turn: Turn) -> list[Entry]:
+    def _waiting_words(self, turn: Turn) -> list[TranscriptRow]:
         """None once the model has tried a change or has a plan: what is left to do is then its to say."""
         if turn.plan or any(each.change or each.state != "done" for each in self._store.calls.of(turn.id)):
             return []
         return self._words(turn)
 
-    def _words(self, turn: Turn) -> list[Entry]:
+    def _words(self, turn: Turn) -> list[TranscriptRow]:
         entries = self._store.transcript.window().entries
         return [each for each in entries if each.turn == turn.id and each.source == "owner"]
 
-    def _finish_in_outage(self, turn: Turn, words: Entry, cause: str, receipts: Sequence[Receipt]) -> None:
+    def _finish_in_outage(
+        self, turn: Turn, words: TranscriptRow, cause: str, receipts: Sequence[Receipt]
+    ) -> None:
         self._tell(turn, f"{text_of(receipts)}\n（{cause}这件事是我直接办的。）", receipts)
         self._store.transcript.hide_entry(words.id)
         for each in receipts:

@@ -9,7 +9,7 @@ from kairos.agent import outgoing_files
 from kairos.agent.store import Store
 from kairos.agent.transcript import Trust
 from kairos.agent.turns import Turn
-from kairos.archive.names import mentioned
+from kairos.archive.storage.names import mentioned
 from kairos.llm.messages import Message, unticked
 from kairos.memory import Memory
 from kairos.owner import Kind, Owner
@@ -101,7 +101,7 @@ class Replies:
             self._memory.finish_turn(turn.id, extract=True)
         return number
 
-    def shelve(self, turn: Turn, reason: str) -> None:
+    def set_aside(self, turn: Turn, reason: str) -> None:
         """Set the turn aside, and offer to carry on with it."""
         with self._store.db.write():
             self._close(turn, reason)
@@ -109,7 +109,7 @@ class Replies:
             if plan := turn.running_plan:
                 text += f"“{plan.goal[:60]}”做完了 {plan.at}/{len(plan.steps)} 步，还剩：\n"
                 text += plan.listing(plan.at)
-            self._store.turns.shelve(turn, self._question(turn, "resume", text, turn.id, RESUME_LIFETIME))
+            self._store.turns.set_aside(turn, self._question(turn, "resume", text, turn.id, RESUME_LIFETIME))
             self._memory.finish_turn(turn.id, extract=False)
 
     def _close(self, turn: Turn, reason: str) -> None:

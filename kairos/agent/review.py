@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pydantic import BaseModel, Field
 
 from kairos.agent.tool_calls import RecordedCall
-from kairos.agent.transcript import Entry, Transcript
+from kairos.agent.transcript import Transcript, TranscriptRow
 from kairos.agent.turns import Turn
 from kairos.files import prompt
 from kairos.llm.client import Model
@@ -60,7 +60,7 @@ class Reviewer:
         return Verdict(text, send_back=not passed and turn.reviews < MOST_RETURNS)
 
 
-def _lines(entry: Entry) -> list[str]:
+def _lines(entry: TranscriptRow) -> list[str]:
     message = entry.message
     if entry.source == "owner":
         return [f"主人：{message.content}"]

@@ -57,7 +57,7 @@ class _Task:
 
     def run_call(self, call: RecordedCall) -> None:
         context = Call(
-            f"errand:{uuid.uuid4()}",
+            f"scheduled_task:{uuid.uuid4()}",
             words=self.text,
             all_words=self.text,
             tainted=True,
@@ -76,7 +76,7 @@ class _Task:
 
     def ask_model(self) -> Message:
         specs = [tool.spec for tool in self.toolbox.tools()]
-        return self.model.chat(prompt("kairos.agent", "errand"), self.history, specs)
+        return self.model.chat(prompt("kairos.agent", "scheduled_task"), self.history, specs)
 
     def queue_calls(self, answer: Message) -> None:
         self.history.append(answer)

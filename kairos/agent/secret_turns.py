@@ -6,7 +6,7 @@ from kairos.agent.transcript import Transcript
 from kairos.db import Database
 from kairos.llm.messages import Message
 from kairos.memory import Memory
-from kairos.plain.secrets import holds_secret
+from kairos.privacy.secrets import holds_secret
 
 _MARKED = "agent.secret_turns"
 _TAKEN_OUT = "（已经答复。这一轮用到了保密便签，原文略；再要用就重新查。）"

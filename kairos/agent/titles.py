@@ -7,7 +7,7 @@ wait until the owner's words may refer to one.
 import re
 from collections.abc import Sequence
 
-from kairos.memory.search_terms import gist
+from kairos.text.terms import gist
 
 MOST_TITLES = 30
 

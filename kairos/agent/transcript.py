@@ -63,7 +63,7 @@ _START = "agent.window"
 
 
 @dataclass(frozen=True)
-class Entry:
+class TranscriptRow:
     id: int
     turn: int
     source: Source
@@ -77,7 +77,7 @@ class Entry:
 class Window:
     after: int
     summary: str
-    entries: Sequence[Entry]
+    entries: Sequence[TranscriptRow]
 
     @property
     def trust(self) -> Trust:
@@ -182,7 +182,7 @@ class Transcript:
     def count_said(self, turn: int) -> int:
         return sum(entry.source == "owner" for entry in self.whole(turn))
 
-    def whole(self, turn: int) -> list[Entry]:
+    def whole(self, turn: int) -> list[TranscriptRow]:
         with self._db.read() as connection:
             rows = connection.execute(select(messages).where(messages.c.turn == turn).order_by(messages.c.id))
             return [_entry(row, row.content) for row in rows]
@@ -196,11 +196,11 @@ def _digest(text: str) -> int:
     return len(text) << 32 | zlib.crc32(text.encode())
 
 
-def _entry(row: Sequence[Any], content: str) -> Entry:
+def _entry(row: Sequence[Any], content: str) -> TranscriptRow:
     number, turn, source, _, _, details, trust, _, prompt, created_at = row
     if details:
         calls = tuple(ToolCall(**call) for call in details["calls"])
         message = Message("tool" if source == "tool" else "assistant", content, **details | {"calls": calls})
     else:
         message = Message("user", content)
-    return Entry(number, turn, source, message, Trust(trust), prompt, created_at)
+    return TranscriptRow(number, turn, source, message, Trust(trust), prompt, created_at)

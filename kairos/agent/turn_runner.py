@@ -63,7 +63,7 @@ class TurnRunner:
         if turn.halt == "stop":
             self._replies.stop(turn, "你叫停了")
         elif turn.halt == "pause":
-            self._replies.shelve(turn, "已暂停")
+            self._replies.set_aside(turn, "已暂停")
         elif self._as_job is None:
             self._errors.drop_turn(turn, self._without_a_model(turn))
         elif turn.question:

@@ -24,13 +24,13 @@ from sqlalchemy import (
 from kairos.db import Database, metadata
 from kairos.owner import Route
 
-State = Literal["open", "shelved", "resumed", "done", "stopped"]
+State = Literal["open", "set_aside", "resumed", "done", "stopped"]
 _SOURCES: dict[State, list[State]] = {
-    "shelved": ["open"],
-    "resumed": ["shelved"],
+    "set_aside": ["open"],
+    "resumed": ["set_aside"],
     "open": ["resumed"],
     "done": ["open"],
-    "stopped": ["open", "shelved", "resumed"],
+    "stopped": ["open", "set_aside", "resumed"],
 }
 """The states from which each can be reached."""
 
@@ -76,7 +76,7 @@ class Plan:
 class Turn:
     id: int
     state: State
-    """A shelved turn waits for 继续 or 放弃 and holds nothing up; a resumed one is next in line."""
+    """A turn that is set aside waits for 继续 or 放弃 and holds nothing up; a resumed one is next in line."""
     routes: tuple[Route, ...]
     """Those that are owed its answer, the latest last."""
     halt: Literal["stop", "pause"] | None
@@ -158,8 +158,8 @@ class Turns:
         """A stop is never weakened to a pause."""
         self._set(turn, halt="stop" if turn.halt == "stop" else halt)
 
-    def shelve(self, turn: Turn, question: int) -> None:
-        self._move(turn, "shelved", halt=None, question=question)
+    def set_aside(self, turn: Turn, question: int) -> None:
+        self._move(turn, "set_aside", halt=None, question=question)
 
     def resume(self, turn: Turn) -> None:
         self._move(turn, "resumed")

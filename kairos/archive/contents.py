@@ -11,25 +11,25 @@ from weakref import WeakValueDictionary
 from loguru import logger
 from sqlalchemy import func, insert, select, update
 
-from kairos.archive import index
-from kairos.archive.catalog import COLLECTION, Catalog
-from kairos.archive.items import CORRECTED, KEPT, Item, items, readings
-from kairos.archive.kinds import OTHER, Format, identify
+from kairos.archive.filing.local import Example
+from kairos.archive.kinds import OTHER, identify
 from kairos.archive.kinds.memo import MEMO
 from kairos.archive.kinds.text import TEXT
-from kairos.archive.listing import file_stamp
-from kairos.archive.local import Example
-from kairos.archive.names import LONGEST_TITLE, one_line, storable
-from kairos.archive.reading.content import Content, Page, of_text
-from kairos.archive.reading.fetch import fetch_page
-from kairos.archive.reading.reader import Reader
-from kairos.archive.sight.facade import Sight
+from kairos.archive.search import index
+from kairos.archive.search.looks import Sight
+from kairos.archive.storage.catalog import COLLECTION, Catalog
+from kairos.archive.storage.items import CORRECTED, KEPT, Item, items, readings
+from kairos.archive.storage.listing import file_stamp
+from kairos.archive.storage.names import LONGEST_TITLE, one_line, storable
 from kairos.backoff import Backoff
 from kairos.db import Database
 from kairos.errors import Refusal, TemporaryRefusal, explain, is_disk_full
 from kairos.files import write_atomically
 from kairos.llm.embeddings import drop_vectors
-from kairos.plain.secrets import holds_secret
+from kairos.privacy.secrets import holds_secret
+from kairos.reading.content import Content, Page, of_text
+from kairos.reading.fetch import fetch_page
+from kairos.reading.reader import Reader
 
 LONGEST_TEXT = 1_000_000
 """Indexing holds up every other writer, for about a second at this length."""
@@ -169,7 +169,7 @@ class Contents:
                 with suppress(Refusal):
                     kind = identify(path.read_bytes(), item.path.name).kind
                     item = self._catalog.change(item.id, kind=kind)
-            reading = self._reader.read(path, Format(item.kind, item.suffix), urgent)
+            reading = item.file_kind.read(self._reader, path, urgent)
         is_blank = not (reading.text or reading.codes or reading.problem)
         if is_blank and not item.file_kind.is_picture:
             reading = replace(reading, problem="只存了原件：里面没有读到文字。")

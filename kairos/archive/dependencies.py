@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from kairos.archive.items import Item
+from kairos.archive.storage.items import Item
 from kairos.llm.client import Model
 from kairos.llm.endpoint import Endpoint
 from kairos.owner import Route

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from kairos.archive.catalog import Catalog
 from kairos.archive.contents import Contents, whole_text
-from kairos.archive.items import Item
-from kairos.archive.names import file_name
 from kairos.archive.passages import excerpt
-from kairos.archive.reading import pictures, vision
+from kairos.archive.storage.catalog import Catalog
+from kairos.archive.storage.items import Item
+from kairos.archive.storage.names import file_name
 from kairos.config import Home
 from kairos.errors import Refusal
 from kairos.files import write_atomically
@@ -17,6 +16,7 @@ from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
 from kairos.owner import Kind, Outbox, Route
 from kairos.owner.receipts import ITEMS, Receipt, listed
+from kairos.reading import pictures, vision
 
 SHEET_SIZE = 12
 LONGEST_IN_CHAT = 1500

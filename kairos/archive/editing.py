@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
-from kairos.archive.catalog import RENAMED, Catalog
-from kairos.archive.items import FILED, TRASHED, FiledBy, items
 from kairos.archive.kinds.memo import MEMO
-from kairos.archive.listing import is_there
-from kairos.archive.names import (
+from kairos.archive.storage.catalog import RENAMED, Catalog
+from kairos.archive.storage.items import FILED, TRASHED, FiledBy, items
+from kairos.archive.storage.listing import is_there
+from kairos.archive.storage.names import (
     LONGEST_CATEGORY,
     LONGEST_TITLE,
     clean_category,
@@ -17,12 +17,12 @@ from kairos.archive.names import (
     same_category,
     storable,
 )
-from kairos.archive.trusted_clock import TrustedClock
+from kairos.archive.storage.trusted_clock import TrustedClock
 from kairos.db import Database
 from kairos.errors import Hint, Refusal
 from kairos.owner import Journal
 from kairos.owner.receipts import ITEMS, Receipt
-from kairos.plain import secrets
+from kairos.privacy import secrets
 from kairos.when.pinning import pin_days
 
 TRASH_DAYS = 30

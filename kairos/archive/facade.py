@@ -5,28 +5,28 @@ from collections.abc import Callable, Sequence
 from datetime import date
 from functools import partial
 
-from kairos.archive.browsing import EVERYTHING, Browsing, Scope
-from kairos.archive.catalog import Catalog
-from kairos.archive.classifiers import Classifiers
 from kairos.archive.contents import Contents
-from kairos.archive.dating import Dating
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.display import Display
 from kairos.archive.editing import Editor
-from kairos.archive.filing import Filing
-from kairos.archive.folders import Folders
-from kairos.archive.intake import Intake
-from kairos.archive.integrity import Integrity
-from kairos.archive.items import KEPT, READ_FAILED, UNFILED, UNREAD, Item
-from kairos.archive.loose_search import LooseSearch
-from kairos.archive.memo_search import MemoSearch
+from kairos.archive.filing.classifiers import Classifiers
+from kairos.archive.filing.dating import Dating
+from kairos.archive.filing.intake import Intake
+from kairos.archive.filing.pool import Filing
+from kairos.archive.filing.receipts import Receipts
+from kairos.archive.filing.refiling import Refiling
 from kairos.archive.memos import Memos
 from kairos.archive.originals import Originals
-from kairos.archive.receipts import Receipts
-from kairos.archive.refiling import Refiling
-from kairos.archive.search import Search
-from kairos.archive.similar import Similar
-from kairos.archive.snippets import Hit
+from kairos.archive.search.browsing import EVERYTHING, Browsing, Scope
+from kairos.archive.search.exact import Search
+from kairos.archive.search.loose import LooseSearch
+from kairos.archive.search.memos import MemoSearch
+from kairos.archive.search.similar import Similar
+from kairos.archive.search.snippets import Hit
+from kairos.archive.storage.catalog import Catalog
+from kairos.archive.storage.folders import Folders
+from kairos.archive.storage.integrity import Integrity
+from kairos.archive.storage.items import KEPT, READ_FAILED, UNFILED, UNREAD, Item
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.errors import Refusal
@@ -45,25 +45,25 @@ class Archive:
     """
 
     def __init__(
-        self, home: Home, settings: Settings, db: Database, owner: Owner, surroundings: Dependencies
+        self, home: Home, settings: Settings, db: Database, owner: Owner, dependencies: Dependencies
     ) -> None:
         self._catalog = catalog = Catalog(home, db)
         self._contents = contents = Contents(db, catalog)
         self.edit = Editor(db, catalog, owner.journal, settings.zone)
         self._browsing = Browsing(catalog, settings.zone)
-        self._search = Search(db, catalog, contents, surroundings.embedding)
+        self._search = Search(db, catalog, contents, dependencies.embedding)
         self._loose_search = LooseSearch(self._search, self._browsing, catalog, settings.zone)
         self._similar = Similar(db, catalog, contents)
         self.sight = contents.sight
         self.originals = Originals(db, catalog, contents)
-        self._display = Display(home, catalog, contents, owner.outbox, surroundings.vision_model)
+        self._display = Display(home, catalog, contents, owner.outbox, dependencies.vision_model)
         self._integrity = Integrity(home, db, catalog, contents, owner.outbox)
         self._is_quiet = db.is_quiet
         self._folders = Folders(home, db, catalog, owner.outbox, self._integrity)
-        self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, surroundings)
-        receipts = Receipts(db, catalog.files, owner.outbox, surroundings)
-        classifiers = Classifiers(catalog, contents, surroundings, settings.zone)
-        self._filing = Filing(db, catalog, contents, classifiers, receipts, surroundings)
+        self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, dependencies)
+        receipts = Receipts(db, catalog.files, owner.outbox, dependencies)
+        classifiers = Classifiers(catalog, contents, dependencies, settings.zone)
+        self._filing = Filing(db, catalog, contents, classifiers, receipts, dependencies)
         # Each has its own threads, so that a picture from the phone never waits for one that is imported.
         self._filers = [
             Worker(name, partial(self._file_next, step), settings.archive.workers)

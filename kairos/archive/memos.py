@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Any
 
-from kairos.archive.catalog import Catalog
-from kairos.archive.classifiers import Classifiers
 from kairos.archive.contents import Contents
 from kairos.archive.editing import pinned
-from kairos.archive.intake import Intake
-from kairos.archive.integrity import IF_ALTERED, Integrity
-from kairos.archive.items import FiledBy, Item, items
+from kairos.archive.filing.classifiers import Classifiers
+from kairos.archive.filing.intake import Intake
+from kairos.archive.filing.local.memos import memo_title
 from kairos.archive.kinds.memo import MEMO, memo_bytes, memo_text
-from kairos.archive.listing import file_stamp
-from kairos.archive.local.memos import memo_title
-from kairos.archive.names import one_line, storable
-from kairos.archive.trusted_clock import TrustedClock
+from kairos.archive.storage.catalog import Catalog
+from kairos.archive.storage.integrity import IF_ALTERED, Integrity
+from kairos.archive.storage.items import FiledBy, Item, items
+from kairos.archive.storage.listing import file_stamp
+from kairos.archive.storage.names import one_line, storable
+from kairos.archive.storage.trusted_clock import TrustedClock
 from kairos.db import Database
 from kairos.errors import Hint, Refusal, TemporaryRefusal
 from kairos.files import write_atomically

@@ -8,12 +8,12 @@ from pathlib import Path
 
 from sqlalchemy import func, select, update
 
-from kairos.archive.catalog import Catalog
 from kairos.archive.contents import Contents
-from kairos.archive.items import KEPT, Item, items
-from kairos.archive.names import clean_title
-from kairos.archive.reading.content import Content
+from kairos.archive.storage.catalog import Catalog
+from kairos.archive.storage.items import KEPT, Item, items
+from kairos.archive.storage.names import clean_title
 from kairos.db import Database
+from kairos.reading.content import Content
 
 
 class Originals:

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from kairos.archive.reading.content import Content
-from kairos.archive.spelling import squeeze
-from kairos.db.fulltext import fold
+from kairos.archive.search.spelling import squeeze
 from kairos.errors import Refusal
+from kairos.reading.content import Content
+from kairos.text.folding import fold
 
 LONGEST_VIEW = 8000
 _PASSAGE = 500

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from kairos.bills.fields import Fields
 from kairos.bills.names import letters, likeness
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal
+from kairos.text.folding import fold
 
 LONGEST_NAME = 60
 _TAX_ID = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*[0-9])[0-9A-Za-z](?: ?[0-9A-Za-z]){7,}")

@@ -18,10 +18,10 @@ from kairos.bills.reading.dates import parse_date
 from kairos.bills.reading.text import as_name
 from kairos.bills.selection import Selection
 from kairos.db import Database
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.owner import Journal
 from kairos.owner.receipts import ITEMS, Receipt
+from kairos.text.folding import fold
 from kairos.when import past
 
 CHANGE = "bill"

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from kairos.archive import Archive, FiledBy, Item
 from kairos.archive.dependencies import Description
-from kairos.archive.reading.reader import Reader
 from kairos.bills import printing, wording
 from kairos.bills.company import Company
 from kairos.bills.corrections import CHANGE, Corrections
@@ -28,6 +27,7 @@ from kairos.errors import Refusal
 from kairos.llm.client import Model
 from kairos.owner import Kind, Owner, Receipt, Route
 from kairos.owner.receipts import listed
+from kairos.reading.reader import Reader
 from kairos.workers import Worker
 
 LARGEST_PART = 20 << 20

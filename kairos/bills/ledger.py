@@ -31,7 +31,7 @@ REIMBURSED, APART, DISMISSED = "reimbursed", "apart", "dismissed"
 
 
 @dataclass(frozen=True)
-class Entry:
+class LedgerRow:
     """A row. Readings and corrections are stored apart, so neither ever overwrites the other."""
 
     reading: Fields | None = None
@@ -59,7 +59,7 @@ class Entry:
 class Bill:
     item: Item
     fields: Fields
-    entry: Entry
+    entry: LedgerRow
 
     @property
     def id(self) -> int:
@@ -85,8 +85,8 @@ class Ledger:
             if (fields := entries[item.id].fields)
         ]
 
-    def entry(self, number: int) -> Entry:
-        return self._entries(bills.c.item == number).get(number, Entry())
+    def entry(self, number: int) -> LedgerRow:
+        return self._entries(bills.c.item == number).get(number, LedgerRow())
 
     def has(self, number: int) -> bool:
         return bool(self.numbers(bills.c.item == number))
@@ -115,10 +115,10 @@ class Ledger:
         with self._db.write() as connection:
             connection.execute(delete(bills).where(bills.c.item == number))
 
-    def _entries(self, *conditions: Any) -> dict[int, Entry]:
+    def _entries(self, *conditions: Any) -> dict[int, LedgerRow]:
         with self._db.read() as connection:
             return {
-                row.item: Entry(
+                row.item: LedgerRow(
                     row.reading and _FIELDS.validate_python(row.reading),
                     row.digest,
                     row.corrections,

@@ -3,7 +3,7 @@
 import re
 from difflib import SequenceMatcher
 
-from kairos.db.fulltext import fold
+from kairos.text.folding import fold
 
 _LEGAL_FORM = re.compile(r"(?<=..)(?:股份|集团)?(?:有限)(?:责任)?公司.*|(?<=....)公司$")
 _COMMON_WORDS = re.compile(

@@ -10,7 +10,6 @@ from pathlib import Path
 from pathvalidate import sanitize_filename
 
 from kairos.archive.originals import Originals
-from kairos.archive.reading.reader import Reader
 from kairos.bills import printing, wording
 from kairos.bills.company import Company
 from kairos.bills.expenses import Expense
@@ -21,6 +20,7 @@ from kairos.bills.selection import Selection
 from kairos.bills.sheet import workbook
 from kairos.errors import Refusal
 from kairos.owner.receipts import listed
+from kairos.reading.reader import Reader
 
 MOST_BILLS = 500
 SHEET, PRINTOUT, ORIGINALS_FOLDER = "报销明细.xlsx", "打印用.pdf", "原件"

@@ -60,7 +60,7 @@ def write_preview(target: str, file: str, width: int) -> None:
 def _picture(path: Path) -> Any:
     from reportlab.lib.utils import ImageReader
 
-    from kairos.archive.reading.decoding import scaled, upright
+    from kairos.reading.decoding import scaled, upright
 
     image = upright(path, _PICTURE_SIDE)
     image = scaled(image, min(1, _PICTURE_SIDE / min(image.size), 2 * _PICTURE_SIDE / max(image.size)))

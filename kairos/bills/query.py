@@ -7,8 +7,8 @@ from datetime import date, datetime, timedelta
 from typing import Literal
 
 from kairos.bills.fields import BillKind
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal
+from kairos.text.folding import fold
 from kairos.when import past
 from kairos.when.days import whole_months
 from kairos.when.numerals import number

@@ -9,9 +9,6 @@ from loguru import logger
 
 from kairos.archive import Archive, Item
 from kairos.archive.originals import Originals
-from kairos.archive.reading.content import Content
-from kairos.archive.reading.pictures import for_model
-from kairos.archive.reading.reader import Reader
 from kairos.bills.expenses import ORIGINALS
 from kairos.bills.fields import Fields, combined
 from kairos.bills.ledger import Ledger
@@ -24,6 +21,9 @@ from kairos.db import Database
 from kairos.errors import Refusal, TemporaryRefusal, is_disk_full
 from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
+from kairos.reading.content import Content
+from kairos.reading.pictures import for_model
+from kairos.reading.reader import Reader
 
 _MARKER = "bills.marker"
 _EVERY_ITEM = 2**31

@@ -6,9 +6,9 @@ import uuid
 from contextlib import suppress
 from pathlib import Path
 
-from kairos.charsets import without_controls
 from kairos.errors import Refusal
 from kairos.gateway.channel import Incoming, Limits, Link, Listener, Outcome, Sent
+from kairos.text.charsets import without_controls
 
 
 def read_line(line: str) -> Incoming:

@@ -48,7 +48,7 @@ class Chat:
 
         self._app = app
         if not any(message.question for message in app.owner.outbox.messages(State.WAITING)):
-            app.conversation.repeat_question(Route.TERMINAL, shelved_too=True)
+            app.conversation.repeat_question(Route.TERMINAL, set_aside_too=True)
         self._connection = app.connect_terminal()
         if app.settings.mcp and app.is_working:
             app.mcp.wait(10)
@@ -134,6 +134,6 @@ class Chat:
 
 
 def _is_quit(line: str) -> bool:
-    from kairos.db.fulltext import fold
+    from kairos.text.folding import fold
 
     return fold(line).strip() in QUIT

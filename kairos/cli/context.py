@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import typer
 
-from kairos.charsets import without_controls
+from kairos.text.charsets import without_controls
 
 if TYPE_CHECKING:
     from kairos.app import App

@@ -14,10 +14,10 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from kairos.app import App
 from kairos.archive import Item
-from kairos.archive.listing import is_litter
-from kairos.archive.reading.formats import read_within_limit
+from kairos.archive.storage.listing import is_litter
 from kairos.cli.context import printable
 from kairos.errors import Refusal, explain
+from kairos.reading.formats import read_within_limit
 
 AT_ONCE = 32
 REPORT_SECONDS = 30.0

@@ -12,7 +12,7 @@ from kairos.cli.context import open_app
 
 if TYPE_CHECKING:
     from kairos.app import App
-    from kairos.archive.sight.installing import Progress, Report
+    from kairos.sight.installing import Progress, Report
 
 commands = typer.Typer(no_args_is_help=True, help="Find and file pictures by what they show, with no key.")
 
@@ -60,8 +60,8 @@ def turn_on(app: "App", folder: Path | None = None) -> None:
 
 
 def _wait_for_older_pictures(app: "App", total: int) -> None:
-    from kairos.archive.sight.installing import Progress
     from kairos.errors import Refusal
+    from kairos.sight.installing import Progress
 
     with _bars() as report:
         while True:

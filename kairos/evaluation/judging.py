@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from kairos.agent.store import Store
 from kairos.app import App
-from kairos.archive.items import FiledBy
+from kairos.archive.storage.items import FiledBy
 from kairos.evaluation.scenarios import Scenario
 from kairos.memory.entries import Part
 

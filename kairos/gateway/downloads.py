@@ -9,7 +9,6 @@ from pathvalidate import sanitize_filename
 
 from kairos.agent import Conversation
 from kairos.archive import Archive, Item
-from kairos.archive.reading.formats import MAX_BYTES
 from kairos.backoff import Backoff
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
@@ -17,6 +16,7 @@ from kairos.files import write_atomically
 from kairos.gateway.channel import Channel
 from kairos.gateway.inbox import InboundMessage, Inbox
 from kairos.owner import Kind, Outbox, Route
+from kairos.reading.formats import MAX_BYTES
 
 PAUSES = (0.2, 1, 2, 5, 15, 30, 60, 120, 300, 600, 600)
 DOWNLOAD_DELAY = 0.12

@@ -12,7 +12,7 @@ from kairos.gateway.in_view import InView, Said
 from kairos.owner import Journal, Receipt
 from kairos.owner.receipts import Answer, receipts_in
 from kairos.plain import PlainRequest
-from kairos.plain.secrets import holds_secret
+from kairos.privacy.secrets import holds_secret
 
 Finish = Callable[[Sequence[Receipt]], object]
 """Sends the answer. It runs in the transaction of any change that must not be made twice."""

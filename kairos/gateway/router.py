@@ -16,7 +16,7 @@ from kairos.agenda import Agenda
 from kairos.agent import Conversation
 from kairos.agent.approvals import YES_TO_ALL
 from kairos.archive import Archive
-from kairos.archive.names import mentioned
+from kairos.archive.storage.names import mentioned
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
 from kairos.gateway import welcome, yes_no
@@ -208,8 +208,8 @@ class Router:
             self._answer(inbound, partial(resolve, key=inbound.key))
             return True
         with self.db.write():
-            shelved_too = yes_no.is_about_resuming(inbound.text)
-            if repeated := self.conversation.repeat_question(inbound.route, shelved_too=shelved_too):
+            set_aside_too = yes_no.is_about_resuming(inbound.text)
+            if repeated := self.conversation.repeat_question(inbound.route, set_aside_too=set_aside_too):
                 self.inbox.finish(inbound)
         return repeated
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from kairos.archive import Archive
-from kairos.archive.sight.facade import SightState
+from kairos.archive.search.looks import SightState
 from kairos.db import Database
 from kairos.gateway.alarms import LAST_ERROR, PUSH_FAILING
 from kairos.gateway.channel import Link

@@ -2,7 +2,7 @@
 
 import re
 
-from kairos.db.fulltext import fold
+from kairos.text.folding import fold
 
 LONGEST_ANSWER = 24
 

@@ -21,7 +21,7 @@ ROLES = {
     "planner": "计划",
     "review": "审查",
     "requests": "核对原话",
-    "errand": "定时任务",
+    "scheduled_task": "定时任务",
     "todos": "待办排序",
     "trial": "试连",
     "brief": "简报",

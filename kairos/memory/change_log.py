@@ -9,10 +9,10 @@ from sqlalchemy import JSON, Column, ColumnElement, Float, Integer, Row, Table, 
 
 from kairos.db import Database, metadata
 from kairos.errors import Refusal
-from kairos.memory.entries import Edit, Entry, EntryVersion, HiddenPassage, Part, Place, Plan, Source
+from kairos.memory.entries import Edit, HiddenPassage, LineVersion, MemoryLine, Part, Place, Plan, Source
 from kairos.memory.folder import Folder
 from kairos.owner import Kind, Owner, Receipt
-from kairos.plain.secrets import holds_credential
+from kairos.privacy.secrets import holds_credential
 
 changes = Table(
     "memory_changes",
@@ -100,7 +100,7 @@ class ChangeLog:
     def forgettings(self) -> list[Change]:
         return self._where(changes.c.forgotten > "", changes.c.state != "undone")
 
-    def histories(self, entries: Sequence[Entry]) -> list[list[EntryVersion]]:
+    def histories(self, entries: Sequence[MemoryLine]) -> list[list[LineVersion]]:
         """For each entry, the changes that wrote it and its earlier versions, newest first."""
         made = self._where(changes.c.state == "done")[::-1]
         return [_history(entry, made) for entry in entries]
@@ -164,23 +164,21 @@ def _plan_in(row: Row[Any]) -> Plan:
 def edits_in(stored: list[dict[str, Any]]) -> list[Edit]:
     return [
         Edit(
-            each["old"] and Entry(**each["old"]),
-            each["new"] and Entry(**each["new"]),
+            each["old"] and MemoryLine(**each["old"]),
+            each["new"] and MemoryLine(**each["new"]),
             Place(**each["place"]) if each.get("place") else None,
         )
         for each in stored
     ]
 
 
-def _history(entry: Entry, newest_first: list[Change]) -> list[EntryVersion]:
+def _history(entry: MemoryLine, newest_first: list[Change]) -> list[LineVersion]:
     events, wanted = [], [entry]
     for change in newest_first:
         if written := next((edit.new for edit in change.edits if edit.new in wanted), None):
             olds = [edit.old for edit in change.edits if edit.old]
             events.append(
-                EntryVersion(
-                    change.at, change.source, change.words, written.text, tuple(o.text for o in olds)
-                )
+                LineVersion(change.at, change.source, change.words, written.text, tuple(o.text for o in olds))
             )
             wanted = [each for each in wanted if each != written] + olds
     return events

@@ -14,7 +14,7 @@ from kairos.llm.providers import ModelError
 from kairos.memory import statements
 from kairos.memory.change_log import edits_in
 from kairos.memory.editing import Editor
-from kairos.memory.entries import Edit, Entry, Part, Plan, Size, to_the_owner
+from kairos.memory.entries import Edit, MemoryLine, Part, Plan, Size, to_the_owner
 from kairos.memory.folder import Folder
 from kairos.owner import Owner, Question, Receipt
 
@@ -60,7 +60,7 @@ class Consolidation:
             question = "\n\n".join([f"{text}要这样合并吗？", *shown])
             self._owner.questions.ask("consolidation", to_the_owner(question), edits, lifetime=WEEK)
 
-    def _merges(self) -> list[tuple[list[Entry], Entry]]:
+    def _merges(self) -> list[tuple[list[MemoryLine], MemoryLine]]:
         if self._model is None:
             return []
         unused = dict(enumerate(self._folder.entries(*PARTS), 1))

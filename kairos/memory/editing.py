@@ -9,18 +9,18 @@ from kairos.db import Database
 from kairos.errors import Hint, Refusal
 from kairos.memory import statements
 from kairos.memory.change_log import ChangeLog
-from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part, Plan, Source, to_the_owner
+from kairos.memory.entries import CORE, PROFILE, Edit, MemoryLine, Part, Plan, Source, to_the_owner
 from kairos.memory.episodes import episode
 from kairos.memory.file_formats import unbulleted
 from kairos.memory.folder import LASTING, Folder
 from kairos.memory.forgetting import Forgetting
 from kairos.memory.same_fact import is_about_someone_else, is_about_the_owner, states
-from kairos.memory.search_terms import gist, likeness, share, squeezed
 from kairos.owner import Receipt
+from kairos.text.terms import gist, likeness, share, squeezed
 from kairos.when.pinning import pin_days
 
 
-def matching(text: str, entries: Sequence[Entry]) -> list[Entry]:
+def matching(text: str, entries: Sequence[MemoryLine]) -> list[MemoryLine]:
     """The entries that a rough quotation may mean, by the strictest test that any of them passes."""
     text = unbulleted(text).removesuffix("（不确定）")
     wanted = squeezed(text)
@@ -43,7 +43,7 @@ def _holds_its_verbs(text: str, line: str) -> bool:
     return {each for each in gist(text) if len(each) == 1} <= gist(line) or states(line, text)
 
 
-def the_one(text: str, entries: Sequence[Entry]) -> list[Entry]:
+def the_one(text: str, entries: Sequence[MemoryLine]) -> list[MemoryLine]:
     """The entry that `text` means, with its copies in other files. Empty if there is none."""
     found = matching(text, entries)
     if any(not statements.says_the_same(each.text, found[0].text) for each in found):
@@ -52,7 +52,7 @@ def the_one(text: str, entries: Sequence[Entry]) -> list[Entry]:
     return found
 
 
-def storing(new: Entry, named: Sequence[Entry], entries: Sequence[Entry]) -> Plan:
+def storing(new: MemoryLine, named: Sequence[MemoryLine], entries: Sequence[MemoryLine]) -> Plan:
     """Add `new` in place of the entries that were named, those that it contradicts, and its own copies."""
     copies = [each for each in entries if statements.says_the_same(new.text, each.text)]
     if kept := next((each for each in copies if each.file == new.file and each not in named), None):
@@ -101,11 +101,11 @@ class Editor:
         new = self._entry(part, self._pinned(_checked(text, part)), title)
         return self.carry_out(lambda: storing(new, [], self._rivals_of(new)), key, "page")
 
-    def revise(self, entry: Entry, text: str, *, key: str) -> Receipt:
+    def revise(self, entry: MemoryLine, text: str, *, key: str) -> Receipt:
         """Reword one entry. Refused if it no longer reads as it did."""
         return self.carry_out(lambda: self.plan_revising(entry, text), key, "page")
 
-    def erase(self, entry: Entry, *, key: str) -> Receipt:
+    def erase(self, entry: MemoryLine, *, key: str) -> Receipt:
         """Forget this entry, as `forget` would."""
         return self.carry_out(lambda: self.plan_erasing([entry]), key, "page")
 
@@ -146,10 +146,10 @@ class Editor:
             return self.plan_erasing(found)
         return self._forgetting.of_what_was_said(unbulleted(text))
 
-    def plan_erasing(self, entries: Sequence[Entry]) -> Plan:
+    def plan_erasing(self, entries: Sequence[MemoryLine]) -> Plan:
         return self._forgetting.of_entries(self._must_stand(entries))
 
-    def plan_revising(self, entry: Entry, text: str) -> Plan:
+    def plan_revising(self, entry: MemoryLine, text: str) -> Plan:
         [entry] = self._must_stand([entry])
         line = _checked(text, entry.part)
         # A 明天 that was there already was not said today.
@@ -188,21 +188,21 @@ class Editor:
     def _pinned(self, line: str) -> str:
         return pin_days(line, datetime.now(self._zone))
 
-    def _entry(self, part: Part, line: str, title: str) -> Entry:
+    def _entry(self, part: Part, line: str, title: str) -> MemoryLine:
         if part is Part.EPISODE:
             return episode(line, [], datetime.now(self._zone))
         if part is Part.PROFILE:
-            return Entry(PROFILE, line, {"confidence": 1.0, "reason": "你自己说的"})
-        return Entry(CORE if part is Part.CORE else self._folder.named(part, title), line)
+            return MemoryLine(PROFILE, line, {"confidence": 1.0, "reason": "你自己说的"})
+        return MemoryLine(CORE if part is Part.CORE else self._folder.named(part, title), line)
 
-    def _must_stand(self, entries: Sequence[Entry]) -> list[Entry]:
+    def _must_stand(self, entries: Sequence[MemoryLine]) -> list[MemoryLine]:
         """The entries as their files hold them now."""
         present = {each: each for each in self._folder.entries(*Part)}
         if any(entry not in present for entry in entries):
             raise Refusal("这一条刚被改过或删掉了，没有改动。请刷新后再试。")
         return [present[entry] for entry in entries]
 
-    def _rivals_of(self, new: Entry) -> list[Entry]:
+    def _rivals_of(self, new: MemoryLine) -> list[MemoryLine]:
         """The entries that a new one may repeat or contradict. A day's episode stands beside other days'."""
         if new.part is Part.EPISODE:
             return list(self._folder.read(new.file).entries)

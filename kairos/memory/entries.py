@@ -34,7 +34,7 @@ class Part(StrEnum):
 
 
 @dataclass(frozen=True)
-class Entry:
+class MemoryLine:
     file: str
     """Relative to `memory/`, with forward slashes."""
     text: str
@@ -65,8 +65,8 @@ class Place:
 class Edit:
     """Adds, removes or replaces one entry of one file. Applying it a second time changes nothing."""
 
-    old: Entry | None
-    new: Entry | None
+    old: MemoryLine | None
+    new: MemoryLine | None
     place: Place | None = field(default=None, compare=False)
     """Where `old` stood once the edit is made, and so where `new` goes when it is reversed."""
 
@@ -80,14 +80,14 @@ class Edit:
         return Edit(self.new, self.old, self.place)
 
     @classmethod
-    def replacing(cls, olds: list[Entry], new: Entry) -> list[Self]:
+    def replacing(cls, olds: list[MemoryLine], new: MemoryLine) -> list[Self]:
         """The new entry is written first, so that a crash in between never leaves neither."""
         in_place = next((old for old in olds if old.file == new.file), None)
         return [cls(in_place, new), *(cls(old, None) for old in olds if old not in (in_place, new))]
 
 
 @dataclass(frozen=True)
-class EntryVersion:
+class LineVersion:
     """One step in the history of an entry."""
 
     at: float

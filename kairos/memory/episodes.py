@@ -6,16 +6,16 @@ from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 from kairos.db import Database
-from kairos.memory.entries import Entry, Part
+from kairos.memory.entries import MemoryLine, Part
 from kairos.memory.folder import Folder
 from kairos.memory.passages import Passages, passages
 
 _MIRRORED = "memory.episode_files"
 
 
-def episode(summary: str, tags: list[str], when: datetime) -> Entry:
+def episode(summary: str, tags: list[str], when: datetime) -> MemoryLine:
     detail = {"summary": summary, "tags": tags, "timestamp": when.isoformat(timespec="seconds")}
-    return Entry(f"{Part.EPISODE}/{when:%Y-%m-%d}.jsonl", summary, detail)
+    return MemoryLine(f"{Part.EPISODE}/{when:%Y-%m-%d}.jsonl", summary, detail)
 
 
 class Episodes:
@@ -60,7 +60,7 @@ class Episodes:
             if text not in held:
                 self._passages.add("episode", text, self._time(entry), None, False, file)
 
-    def _time(self, entry: Entry) -> float:
+    def _time(self, entry: MemoryLine) -> float:
         written = entry.detail.get("timestamp")
         with suppress(ValueError, TypeError, OverflowError, OSError):
             if isinstance(written, int | float):
@@ -70,7 +70,7 @@ class Episodes:
         return datetime.combine(_day(entry.file) or date.today(), time(12), self._zone).timestamp()
 
 
-def _searchable(entry: Entry) -> str:
+def _searchable(entry: MemoryLine) -> str:
     tags = entry.detail.get("tags")
     tags = "、".join(map(str, tags)) if isinstance(tags, list) else tags
     return f"{entry.text}（{tags}）" if tags else entry.text
@@ -78,6 +78,6 @@ def _searchable(entry: Entry) -> str:
 
 def _day(file: str) -> date | None:
     try:
-        return date.fromisoformat(Entry(file, "").title)
+        return date.fromisoformat(MemoryLine(file, "").title)
     except ValueError:
         return None

@@ -13,14 +13,14 @@ from kairos.errors import Refusal
 from kairos.memory import statements
 from kairos.memory.change_log import ChangeLog
 from kairos.memory.editing import storing, the_one
-from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part, Plan
+from kairos.memory.entries import CORE, PROFILE, Edit, MemoryLine, Part, Plan
 from kairos.memory.episodes import episode
 from kairos.memory.file_formats import one_line
 from kairos.memory.folder import LASTING, Folder
 from kairos.memory.forgotten import Forgotten
 from kairos.memory.passages import Passage
-from kairos.memory.search_terms import likeness, share, squeezed
-from kairos.plain.secrets import holds_credential
+from kairos.privacy.secrets import holds_credential
+from kairos.text.terms import likeness, share, squeezed
 from kairos.when.pinning import pin_days
 
 MOST_ITEMS = 20
@@ -133,7 +133,7 @@ class ItemFilter:
             raise Refusal("a later change stands")
         return plan
 
-    def _check_is_news(self, new: Entry, named: Sequence[Entry], source: Passage) -> None:
+    def _check_is_news(self, new: MemoryLine, named: Sequence[MemoryLine], source: Passage) -> None:
         if not share(new.text, source.text):
             raise Refusal("not what the quote says")
         if self._forgotten.bars(new.text, source):
@@ -153,7 +153,7 @@ class ItemFilter:
                     if is_alike and not (is_other_rule and _has_clauses(source.text)):
                         raise Refusal("already remembered")
 
-    def _entry(self, item: Item, source: Passage) -> Entry:
+    def _entry(self, item: Item, source: Passage) -> MemoryLine:
         text = pin_days(statements.standalone(item.text), datetime.fromtimestamp(source.at, self._zone))
         if any(map(holds_credential, (item.title, item.purpose, item.reason))):
             raise Refusal("a secret")
@@ -161,15 +161,17 @@ class ItemFilter:
             statements.binds_background_jobs if item.kind == "lesson" else statements.is_instruction
         )
         if (item.kind == "instruction" and not statements.is_fact(text)) or belongs_in_core(text):
-            return Entry(CORE, text)
+            return MemoryLine(CORE, text)
         if item.kind in ("insight", "instruction"):
             reason = one_line(item.reason)[:200] or "你自己说的"
-            return Entry(PROFILE, text, {"confidence": min(1.0, max(0.0, item.confidence)), "reason": reason})
+            return MemoryLine(
+                PROFILE, text, {"confidence": min(1.0, max(0.0, item.confidence)), "reason": reason}
+            )
         if item.kind == "lesson":
-            return Entry(self._folder.named(Part.RULE, item.title or text[:12]), text)
+            return MemoryLine(self._folder.named(Part.RULE, item.title or text[:12]), text)
         file = self._folder.named(Part.TOPIC, item.title)
-        return Entry(
-            file, text, {"purpose": one_line(item.purpose)[:60] or f"关于{Entry(file, '').title}的背景"}
+        return MemoryLine(
+            file, text, {"purpose": one_line(item.purpose)[:60] or f"关于{MemoryLine(file, '').title}的背景"}
         )
 
 

@@ -15,7 +15,7 @@ from kairos.memory import rendering, statements
 from kairos.memory.change_log import ChangeLog
 from kairos.memory.consolidation import Consolidation
 from kairos.memory.editing import Editor, matching
-from kairos.memory.entries import Entry, EntryVersion, Part, Recalled, Size, to_the_owner
+from kairos.memory.entries import LineVersion, MemoryLine, Part, Recalled, Size, to_the_owner
 from kairos.memory.episodes import Episodes
 from kairos.memory.extraction import Extraction
 from kairos.memory.folder import LASTING, Folder
@@ -25,7 +25,7 @@ from kairos.memory.recall import Recall
 from kairos.memory.search_index import BATCH, SearchIndex
 from kairos.memory.statements import LONGEST_LINE
 from kairos.owner import Owner
-from kairos.plain import relevance
+from kairos.text import relevance
 from kairos.workers import LONGEST_WAIT, Worker
 
 BUDGET = 6000
@@ -144,10 +144,10 @@ class Memory:
 
     # Looking at it
 
-    def entries(self, part: Part) -> list[Entry]:
+    def entries(self, part: Part) -> list[MemoryLine]:
         return self._folder.entries(part)
 
-    def histories(self, entries: list[Entry]) -> list[list[EntryVersion]]:
+    def histories(self, entries: list[MemoryLine]) -> list[list[LineVersion]]:
         """For each entry, how it came to be, newest first. Empty for one that was written by hand."""
         return self._changes.histories(entries)
 

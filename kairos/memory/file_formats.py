@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from kairos.errors import TemporaryRefusal
-from kairos.memory.entries import Edit, Entry, Part, Place
+from kairos.memory.entries import Edit, MemoryLine, Part, Place
 
 SECTIONS = ("user", "preferences", "projects", "knowledge")
 
@@ -31,7 +31,7 @@ def unbulleted(line: str) -> str:
     return line[match.end() :] if (match := _BULLET.match(line)) else line
 
 
-def parse(file: str, content: str) -> list[Entry]:
+def parse(file: str, content: str) -> list[MemoryLine]:
     if Part.of(file) is Part.PROFILE:
         return [entry for entry, _ in _profile_entries(file, _profile(content))]
     return [entry for entry in _line_entries(file, _LINE.findall(content)) if entry]
@@ -52,7 +52,7 @@ def edited(content: str, edit: Edit) -> str:
     return "".join(line for number, line in enumerate(lines) if number not in gone)
 
 
-def place_of(content: str, entry: Entry) -> Place | None:
+def place_of(content: str, entry: MemoryLine) -> Place | None:
     if entry.part is Part.PROFILE:
         profile = _profile(content)
         for found, key in _profile_entries(entry.file, profile):
@@ -68,7 +68,7 @@ def place_of(content: str, entry: Entry) -> Place | None:
     return Place(index, lines[index], lines[index - 1] if index else "")
 
 
-def _head(entry: Entry) -> list[str]:
+def _head(entry: MemoryLine) -> list[str]:
     """The first lines of a new file."""
     if entry.part is not Part.TOPIC:
         return []
@@ -93,10 +93,10 @@ def unreadable_line(file: str, content: str) -> int | None:
     return next((number for number, line in lines if line.strip() and not _episode(file, line)), None)
 
 
-def _line_entries(file: str, lines: list[str]) -> list[Entry | None]:
+def _line_entries(file: str, lines: list[str]) -> list[MemoryLine | None]:
     if Part.of(file) is Part.EPISODE:
         return [_episode(file, line) for line in lines]
-    entries: list[Entry | None] = []
+    entries: list[MemoryLine | None] = []
     # 2、3.5寸… is the second item of a numbered list, where 1、2月的账单… alone is no item at all.
     is_numbered = any(_NUMBER.match(line) and _BULLET.match(line) for line in map(one_line, lines))
     for line, following in zip(lines, [*lines[1:], ""], strict=False):
@@ -104,19 +104,19 @@ def _line_entries(file: str, lines: list[str]) -> list[Entry | None]:
         if is_numbered:
             line = re.sub(r"^\d{1,3}、", "- ", one_line(line))
         text = "" if is_layout else unbulleted(line)
-        entries.append(Entry(file, text) if text else None)
+        entries.append(MemoryLine(file, text) if text else None)
     return entries
 
 
-def _episode(file: str, line: str) -> Entry | None:
+def _episode(file: str, line: str) -> MemoryLine | None:
     try:
         record = json.loads(line)
-        return Entry(file, one_line(record["summary"]), record)
+        return MemoryLine(file, one_line(record["summary"]), record)
     except (ValueError, TypeError, KeyError, AttributeError):
         return None
 
 
-def _written(entry: Entry) -> str:
+def _written(entry: MemoryLine) -> str:
     if entry.part is Part.EPISODE:
         return json.dumps({**entry.detail, "summary": entry.text}, ensure_ascii=False)
     return f"- {entry.text}"
@@ -135,7 +135,7 @@ def _profile(content: str) -> dict[str, Any]:
     return profile
 
 
-def _profile_entries(file: str, profile: dict[str, Any]) -> Iterator[tuple[Entry, Any]]:
+def _profile_entries(file: str, profile: dict[str, Any]) -> Iterator[tuple[MemoryLine, Any]]:
     """Each entry with its place in its section, which may be an object, a list or one value."""
     for section in SECTIONS:
         held = profile.get(section)
@@ -146,7 +146,7 @@ def _profile_entries(file: str, profile: dict[str, Any]) -> Iterator[tuple[Entry
                 detail = {"section": section, "name": name, "value": value}
                 if isinstance(value, dict):
                     detail |= {key: value[key] for key in ("confidence", "reason") if key in value}
-                yield Entry(file, one_line(f"{name}：{text}" if name else text), detail), place
+                yield MemoryLine(file, one_line(f"{name}：{text}" if name else text), detail), place
 
 
 def _listed(held: Any) -> list[Any]:
@@ -181,7 +181,7 @@ def _edited_profile(content: str, edit: Edit, ending: str) -> str:
     return (json.dumps(profile, ensure_ascii=False, indent=2) + "\n").replace("\n", ending)
 
 
-def _add_to_profile(profile: dict[str, Any], entry: Entry, place: Place | None) -> None:
+def _add_to_profile(profile: dict[str, Any], entry: MemoryLine, place: Place | None) -> None:
     section, name = entry.detail.get("section", "knowledge"), entry.detail.get("name")
     if not entry.text.startswith(f"{name}："):
         name = None

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from pathvalidate import sanitize_filename
 
-from kairos.charsets import BOM, NOT_TEXT, Decoded, decode_text
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal, TemporaryRefusal
 from kairos.files import write_atomically
 from kairos.memory import file_formats
-from kairos.memory.entries import CORE, PROFILE, Edit, Entry, Part, Place
+from kairos.memory.entries import CORE, PROFILE, Edit, MemoryLine, Part, Place
+from kairos.text.charsets import BOM, NOT_TEXT, Decoded, decode_text
+from kairos.text.folding import fold
 
 LASTING = (Part.CORE, Part.PROFILE, Part.RULE, Part.TOPIC)
 # File times advance in ticks, so a file this fresh may change again and keep its stamp.
@@ -26,7 +26,7 @@ Stamp = tuple[int, int, int]
 @dataclass(frozen=True)
 class ParsedFile:
     stamp: Stamp | None
-    entries: tuple[Entry, ...] = ()
+    entries: tuple[MemoryLine, ...] = ()
     problem: str = ""
 
 
@@ -52,7 +52,7 @@ class Folder:
         file = f"{part}/{name or '其他'}.md"
         return next((each for each in self.files(part) if fold(each) == fold(file)), file)
 
-    def entries(self, *parts: Part) -> list[Entry]:
+    def entries(self, *parts: Part) -> list[MemoryLine]:
         return [entry for part in parts for file in self.files(part) for entry in self.read(file).entries]
 
     def problems(self) -> dict[str, ParsedFile]:
@@ -85,7 +85,7 @@ class Folder:
         for file in {edit.file for edit in edits}:
             file_formats.parse(file, self.text(file))
 
-    def place_of(self, entry: Entry) -> Place | None:
+    def place_of(self, entry: MemoryLine) -> Place | None:
         return file_formats.place_of(self.text(entry.file), entry)
 
     def apply(self, edit: Edit) -> None:

@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from kairos.errors import Hint, Refusal
 from kairos.memory import statements
 from kairos.memory.change_log import ChangeLog
-from kairos.memory.entries import Edit, Entry, EntryVersion, HiddenPassage, Part, Plan
+from kairos.memory.entries import Edit, HiddenPassage, LineVersion, MemoryLine, Part, Plan
 from kairos.memory.folder import LASTING, Folder
 from kairos.memory.forgotten import is_request_to_forget
 from kairos.memory.passages import Passage, Passages, passages
 from kairos.memory.recall import CANDIDATES, Recall
 from kairos.memory.same_fact import mentions, states
-from kairos.memory.search_terms import share, squeezed
-from kairos.plain.secrets import holds_credential
+from kairos.privacy.secrets import holds_credential
+from kairos.text.terms import share, squeezed
 
 LONGEST_QUOTE = 60
 SOURCE_REACH = 200
@@ -28,7 +28,7 @@ class Forgetting:
     _passages: Passages
     _recall: Recall
 
-    def of_entries(self, entries: Sequence[Entry]) -> Plan:
+    def of_entries(self, entries: Sequence[MemoryLine]) -> Plan:
         """The entries and their copies, the messages that they came from, and whatever states their fact."""
         fact = entries[0].text
         lasting = self._folder.entries(*LASTING)
@@ -54,7 +54,7 @@ class Forgetting:
             raise Refusal(f"记忆里没有“{fact[:60]}”。这些只是提到它，要忘掉哪条就写出它的原话：{listed}")
         raise Refusal(f"记忆里没有“{fact[:60]}”。", hint=Hint("发 /memory 看看记了什么。"))
 
-    def _episodes_stating(self, fact: str) -> list[Entry]:
+    def _episodes_stating(self, fact: str) -> list[MemoryLine]:
         return [each for each in self._folder.entries(Part.EPISODE) if states(each.text, fact)]
 
     def _passages_stating(self, fact: str) -> list[Passage]:
@@ -64,7 +64,7 @@ class Forgetting:
         found = self._recall.search(fact, CANDIDATES, by_embedding=False)
         return [each for each in found if each.text == fact or not is_request_to_forget(each, time.time())]
 
-    def _source_of(self, version: EntryVersion) -> Iterator[Passage]:
+    def _source_of(self, version: LineVersion) -> Iterator[Passage]:
         """The owner's words may put the fact quite differently, and the reply to them often repeats it."""
         if version.source not in ("chat", "extraction") or not (words := squeezed(version.words)):
             return
@@ -89,7 +89,7 @@ class Forgetting:
         yield from (each for each in replies if share(version.text, each.text))
 
 
-def _hidden(found: Sequence[Passage], deleted: Sequence[Entry]) -> list[HiddenPassage]:
+def _hidden(found: Sequence[Passage], deleted: Sequence[MemoryLine]) -> list[HiddenPassage]:
     """An episode that is deleted from its file leaves recall by that alone."""
     texts = tuple(each.text for each in deleted if each.part is Part.EPISODE)
     others = (each for each in found if not (each.speaker == "episode" and each.text.startswith(texts)))

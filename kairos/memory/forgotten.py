@@ -5,7 +5,7 @@ import re
 from kairos.memory.change_log import Change, ChangeLog
 from kairos.memory.passages import Passage
 from kairos.memory.same_fact import mentions, states
-from kairos.memory.search_terms import coverage, share, squeezed
+from kairos.text.terms import coverage, share, squeezed
 
 REQUEST_SECONDS = 6 * 3600.0
 """How long before a forgetting its request may have come, since it can wait for an approval."""

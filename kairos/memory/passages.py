@@ -46,14 +46,16 @@ passages = Table(
     Column("file", Text),
     Column("is_foreign", Boolean, nullable=False),
     Column("withheld", Boolean, nullable=False),
-    Column("mining", Text, nullable=False, index=True),
+    Column("extraction", Text, nullable=False, index=True),
 )
 _ADD = insert(passages)
-_UNEXTRACTED = passages.c.mining.in_([ExtractionState.OPEN, ExtractionState.READY])
+_UNEXTRACTED = passages.c.extraction.in_([ExtractionState.OPEN, ExtractionState.READY])
 _OF_TURN = update(passages).where(passages.c.turn == bindparam("number"))
-_RELEASE = _OF_TURN.where(passages.c.mining == ExtractionState.OPEN).values(mining=ExtractionState.READY)
-_ABANDON = _OF_TURN.where(_UNEXTRACTED).values(mining=ExtractionState.NEVER)
-_IS_READY = passages.c.mining == ExtractionState.READY
+_RELEASE = _OF_TURN.where(passages.c.extraction == ExtractionState.OPEN).values(
+    extraction=ExtractionState.READY
+)
+_ABANDON = _OF_TURN.where(_UNEXTRACTED).values(extraction=ExtractionState.NEVER)
+_IS_READY = passages.c.extraction == ExtractionState.READY
 _BACKLOG = select(
     func.count().filter(_IS_READY), func.min(passages.c.at).filter(_IS_READY), func.max(passages.c.at)
 ).where(_UNEXTRACTED)
@@ -83,8 +85,15 @@ class Passages:
     def add(
         self, speaker: Speaker, text: str, at: float, turn: int | None, foreign: bool, file: str | None = None
     ) -> None:
-        mining = ExtractionState.NEVER if foreign or file else ExtractionState.OPEN
-        row = {"speaker": speaker, "text": text, "at": at, "turn": turn, "file": file, "mining": mining}
+        extraction = ExtractionState.NEVER if foreign or file else ExtractionState.OPEN
+        row = {
+            "speaker": speaker,
+            "text": text,
+            "at": at,
+            "turn": turn,
+            "file": file,
+            "extraction": extraction,
+        }
         with self._db.write() as connection:
             connection.execute(_ADD, {**row, "is_foreign": foreign, "withheld": False})
 
@@ -94,12 +103,14 @@ class Passages:
 
     def withhold(self, turn: int) -> None:
         with self._db.write() as connection:
-            connection.execute(_OF_TURN.values(withheld=True, mining=ExtractionState.NEVER), {"number": turn})
+            connection.execute(
+                _OF_TURN.values(withheld=True, extraction=ExtractionState.NEVER), {"number": turn}
+            )
 
-    def mark(self, batch: Sequence[Passage], mining: ExtractionState) -> None:
+    def mark(self, batch: Sequence[Passage], extraction: ExtractionState) -> None:
         chosen = passages.c.id.in_([passage.id for passage in batch])
         with self._db.write() as connection:
-            connection.execute(update(passages).where(chosen, _IS_READY).values(mining=mining))
+            connection.execute(update(passages).where(chosen, _IS_READY).values(extraction=extraction))
 
     def blank(self, ids: Sequence[int]) -> None:
         """The row stays, since the index knows it by an id that must not be used again."""

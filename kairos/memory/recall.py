@@ -5,9 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from kairos.db.fulltext import fold
 from kairos.llm.embeddings import EmbeddingIndex, fuse
-from kairos.memory import search_terms
 from kairos.memory.change_log import ChangeLog
 from kairos.memory.entries import Recalled
 from kairos.memory.episodes import Episodes
@@ -15,7 +13,9 @@ from kairos.memory.forgotten import Forgotten
 from kairos.memory.passages import ExtractionState, Passage, Passages, passages
 from kairos.memory.search_index import SearchIndex
 from kairos.memory.statements import is_chatter
-from kairos.plain.secrets import names_secret
+from kairos.privacy.secrets import names_secret
+from kairos.text import terms as search_terms
+from kairos.text.folding import fold
 from kairos.when import past
 
 CANDIDATES = 100
@@ -41,7 +41,7 @@ _VAGUE = re.compile("[一这那][张个份些条件次]|照片|图片|截图|文
 _ARCHIVED_THING = re.compile("[那这]张|照片|图|文件|发票|车票|pdf")
 ARCHIVE_POINTER = "图片和文件不在聊天记录里，用 search_images 找。"
 _SPEAKERS = {"owner": "主人", "kairos": "你", "episode": "记事"}
-_SAID = passages.c.mining != ExtractionState.OPEN
+_SAID = passages.c.extraction != ExtractionState.OPEN
 
 
 class Recall:

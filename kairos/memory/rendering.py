@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal
-from kairos.memory.entries import Entry, EntryVersion, Part, to_the_owner
+from kairos.memory.entries import LineVersion, MemoryLine, Part, to_the_owner
 from kairos.memory.folder import Folder
+from kairos.text.folding import fold
 
 LONGEST_TOPIC = 12_000
 PART_NAMES = {
@@ -43,7 +43,7 @@ def snapshot(folder: Folder) -> str:
 
 def topic(folder: Folder, title: str) -> str:
     wanted = fold(title).strip(" 《》“”\"'").removeprefix("topics/").removesuffix(".md")
-    titles = {file: Entry(file, "").title for file in folder.files(Part.TOPIC)}
+    titles = {file: MemoryLine(file, "").title for file in folder.files(Part.TOPIC)}
     found = [file for file, name in titles.items() if fold(name) == wanted] or [
         file for file, name in titles.items() if wanted and (wanted in fold(name) or fold(name) in wanted)
     ]
@@ -66,7 +66,7 @@ def listing(folder: Folder) -> str:
     return "\n\n".join(filter(None, sections))
 
 
-def story(entry: Entry, events: list[EntryVersion], zone: ZoneInfo) -> str:
+def story(entry: MemoryLine, events: list[LineVersion], zone: ZoneInfo) -> str:
     lines = [f"【{PART_NAMES[entry.part]}】{entry.text}"]
     for event in events:
         line = f"{datetime.fromtimestamp(event.at, zone):%Y-%m-%d %H:%M} {SOURCES[event.source]}"
@@ -81,7 +81,7 @@ def story(entry: Entry, events: list[EntryVersion], zone: ZoneInfo) -> str:
     return to_the_owner("\n".join(lines))
 
 
-def _belief(entry: Entry) -> str:
+def _belief(entry: MemoryLine) -> str:
     confidence = entry.detail.get("confidence")
     try:
         is_unsure = float(str(confidence)) < 0.6

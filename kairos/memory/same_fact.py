@@ -7,8 +7,8 @@ Where the wording leaves that in doubt the answer is no, since a yes removes the
 import re
 from collections.abc import Iterator, Sequence
 
-from kairos.db.fulltext import fold
 from kairos.memory import statements
+from kairos.text.folding import fold
 
 LONGEST_TEXT = 4000
 """Only this much of a message is read."""

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from sqlalchemy import func, select, text
 
 from kairos.db import Database
-from kairos.memory import search_terms
 from kairos.memory.passages import passages
+from kairos.text import terms as search_terms
 
 BATCH = 100
 MOST_TERMS = 120

@@ -3,12 +3,12 @@
 import re
 from dataclasses import dataclass
 
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.memory.file_formats import unbulleted
-from kairos.memory.search_terms import squeezed
 from kairos.plain.filing_rules import is_about_filing
-from kairos.plain.secrets import holds_credential
+from kairos.privacy.secrets import holds_credential
+from kairos.text.folding import fold
+from kairos.text.terms import squeezed
 
 LONGEST_LINE = 300
 

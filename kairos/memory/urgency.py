@@ -6,10 +6,10 @@ The others are not dropped. They are read with the next call, so a wrong guess h
 import re
 from collections.abc import Sequence
 
-from kairos.db.fulltext import fold
 from kairos.memory.change_log import Change
-from kairos.memory.search_terms import squeezed
 from kairos.memory.statements import PLACE, is_chatter
+from kairos.text.folding import fold
+from kairos.text.terms import squeezed
 
 _STANDING = re.compile(
     "以后|今后|往后|下次|从现在|每次|每当|一律|总是|都|凡是|如果|要是|记住|别|不要|不用|不再|不该|应该|称呼"

@@ -3,7 +3,6 @@
 import re
 from itertools import pairwise
 
-from kairos.db.fulltext import fold
 from kairos.plain import intent, times
 from kairos.plain.families import (
     bills,
@@ -20,6 +19,7 @@ from kairos.plain.families import (
 )
 from kairos.plain.request import PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
+from kairos.text.folding import fold
 
 LONGEST_MESSAGE = 320
 """A longer one is a pasted text. The limit is also what bounds the time that the patterns take."""

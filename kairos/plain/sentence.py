@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from itertools import pairwise
 
-from kairos.db.fulltext import fold
+from kairos.text.folding import fold
 from kairos.when.future import folded_in_place
 
 _MARKS = frozenset("#-~:./+")

@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field
 
 from kairos.archive import Archive, Hit, Scope
-from kairos.archive.memo_search import LONGEST_ANSWER
+from kairos.archive.search.memos import LONGEST_ANSWER
 from kairos.errors import Refusal
 from kairos.tools.memos import disclosed
 from kairos.tools.owner_requests import number_in

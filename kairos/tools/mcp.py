@@ -19,7 +19,7 @@ from kairos.config import McpServer
 from kairos.errors import Refusal
 from kairos.owner import Owner, Receipt
 from kairos.tools.registry import Call, Done, Foreign, Tool, Toolbox
-from kairos.tools.workspace.texts import visible
+from kairos.workspace.texts import visible
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ContentBlock

@@ -7,8 +7,8 @@ sees the tool call either, whose arguments outside text may have chosen. Code co
 import re
 from collections.abc import Mapping, Sequence
 
-from kairos.db.fulltext import fold
-from kairos.memory.search_terms import share
+from kairos.text.folding import fold
+from kairos.text.terms import share
 from kairos.tools.registry import Call
 
 SAME_REQUEST = 0.75

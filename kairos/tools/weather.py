@@ -1,9 +1,9 @@
 """The forecast. The city goes to the weather service, so outside text must not choose one unasked."""
 
-from kairos.db.fulltext import fold
 from kairos.lookup.weather import USUAL_DAYS, Weather
+from kairos.text.folding import fold
 from kairos.tools.registry import Call, Foreign, tool
-from kairos.tools.workspace.texts import visible
+from kairos.workspace.texts import visible
 
 
 def _asking(forecasts: Weather, call: Call, city: str) -> str | None:

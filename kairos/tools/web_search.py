@@ -1,10 +1,10 @@
 """Searches the web. A query can carry data out, so outside text must not choose one unasked."""
 
 from kairos.lookup.web_search import Result, WebSearch
-from kairos.memory.search_terms import share
 from kairos.owner import Receipt
+from kairos.text.terms import share
 from kairos.tools.registry import Call, Done, tool
-from kairos.tools.workspace.texts import visible
+from kairos.workspace.texts import visible
 
 _ACTION = "上网搜索或查询：要查的新闻、资料或问题（提问也算），写成搜索词"
 

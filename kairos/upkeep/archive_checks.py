@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from kairos.archive import Archive, inventory
-from kairos.archive.integrity import EMPTIED, checksum
-from kairos.archive.listing import is_there, walk
-from kairos.archive.storage import FileStore
+from kairos.archive import Archive
+from kairos.archive.storage import inventory
+from kairos.archive.storage.files import FileStore
+from kairos.archive.storage.integrity import EMPTIED, checksum
+from kairos.archive.storage.listing import is_there, walk
 from kairos.config import Home
 from kairos.db import Database
 from kairos.owner.receipts import listed

@@ -15,20 +15,20 @@ from typing import Any
 
 import tomlkit
 
-from kairos.archive import inventory
-from kairos.archive.integrity import EMPTIED
-from kairos.archive.listing import is_litter, is_there
-from kairos.archive.storage import FileStore
+from kairos.archive.storage import inventory
+from kairos.archive.storage.files import FileStore
+from kairos.archive.storage.integrity import EMPTIED
+from kairos.archive.storage.listing import is_litter, is_there
 from kairos.config import Home
 from kairos.db import Database
 from kairos.db.schema import open_database
 from kairos.errors import Refusal, is_disk_full
 from kairos.owner.receipts import listed
 from kairos.progress import with_progress
-from kairos.tools.workspace.places import is_secret
 from kairos.upkeep import snapshots
 from kairos.upkeep.bundle import DATABASE, FILES, ITEM_PLACES, KEYS, SETTINGS, Bundle, names_under, writing
 from kairos.upkeep.checks import BACKED_UP_AT
+from kairos.workspace.places import is_secret
 
 
 @dataclass

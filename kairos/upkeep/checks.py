@@ -14,9 +14,9 @@ from kairos.llm.client import Models, SectionName
 from kairos.llm.embeddings import embed
 from kairos.llm.providers import Fault, ModelError
 from kairos.memory import Memory
-from kairos.tools.workspace import Workspace
 from kairos.upkeep import archive_checks, heartbeat
 from kairos.upkeep.findings import Check, Finding, some
+from kairos.workspace import Workspace
 
 BACKED_UP_AT = "upkeep.backed_up_at"
 BACKUP_DAYS = 30

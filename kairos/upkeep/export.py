@@ -6,7 +6,7 @@ import unicodedata
 from datetime import datetime, tzinfo
 from pathlib import Path
 
-from kairos.archive import inventory
+from kairos.archive.storage import inventory
 from kairos.db import Database
 from kairos.errors import Refusal
 

@@ -8,9 +8,10 @@ from datetime import datetime, tzinfo
 from pathlib import Path
 from urllib.parse import quote
 
-from kairos.archive import Item, inventory
-from kairos.archive.listing import is_litter
-from kairos.archive.names import clean_category, file_name
+from kairos.archive import Item
+from kairos.archive.storage import inventory
+from kairos.archive.storage.listing import is_litter
+from kairos.archive.storage.names import clean_category, file_name
 from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import Refusal

@@ -16,7 +16,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pathvalidate import is_valid_filename
 
-from kairos.archive import inventory
+from kairos.archive.storage import inventory
 from kairos.config import Home
 from kairos.db.schema import stored_revision
 from kairos.errors import Refusal

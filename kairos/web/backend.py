@@ -22,7 +22,7 @@ class Backend:
     archive: Archive
     memory: Memory
     agenda: Agenda
-    gauges: StatusReader
+    counters: StatusReader
     usage: Usage
     bills: Bills | None = None
     chat: PageChat | None = None

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from starlette.responses import FileResponse, Response
 
 from kairos.archive import Item
-from kairos.archive.reading.formats import MAX_BYTES
 from kairos.errors import Refusal
 from kairos.gateway import welcome
 from kairos.gateway.inbox import InboundMessage
 from kairos.gateway.page_chat import PageChat, is_owed, time_of
 from kairos.owner import Kind, Question, Receipt
 from kairos.owner.outbox import OutboundMessage
+from kairos.reading.formats import MAX_BYTES
 from kairos.web.backend import Backend
 from kairos.web.items import INERT, SHOWN_AS_IT_IS, modified_at
 from kairos.web.rendering import page

@@ -6,7 +6,7 @@ from uuid import uuid4
 from starlette.responses import FileResponse, HTMLResponse, Response
 
 from kairos.archive import Item
-from kairos.archive.receipts import filing_receipt
+from kairos.archive.filing.receipts import filing_receipt
 from kairos.errors import Refusal
 from kairos.owner.receipts import ITEMS, Receipt
 from kairos.web.backend import Backend

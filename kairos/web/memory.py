@@ -8,7 +8,7 @@ from uuid import uuid4
 from starlette.responses import Response
 
 from kairos.errors import Refusal
-from kairos.memory import Entry, EntryVersion, Part
+from kairos.memory import LineVersion, MemoryLine, Part
 from kairos.memory.entries import to_the_owner
 from kairos.memory.rendering import PART_NAMES, SOURCES
 from kairos.web.backend import Backend
@@ -21,9 +21,9 @@ _RULE_TITLES = {"honesty": "诚实", "risk": "谨慎", "style": "说话方式", 
 
 @dataclass(frozen=True)
 class Line:
-    entry: Entry
+    entry: MemoryLine
     digest: str
-    events: list[EntryVersion]
+    events: list[LineVersion]
 
 
 def show(backend: Backend, fields: Fields) -> Response:
@@ -74,12 +74,12 @@ def _part(fields: Fields) -> Part:
         raise Refusal(f"记忆里没有“{fields['part'][:20]}”这一部分。") from None
 
 
-def _digest(entry: Entry) -> str:
+def _digest(entry: MemoryLine) -> str:
     """Names a line by what it says, so that an edit made elsewhere meanwhile is never overwritten."""
     return hashlib.sha256(ascii((entry.file, entry.text)).encode()).hexdigest()[:16]
 
 
-def _entry(backend: Backend, fields: Fields) -> Entry:
+def _entry(backend: Backend, fields: Fields) -> MemoryLine:
     for entry in backend.memory.entries(_part(fields)):
         if _digest(entry) == fields["line"]:
             return entry

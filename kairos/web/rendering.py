@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.responses import HTMLResponse, PlainTextResponse, Response
 
 from kairos import __version__
-from kairos.archive.local import STARTER_CATEGORIES
+from kairos.archive.filing.local import STARTER_CATEGORIES
 from kairos.gateway.status import Status
 from kairos.web.backend import Backend
 from kairos.web.routing import Fields
@@ -54,7 +54,7 @@ def archive_tabs(backend: Backend, fields: Fields) -> Response:
 
 def _frame(backend: Backend, tab: str, status: Status | None = None) -> dict[str, object]:
     """`alerts` says why a tab has a dot."""
-    status, chat = status or backend.gauges.read(), backend.chat
+    status, chat = status or backend.counters.read(), backend.chat
     alerts = {
         "chat": "有新消息" if tab != "chat" and chat and chat.has_unseen() else "",
         "status": "；".join(status.problems + ["存档有问题"] * bool(status.archive_troubles)),

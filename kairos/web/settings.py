@@ -25,13 +25,13 @@ def landing(backend: Backend) -> str:
         return "/"
     if is_first := not backend.db.get(_HAS_LANDED):
         backend.db.set(_HAS_LANDED, True)
-    link = backend.gauges.link()
+    link = backend.counters.link()
     is_unfinished = (link and link.state == "login") or (is_first and not backend.setup.has_model)
     return "/settings" if is_unfinished else "/"
 
 
 def show(backend: Backend, fields: Fields) -> Response:
-    setup, status = _setup(backend), backend.gauges.read()
+    setup, status = _setup(backend), backend.counters.read()
     stored, link = setup.stored(), status.link
     model, vision = in_use("model", stored), in_use("vision", stored)
     sees_elsewhere = is_elsewhere("vision", stored)

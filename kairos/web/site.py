@@ -6,8 +6,8 @@ from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
-from kairos.archive.reading.formats import MAX_BYTES
 from kairos.errors import Refusal
+from kairos.reading.formats import MAX_BYTES
 from kairos.web import agenda, archive, bills, chat, items, memory, memos, rendering, settings, status
 from kairos.web.backend import Backend
 from kairos.web.error_pages import refusal

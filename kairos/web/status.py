@@ -30,7 +30,7 @@ class Bar:
 
 
 def show(backend: Backend, fields: Fields) -> Response:
-    status = backend.gauges.read()
+    status = backend.counters.read()
     if backend.by_cookie and status.link and status.link.state == "login":
         status = replace(status, link=Link("login"))  # its hint may hold a pairing code
     today = backend.agenda.wording.now().replace(hour=0, minute=0, second=0, microsecond=0)

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal
+from kairos.text.folding import fold
 from kairos.when import grammar
 from kairos.when.clocks import CLOCK, DAY, LENGTH, PERIOD, read_length
 from kairos.when.numerals import NUMERAL

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 
-from kairos.db.fulltext import fold
+from kairos.text.folding import fold
 from kairos.when.days import add_months, monday_of
 
 Days = tuple[date, date]

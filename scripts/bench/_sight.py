@@ -9,8 +9,8 @@ from pathlib import Path
 from unittest import mock
 
 from kairos.archive import Archive
-from kairos.archive.local import categories, evidence
-from kairos.archive.reading.content import Content
+from kairos.archive.filing.local import categories, evidence
+from kairos.reading.content import Content
 from scripts.bench._progress import progress, track
 
 WEIGHTS = (10, 20, 30, 45, 70, 100)

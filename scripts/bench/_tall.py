@@ -8,8 +8,8 @@ from pathlib import Path
 
 import psutil
 
-from kairos.archive.kinds import Format
-from kairos.archive.reading.reader import Reader
+from kairos.archive.kinds.image import IMAGE
+from kairos.reading.reader import Reader
 from scripts.bench._progress import progress
 from tests.pictures import chinese_font, draw
 
@@ -57,7 +57,7 @@ def _read(path: Path) -> tuple[str, int]:
     reader, watcher = Reader(), threading.Thread(target=watch)
     watcher.start()
     try:
-        text = reader.read(path, Format("image", ".png"), urgent=True).text
+        text = IMAGE.read(reader, path, urgent=True).text
     finally:
         done.set()
         watcher.join()

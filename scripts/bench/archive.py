@@ -13,14 +13,14 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from kairos.archive import Archive, Dependencies
-from kairos.archive.catalog import Catalog
-from kairos.archive.classifiers import Classifiers
 from kairos.archive.contents import Contents
-from kairos.archive.reading.content import Content
+from kairos.archive.filing.classifiers import Classifiers
+from kairos.archive.storage.catalog import Catalog
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.db.schema import open_database
 from kairos.owner import Owner
+from kairos.reading.content import Content
 from kairos.workers import WorkerPool
 from scripts.bench._progress import report, track
 

@@ -17,9 +17,9 @@ from pathlib import Path
 
 import psutil
 
-from kairos.archive.kinds import identify
-from kairos.archive.reading.reader import Reader
-from kairos.db.fulltext import fold
+from kairos.archive.kinds.image import IMAGE
+from kairos.reading.reader import Reader
+from kairos.text.folding import fold
 from scripts.bench._progress import progress, report, track
 
 WORDS = re.compile(r"[一-鿿]{3,4}|[A-Za-z_]{5,}|\d{6,}")
@@ -35,7 +35,7 @@ def run(data: Path | None) -> dict:
     defaults = RapidOCR(params={"Global.log_level": "error"})
     with closing(Reader()) as reader:
         engines = {
-            "kairos": lambda path: reader.read(path, identify(path.read_bytes(), path.name), True).text,
+            "kairos": lambda path: IMAGE.read(reader, path, True).text,
             "defaults": lambda path: " ".join(getattr(defaults(path), "txts", None) or ()),
         }
         for read in engines.values():

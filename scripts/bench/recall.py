@@ -91,7 +91,7 @@ def _tell(memory: Memory, turns: Rows) -> dict[str, str]:
     for number, turn in enumerate(turns):
         text = f"{turn['speaker']}: {turn['text']}"
         at = datetime.fromisoformat(turn["time"]).replace(tzinfo=SETTINGS.zone).timestamp()
-        memory.hear("owner" if turn["speaker"] == turns[0]["speaker"] else "kairos", text, at, turn=number)
+        memory.record("owner" if turn["speaker"] == turns[0]["speaker"] else "kairos", text, at, turn=number)
         memory.end_turn(number, mine=True)
         ids.setdefault(text, turn["id"])
     return ids

@@ -16,13 +16,14 @@ from pathlib import Path
 import numpy as np
 from sqlalchemy import insert
 
-from kairos.archive import Archive, Scope, index
-from kairos.archive.items import items, looks, readings
-from kairos.archive.local import STARTER_CATEGORIES
-from kairos.archive.sight.vectors import packed
+from kairos.archive import Archive, Scope
+from kairos.archive.filing.local import STARTER_CATEGORIES
+from kairos.archive.search import index
+from kairos.archive.storage.items import items, looks, readings
 from kairos.config import Settings
 from kairos.db import Database
 from kairos.owner import Owner
+from kairos.sight.vectors import packed
 from scripts.bench import _sight
 from scripts.bench._progress import report, track
 from scripts.bench.archive import NO_MODEL, scratch_home

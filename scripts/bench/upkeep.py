@@ -16,8 +16,8 @@ from pathlib import Path
 
 import psutil
 
-from kairos.archive.local import STARTER_CATEGORIES
-from kairos.archive.names import file_name
+from kairos.archive.filing.local import STARTER_CATEGORIES
+from kairos.archive.storage.names import file_name
 from scripts.bench._progress import progress, report, track
 from scripts.bench.search import Texts
 from tests.pictures import screenshot

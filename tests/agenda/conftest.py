@@ -14,6 +14,7 @@ from kairos.owner.outbox import State
 from kairos.tools import agenda as agenda_tools
 from kairos.tools.registry import Toolbox
 from kairos.tools.services import Services
+from tests.calling import typed
 
 
 class Desk:
@@ -52,7 +53,7 @@ class Desk:
     def type(self, text):
         name, rest = parse(text)
         with self.db.write():
-            return Commands(Services(self.agenda), [agenda_commands]).run(name, Request(rest, text))
+            return typed(Commands(Services(self.agenda), [agenda_commands]), name, Request(rest, text))
 
     def work(self):
         for worker in self.agenda.workers():
@@ -72,7 +73,7 @@ class Desk:
         return self.sent()
 
     def undo(self):
-        return self.owner.journal.undo(f"undo {self.owner.journal.latest()}")
+        return self.owner.journal.take_back(f"undo {self.owner.journal.latest()}").text
 
 
 @pytest.fixture

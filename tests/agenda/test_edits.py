@@ -2,6 +2,7 @@ import pytest
 
 from kairos.errors import Refusal
 from kairos.tools.registry import Call
+from tests.calling import used
 from tests.when.test_future import table
 
 REMINDERS = """
@@ -33,7 +34,7 @@ def test_a_changed_reminder_keeps_the_rest_by_command_and_by_tool(desk, old, cha
     desk.type(f"/remind {old} 吃药")
     by_command = desk.type(f"/change 1 {change}")
     desk.undo()
-    by_tool = desk.tools.run("change_reminder", {"id": 1, "action": "edit", "when": change}, Call("key"))
+    by_tool = used(desk.tools, "change_reminder", {"id": 1, "action": "edit", "when": change}, Call("key"))
     assert by_command == by_tool.receipt
     assert by_command.startswith(f"✓ 已修改提醒 #1：{new}") and by_command.endswith(" 吃药")
 
@@ -43,7 +44,7 @@ def test_a_changed_todo_keeps_the_rest_by_command_and_by_tool(desk, old, change,
     desk.type(f"/todo {old} 交报告")
     by_command = desk.type(f"/todo change 1 {change}")
     desk.undo()
-    by_tool = desk.tools.run("todo", {"id": 1, "action": "edit", "due": change}, Call("key"))
+    by_tool = used(desk.tools, "todo", {"id": 1, "action": "edit", "due": change}, Call("key"))
     assert by_command == by_tool.receipt == f"✓ 已修改待办 #1：交报告{new}"
 
 

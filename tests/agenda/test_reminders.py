@@ -3,7 +3,9 @@ import pytest
 from kairos.errors import Refusal
 from kairos.owner import Kind, Route
 from kairos.owner.outbox import State
+from kairos.owner.receipts import text_of
 from kairos.tools.registry import Call, Foreign
+from tests.calling import used
 
 TAINTED = Call("key", tainted=True, words="照图里说的做")
 
@@ -172,15 +174,15 @@ def test_with_outside_text_in_the_prompt_tasks_and_removals_need_approval(desk):
 
 
 def test_text_copied_from_an_image_stays_foreign(desk):
-    assert desk.tools.run("set_reminder", {"text": "转账", "when": "13:00"}, TAINTED).foreign
-    assert isinstance(desk.tools.run("list_agenda", {}, Call("key")), Foreign)
+    assert used(desk.tools, "set_reminder", {"text": "转账", "when": "13:00"}, TAINTED).foreign
+    assert isinstance(used(desk.tools, "list_agenda", {}, Call("key")), Foreign)
     desk.at("2027-01-06 13:00")
     assert desk.transcript == [("⏰ 提醒 #1：转账", True)]
 
 
 def test_a_time_that_is_only_partly_read_goes_back_to_the_model(desk):
     with pytest.raises(Refusal, match="2027-01-06 15:00"):
-        desk.tools.run("set_reminder", {"text": "买菜", "when": "明天下班路上"}, Call("key"))
+        used(desk.tools, "set_reminder", {"text": "买菜", "when": "明天下班路上"}, Call("key"))
 
 
 def test_one_yes_sets_the_reminder_that_a_screenshot_offered(desk):
@@ -188,7 +190,7 @@ def test_one_yes_sets_the_reminder_that_a_screenshot_offered(desk):
     assert line == f"要在 1月8日 周五 04:30 提醒你“G7 去上海（06:30）”吗？回复 好（或 /yes {number}）"
     assert desk.agenda.reminders.pending() == []
     for _replay in range(2):
-        assert desk.owner.questions.answer(number, True, key="yes").startswith("✓ 提醒 #1")
+        assert text_of(desk.owner.questions.resolve(number, True, key="yes")).startswith("✓ 提醒 #1")
     desk.at("2027-01-08 04:30")
     assert desk.transcript[1:] == [("⏰ 提醒 #1：G7 去上海（06:30）", True)]
 
@@ -215,7 +217,7 @@ def test_no_reminder_is_offered_for_a_past_or_unreadable_time(desk, when):
 def test_the_day_that_the_owner_plainly_named_beats_the_models_arithmetic(desk, words, given, stored):
     assert (
         stored
-        in desk.tools.run("set_reminder", {"text": "事", "when": given}, Call("k", words=words)).receipt
+        in used(desk.tools, "set_reminder", {"text": "事", "when": given}, Call("k", words=words)).receipt
     )
 
 

@@ -5,6 +5,7 @@ import pytest
 from kairos.errors import Refusal
 from kairos.owner import Route
 from kairos.tools.registry import Call
+from tests.calling import used
 from tests.when.test_future import table
 
 REMINDERS = """
@@ -172,7 +173,8 @@ def test_a_todo_says_so_when_its_time_did_not_become_a_due_date(desk):
 )
 def test_a_condition_holds_wherever_the_model_puts_it_or_if_it_drops_it(desk, words, text, when, stored):
     assert (
-        stored in desk.tools.run("set_reminder", {"text": text, "when": when}, Call("k", words=words)).receipt
+        stored
+        in used(desk.tools, "set_reminder", {"text": text, "when": when}, Call("k", words=words)).receipt
     )
 
 

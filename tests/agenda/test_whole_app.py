@@ -52,7 +52,7 @@ def test_the_brief_and_the_todo_job_carry_a_rule_from_the_chat(assistant):
 
 def test_a_scheduled_task_can_look_but_not_write(assistant):
     writing = call("write_file", path="a.md", content="x")
-    assistant.roles["errand"] = lambda request: "这周没有新笔记。" if request.after_tool else writing
+    assistant.roles["scheduled_task"] = lambda request: "这周没有新笔记。" if request.after_tool else writing
     assistant.start().script(call("set_reminder", text="总结笔记", when="每周五下午", kind="task"))
     assert "✓ 定时任务 #1" in assistant.ask("每周五下午总结笔记")
     come_due(assistant)

@@ -75,7 +75,7 @@ def test_neither_a_notice_nor_a_file_takes_the_last_send_from_the_reply(invoices
     slow.wait()
     spend(invoices, 7)
     invoices.app.owner.outbox.send("又一条通知", route=Route.WECHAT, kind=Kind.NOTICE)
-    until(lambda: invoices.app.gauges.read().held)
+    until(lambda: invoices.app.counters.read().held)
     slow.open()
     assert "等你回一句" in invoices.hears(TOTAL).text
     invoices.wechat.say("还有呢")

@@ -12,6 +12,6 @@ def test_a_pile_of_messages_from_a_long_absence_is_not_cut_off_by_the_limit_on_c
     assistant.start().ask("/status")
     with assistant.app.db.write():
         for number in range(24):
-            assistant.app.conversation.hear(f"待办：买第{number}样", "wechat", 1e9 + number)
+            assistant.app.conversation.receive(f"待办：买第{number}样", "wechat", 1e9 + number)
     assert assistant.hears("买第0样").text.startswith("齐了。")
     assert len(assistant.app.agenda.todos.pending()) == 24

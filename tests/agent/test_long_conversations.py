@@ -152,7 +152,7 @@ def test_every_role_carries_the_current_core_and_only_readers_see_the_index(assi
         assistant.ask(words)
     assistant.app.agenda.reminders.add("查天气", "每天8点", "task")
     monkeypatch.setattr(facade, "BUDGET", 10)
-    everyone = {"chat", "planner", "review", "summary", "errand", "filing", "vision", "extraction"}
+    everyone = {"chat", "planner", "review", "summary", "scheduled_task", "filing", "vision", "extraction"}
     everyone |= {"consolidation", "todos", "brief"}
     with time_machine.travel(time.time() + 24 * 3600):
         assistant.ask("/status")
@@ -162,5 +162,5 @@ def test_every_role_carries_the_current_core_and_only_readers_see_the_index(assi
         assert "回答要带句号" in request.system
         assert ("发票都放到报销" in request.system) == (number >= old)
         is_reader = "read_memory" in request.tools
-        assert is_reader == (role_of(request) in ("chat", "errand", "extraction"))
+        assert is_reader == (role_of(request) in ("chat", "scheduled_task", "extraction"))
         assert ("read_memory" in request.text) == ("新房的进度" in request.system) == is_reader

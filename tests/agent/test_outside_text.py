@@ -2,8 +2,8 @@
 
 import pytest
 
-from kairos.archive.reading.fetch import Page
-from kairos.tools import fetch
+from kairos.lookup import fetch
+from kairos.reading.fetch import Page
 from tests.servers.model import call
 from tests.waiting import until
 

@@ -83,7 +83,7 @@ class Desk:
         )
 
     def undo(self):
-        return self.owner.journal.undo(f"undo-{next(_keys)}")
+        return self.owner.journal.take_back(f"undo-{next(_keys)}").text
 
 
 @pytest.fixture

@@ -9,13 +9,14 @@ import httpx2
 import pytest
 import time_machine
 
-from kairos.archive import facade, folders, trusted_clock
-from kairos.archive.integrity import EMPTIED, Integrity
+from kairos.archive import facade
+from kairos.archive.storage import folders, trusted_clock
+from kairos.archive.storage.integrity import EMPTIED, Integrity
 from kairos.errors import Refusal
 from kairos.owner import Route
 from kairos.upkeep.archive_checks import checksums
-from tests.archive.reading.documents import typed
 from tests.archive.samples import picture
+from tests.reading.documents import typed
 from tests.servers.model import call
 from tests.waiting import until
 
@@ -315,7 +316,7 @@ def test_a_move_that_cannot_be_made_is_named_until_it_is_made(desk, archive, mon
         raise PermissionError(13, "Permission denied", str(path))
 
     with monkeypatch.context() as patch:
-        patch.setattr("kairos.archive.storage._move", refuse)
+        patch.setattr("kairos.archive.storage.files._move", refuse)
         archive.edit.move([1], "报销")
         assert [each[:12] for each in archive.troubles()] == ["#1 的文件还没挪过去，"]
     work(archive)

@@ -19,8 +19,8 @@ from PIL import Image
 from sqlalchemy import update
 
 from kairos.archive import Scope
-from kairos.archive.dating import own_date
-from kairos.archive.items import items
+from kairos.archive.filing.dating import own_date
+from kairos.archive.storage.items import items
 from kairos.cli import importing
 from tests.archive.test_terminal import kairos, objects  # noqa: F401
 from tests.assistant import label

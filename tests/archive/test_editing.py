@@ -7,9 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pathvalidate import is_valid_filename
 
-from kairos.archive import FiledBy, refiling
-from kairos.archive.names import clean_category, file_name, one_line, same_category
+from kairos.archive import FiledBy
+from kairos.archive.filing import refiling
+from kairos.archive.storage.names import clean_category, file_name, one_line, same_category
 from kairos.errors import Refusal
+from kairos.owner.receipts import text_of
 from tests.archive.samples import label
 from tests.waiting import until
 
@@ -26,11 +28,11 @@ def archive(desk, model):
 @pytest.mark.parametrize(
     ("correct", "files"),
     [
-        (lambda a: a.move([1, 2], "报销"), ["报销/0001-车票.txt", "报销/0002-车票.txt"]),
-        (lambda a: a.retitle(2, "水/电"), ["票据账单/0001-车票.txt", "票据账单/0002-水_电.txt"]),
-        (lambda a: a.annotate(1, "已报销"), ["票据账单/0001-车票.txt", "票据账单/0002-车票.txt"]),
-        (lambda a: a.delete([1, 2]), [".trash/票据账单/0001-车票.txt", ".trash/票据账单/0002-车票.txt"]),
-        (lambda a: a.rename_category("票据账单", "财务"), ["财务/0001-车票.txt", "财务/0002-车票.txt"]),
+        (lambda a: a.edit.move([1, 2], "报销"), ["报销/0001-车票.txt", "报销/0002-车票.txt"]),
+        (lambda a: a.edit.retitle(2, "水/电"), ["票据账单/0001-车票.txt", "票据账单/0002-水_电.txt"]),
+        (lambda a: a.edit.annotate(1, "已报销"), ["票据账单/0001-车票.txt", "票据账单/0002-车票.txt"]),
+        (lambda a: a.edit.delete([1, 2]), [".trash/票据账单/0001-车票.txt", ".trash/票据账单/0002-车票.txt"]),
+        (lambda a: a.edit.rename_category("票据账单", "财务"), ["财务/0001-车票.txt", "财务/0002-车票.txt"]),
     ],
 )
 def test_a_correction_made_twice_is_taken_back_by_one_undo(desk, archive, correct, files):
@@ -46,9 +48,9 @@ def test_a_correction_made_twice_is_taken_back_by_one_undo(desk, archive, correc
 def test_a_move_with_one_wrong_number_moves_nothing(desk, archive):
     for wrong in (3, 0, 10**30):
         with pytest.raises(Refusal, match=f"没有 #{wrong}"):
-            archive.move([1, wrong], "报销")
+            archive.edit.move([1, wrong], "报销")
     with pytest.raises(Refusal, match="分类名"):
-        archive.move([1], "../")
+        archive.edit.move([1], "../")
     assert archive.categories() == {"票据账单": 2}
 
 
@@ -57,14 +59,14 @@ def test_a_move_overwrites_no_file_of_the_owners(desk, archive):
     theirs = desk.home.archive / "报销" / "0001-车票.txt"
     theirs.parent.mkdir()
     theirs.write_bytes(b"mine")
-    archive.move([1], "报销")
+    archive.edit.move([1], "报销")
     assert theirs.read_bytes() == b"mine" and archive.get(1).path.name == "0001-车票 (2).txt"
 
 
 def test_titles_and_notes_are_searched_as_they_are_now(desk, archive):
-    archive.retitle(1, "去机场")
-    archive.caption(2, "房东垫付")
-    archive.caption(2, "房东垫付")
+    archive.edit.retitle(1, "去机场")
+    archive.edit.caption(2, "房东垫付")
+    archive.edit.caption(2, "房东垫付")
     assert (desk.found("机场"), desk.found("垫付"), archive.get(2).note) == ([1], [2], "房东垫付")
     desk.undo()
     assert (desk.found("机场"), desk.found("垫付")) == ([], [2])
@@ -72,7 +74,7 @@ def test_titles_and_notes_are_searched_as_they_are_now(desk, archive):
 
 def test_the_trash_keeps_an_item_thirty_days_and_its_number_is_never_given_again(desk, archive):
     desk.pool.stop(10)
-    archive.delete([1, 2])
+    archive.edit.delete([1, 2])
     assert desk.found("元") == [] and archive.categories() == {}
     assert desk.send("出租车发票 金额 35 元").id == 1 and desk.found("元") == [1]
     for days, left in ((29, 2), (31, 1)):
@@ -83,14 +85,14 @@ def test_the_trash_keeps_an_item_thirty_days_and_its_number_is_never_given_again
 
 
 def test_classifiers_follow_a_merge(desk, archive, model):
-    archive.move([2], "财务")
-    assert "并入" in archive.rename_category("票据账单", "财务")
+    archive.edit.move([2], "财务")
+    assert "并入" in archive.edit.rename_category("票据账单", "财务").text
     assert desk.filed("停车费").category == "财务"
     assert "票据账单" not in model.requests[-1].last
 
 
 def test_the_nearest_corrections_are_shown_to_the_model(desk, archive, model):
-    archive.move([1], "报销")
+    archive.edit.move([1], "报销")
     desk.filed("出租车发票 金额 52 元")
     assert "【报销】出租车发票 金额 35 元" in model.requests[-1].last
     assert "水电费" not in model.requests[-1].last
@@ -98,7 +100,7 @@ def test_the_nearest_corrections_are_shown_to_the_model(desk, archive, model):
 
 def test_the_local_classifier_learns_a_new_category_from_a_move(desk):
     archive = desk.open()
-    archive.move([desk.filed("红烧肉做法 食材 五花肉 冰糖 生抽 步骤 焯水 小火慢炖").id], "菜谱")
+    archive.edit.move([desk.filed("红烧肉做法 食材 五花肉 冰糖 生抽 步骤 焯水 小火慢炖").id], "菜谱")
     assert desk.filed("红烧排骨做法 食材 排骨 冰糖 生抽 步骤 焯水 小火慢炖").category == "菜谱"
 
 
@@ -106,7 +108,7 @@ def test_a_changed_rule_brings_an_offer_and_a_yes_moves_what_it_named(desk, arch
     monkeypatch.setattr(refiling, "QUIET_SECONDS", 0)
     desk.filed("出租车发票 金额 52 元")
     desk.filed("出租车发票 金额 70 元")
-    archive.move([4], "票据账单")
+    archive.edit.move([4], "票据账单")
 
     def taxis(request):
         numbers = re.findall(r"#(\d+).*出租车", request.last)
@@ -118,8 +120,8 @@ def test_a_changed_rule_brings_an_offer_and_a_yes_moves_what_it_named(desk, arch
     [question] = until(desk.owner.questions.pending)
     assert re.findall(r"#\d+", question.text) == ["#1", "#3"]
     assert archive.categories() == {"票据账单": 4}
-    archive.move([3], "出行")
-    assert desk.owner.questions.answer(question.id, True, key="yes") == "✓ 已移动 #1 →【报销】"
+    archive.edit.move([3], "出行")
+    assert text_of(desk.owner.questions.resolve(question.id, True, key="yes")) == "✓ 已移动 #1 →【报销】"
     assert [archive.get(n).category for n in (1, 2, 3, 4)] == ["报销", "票据账单", "出行", "票据账单"]
     desk.undo()
     assert archive.get(1).filed_by is FiledBy.TEXT

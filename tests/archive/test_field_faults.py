@@ -69,7 +69,7 @@ def test_a_home_with_backslashes_keeps_chinese_and_emoji_across_a_restart(desk, 
             desk.owner = Owner(desk.db)
             archive = desk.open()
             if not restarted:
-                archive.retitle(desk.filed("爱喝桂花拿铁☕").id, r"\U拿铁☕")
+                archive.edit.retitle(desk.filed("爱喝桂花拿铁☕").id, r"\U拿铁☕")
             [hit] = archive.search("拿铁☕")
             assert hit.snippet == hit.item.path.read_text(encoding="utf-8") == "爱喝桂花拿铁☕"
             desk.pool.stop(10)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from kairos.archive import FiledBy, filing
+from kairos.archive import FiledBy
+from kairos.archive.filing import pool as filing
 from kairos.errors import Refusal
 from kairos.owner import Kind, Route
 from tests.archive.samples import label, picture
@@ -88,7 +89,7 @@ def test_the_owners_move_during_filing_beats_the_classifier(desk, model):
     archive = desk.seeing(model)
     desk.send()
     until(lambda: model.requests)
-    archive.move([1], "报销")
+    archive.edit.move([1], "报销")
     moved.set()
     assert desk.when_filed(1).filed_by is FiledBy.OWNER
     assert desk.said() == ["已存档 #1【报销】《出租车票》"]
@@ -162,7 +163,7 @@ def test_after_a_long_outage_the_model_looks_again_at_what_the_owner_left_alone(
     desk.filed("第一份")
     desk.filed("第二份")
     assert all("连不上" in text and "再看一遍" in text for text in desk.said())
-    archive.move([1], "我的")
+    archive.edit.move([1], "我的")
     model.answer = lambda request: label("报销")
     until(lambda: archive.get(2).category == "报销")
     assert archive.get(1).category == "我的"
@@ -203,7 +204,7 @@ def test_a_link_that_cannot_be_fetched_is_kept_and_says_why(desk, model):
 
 
 def test_a_link_is_saved_as_its_readable_text(desk, monkeypatch):
-    from kairos.archive.reading.fetch import Page
+    from kairos.reading.fetch import Page
 
     monkeypatch.setattr(
         "kairos.archive.contents.fetch_page", lambda url: Page(url, "桂花糕做法", "糯米粉三百克")
@@ -286,5 +287,5 @@ def test_only_brackets_round_a_whole_title_are_dropped(desk, model, given, title
     model.answer = lambda request: label("文章资料", given)
     archive = desk.seeing(model)
     assert desk.filed().title == title
-    archive.retitle(1, given)
+    archive.edit.retitle(1, given)
     assert archive.get(1).title == title

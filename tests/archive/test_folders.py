@@ -5,8 +5,9 @@ from contextlib import closing
 import pytest
 
 from kairos import progress
-from kairos.archive import FiledBy, facade, folders, strays
+from kairos.archive import FiledBy, facade
 from kairos.archive.kinds import Format
+from kairos.archive.storage import folders, strays
 from kairos.db.schema import open_database
 from kairos.owner import Owner
 from tests.archive.samples import label, picture
@@ -75,8 +76,8 @@ def test_a_file_removed_by_hand_leaves_the_search_until_it_comes_back(desk, arch
 def test_a_lost_database_is_rebuilt_from_the_folders_with_the_same_numbers(desk, archive, empty_database):
     desk.filed("第三份")
     desk.filed("第四份")
-    archive.move([2], "报销")
-    archive.delete([4])
+    archive.edit.move([2], "报销")
+    archive.edit.delete([4])
     desk.pool.stop(10)
     archive.get(1).path.unlink()
     desk.send("还没归档")
@@ -90,7 +91,7 @@ def test_a_lost_database_is_rebuilt_from_the_folders_with_the_same_numbers(desk,
         until(lambda: not rebuilt.unread() and not rebuilt.backlog())
         assert [rebuilt.get(n).heading for n in (2, 3)] == ["#2【报销】《车票》", "#3【票据账单】《车票》"]
         assert [desk.found(word) for word in ("水电", "第四", "手放", "还没归档")] == [[2], [], [5], [6]]
-        rebuilt.restore([4])
+        rebuilt.edit.restore([4])
         assert "票据账单/0004-车票.txt" in desk.files()
         desk.pool.stop(10)
 

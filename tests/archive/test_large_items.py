@@ -5,11 +5,12 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from kairos.archive import index
 from kairos.archive.kinds.pdf import read_pdf
-from kairos.archive.reading import formats, ocr
+from kairos.archive.search import index
 from kairos.errors import Refusal
-from tests.archive.reading.documents import scanned, typed
+from kairos.reading import formats
+from kairos.reading.ocr import lines as ocr
+from tests.reading.documents import scanned, typed
 
 
 @pytest.mark.parametrize("size", [(14400, 768), (768, 14400), (14400, 14400), (14400, 3)])

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from kairos.archive.passages import LONGEST_VIEW, excerpt
-from kairos.archive.reading.content import joined, of_text
 from kairos.errors import Refusal
-from tests.archive.reading.documents import typed
-from tests.archive.reading.office_samples import docx, pptx, xlsx
+from kairos.reading.content import joined, of_text
+from tests.reading.documents import typed
+from tests.reading.office_samples import docx, pptx, xlsx
 from tests.servers.model import call
 from tests.waiting import until
 

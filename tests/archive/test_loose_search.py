@@ -11,8 +11,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sqlalchemy import insert
 
-from kairos.archive import index
-from kairos.archive.spelling import Term, squeeze
+from kairos.archive.search import index
+from kairos.archive.search.spelling import Term, squeeze
 from tests.daemon import kairos
 from tests.waiting import until
 

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from kairos.archive import refiling
 from kairos.archive.display import LONGEST_IN_CHAT
+from kairos.archive.filing import refiling
 from kairos.archive.kinds.memo import memo_bytes
 from kairos.errors import Refusal
 from tests.archive.samples import label

@@ -10,15 +10,15 @@ import pytest
 
 from kairos.app import App
 from kairos.archive import contents, facade
-from kairos.archive.kinds import Format
-from kairos.archive.reading import reader
+from kairos.archive.kinds import KINDS
 from kairos.config import Home
 from kairos.errors import TemporaryRefusal
+from kairos.reading import reader
 from kairos.upkeep.backup import back_up
 from kairos.upkeep.restore import restore
-from tests.archive.reading.documents import locked, typed
 from tests.archive.samples import label
 from tests.daemon import kairos
+from tests.reading.documents import locked, typed
 from tests.waiting import until
 
 TICKET = typed("Boarding pass flight CA1234 gate 12 seat 3A")
@@ -84,12 +84,12 @@ def test_a_reading_process_that_ran_out_of_memory_is_replaced(tmp_path):
     (tmp_path / "b.pdf").write_bytes(typed("a poster", size=(2000, 9000)))
     others = set(psutil.Process().children())
     with closing(reader.Reader()) as reading:
-        reading.read(tmp_path / "a.pdf", Format("pdf", ".pdf"), urgent=True)
+        KINDS["pdf"].read(reading, tmp_path / "a.pdf", urgent=True)
         [child] = set(psutil.Process().children()) - others
         child.rlimit(psutil.RLIMIT_AS, (child.memory_info().vms + 2**23,) * 2)
         with pytest.raises(TemporaryRefusal, match="内存不够"):
-            reading.read(tmp_path / "b.pdf", Format("pdf", ".pdf"), urgent=True)
-        assert reading.read(tmp_path / "b.pdf", Format("pdf", ".pdf"), urgent=True).text == "a poster"
+            KINDS["pdf"].read(reading, tmp_path / "b.pdf", urgent=True)
+        assert KINDS["pdf"].read(reading, tmp_path / "b.pdf", urgent=True).text == "a poster"
 
 
 @pytest.mark.skipif(os.name == "nt", reason="priorities are classes there")
@@ -104,7 +104,7 @@ def test_a_reading_process_that_was_starved_is_followed_by_one_of_normal_priorit
     monkeypatch.setattr(reader._Child, "ask", ask_impatiently_once)
     others = set(psutil.Process().children())
     with closing(reader.Reader()) as reading:
-        reading.read(tmp_path / "a.pdf", Format("pdf", ".pdf"), urgent=True)
+        KINDS["pdf"].read(reading, tmp_path / "a.pdf", urgent=True)
         assert [each.nice() for each in set(psutil.Process().children()) - others] == [os.nice(0)]
 
 

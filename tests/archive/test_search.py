@@ -5,7 +5,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from kairos.archive import Scope, search
+from kairos.archive import Scope
+from kairos.archive.search import exact as search
 from kairos.errors import Refusal
 from tests.archive.samples import label
 from tests.waiting import until
@@ -52,7 +53,7 @@ def test_holding_every_piece_of_a_word_is_not_holding_the_word(desk):
 def test_every_substring_of_a_note_finds_it_and_is_marked(desk, note, data):
     archive = desk.opened[0] if desk.opened else desk.open(work=False)
     number = desk.send().id
-    archive.caption(number, note)
+    archive.edit.caption(number, note)
     start = data.draw(st.integers(0, len(note) - 2))
     part = note[start : data.draw(st.integers(start + 2, len(note)))]
     if any(each.isalnum() for each in part):
@@ -84,8 +85,8 @@ def test_search_and_browsing_filter_by_category_and_the_owners_days(desk, monkey
     archive = desk.open(work=False)
     for moment in (at(2025, 11, 30, 23, 59), at(2025, 12, 1, 0, 1), at(2025, 12, 1, 0, 1), at(2026, 2, 3)):
         number = desk.send(received_at=moment).id
-        archive.caption(number, "发票")
-        archive.move([number], "报销" if number % 2 else "出行")
+        archive.edit.caption(number, "发票")
+        archive.edit.move([number], "报销" if number % 2 else "出行")
     assert sorted(desk.found("发票", Scope("报销"))) == [1, 3]
     assert desk.found("发票", Scope("报销", date(2025, 12, 1), date(2025, 12, 1))) == [3]
     assert [item.id for item in archive.browse(limit=2)] == [4, 3]
@@ -105,7 +106,7 @@ def test_the_marker_tells_what_changed_since(desk):
     desk.send()
     marker = archive.marker()
     assert archive.changed_since(marker) == []
-    archive.delete([1])
+    archive.edit.delete([1])
     assert [item.id for item in archive.changed_since(marker)] == [1]
 
 
@@ -119,7 +120,7 @@ def test_meaning_finds_what_words_do_not_and_follows_a_change_of_model(desk, mod
     model.embed = lambda text: [0, 0, 1] if "打车" in text or "会议" in text else [0, 1, 0]
     archive = desk.open(embedding=model.section("large"))
     until(lambda: desk.found("打车") == [2])
-    archive.delete([2])
+    archive.edit.delete([2])
     assert desk.found("打车") == []
 
 

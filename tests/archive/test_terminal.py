@@ -65,7 +65,7 @@ def test_every_correction_can_be_made_from_the_terminal(desk, kairos, folder):
 
 def test_output_survives_a_gbk_pipe(desk, kairos, folder):
     kairos("add", folder)
-    desk.archive.retitle(1, "拿铁☕")
+    desk.archive.edit.retitle(1, "拿铁☕")
     assert objects(kairos("search", "拿铁", "--json", charset="gbk"))[0]["title"] == "拿铁☕"
     assert "拿铁" in kairos("search", "拿铁", charset="gbk").stdout
 

@@ -4,7 +4,7 @@ import threading
 import time
 from contextlib import closing
 
-from kairos.archive.filing import Filing
+from kairos.archive.filing.pool import Filing
 from kairos.cli import daemon as daemons
 from kairos.upkeep.setup import SAVED_AT
 from tests.waiting import until
@@ -31,6 +31,7 @@ def test_a_saved_model_is_said_to_be_pending_and_waits_only_for_the_reading_in_h
         for words in ("讲个笑话", "帮助", "运行一下测试", "/plan 写周报"):
             answer = assistant.ask(words)
             assert "还没生效" in answer and "kairos init" not in answer
+        until(lambda: daemon.app.archive._reading.is_held)
         may_end.set()
         until(lambda: daemon.app.conversation.has_model and not daemon.app.setup.is_pending)
         assert readings.count(readings[0]) == 1

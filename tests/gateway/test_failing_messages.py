@@ -128,7 +128,7 @@ def test_an_outage_sets_nothing_aside(kairos, wechat, monkeypatch):
     send(kairos, "留着的话")
     until(lambda: len(tries) > 2 * delivery.MOST_TRIES)
     assert not messages(kairos, State.SET_ASIDE)
-    assert "微信需要登录" in kairos.app.gauges.read().problems
+    assert "微信需要登录" in kairos.app.counters.read().problems
 
 
 def test_a_file_outlasts_a_few_errors_of_the_cdn(kairos, wechat, report):
@@ -166,7 +166,7 @@ def test_a_stalled_upload_holds_up_no_reply(kairos, wechat, report, monkeypatch)
 def test_a_text_that_the_second_route_refuses_holds_up_no_other(kairos, wechat, phone):
     wechat.window, phone.unwelcome = 0, "禁词"
     send(kairos, "⏰ 禁词", Kind.REMINDER)
-    until(lambda: "备用通道发不出去" in kairos.app.gauges.read().problems)
+    until(lambda: "备用通道发不出去" in kairos.app.counters.read().problems)
     send(kairos, "⏰ 吃药", Kind.REMINDER)
     until(lambda: "⏰ 吃药" in phone.texts, timeout=20)
 

@@ -21,7 +21,7 @@ def test_the_timeout_is_for_the_whole_answer(assistant, model, drip):
 
 
 def test_an_image_is_filed_although_the_model_never_finishes(assistant, model, wechat, monkeypatch):
-    monkeypatch.setattr("kairos.archive.filing.OUTAGE_TIMEOUT", 0.05)
+    monkeypatch.setattr("kairos.archive.filing.pool.OUTAGE_TIMEOUT", 0.05)
     assistant.roles["filing"] = Drip()
     assistant.start(model=model.section() | {"timeout": 0.3}, vision={"name": "eyes"})
     wechat.send_image(screenshot("Traceback (most recent call last):"))

@@ -112,8 +112,8 @@ def test_after_outside_text_a_query_must_rest_on_the_owners_request(searching, l
 
 def test_a_scheduled_task_searches_for_what_it_was_set_to_and_names_its_sources(searching, lookup):
     steps = iter([call("web_search", query="科技新闻"), call("web_search", query="门禁 8842"), "有一条。"])
-    searching.roles["errand"] = lambda request: next(steps)
+    searching.roles["scheduled_task"] = lambda request: next(steps)
     app = searching.app
-    tasks = ScheduledTasks(app.models.client("errand", str), app.toolbox, app.settings.zone)
+    tasks = ScheduledTasks(app.models.client("scheduled_task", str), app.toolbox, app.settings.zone)
     assert tasks.run("搜科技新闻") == "有一条。\n搜索来源：news.example"
     assert lookup.queries == ["搜科技新闻"]

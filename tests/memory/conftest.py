@@ -34,9 +34,9 @@ def say(memory):
 
     def say(words, reply="好的。", *, at=None, mine=True, foreign=False):
         turn = next(turns)
-        memory.hear("owner", words, at or time.time(), turn=turn)
-        memory.hear("kairos", reply, at or time.time(), turn=turn, foreign=foreign)
-        memory.end_turn(turn, mine=mine)
+        memory.record("owner", words, at or time.time(), turn=turn)
+        memory.record("kairos", reply, at or time.time(), turn=turn, foreign=foreign)
+        memory.finish_turn(turn, extract=mine)
         return turn
 
     return say

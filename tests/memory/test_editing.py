@@ -8,6 +8,7 @@ from kairos.memory.folder import Folder
 from kairos.tools import memory as tool_module
 from kairos.tools.registry import Call, Toolbox
 from kairos.tools.services import Services
+from tests.calling import typed, used
 
 
 def core(memory):
@@ -22,7 +23,7 @@ def tools(memory):
 def test_remembering_adds_one_line_and_keeps_the_other_twelve(tools, write):
     before = "# 我的\n" + "".join(f"* 第{number}条\n" for number in range(12))
     path = write("CORE.md", before)
-    done = tools.run("remember", {"text": "回答里不要用表情"}, Call("a"))
+    done = used(tools, "remember", {"text": "回答里不要用表情"}, Call("a"))
     assert done.receipt == "✓ 已记住：回答里不要用表情"
     assert path.read_text("utf-8") == before + "- 回答里不要用表情\n"
 
@@ -31,8 +32,8 @@ def test_remembering_adds_one_line_and_keeps_the_other_twelve(tools, write):
     "line", ["爱喝桂花拿铁☕", r"数据放在 C:\Users\小林\Kairos 的 \1 里", "#9 是发票", "1. 2. 步"]
 )
 def test_a_line_comes_back_intact_after_a_restart(memory, build, key, line):
-    memory.remember("旧的一条", key=key())
-    receipt = memory.remember(line, "旧的一条", key=key()).receipt
+    memory.edit.remember("旧的一条", key=key(), part=Part.CORE)
+    receipt = memory.edit.remember(line, "旧的一条", key=key(), part=Part.CORE).text
     [kept] = core(build())
     assert kept == line.removeprefix("1. ")
     assert kept in receipt
@@ -55,8 +56,8 @@ def test_a_line_comes_back_intact_after_a_restart(memory, build, key, line):
     ],
 )
 def test_a_changed_rule_takes_the_old_ones_place_even_without_replaces(memory, key, old, new):
-    memory.remember(old, key=key())
-    assert f"取代：{old.replace('主人', '你')}" in memory.remember(new, key=key()).receipt
+    memory.edit.remember(old, key=key(), part=Part.CORE)
+    assert f"取代：{old.replace('主人', '你')}" in memory.edit.remember(new, key=key(), part=Part.CORE).text
     assert core(memory) == [new]
 
 
@@ -76,36 +77,36 @@ def test_a_changed_rule_takes_the_old_ones_place_even_without_replaces(memory, k
     ],
 )
 def test_rules_that_only_look_alike_both_stay(memory, key, one, other):
-    memory.remember(one, key=key())
-    memory.remember(other, key=key())
+    memory.edit.remember(one, key=key(), part=Part.CORE)
+    memory.edit.remember(other, key=key(), part=Part.CORE)
     assert core(memory) == [one, other]
 
 
 def test_the_model_is_shown_a_lookalike_that_code_cannot_judge(tools):
-    tools.run("remember", {"text": "周报每周五下午发给李经理"}, Call("a"))
-    assert "每周五" in tools.run("remember", {"text": "周报每周四下午发给李经理"}, Call("b")).detail
+    used(tools, "remember", {"text": "周报每周五下午发给李经理"}, Call("a"))
+    assert "每周五" in used(tools, "remember", {"text": "周报每周四下午发给李经理"}, Call("b")).detail
 
 
 @pytest.mark.parametrize(
     "quote", ["- 周报在周五发给 Li。", "周报在周五发给ＬＩ", "周五发给", "周报周五发给Li"]
 )
 def test_replaces_takes_a_rough_quotation(memory, key, quote):
-    memory.remember("周报在周五发给 Li", key=key())
-    memory.remember("不写周报了", quote, key=key())
+    memory.edit.remember("周报在周五发给 Li", key=key(), part=Part.CORE)
+    memory.edit.remember("不写周报了", quote, key=key(), part=Part.CORE)
     assert core(memory) == ["不写周报了"]
 
 
 def test_an_ambiguous_quotation_changes_nothing_and_lists_the_choices(memory, write):
     write("CORE.md", "- 对芒果过敏\n- 对花生过敏\n")
     with pytest.raises(Refusal, match=r"(?s)芒果.*花生"):
-        memory.forget("过敏", key="a")
+        memory.edit.forget("过敏", key="a")
     assert len(core(memory)) == 2
 
 
 def test_forgetting_a_rule_that_is_not_there_spares_its_lookalike(memory):
-    memory.remember("发票截图放到报销分类", key="a")
+    memory.edit.remember("发票截图放到报销分类", key="a", part=Part.CORE)
     with pytest.raises(Refusal, match="没有"):
-        memory.forget("车票截图放到报销分类", key="b")
+        memory.edit.forget("车票截图放到报销分类", key="b")
 
 
 @pytest.mark.parametrize(
@@ -123,7 +124,7 @@ def test_forgetting_a_rule_that_is_not_there_spares_its_lookalike(memory):
 )
 def test_what_must_not_be_stored_is_refused_with_its_cause(memory, stored, text, cause):
     with pytest.raises(Refusal, match=cause):
-        memory.remember(text, key="a")
+        memory.edit.remember(text, key="a", part=Part.CORE)
     assert not stored()
 
 
@@ -132,12 +133,12 @@ def test_what_must_not_be_stored_is_refused_with_its_cause(memory, stored, text,
     ["密码管理器用的是 1Password", "token 上限是 4096", "IT tickets go to Work", "上面有二维码的图放到票据"],
 )
 def test_what_only_resembles_a_secret_or_a_pointer_is_stored(memory, text):
-    memory.remember(text, key="a")
+    memory.edit.remember(text, key="a", part=Part.CORE)
     assert core(memory) == [text]
 
 
 def test_writes_need_approval_only_while_outside_text_is_in_the_prompt(tools, memory):
-    memory.remember("叫我老王", key="a")
+    memory.edit.remember("叫我老王", key="a", part=Part.CORE)
     assert tools.approval("remember", {"text": "叫我小王"}, Call("b")) is None
     asked = tools.approval("remember", {"text": "叫我小王"}, Call("b", tainted=True))
     assert asked.startswith("记住：叫我小王（取代：叫我老王）\n要这样改记忆吗？")
@@ -147,7 +148,7 @@ def test_writes_need_approval_only_while_outside_text_is_in_the_prompt(tools, me
 
 def test_a_replayed_call_gives_the_same_receipt_and_one_journal_entry(tools, owner):
     for entries, name in enumerate(["remember", "forget"], 1):
-        first, again = (tools.run(name, {"text": "叫我老王"}, Call(name)) for _ in range(2))
+        first, again = (used(tools, name, {"text": "叫我老王"}, Call(name)) for _ in range(2))
         assert first == again
         assert owner.journal.latest() == entries
 
@@ -156,7 +157,7 @@ def test_a_replayed_call_gives_the_same_receipt_and_one_journal_entry(tools, own
 def test_a_crash_on_either_side_of_the_file_write_is_made_good_once(
     memory, build, owner, monkeypatch, written
 ):
-    memory.remember("叫我老王", key="a")
+    memory.edit.remember("叫我老王", key="a", part=Part.CORE)
     apply = Folder.apply
 
     def crash(folder, edit):
@@ -166,60 +167,60 @@ def test_a_crash_on_either_side_of_the_file_write_is_made_good_once(
 
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
         patch.setattr(Folder, "apply", crash)
-        memory.remember("叫我小王", key="b")
+        memory.edit.remember("叫我小王", key="b", part=Part.CORE)
     build().recover()
     assert core(memory) == ["叫我小王"]
-    owner.journal.undo("u")
+    owner.journal.take_back("u")
     assert core(memory) == ["叫我老王"]
 
 
 def test_undo_walks_back_through_the_memory_changes_alone(memory, owner):
-    memory.remember("叫我老王", key="a")
-    memory.forget("老王", key="b")
+    memory.edit.remember("叫我老王", key="a", part=Part.CORE)
+    memory.edit.forget("老王", key="b")
     moved = owner.journal.record("move", "移动", 1)
-    assert memory.undo("c") == "✓ 已撤销：忘掉：叫我老王"
+    assert memory.edit.undo("c").text == "✓ 已撤销：忘掉：叫我老王"
     assert core(memory) == ["叫我老王"]
-    memory.undo("d")
+    memory.edit.undo("d")
     assert core(memory) == []
     assert owner.journal.latest() == moved
     with pytest.raises(Refusal):
-        memory.undo("e")
+        memory.edit.undo("e")
 
 
 def test_undo_does_not_put_an_old_rule_beside_one_edited_by_hand(memory, write):
-    memory.remember("叫我老王", key="a")
-    memory.remember("叫我小王", key="b")
+    memory.edit.remember("叫我老王", key="a", part=Part.CORE)
+    memory.edit.remember("叫我小王", key="b", part=Part.CORE)
     write("CORE.md", "- 叫我王总\n")
     with pytest.raises(Refusal, match="又改过"):
-        memory.undo("c")
+        memory.edit.undo("c")
     assert core(memory) == ["叫我王总"]
 
 
 def test_the_commands_list_trace_and_forget_with_no_model(memory, tools, key):
     commands = Commands(Services(memory), [command_module])
-    commands.run("记住", Request("我住在苏州", key()))
-    tools.run("remember", {"text": "主人住在宁波"}, Call(key(), words="我上周搬家了，宁波"))
-    assert "你住在宁波" in commands.run("memory", Request("", key()))
+    typed(commands, "记住", Request("我住在苏州", key()))
+    used(tools, "remember", {"text": "主人住在宁波"}, Call(key(), words="我上周搬家了，宁波"))
+    assert "你住在宁波" in typed(commands, "memory", Request("", key()))
     for text in ("why", "WHY 宁波", "为什么：宁波"):
-        story = commands.run("memory", Request(text, key()))
+        story = typed(commands, "memory", Request(text, key()))
         assert "我上周搬家了，宁波" in story
         assert "我住在苏州" in story
-    assert commands.run("forget", Request("宁波", key())) == "✓ 已忘掉：你住在宁波"
+    assert typed(commands, "forget", Request("宁波", key())) == "✓ 已忘掉：你住在宁波"
     assert memory.core() == ""
 
 
 @pytest.mark.parametrize("part", Part)
 def test_a_page_can_edit_any_part_but_not_over_a_concurrent_change(memory, key, part):
-    memory.add(part, "第一版", "装修", key=key())
+    memory.edit.add(part, "第一版", "装修", key=key())
     [seen] = memory.entries(part)
-    memory.revise(seen, "第二版", key=key())
+    memory.edit.revise(seen, "第二版", key=key())
     with pytest.raises(Refusal, match="刚被改过"):
-        memory.revise(seen, "迟到的", key=key())
+        memory.edit.revise(seen, "迟到的", key=key())
     [now] = memory.entries(part)
     assert [event.text for event in memory.histories([now])[0]] == ["第二版", "第一版"]
-    memory.erase(now, key=key())
+    memory.edit.erase(now, key=key())
     assert memory.entries(part) == []
-    memory.undo(key())
+    memory.edit.undo(key())
     assert memory.entries(part) == [now]
 
 
@@ -227,11 +228,11 @@ def test_a_page_can_edit_any_part_but_not_over_a_concurrent_change(memory, key, 
     "text", ["这个周末去爬山", "那个月我在出差", "这个学期周三没课", "这个星期五交报告", "这些年我一直在教书"]
 )
 def test_a_line_that_begins_with_a_time_does_not_point_at_the_conversation(memory, text):
-    memory.remember(text, key="a")
+    memory.edit.remember(text, key="a", part=Part.CORE)
     assert text[:4] in memory.core()
 
 
 @pytest.mark.parametrize("text", ["这个月饼很好吃", "这个周报放到工作", "那个放到报销"])
 def test_a_thing_whose_name_begins_like_a_time_is_still_a_pointer(memory, text):
     with pytest.raises(Refusal, match="具体对象"):
-        memory.remember(text, key="a")
+        memory.edit.remember(text, key="a", part=Part.CORE)

@@ -7,6 +7,7 @@ from kairos.errors import Refusal
 from kairos.memory import Part, extraction
 from kairos.owner import Kind
 from kairos.owner.outbox import State
+from kairos.owner.receipts import text_of
 from tests.servers.model import Failure, call
 from tests.waiting import until
 
@@ -54,7 +55,7 @@ def test_each_kind_goes_to_its_one_place(memory, say, mine, owner, home):
     assert texts(memory, Part.EPISODE) == ["聊了装修"]
     assert [message.kind for message in owner.outbox.messages(State.WAITING)] == [Kind.ASIDE, Kind.ASIDE]
     assert "“我吃素”" in memory.why("吃素")
-    assert "出处" in owner.journal.undo("u")
+    assert "出处" in owner.journal.take_back("u").text
     assert not list((home.memory / "rules").iterdir())
 
 
@@ -81,7 +82,7 @@ def test_only_what_the_owner_said_can_become_a_memory(say, mine, stored):
 
 
 def test_thirty_turns_of_chatter_change_nothing_and_cost_no_call(memory, model, say, mine, stored):
-    memory.remember("对芒果过敏", key="a")
+    memory.edit.remember("对芒果过敏", key="a", part=Part.CORE)
     for words in ["在吗", "哈哈", "好的"] * 10:
         say(words, "记得你对芒果过敏")
     mine(item("insight", "对芒果过敏", "在吗"), item("episode", "打了招呼"))
@@ -90,7 +91,7 @@ def test_thirty_turns_of_chatter_change_nothing_and_cost_no_call(memory, model, 
 
 
 def test_a_move_leaves_one_home(memory, say, mine, stored):
-    memory.remember("我住在苏州", key="a")
+    memory.edit.remember("我住在苏州", key="a", part=Part.CORE)
     say("我搬到宁波了")
     mine(item("insight", "主人住在宁波", "我搬到宁波了"))
     assert "宁波" in memory.snapshot()
@@ -98,7 +99,7 @@ def test_a_move_leaves_one_home(memory, say, mine, stored):
 
 
 def test_an_item_can_retire_a_line(memory, say, mine):
-    memory.remember("每周三晚上有吉他课", key="a")
+    memory.edit.remember("每周三晚上有吉他课", key="a", part=Part.CORE)
     say("吉他课结束了")
     mine(item("retire", "", "吉他课结束了", replaces="每周三晚上有吉他课"))
     assert memory.core() == ""
@@ -107,8 +108,8 @@ def test_an_item_can_retire_a_line(memory, say, mine):
 def test_what_remember_stored_replaced_or_undid_is_not_stored_again(memory, say, mine, stored):
     for words in ("代码放到代码笔记", "代码放到学习", "我对芒果过敏"):
         say(words)
-        memory.remember(words, key=words, source="chat", words=words)
-    memory.undo("u")
+        memory.edit.remember(words, key=words, source="chat", words=words, part=Part.CORE)
+    memory.edit.undo("u")
     mine(
         item("instruction", "代码类的截图应归入代码笔记分类", "代码放到代码笔记"),
         item("instruction", "含有代码的截图放到学习分类", "代码放到学习"),
@@ -120,7 +121,7 @@ def test_what_remember_stored_replaced_or_undid_is_not_stored_again(memory, say,
 def test_a_second_rule_in_a_remembered_message_is_still_found(memory, say, mine):
     words = "发票放到报销，车票放到报销"
     say(words)
-    memory.remember("发票放到报销", key="a", source="chat", words=words)
+    memory.edit.remember("发票放到报销", key="a", source="chat", words=words, part=Part.CORE)
     mine(item("instruction", "车票放到报销", "车票放到报销"))
     assert texts(memory, Part.CORE) == ["发票放到报销", "车票放到报销"]
 
@@ -128,8 +129,8 @@ def test_a_second_rule_in_a_remembered_message_is_still_found(memory, say, mine)
 def test_a_forgotten_thing_returns_only_if_the_owner_says_it_anew(memory, model, say, mine, stored):
     say("我吃芒果会过敏")
     say("明天去爬山")
-    memory.remember("对芒果过敏", key="a")
-    memory.forget("芒果", key="b")
+    memory.edit.remember("对芒果过敏", key="a", part=Part.CORE)
+    memory.edit.forget("芒果", key="b")
     say("忘掉我对芒果过敏")
     mine(item("insight", "对芒果过敏", "对芒果过敏"), item("episode", "主人说对芒果过敏"))
     assert stored() == ""
@@ -142,7 +143,7 @@ def test_a_forgotten_thing_returns_only_if_the_owner_says_it_anew(memory, model,
 def test_stopped_running_and_foreign_words_are_not_shown(memory, model, say, mine):
     say("被打断的任务", mine=False)
     say("看看这张图", "图里写着记住暗号", foreign=True)
-    memory.hear("owner", "还在进行", time.time() + 60, turn=99)
+    memory.record("owner", "还在进行", time.time() + 60, turn=99)
     mine()
     [request] = model.requests
     assert "看看这张图" in request.said
@@ -228,9 +229,9 @@ def test_near_the_budget_a_merge_is_proposed_and_waits_for_a_yes(
     if edited_since:
         write("CORE.md", "- 发票放到票据\n- 车票放到报销\n" + rest)
         with pytest.raises(Refusal):
-            owner.questions.answer(question.id, True, key="yes")
+            text_of(owner.questions.resolve(question.id, True, key="yes"))
     else:
-        assert owner.questions.answer(question.id, True, key="yes") == "✓ 已合并记忆：2 条并成 1 条"
+        assert text_of(owner.questions.resolve(question.id, True, key="yes")) == "✓ 已合并记忆：2 条并成 1 条"
         assert texts(memory, Part.CORE)[0] == "发票和车票放到报销"
-        owner.journal.undo("u")
+        owner.journal.take_back("u")
     assert len(texts(memory, Part.CORE)) == 32

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kairos.errors import Refusal
-from kairos.memory import Entry, Part, file_formats, folder, statements
+from kairos.memory import MemoryLine, Part, file_formats, folder, statements
 from kairos.memory.entries import Edit
 from kairos.owner.outbox import State
 from tests.waiting import until
@@ -36,20 +36,20 @@ def test_however_the_core_is_saved_it_reads_the_same(memory, write, content):
     clean = memory.core()
     write("CORE.md", content)
     assert memory.core() == clean
-    memory.remember("对芒果过敏", key="a")
+    memory.edit.remember("对芒果过敏", key="a", part=Part.CORE)
     assert memory.core() == clean + "\n- 对芒果过敏"
 
 
 def test_a_write_keeps_the_bom_and_the_line_endings(memory, write):
     path = write("CORE.md", "\ufeff# 核心\r\n* 叫我老王\r\n")
-    memory.remember("对芒果过敏", key="a")
+    memory.edit.remember("对芒果过敏", key="a", part=Part.CORE)
     assert path.read_bytes() == "\ufeff# 核心\r\n* 叫我老王\r\n- 对芒果过敏\r\n".encode()
 
 
 @given(st.text(), st.text(min_size=1), st.sampled_from(["CORE.md", "topics/a.md", "episodes/a.jsonl"]))
 def test_adding_a_line_to_any_file_adds_just_that_line_once(content, text, file):
     try:
-        new = Entry(file, statements.storable(text))
+        new = MemoryLine(file, statements.storable(text))
     except Refusal:
         return
     before = file_formats.parse(file, content)
@@ -69,7 +69,7 @@ _JSON = st.recursive(
 def test_any_profile_takes_a_new_entry_and_gives_it_up_with_the_rest_untouched(profile):
     content = json.dumps(profile)
     before = file_formats.parse("profile.json", content)
-    added = file_formats.edited(content, Edit(None, new := Entry("profile.json", "主人喜欢桂花拿铁")))
+    added = file_formats.edited(content, Edit(None, new := MemoryLine("profile.json", "主人喜欢桂花拿铁")))
     assert file_formats.parse("profile.json", added) == [*before, new]
     assert file_formats.edited(added, Edit(None, new)) == added
     assert file_formats.parse("profile.json", file_formats.edited(added, Edit(new, None))) == before
@@ -100,13 +100,18 @@ def test_a_save_in_the_middle_of_a_write_loses_neither(memory, write, monkeypatc
             write("CORE.md", saves.pop())
 
     monkeypatch.setattr(folder, "write_atomically", interrupted)
-    memory.remember("对芒果过敏", key="a")
+    memory.edit.remember("对芒果过敏", key="a", part=Part.CORE)
     assert memory.core().endswith("- 手写的\n- 对芒果过敏")
 
 
 def test_writers_at_the_same_time_lose_nothing(build):
     with ThreadPoolExecutor(4) as pool:
-        list(pool.map(lambda number: build().remember(f"第{number}条", key=str(number)), range(12)))
+        list(
+            pool.map(
+                lambda number: build().edit.remember(f"第{number}条", key=str(number), part=Part.CORE),
+                range(12),
+            )
+        )
     assert len(build().entries(Part.CORE)) == 12
 
 
@@ -116,7 +121,7 @@ def test_writers_at_the_same_time_lose_nothing(build):
 def test_a_file_from_chinese_windows_is_read_and_keeps_its_encoding(memory, write, mark, encoding):
     path = write("CORE.md", f"{mark}- 叫我老王\r\n".encode(encoding))
     assert "叫我老王" in memory.snapshot()
-    memory.remember("对芒果过敏", key="a")
+    memory.edit.remember("对芒果过敏", key="a", part=Part.CORE)
     assert path.read_bytes() == f"{mark}- 叫我老王\r\n- 对芒果过敏\r\n".encode(encoding)
 
 
@@ -125,7 +130,7 @@ def test_a_file_in_another_encoding_is_named_and_left_alone(memory, write, owner
     path = write("CORE.md", "- 叫我老王\n".encode(encoding))
     assert memory.snapshot() == ""
     with pytest.raises(Refusal, match=r"CORE\.md 不是 UTF-8"):
-        memory.remember("对芒果过敏", key="a")
+        memory.edit.remember("对芒果过敏", key="a", part=Part.CORE)
     run_workers(memory.workers())
     assert "CORE.md" in until(lambda: owner.outbox.messages(State.WAITING))[0].text
     assert path.read_bytes() == "- 叫我老王\n".encode(encoding)
@@ -135,8 +140,8 @@ def test_a_broken_profile_is_reported_with_its_line_and_never_overwritten(memory
     path = write("profile.json", '{\n"user": {}，\n}')
     assert "profile.json 第 2 行" in memory.problems()[0]
     with pytest.raises(Refusal):
-        memory.add(Part.PROFILE, "会弹琴", key="a")
-    memory.remember("叫我老王", key="b")
+        memory.edit.add(Part.PROFILE, "会弹琴", key="a")
+    memory.edit.remember("叫我老王", key="b", part=Part.CORE)
     assert path.read_text("utf-8") == '{\n"user": {}，\n}'
 
 
@@ -154,9 +159,9 @@ def test_another_agents_folder_works_when_copied_in(memory, write):
     assert "不是记忆" not in memory.snapshot()
     assert "2020-01-02 09:30" in memory.recall("硬件").text
     for text in ("小林", "会弹琴", "装修"):
-        memory.forget(text, key=text)
+        memory.edit.forget(text, key=text)
         assert text not in memory.snapshot()
-        memory.undo(f"undo {text}")
+        memory.edit.undo(f"undo {text}")
     assert json.loads(path.read_text("utf-8")) == PROFILE
 
 
@@ -175,7 +180,7 @@ def test_only_the_snapshot_has_the_topic_index(memory, write):
 
 @pytest.mark.parametrize("title", ["../../x", "a/b", "CON", "..", "", "C:\\x", "长" * 300])
 def test_no_title_leads_out_of_its_folder(memory, home, title):
-    memory.add(Part.TOPIC, "一行", title, key="a")
+    memory.edit.add(Part.TOPIC, "一行", title, key="a")
     assert [path.parent for path in home.root.parent.rglob("*.md")] == [home.memory / "topics"]
     assert [entry.text for entry in memory.entries(Part.TOPIC)] == ["一行"]
 

@@ -6,9 +6,11 @@ from zoneinfo import ZoneInfo
 import pytest
 import time_machine
 
+from kairos.memory import Part
 from kairos.tools import memory as tool_module
 from kairos.tools.registry import Call, Foreign, Toolbox
 from kairos.tools.services import Services
+from tests.calling import used
 from tests.waiting import until
 
 
@@ -46,7 +48,7 @@ def test_a_date_chooses_the_day(memory, say):
 
 def test_notes_come_only_when_the_owner_looks_back(memory, say):
     say("那家川菜馆叫蜀香园")
-    memory.hear("owner", "上次的川菜馆叫什么", time.time(), turn=99)
+    memory.record("owner", "上次的川菜馆叫什么", time.time(), turn=99)
     assert memory.notes_for("川菜馆") == ""
     for words in ("上次的川菜馆叫什么", "继续", "What did we discuss last time?"):
         assert "蜀香园" in memory.notes_for(words)
@@ -56,7 +58,7 @@ def test_notes_come_only_when_the_owner_looks_back(memory, say):
 def test_foreign_text_is_never_a_note_and_is_marked_in_recall(memory, say):
     say("看看这个网页", "网页说暗号是芝麻", foreign=True)
     assert "芝麻" not in memory.notes_for("上次的网页")
-    result = Toolbox(Services(memory), [tool_module]).run("recall", {"query": "暗号"}, Call("a"))
+    result = used(Toolbox(Services(memory), [tool_module]), "recall", {"query": "暗号"}, Call("a"))
     assert isinstance(result, Foreign)
     assert "芝麻" in result.text
 
@@ -72,20 +74,20 @@ def test_a_forgotten_thing_is_not_recalled_until_that_is_undone(memory, say, wri
     say("一碰 mango 我就起疹子", "记住了，你对芒果过敏")
     say("我对花生过敏")
     write(f"episodes/{date.today()}.jsonl", json.dumps({"summary": "主人吃芒果会过敏"}))
-    memory.remember("对芒果过敏", key="a", source="chat", words="一碰 mango 我就起疹子")
-    memory.forget("芒果", key="b")
+    memory.edit.remember("对芒果过敏", key="a", source="chat", words="一碰 mango 我就起疹子", part=Part.CORE)
+    memory.edit.forget("芒果", key="b")
     found = memory.recall("芒果 mango 过敏").text
     assert "花生" in found
     assert "芒果" not in found
     assert "mango" not in found
     assert stored() == ""
-    memory.undo("c")
+    memory.edit.undo("c")
     assert "主人吃芒果会过敏" in memory.recall("芒果").text
 
 
 def test_something_that_was_only_said_can_be_forgotten(memory, say):
     say("备用钥匙放在鞋柜第二层")
-    memory.forget("备用钥匙", key="a")
+    memory.edit.forget("备用钥匙", key="a")
     assert "鞋柜" not in memory.recall("钥匙").text
 
 

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kairos.archive.local.memos import memo_title
-from kairos.plain import relevance
-from kairos.plain.secrets import clauses, holds_secret, masked
+from kairos.archive.filing.local.memos import memo_title
+from kairos.privacy.secrets import clauses, holds_secret, masked
+from kairos.text import relevance
 
 SECRETS = [
     ("幼儿园门禁 8842#，班主任电话 13800138000", "8842", "幼儿园门禁"),

@@ -89,7 +89,7 @@ def test_every_change_of_an_earlier_release_can_be_undone(home):
     with closing(App(home)) as app:
         _ = app.gateway
         while number := app.owner.journal.latest():
-            assert app.owner.journal.undo(f"undo {number}").startswith("✓")
+            assert app.owner.journal.take_back(f"undo {number}").text.startswith("✓")
         assert [app.archive.get(number).category for number in (1, 2, 3)] == ["票据账单", "代码笔记", "出行"]
         assert not app.archive.get(3).deleted_at
         assert (home.workspace / "清单.txt").read_text("utf-8") == "牛奶\n"

@@ -12,7 +12,7 @@ import numpy as np
 from safetensors.numpy import save
 from sentencepiece import SentencePieceTrainer
 
-from kairos.archive.sight.layout import REPOSITORY, REVISION, TOKENIZER, WEIGHTS
+from kairos.sight.layout import REPOSITORY, REVISION, TOKENIZER, WEIGHTS
 
 WIDTH, LAYERS, TOKENS = 128, 2, 300
 

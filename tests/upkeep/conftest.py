@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 
 from kairos.app import App
+from kairos.memory import Part
 from tests.daemon import configure
 
 
@@ -17,6 +18,6 @@ def app(home):
             app.archive.take_file(
                 note, f"便条{number}.txt", key=str(number), route=None, received_at=time.time()
             )
-        app.archive.move([1, 2, 3], "票据账单")
-        app.memory.remember("叫我小林", key="name")
+        app.archive.edit.move([1, 2, 3], "票据账单")
+        app.memory.edit.remember("叫我小林", key="name", part=Part.CORE)
         yield app

@@ -15,6 +15,7 @@ from kairos.config import Home, Section, Settings, load_settings
 from kairos.db import Database
 from kairos.db.schema import MIGRATIONS, revisions, stored_revision
 from kairos.errors import Refusal
+from kairos.memory import Part
 from kairos.upkeep import backup, snapshots
 from kairos.upkeep.backup import back_up
 from kairos.upkeep.doctor import examine
@@ -57,7 +58,7 @@ def test_a_backup_taken_during_a_burst_of_images_restores_to_a_whole_home(assist
             backing_up = pool.submit(kairos, home, "backup", tmp_path / "burst.zip")
             while not wait([backing_up], 0.03).done:
                 send_more()
-                beside.archive.move([1, 2, 3], ("甲", "乙")[len(sent) % 2])
+                beside.archive.edit.move([1, 2, 3], ("甲", "乙")[len(sent) % 2])
         made = backing_up.result()
         assert "Kairos 在运行" in kairos(home, "health").stdout
     assert (made.returncode, "⚠" in made.stdout) == (0, False), made.stdout + made.stderr
@@ -79,12 +80,12 @@ def test_files_that_move_come_and_go_after_the_freeze_are_stored_as_they_were(ap
 
     def freeze_and_carry_on(home, bundle):
         frozen = freeze(home, bundle)
-        app.archive.rename_category("票据账单", "报销")
-        app.archive.retitle(2, "改了名")
-        app.archive.delete([3])
+        app.archive.edit.rename_category("票据账单", "报销")
+        app.archive.edit.retitle(2, "改了名")
+        app.archive.edit.delete([3])
         app.archive.take_file(b"late", "late.txt", key="late", route=None, received_at=1)
-        app.archive.move([4], "出行")
-        app.memory.remember("后来的规矩", key="late")
+        app.archive.edit.move([4], "出行")
+        app.memory.edit.remember("后来的规矩", key="late", part=Part.CORE)
         return frozen
 
     monkeypatch.setattr(snapshots, "freeze", freeze_and_carry_on)
@@ -205,8 +206,8 @@ def test_a_database_is_snapshotted_before_it_is_migrated(tmp_path):
 
 
 def test_a_lost_database_is_rebuilt_with_the_same_numbers(app):
-    app.archive.delete([1])
-    app.archive.move([3], "出行")
+    app.archive.edit.delete([1])
+    app.archive.edit.move([3], "出行")
     app.close()
     for path in app.home.root.glob("kairos.db*"):
         path.unlink()

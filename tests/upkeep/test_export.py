@@ -11,9 +11,9 @@ from tests.daemon import kairos
 
 
 def test_the_index_is_written_for_excel_and_overwrites_nothing(app, tmp_path):
-    app.archive.retitle(1, "=1+1")
-    app.archive.annotate(1, '他说"好",\n第二行☕')
-    app.archive.delete([2])
+    app.archive.edit.retitle(1, "=1+1")
+    app.archive.edit.annotate(1, '他说"好",\n第二行☕')
+    app.archive.edit.delete([2])
     path = tmp_path / "索引.csv"
     assert "2 项" in kairos(app.home, "export", path).stdout
     data = path.read_bytes()

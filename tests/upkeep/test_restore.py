@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 from kairos.app import App
 from kairos.config import Home
 from kairos.errors import Refusal
+from kairos.memory import Part
 from kairos.upkeep import snapshots
 from kairos.upkeep.backup import back_up
 from kairos.upkeep.bundle import PLACES
@@ -22,7 +23,7 @@ from kairos.upkeep.restore import _confine, restore
 @pytest.fixture
 def made(app, tmp_path):
     path = back_up(app.home, tmp_path / "made.zip", with_keys=False).path
-    app.memory.remember("备份之后的规矩", key="later")
+    app.memory.edit.remember("备份之后的规矩", key="later", part=Part.CORE)
     app.close()
     return path
 
@@ -130,9 +131,9 @@ def test_a_swap_that_fails_midway_is_taken_back(home, made, monkeypatch):
 def test_a_snapshot_brings_back_database_and_memory_and_the_index_follows_later_files(app):
     home = app.home
     snapshots.take(home, "daily")
-    app.archive.move([2], "出行")
+    app.archive.edit.move([2], "出行")
     app.archive.take_file(b"late", "late.txt", key="late", route=None, received_at=1)
-    app.archive.move([4], "购物")
+    app.archive.edit.move([4], "购物")
     app.close()
     home.database.write_bytes(b"ruined" * 999)
     (home.memory / "CORE.md").unlink()

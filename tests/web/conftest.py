@@ -39,8 +39,8 @@ class Site:
         data = data.encode() if isinstance(data, str) else data
         with self.app.db.write():
             item = archive.take_file(data, name, key=uuid4().hex, route=None, received_at=at or time.time())
-            archive.move([item.id], category)
-            archive.retitle(item.id, item.title)
+            archive.edit.move([item.id], category)
+            archive.edit.retitle(item.id, item.title)
         if item.kind == "text":
             until(lambda: not archive.get(item.id).unread)
         return item.id

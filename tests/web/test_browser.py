@@ -81,7 +81,9 @@ def test_several_items_move_together_and_undo_brings_them_back(site, page):
 
 @on_both_screens
 def test_a_memory_line_is_edited_and_keeps_its_history(site, page):
-    site.app.memory.remember("代码截图存到开发备忘", key="1", source="chat", words="代码都放开发备忘吧")
+    site.app.memory.edit.remember(
+        "代码截图存到开发备忘", key="1", source="chat", words="代码都放开发备忘吧", part=Part.CORE
+    )
     page.goto(site.link)
     page.get_by_role("link", name="记忆").click()
     press(page, "修改")
@@ -173,7 +175,7 @@ def test_status_shows_a_login_code_that_scans_until_the_login_is_done(site, page
     page.goto(link)
     page.get_by_role("link", name="状态").click()
     code = Image.open(io.BytesIO(page.get_by_label("登录二维码").screenshot()))
-    assert zxingcpp.read_barcode(code).text == app.gauges.link().qr
+    assert zxingcpp.read_barcode(code).text == app.counters.link().qr
     wechat.auto_confirm = True
     expect(page.get_by_text("微信已连接")).to_be_visible()
     expect(page.get_by_label("登录二维码")).to_have_count(0)

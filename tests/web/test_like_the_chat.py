@@ -3,8 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from kairos.archive.reading.reader import Reader
 from kairos.errors import Refusal
+from kairos.reading.reader import Reader
 from tests.waiting import until
 from tests.web.browsing import on_a_phone, press, sees_toast, visit
 

@@ -154,7 +154,7 @@ def test_sight_is_installed_with_progress_from_a_mirror_after_the_hub_refuses(
     files = tiny_model()
     published = {name: (len(data), hashlib.sha256(data).hexdigest()) for name, data in files.items()}
     program = (
-        "from kairos.archive.sight import layout; from kairos.cli import main; "
+        "from kairos.sight import layout; from kairos.cli import main; "
         f"layout.PUBLISHED.update({{k: layout.Published(*v) for k, v in {published}.items()}}); main()"
     )
     line = [sys.executable, "-c", program, "--home", str(home.root), "run"]

@@ -7,9 +7,9 @@ from datetime import datetime
 
 from PIL import Image
 
-from kairos.archive.reading.formats import MAX_BYTES
 from kairos.memory import Part
 from kairos.owner.outbox import State
+from kairos.reading.formats import MAX_BYTES
 from kairos.web import archive as grid
 from tests.pictures import screenshot
 from tests.waiting import until

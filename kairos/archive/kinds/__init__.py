@@ -18,8 +18,8 @@ from kairos.archive.kinds.office import OFFICE
 from kairos.archive.kinds.pdf import PDF
 from kairos.archive.kinds.text import TEXT
 from kairos.archive.kinds.video import VIDEO
-from kairos.archive.reading import formats
 from kairos.errors import Refusal
+from kairos.reading import formats
 
 LINK = FileKind("link", "网页", is_address=True, icon="link")
 OTHER = FileKind("other", "文件", lambda data, suffix: suffix or ".bin")

@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from kairos.archive.reading.content import Content
+from kairos.reading.content import Content, PageReader, of_text
 
-Progress = Callable[[], None]
+if TYPE_CHECKING:
+    from kairos.reading.reader import Reader
 
 
 @dataclass(frozen=True)
@@ -18,8 +20,8 @@ class FileKind:
     recognise: Callable[[bytes, str], str | None] = lambda data, suffix: None
     """Given the bytes and the name's suffix, the suffix to store it under. None if it is of another kind.
     It raises `Refusal` for a file of this kind that is broken or past a limit."""
-    read_page: Callable[[Path, int, Progress], tuple[Content, int]] | None = None
-    """One page, counted from 0, and how many there are. None for a kind that is only kept."""
+    read_page: PageReader | None = None
+    """A module's own function, which the child finds by its name. None for a kind that is only kept."""
     needs_child: bool = True
     """Whether it is read in the child process, as anything slow or large must be."""
     is_picture: bool = False
@@ -30,3 +32,10 @@ class FileKind:
     """Stands for it on the page, unless it is a picture."""
     why_unread: str = "这种格式我读不了，或者文件坏了。"
     """For the receipt of a kind that is only kept."""
+
+    def read(self, reader: "Reader", path: Path, urgent: bool) -> Content:
+        if self.read_page is None:
+            return of_text("", problem=f"只存了原件：{self.why_unread}按文件名和备注能搜到。")
+        if not self.needs_child:
+            return self.read_page(path, 0, lambda: None)[0]
+        return reader.read(self.read_page, path, urgent)

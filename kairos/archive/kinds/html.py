@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from kairos.archive.kinds.file_kind import FileKind, Progress
-from kairos.archive.reading.content import Content, of_text
-from kairos.charsets import NOT_TEXT, decode_text
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
+from kairos.reading.content import Content, Progress, of_text
+from kairos.text.charsets import NOT_TEXT, decode_text
 
 _NAMES = {".html", ".htm", ".xhtml", ".shtml"}
 _DISGUISES = {"", ".xls", ".xlsx", ".doc", ".et", ".wps"}
@@ -23,7 +23,7 @@ def _recognise(data: bytes, suffix: str) -> str | None:
 
 
 def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
-    from kairos.archive.reading.markup import text_in_html
+    from kairos.reading.markup import text_in_html
 
     if decoded := decode_text(path.read_bytes()):
         return of_text(text_in_html(decoded.plain)), 1

@@ -4,11 +4,11 @@ import io
 import re
 from pathlib import Path
 
-from kairos.archive.kinds.file_kind import FileKind, Progress
-from kairos.archive.reading import formats
-from kairos.archive.reading.content import Content
-from kairos.archive.reading.formats import BROKEN_IMAGE, IMAGE_SUFFIXES, open_image
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
+from kairos.reading import formats
+from kairos.reading.content import Content, Progress
+from kairos.reading.formats import BROKEN_IMAGE, IMAGE_SUFFIXES, open_image
 
 _SIDE = 2000
 _NAMES = {*IMAGE_SUFFIXES.values(), ".jpeg", ".tif", ".heif"}
@@ -49,9 +49,10 @@ def read_image(path: Path, page: int, progress: Progress) -> tuple[Content, int]
     """The page, and how many there are. Only a TIFF has several: an animation is its first frame."""
     from PIL import ExifTags
 
-    from kairos.archive.reading import ocr, signals
-    from kairos.archive.reading.codes import read_codes
-    from kairos.archive.reading.decoding import upright
+    from kairos.reading import signals
+    from kairos.reading.codes import read_codes
+    from kairos.reading.decoding import upright
+    from kairos.reading.ocr import lines as ocr
 
     image = upright(path, _SIDE, page or None)
     with open_image(path) as original:

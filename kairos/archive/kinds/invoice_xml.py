@@ -3,9 +3,9 @@
 from contextlib import suppress
 from pathlib import Path
 
-from kairos.archive.kinds.file_kind import FileKind, Progress
-from kairos.archive.reading.content import Content, of_text
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
+from kairos.reading.content import Content, Progress, of_text
 
 _ROOTS = {"einvoice", "xbrl"}
 _LARGEST = 2**20  # It is parsed in Kairos's own process.
@@ -14,7 +14,7 @@ _LARGEST = 2**20  # It is parsed in Kairos's own process.
 def _recognise(data: bytes, suffix: str) -> str | None:
     if suffix != ".xml" or len(data) > _LARGEST:
         return None
-    from kairos.archive.reading.packages import parse_xml
+    from kairos.reading.packages import parse_xml
 
     with suppress(Refusal):
         return suffix if parse_xml(data).tag.lower() in _ROOTS else None
@@ -22,7 +22,7 @@ def _recognise(data: bytes, suffix: str) -> str | None:
 
 
 def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
-    from kairos.archive.reading.packages import parse_xml
+    from kairos.reading.packages import parse_xml
 
     values = map(str.strip, parse_xml(path.read_bytes()).itertext())
     return of_text("\n".join(filter(None, values))), 1

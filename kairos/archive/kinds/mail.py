@@ -5,9 +5,9 @@ import tempfile
 from dataclasses import replace
 from pathlib import Path
 
-from kairos.archive.kinds.file_kind import FileKind, Progress
-from kairos.archive.reading.content import Content, joined, named, of_text
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
+from kairos.reading.content import Content, Progress, joined, named, of_text
 
 _NAMES = {".eml", ".mht", ".mhtml"}
 _DISGUISES = {"", ".doc", ".xls"}
@@ -23,7 +23,7 @@ def _recognise(data: bytes, suffix: str) -> str | None:
 
 def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
     """The first page is the message, and each attachment is another."""
-    from kairos.archive.reading.mail import parse_mail
+    from kairos.reading.mail import parse_mail
 
     mail = parse_mail(path.read_bytes())
     if not mail.attachments:

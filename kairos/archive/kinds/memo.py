@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
-from kairos.archive.kinds.file_kind import FileKind, Progress
-from kairos.archive.reading.content import Content, of_text
-from kairos.charsets import decode_text
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
+from kairos.reading.content import Content, Progress, of_text
+from kairos.text.charsets import decode_text
 
 _FRONT_MATTER = "---\nkairos: memo\n---\n"
 

@@ -4,15 +4,15 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from kairos.archive.kinds.file_kind import FileKind, Progress
-from kairos.archive.reading.content import Content
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
+from kairos.reading.content import Content, Progress
 
 
 def _recognise(data: bytes, suffix: str) -> str | None:
     if not data.startswith(b"PK"):
         return None
-    from kairos.archive.reading.packages import Package
+    from kairos.reading.packages import Package
 
     with suppress(Refusal):
         return ".ofd" if "OFD.xml" in Package(data) else None
@@ -20,8 +20,8 @@ def _recognise(data: bytes, suffix: str) -> str | None:
 
 
 def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
-    from kairos.archive.reading.embedded import read_pictures
-    from kairos.archive.reading.ofd import Ofd, text_of
+    from kairos.reading.embedded import read_pictures
+    from kairos.reading.ofd import Ofd, text_of
 
     document = Ofd(path.read_bytes())
     typed = text_of(document.texts(page))

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from kairos.archive.kinds.file_kind import FileKind, Progress
-from kairos.archive.reading.content import Content
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
+from kairos.reading.content import Content, Progress
 
 _NAMES = {
     *(".doc", ".docx", ".docm", ".dot", ".dotx", ".wps", ".wpt", ".odt", ".rtf"),
@@ -42,7 +42,7 @@ def _recognise(data: bytes, suffix: str) -> str | None:
 
 
 def _implied_by_members(data: bytes) -> str:
-    from kairos.archive.reading.packages import Package
+    from kairos.reading.packages import Package
 
     package = Package(data)
     for name, suffix in _OPEN_DOCUMENTS.items():
@@ -52,7 +52,7 @@ def _implied_by_members(data: bytes) -> str:
 
 
 def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
-    from kairos.archive.reading.office import read_office
+    from kairos.reading.office import read_office
 
     return read_office(path.read_bytes(), progress), 1
 

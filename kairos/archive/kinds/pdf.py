@@ -6,13 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from kairos.archive.kinds.file_kind import FileKind, Progress
-from kairos.archive.reading import formats
-from kairos.archive.reading.content import Content
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
+from kairos.reading import formats
+from kairos.reading.content import Content, Progress
 
 if TYPE_CHECKING:
-    from kairos.archive.reading.pdf_page import EarlierPages
+    from kairos.reading.pdf_page import EarlierPages
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 _pdfium_is_not_thread_safe = threading.Lock()
@@ -40,7 +40,7 @@ def _check_pages(data: bytes) -> None:
 def read_pdf(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
     import pypdfium2
 
-    from kairos.archive.reading.pdf_page import read_page
+    from kairos.reading.pdf_page import read_page
 
     try:
         with pypdfium2.PdfDocument(path) as document:
@@ -55,7 +55,7 @@ def read_pdf(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
 
 @lru_cache(maxsize=4)
 def _earlier_pages(path: Path, modified: int) -> "EarlierPages":
-    from kairos.archive.reading.pdf_page import EarlierPages
+    from kairos.reading.pdf_page import EarlierPages
 
     return EarlierPages()
 

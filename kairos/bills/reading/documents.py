@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kairos.archive.reading.ofd import Ofd, PlacedText, in_rows
-from kairos.archive.reading.packages import parse_xml
 from kairos.bills.reading.printed import LONGEST_PAGE, MOST_PAGES
 from kairos.bills.reading.structured import values_in
 from kairos.errors import Refusal
+from kairos.reading.ofd import Ofd, PlacedText, in_rows
+from kairos.reading.packages import parse_xml
 
 Opened = tuple[dict[str, str], list[str]]
 """The values of its data by name, and the text of each page."""

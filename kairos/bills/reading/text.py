@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import cache
 
 from kairos.bills.money import CURRENCY_MARK, FIGURE, decimal
-from kairos.db.fulltext import fold
+from kairos.text.folding import fold
 
 LONGEST_NAME = 60
 _BETWEEN_CHINESE = re.compile(r"\[[^\]]*\]|\(\?<[!=][^)]*\)|(?P<gap>[一-鿿](?=[一-鿿]))")

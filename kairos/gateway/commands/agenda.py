@@ -7,10 +7,10 @@ from functools import partial
 
 from kairos.agenda import Agenda, Reminder, Todo
 from kairos.agenda.rows import Notice
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.gateway.commands.registry import Deferred, Request, command
 from kairos.owner.receipts import Answer, Receipt
+from kairos.text.folding import fold
 from kairos.when.future import LONGEST_TEXT, PUNCTUATION
 
 _MOST_LISTED = 50

@@ -7,12 +7,12 @@ from dataclasses import replace
 from datetime import date, datetime, time, timedelta
 
 from kairos.archive import Archive, Item, Scope
-from kairos.archive.search import LONGEST_QUERY
-from kairos.db.fulltext import fold
+from kairos.archive.search.exact import LONGEST_QUERY
 from kairos.errors import Refusal
 from kairos.gateway.commands.registry import MOST_NUMBERS, Request, command
 from kairos.owner import Route
 from kairos.owner.receipts import Answer, Receipt
+from kairos.text.folding import fold
 from kairos.when import past
 
 _MOST_LISTED = 30

@@ -57,9 +57,9 @@ def undo(owner: Owner, request: Request) -> Receipt:
 
 
 @command("status", "状态")
-def status(gauges: StatusReader, search: WebSearch, settings: Settings) -> str:
+def status(counters: StatusReader, search: WebSearch, settings: Settings) -> str:
     """队列、没发出的消息和最近的错误"""
-    now = gauges.read()
+    now = counters.read()
     lines = [f"微信：{_LINKS[now.link.state]}"] if now.link else []
     if now.problems:
         lines.append(f"⚠ {'；'.join(now.problems)}。")

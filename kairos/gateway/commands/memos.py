@@ -8,7 +8,7 @@ from kairos.gateway.commands.archive import numbers_and_text, only_numbers
 from kairos.gateway.commands.registry import Deferred, Request, command
 from kairos.memory import Memory
 from kairos.owner.receipts import Answer, Receipt
-from kairos.plain import relevance
+from kairos.text import relevance
 
 _ARROW = re.compile(r"\s*(?:→|->)\s*")
 

@@ -7,10 +7,10 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from types import ModuleType
 
-from kairos.db.fulltext import fold
 from kairos.errors import Refusal
 from kairos.owner import Route
 from kairos.owner.receipts import Answer
+from kairos.text.folding import fold
 from kairos.tools.services import Services
 
 MOST_NUMBERS = 5000

@@ -4,9 +4,9 @@ import re
 from datetime import date, datetime, timedelta
 
 from kairos.config import Settings
-from kairos.db.fulltext import fold
 from kairos.gateway.commands.registry import Deferred, Request, command
 from kairos.lookup.weather import MOST_DAYS, Weather
+from kairos.text.folding import fold
 from kairos.when import future
 from kairos.when.days import monday_of
 from kairos.when.numerals import COUNT, number

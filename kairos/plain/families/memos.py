@@ -2,11 +2,12 @@
 
 import re
 
-from kairos.db.fulltext import fold
-from kairos.plain import intent, secrets
+from kairos.plain import intent
 from kairos.plain.pointing import MEMO
 from kairos.plain.request import Family, Items, PlainRequest, Situation, ask
 from kairos.plain.sentence import Sentence
+from kairos.privacy import secrets
+from kairos.text.folding import fold
 from kairos.when.future import folded_in_place
 
 _POLITE = r"(?:(?:请|麻烦你?|你|[帮给替]我|帮忙|先|再|顺便|对了|好的|那|嗯)[,\s]*){0,4}"

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from loguru import logger
 
-from kairos.archive.sight.facade import Sight
-from kairos.archive.sight.installing import Progress, source_folder
+from kairos.archive.search.looks import Sight
 from kairos.errors import Refusal, explain
+from kairos.sight.installing import Progress, source_folder
 from kairos.upkeep.setup.model_choice import tidy
 from kairos.workers import in_background
 

@@ -3,10 +3,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw
 
-from kairos.archive.local import STARTER_CATEGORIES, UNSURE, Example, classify, nearest
-from kairos.archive.reading import signals
-from kairos.archive.reading.content import Content
-from kairos.archive.reading.ocr import Phrase
+from kairos.archive.filing.local import STARTER_CATEGORIES, UNSURE, Example, classify, nearest
+from kairos.reading import signals
+from kairos.reading.content import Content
+from kairos.reading.ocr.lines import Phrase
 
 TAXI = "出租汽车发票 车号 上车 下车 单价 里程 等候 金额 {}元"
 

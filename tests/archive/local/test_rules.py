@@ -4,8 +4,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from kairos.archive.local.rules import category_for, caveat, rules_in
-from kairos.archive.reading.content import Content
+from kairos.archive.filing.local.rules import category_for, caveat, rules_in
+from kairos.reading.content import Content
 
 TEXTS = {
     "invoice": "电子发票 发票号码 0417 停车费 价税合计 20.00",

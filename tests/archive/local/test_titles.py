@@ -1,8 +1,8 @@
 import pytest
 
-from kairos.archive.local.categories import BILL
-from kairos.archive.local.titles import title_of
-from kairos.archive.reading.content import Content
+from kairos.archive.filing.local.categories import BILL
+from kairos.archive.filing.local.titles import title_of
+from kairos.reading.content import Content
 
 
 @pytest.mark.parametrize(

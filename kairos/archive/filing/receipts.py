@@ -1,0 +1,67 @@
+"""The one answer that each message with a file or a link gets."""
+
+from sqlalchemy import select, update
+
+from kairos.archive.dependencies import Dependencies, Description
+from kairos.archive.filing.classifiers import Appointment
+from kairos.archive.storage.files import FileStore
+from kairos.archive.storage.items import Item, arrivals
+from kairos.db import Database
+from kairos.owner import Kind, Outbox, Receipt, Route
+
+HELD_IN_SPOOL = "存档文件夹现在写不进去，文件先放在 spool/incoming，等能写了我会挪进去。"
+
+
+def filing_receipt(item: Item, verb: str = "已存档") -> Receipt:
+    words, title = f"{verb} {item.place}", f"《{item.title}》"
+    return Receipt("archive", words, (item.id,), title, category=item.category, foreign=True, marked=False)
+
+
+class Receipts:
+    def __init__(self, db: Database, files: FileStore, outbox: Outbox, dependencies: Dependencies) -> None:
+        self._files = files
+        self._db = db
+        self._outbox = outbox
+        self._dependencies = dependencies
+
+    def send(
+        self, item: Item, event: Appointment | None = None, described: Description | None = None
+    ) -> None:
+        """Queue every receipt that is still owed for a filed item."""
+        described = described or Description()
+        owed = (arrivals.c.item == item.id) & arrivals.c.awaiting.is_not(None)
+        with self._db.write() as connection:
+            waiting = connection.execute(select(arrivals).where(owed).order_by(arrivals.c.repeated)).all()
+            for arrival in waiting:
+                route, question = Route(arrival.awaiting), None
+                lines = [filing_receipt(item, "已存档过").text]
+                if not arrival.repeated:
+                    lines = [filing_receipt(item).text + described.summary, *described.remarks]
+                    lines += [item.problem, item.remark]
+                    lines.append(HELD_IN_SPOOL if self._files.is_held(item) else "")
+                    if event and (offer := self._dependencies.offer_reminder(event.what, event.when, route)):
+                        lines.append(offer[0])
+                        question = offer[1]
+                self._dependencies.on_receipt(item)
+                self._outbox.send(
+                    "\n".join(filter(None, lines)),
+                    route=route,
+                    kind=Kind.RECEIPT,
+                    key=f"archive:{arrival.key}",
+                    about=[item.id],
+                    question=question,
+                )
+            connection.execute(update(arrivals).where(owed).values(awaiting=None))
+
+    def send_readable(self, item: Item) -> None:
+        """The receipt may have said that its content could not be read."""
+        if item.route:
+            text = f"{item.place}的内容读出来了，现在能搜到。"
+            self._outbox.send(text, route=item.route, kind=Kind.ASIDE, about=[item.id])
+
+    def send_change(self, before: Item, after: Item) -> None:
+        """Tell whoever got a receipt that a second look chose another category."""
+        if after.route and after.category != before.category and not after.deleted_at:
+            text = f"又看了一遍，已改存 {after.heading}（原在【{before.category}】）"
+            self._dependencies.on_receipt(after)
+            self._outbox.send(text, route=after.route, kind=Kind.RECEIPT, about=[after.id])

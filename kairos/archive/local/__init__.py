@@ -1,7 +1,0 @@
-"""The classifier that needs no model and no network."""
-
-from kairos.archive.local.categories import STARTER_CATEGORIES, UNSURE
-from kairos.archive.local.classifier import Label, classify
-from kairos.archive.local.similarity import Example, nearest
-
-__all__ = ["STARTER_CATEGORIES", "UNSURE", "Example", "Label", "classify", "nearest"]

@@ -1,0 +1,1 @@
+"""Finding items: by their words, their dates and their look."""

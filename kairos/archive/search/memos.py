@@ -1,0 +1,85 @@
+"""Which memos answer a question, and how much of a secret one a model may read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from sqlalchemy import func, or_, select
+
+from kairos.archive.contents import Contents
+from kairos.archive.search.index import folded
+from kairos.archive.storage.catalog import Catalog
+from kairos.archive.storage.items import KEPT, MEMOS, Item, items
+from kairos.db import Database
+from kairos.privacy import secrets
+from kairos.text import relevance
+from kairos.text.folding import fold
+
+MOST_COMPARED = 300
+MOST_ANSWERS = 3
+LONGEST_ANSWER = 300
+
+
+@dataclass(frozen=True)
+class MemoAnswer:
+    item: Item
+    text: str
+    """The memo or, of a long one, the lines that bear on the question."""
+    fit: float
+
+
+@dataclass
+class MemoSearch:
+    _db: Database
+    _catalog: Catalog
+    _contents: Contents
+
+    def answers(self, question: str) -> list[MemoAnswer]:
+        """Those that fit best, newest first."""
+        numbers = self._holding_any(relevance.terms(question))
+        texts = self._contents.texts(numbers)
+        found = []
+        for item in self._catalog.find(items.c.id.in_(numbers), order=[items.c.id.desc()]):
+            text = _excerpt(texts.get(item.id, ""), question)
+            found.append(MemoAnswer(item, text, relevance.fit(question, f"{item.title}\n{text}")))
+        best = max([relevance.ENOUGH, *(each.fit for each in found)])
+        return [each for each in found if each.fit == best][:MOST_ANSWERS]
+
+    def disclose(self, item: Item, words: str, pointed_at: Sequence[int]) -> str:
+        """What the owner's `words` need of a secret memo: all of it, the rest without the secret, or nothing.
+
+        Only the owner's own words count, so neither a model nor a page can ask for it.
+        """
+        text = "\n".join(filter(None, [self._contents.text(item.id), item.note and f"备注：{item.note}"]))
+        is_named = re.search(rf"(?:#|便签){item.id}(?!\d)|(?<!\d){item.id}号", fold(words).replace(" ", ""))
+        is_pointed_at = item.id in pointed_at and re.search("[这那][条个]|它|便签|刚", words)
+        if is_named or is_pointed_at:
+            return text
+        if not relevance.fit(words, f"{item.title}\n{text}"):
+            return ""
+        return text if secrets.asks_for_secret(words) else secrets.masked(text)
+
+    def _holding_any(self, terms: Sequence[str]) -> list[int]:
+        if not terms:
+            return []
+        # The index keeps the hyphen of Wi-Fi, and the terms do not.
+        words = func.replace(folded.c.labels + folded.c.body, "-", "")
+        holding = (
+            select(items.c.id)
+            .join_from(items, folded, folded.c.id == items.c.id)
+            .where(MEMOS, KEPT, or_(*(func.instr(words, term) > 0 for term in terms)))
+        )
+        with self._db.read() as connection:
+            return list(connection.scalars(holding.order_by(items.c.id.desc()).limit(MOST_COMPARED)))
+
+
+def _excerpt(text: str, question: str) -> str:
+    if len(text) <= LONGEST_ANSWER:
+        return text
+    terms, plain = relevance.terms(question), fold(text)
+    width = LONGEST_ANSWER
+    starts = range(0, len(text), width // 3)
+    # Each window is judged by its middle, so that the words around a match come with it.
+    best = max(starts, key=lambda start: sum(term in plain[start : start + width // 2] for term in terms))
+    start = max(0, best - width // 4)
+    return ("…" if start else "") + text[start : start + width] + ("…" if start + width < len(text) else "")

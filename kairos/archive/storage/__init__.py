@@ -1,0 +1,1 @@
+"""The items' rows and their files, kept in step."""

@@ -1,0 +1,160 @@
+"""The items' rows. Every change goes through here, which keeps the index and the files in step."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import ColumnElement, and_, bindparam, delete, func, insert, select, update
+
+from kairos.archive.filing.local import STARTER_CATEGORIES, UNSURE
+from kairos.archive.search import index
+from kairos.archive.storage.files import FileStore
+from kairos.archive.storage.items import FILED, Item, arrivals, item_from, items, looks, readings
+from kairos.archive.storage.listing import file_stamp, is_file, is_litter
+from kairos.archive.storage.names import clean_category, same_category
+from kairos.config import Home
+from kairos.db import Database
+from kairos.errors import Hint, Refusal
+from kairos.llm.embeddings import drop_vectors
+
+COLLECTION = "archive"
+RENAMED = "archive.renamed"
+_VERSION = "archive.version"
+_LABELS = {"title", "summary", "tags", "note"}
+_NEXT_CATEGORY = select(func.min(items.c.category)).where(FILED, items.c.category > bindparam("after"))
+_BLANK = {
+    "category": UNSURE,
+    "summary": "",
+    "tags": (),
+    "note": "",
+    "owners_title": False,
+    "problem": "",
+    "remark": "",
+    "unread": True,
+    "core": "",
+    "second_look": False,
+}
+
+
+class Catalog:
+    def __init__(self, home: Home, db: Database) -> None:
+        self.home = home
+        self._db = db
+        self.files = FileStore(home, db)
+
+    def get(self, number: int) -> Item:
+        found = self.find(items.c.id == number, limit=1) if 0 < number < 2**63 else []
+        if not found:
+            raise Refusal(f"存档里没有 #{number}。", hint=Hint("用 /recent 或 /find 可以查编号。"))
+        return found[0]
+
+    def kept(self, number: int) -> Item:
+        item = self.get(number)
+        if item.deleted_at:
+            hint = Hint(f"说“恢复{number}号”可以找回。", "可以在回收站恢复。")
+            raise Refusal(f"#{number} 已经删除了。", hint=hint)
+        if item.missing_at:
+            raise Refusal(f"#{number} 的文件不在存档文件夹里了。把它放回去，或者再发一次，就会恢复。")
+        return item
+
+    def find(
+        self,
+        *conditions: ColumnElement[bool],
+        order: Sequence[ColumnElement[Any]] = (items.c.id,),
+        limit: int | None = None,
+    ) -> list[Item]:
+        with self._db.read() as connection:
+            rows = connection.execute(select(items).where(*conditions).order_by(*order).limit(limit))
+            return [item_from(row, self.home.root) for row in rows]
+
+    def among(self, ids: Sequence[int], *conditions: ColumnElement[bool]) -> list[int]:
+        """Those of `ids` that meet the conditions, in their order."""
+        # The list is probed by number, however inviting an index on one of the conditions looks.
+        meeting = select(items.c.id, and_(*conditions)).where(items.c.id.in_(ids))
+        with self._db.read() as connection:
+            allowed = {number for number, meets in connection.execute(meeting) if meets}
+        return [each for each in dict.fromkeys(ids) if each in allowed]
+
+    def count(self, *conditions: ColumnElement[bool]) -> int:
+        with self._db.read() as connection:
+            return connection.execute(select(func.count()).select_from(items).where(*conditions)).scalar_one()
+
+    def version(self) -> int:
+        return int(self._db.get(_VERSION, 0))
+
+    def categories(self) -> dict[str, int]:
+        sizes = select(items.c.category, func.count()).where(FILED).group_by(items.c.category)
+        with self._db.read() as connection:
+            return dict(connection.execute(sizes.order_by(func.count().desc())).all())
+
+    def choices(self) -> list[str]:
+        renamed = self._db.get(RENAMED, {})
+        starters = [each for each in STARTER_CATEGORIES if each not in renamed]
+        in_use = [""]
+        with self._db.read() as connection:
+            # One step through the index for each name; DISTINCT would visit every item.
+            while name := connection.scalar(_NEXT_CATEGORY, {"after": in_use[-1]}):
+                in_use.append(name)
+        return list(dict.fromkeys([*starters, *in_use[1:], UNSURE]))
+
+    def category_for(self, name: str, *, follow_renames: bool = False) -> str:
+        """The category that `name` means: a known one if it is near enough, else a new one, or nothing."""
+        choices = self.choices()
+        if name in choices:
+            return name
+        clean = clean_category(name)
+        if not clean or is_litter(clean) or is_file(self.home.archive / clean):
+            return ""
+        if known := same_category(clean, choices):
+            return known
+        renamed: dict[str, str] = self._db.get(RENAMED, {}) if follow_renames else {}
+        return renamed.get(same_category(clean, renamed) or "", clean)
+
+    def add(self, path: Path, **values: Any) -> Item:
+        return self.add_all({path: {"stamp": file_stamp(path)} | values})[0]
+
+    def add_all(self, files: Mapping[Path, dict[str, Any]]) -> list[Item]:
+        """New items, in no particular order. The values of each name the same columns."""
+        with self._db.write() as connection:
+            rows = [
+                _BLANK | values | {"path": self.files.relative(path), "version": version}
+                for version, (path, values) in enumerate(files.items(), self.version() + 1)
+            ]
+            self._db.set(_VERSION, rows[-1]["version"])
+            stored = connection.execute(insert(items).returning(items), rows)
+            added = [item_from(row, self.home.root) for row in stored]
+            index.put_new(connection, {item.id: _labels(item) for item in added})
+        return added
+
+    def change(self, number: int, **values: Any) -> Item:
+        """Store new values. If they give the file another place, `apply_moves` must follow the commit."""
+        with self._db.write() as connection:
+            before = self.get(number)
+            after = replace(before, **values)
+            if "path" in values:
+                values["path"] = self.files.relative(after.path)
+            this_item = update(items).where(items.c.id == number)
+            connection.execute(this_item.values(**values, version=self._next_version()))
+            if "path" in values or self.files.place_of(before) != self.files.place_of(after):
+                self.files.plan(after)
+            if _LABELS & values.keys():
+                index.put(connection, number, labels=_labels(after))
+                drop_vectors(self._db, COLLECTION, [number])
+        return after
+
+    def erase(self, number: int) -> None:
+        with self._db.write() as connection:
+            index.drop(connection, number)
+            drop_vectors(self._db, COLLECTION, [number])
+            for column in (items.c.id, readings.c.id, looks.c.item, arrivals.c.item):
+                connection.execute(delete(column.table).where(column == number))
+
+    def _next_version(self) -> int:
+        version = self.version() + 1
+        self._db.set(_VERSION, version)
+        return version
+
+
+def _labels(item: Item) -> list[str]:
+    return [item.title, item.note, *item.tags, item.summary, item.name]

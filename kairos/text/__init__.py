@@ -1,0 +1,1 @@
+"""Text as every part needs it: decoded, folded, and cut into terms."""

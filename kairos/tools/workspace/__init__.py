@@ -1,5 +1,0 @@
-"""The files that the agent may touch and the commands that it may run."""
-
-from kairos.tools.workspace.facade import Workspace
-
-__all__ = ["Workspace"]

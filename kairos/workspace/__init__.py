@@ -1,0 +1,5 @@
+"""The files that the agent may touch and the commands that it may run."""
+
+from kairos.workspace.facade import Workspace
+
+__all__ = ["Workspace"]

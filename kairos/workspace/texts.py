@@ -1,0 +1,44 @@
+"""Text files as people save them: the BOM and the line endings are not part of what they say."""
+
+import re
+from pathlib import Path
+
+from kairos.errors import Refusal
+from kairos.text.charsets import BOM, NOT_TEXT, Decoded, decode_text
+
+LINE_END = re.compile(r"\r\n|\r|\n")
+_UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+
+
+def require_file(path: Path, most_megabytes: int) -> None:
+    if not path.exists():
+        raise Refusal(f"没有 {path.name} 这个文件。可以用 read_file 看看文件夹里有什么。")
+    if not path.is_file():
+        raise Refusal(f"{path.name} 是文件夹或设备，不是普通文件。")
+    if (size := path.stat().st_size) > most_megabytes << 20:
+        raise Refusal(f"{path.name} 太大（{size / 2**20:.1f} MB，上限 {most_megabytes} MB），请先拆小。")
+
+
+def decode(data: bytes, name: str) -> str:
+    """With its BOM and line endings."""
+    return decoded(data, name).text
+
+
+def decoded(data: bytes, name: str) -> Decoded:
+    if found := decode_text(data):
+        return found
+    raise Refusal(f"{name} {NOT_TEXT}。若是别的编码，先用 iconv 转成 UTF-8；若是图片或文档，请主人直接发来。")
+
+
+def plain(text: str) -> str:
+    return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def lines_of(text: str) -> list[str]:
+    """As an editor numbers them; `splitlines` would also break at a form feed."""
+    return plain(text).removesuffix("\n").split("\n") if text else []
+
+
+def visible(text: str) -> str:
+    """Spell out the characters that could make an approval look like something else."""
+    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
