@@ -1,7 +1,9 @@
 """One request to a JSON service, with each failure worded for the owner."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from kairos import deadline
 from kairos.errors import Refusal
@@ -9,6 +11,8 @@ from kairos.llm.messages import well_formed
 
 TIMEOUT = 20.0
 MOST_BYTES = 4 << 20
+
+Shape = TypeVar("Shape", bound=BaseModel)
 
 _CAUSES = {
     401: "密钥不对或已失效",
@@ -49,6 +53,13 @@ def request(
     try:
         return well_formed(response.json())
     except (ValueError, RecursionError) as error:
+        raise unreadable(service) from error
+
+
+def get(service: str, shape: type[Shape], url: str, params: Mapping[str, Any]) -> Shape:
+    try:
+        return shape.model_validate(request(service, url, params=params))
+    except ValidationError as error:
         raise unreadable(service) from error
 
 

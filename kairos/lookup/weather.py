@@ -1,18 +1,16 @@
 """The forecast, from Open-Meteo, which needs no key."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from datetime import date
-from typing import Annotated, Any, TypeVar
+from typing import Annotated
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from kairos.config import WeatherSettings
 from kairos.errors import Refusal
-from kairos.lookup import json_api
+from kairos.lookup import json_api, places
 from kairos.when.days import date_in_words, weekday_in_words
 
-SERVICE = "天气服务"
 CREDIT = "（数据：open-meteo.com）"
 """Its licence, CC BY 4.0, asks for this wherever the data is shown."""
 MOST_DAYS = 16
@@ -42,25 +40,7 @@ _SKIES = {
 }
 """By WMO weather code."""
 
-Shape = TypeVar("Shape", bound=BaseModel)
 Number = Annotated[float, Field(allow_inf_nan=False)]
-
-
-class _Place(BaseModel):
-    name: str = Field(max_length=60)
-    latitude: float
-    longitude: float
-    admin1: str = Field("", max_length=60)
-    population: int = 0
-
-    @property
-    def full_name(self) -> str:
-        """With its province, since many towns share a name."""
-        return self.name if self.admin1[:2] in self.name else f"{self.name}（{self.admin1}）"
-
-
-class _Places(BaseModel):
-    results: list[_Place] = []
 
 
 class _Current(BaseModel):
@@ -84,7 +64,7 @@ class Weather:
     def __init__(self, settings: WeatherSettings, remembered_home: Callable[[], str]) -> None:
         self._settings = settings
         self._remembered_home = remembered_home
-        self._places: dict[str, _Place] = {}
+        self._places: dict[str, places.Place] = {}
 
     def own_city(self) -> str:
         """Empty until the owner has set it or said where they live."""
@@ -95,7 +75,9 @@ class Weather:
         place = self._place(city.strip())
         where = {"latitude": place.latitude, "longitude": place.longitude, "timezone": "auto"}
         what = {"forecast_days": MOST_DAYS, "current": "temperature_2m", "daily": _DAILY}
-        forecast = self._ask(_Forecast, f"{self._settings.forecast_url}/v1/forecast", where | what)
+        forecast = json_api.get(
+            places.SERVICE, _Forecast, f"{self._settings.forecast_url}/v1/forecast", where | what
+        )
         lines, today = dict(_daily_lines(forecast.daily)), forecast.daily.time[0]
         wanted = days or forecast.daily.time[: max(1, count)]
         if not any(day in lines for day in wanted):
@@ -111,39 +93,14 @@ class Weather:
         except Refusal as refusal:
             return f"天气没查到：{refusal}"
 
-    def _place(self, city: str) -> _Place:
+    def _place(self, city: str) -> places.Place:
         if not (city := city or self.own_city()):
             raise Refusal("查哪里的天气？例如：杭州天气。说“记住我住在杭州”，以后就不用写城市了。")
         if len(city) > LONGEST_CITY:
             raise Refusal(f"地名太长（上限 {LONGEST_CITY} 字），写城市名就行。")
         if city not in self._places:
-            self._places[city] = self._find(city)
+            self._places[city] = places.find(city, self._settings.geocoding_url)
         return self._places[city]
-
-    def _find(self, city: str) -> _Place:
-        for name in dict.fromkeys(_spellings(city)):
-            wanted = {"name": name, "count": 10, "language": "zh"}
-            if found := self._ask(_Places, f"{self._settings.geocoding_url}/v1/search", wanted).results:
-                return max(found, key=lambda place: place.population)
-        raise Refusal(f"没找到“{city}”这个地方。写城市名试试，例如：杭州天气。")
-
-    def _ask(self, shape: type[Shape], url: str, params: dict[str, Any]) -> Shape:
-        try:
-            return shape.model_validate(json_api.request(SERVICE, url, params=params))
-        except ValidationError as error:
-            raise json_api.unreadable(SERVICE) from error
-
-
-def _spellings(city: str) -> Iterator[str]:
-    """Two characters match only exactly, and some cities are listed with their 市 and some without."""
-    name = re.sub("^(?:中国)?(?:.{2,3}省|.{2,6}自治区)?(?=..)", "", city)
-    name = re.sub("(?<=..)市.*", "", name)
-    if name.isascii():
-        yield name
-        return
-    # A longer one may be a city with its district or its province: 宁波鄞州区, 浙江宁波.
-    for each in (name, name[:2], name[-2:]) if len(name) > 3 else (name,):
-        yield from (each, f"{each}市")
 
 
 def _daily_lines(daily: _Daily) -> Iterator[tuple[date, str]]:

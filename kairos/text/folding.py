@@ -6,17 +6,17 @@ from typing import Any
 
 
 @cache
-def _simplifier() -> Any:
+def _converter(direction: str) -> Any:
     import opencc
 
-    return opencc.OpenCC("t2s")
+    return opencc.OpenCC(direction)
 
 
 class _Folds(dict[int, str]):
     def __missing__(self, code: int) -> str:
         folded = unicodedata.normalize("NFKC", chr(code)).casefold()
         if unicodedata.category(folded[0]) == "Lo":
-            folded = _simplifier().convert(folded)
+            folded = _converter("t2s").convert(folded)
         self[code] = folded
         return folded
 
@@ -27,3 +27,7 @@ _FOLDS = _Folds()
 def fold(text: str) -> str:
     """Each character folds alone, so a substring's fold is always a substring of the whole's fold."""
     return text.translate(_FOLDS)
+
+
+def traditional(text: str) -> str:
+    return str(_converter("s2t").convert(text))

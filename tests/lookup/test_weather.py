@@ -56,7 +56,7 @@ def test_what_cannot_be_answered_says_why(kairos, lookup):
 def test_the_owners_city_comes_from_the_memory_and_joins_the_brief(kairos, lookup):
     assert "℃" not in kairos.ask("/brief") and not lookup.places_asked
     kairos.ask("/remember 我妈住在北京")
-    kairos.ask("/remember 我住在宁波鄞州区")
+    kairos.ask("/remember 我住在浙江宁波鄞州区")
     assert kairos.ask("/weather 明天").startswith("宁波市（浙江）\n明天")
     assert "今天 1月7日 晴" in kairos.ask("/brief")
     kairos.app.agenda.brief.worded()

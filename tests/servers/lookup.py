@@ -8,11 +8,32 @@ from urllib.parse import parse_qsl, urlsplit
 from zoneinfo import ZoneInfo
 
 KEY = "sk-loopback"
+_FIELDS = ("name", "latitude", "feature_code", "country_code", "country", "admin1", "population")
 PLACES = [
-    {"name": "杭州", "latitude": 30.29, "longitude": 120.16, "admin1": "浙江", "population": 9236032},
-    {"name": "杭州", "latitude": 30.06, "longitude": 102.19, "admin1": "四川"},
-    {"name": "宁波市", "latitude": 29.88, "longitude": 121.55, "admin1": "浙江", "population": 3731203},
-    {"name": "北京", "latitude": 39.91, "longitude": 116.4, "admin1": "北京市", "population": 18960744},
+    {"longitude": 100.0} | {key: value for key, value in zip(_FIELDS, row, strict=True) if value}
+    for row in [
+        ("杭州", 30.29, "PPLA", "CN", "中国", "浙江", 9236032),
+        ("杭州", 30.06, "PPL", "CN", "中国", "四川", 0),
+        ("宁波市", 29.88, "PPLA2", "CN", "中国", "浙江", 3731203),
+        ("北京", 39.91, "PPLC", "CN", "中国", "北京市", 18960744),
+        ("丽江", 27.1, "PPL", "CN", "中国", "湖南", 0),
+        ("丽江市", 26.87, "PPLA2", "CN", "中国", "云南", 211151),
+        ("广东", 29.9, "PPL", "CN", "中国", "重庆市", 0),
+        ("深圳", 22.55, "PPLA2", "CN", "中国", "广东", 17494398),
+        ("吉林市", 43.85, "PPLA2", "CN", "中国", "吉林", 1895865),
+        ("呼和浩特", 40.81, "PPLA", "CN", "中国", "内蒙古", 2350000),
+        ("凤凰", 29.7, "PPLA4", "CN", "中国", "重庆市", 14574),
+        ("凤凰县", 27.94, "PPLA3", "CN", "中国", "湖南", 0),
+        ("阳朔", 24.78, "PPL", "CN", "中国", "广西", 0),
+        ("东京", 32.2, "PPL", "CN", "中国", "江苏", 0),
+        ("東京", 35.69, "PPLC", "JP", "日本", "东京都", 9733276),
+        ("日本", 35.7, "PCLI", "JP", "日本", "", 126529100),
+        ("伦敦", 42.98, "PPL", "CA", "加拿大", "安大略", 422324),
+        ("倫敦", 51.51, "PPLC", "GB", "英国", "英格兰", 8961989),
+        ("开罗", 37.01, "PPLA2", "US", "美国", "伊利诺伊州", 1733),
+        ("Bath", 51.38, "PPLA3", "GB", "United Kingdom", "England", 94782),
+        ("Bathinda", 30.21, "PPL", "IN", "India", "Punjab", 285788),
+    ]
 ]
 
 
@@ -67,7 +88,8 @@ class LookupServer(ThreadingHTTPServer):
     def places(self, given):
         """Two characters match only exactly, and empty fields are left out."""
         self.places_asked.append(name := given["name"])
-        found = [each for each in PLACES if each["name"] == name or (len(name) > 2 and name in each["name"])]
+        listed = [each for each in PLACES if each["name"].isascii() == (given["language"] == "en")]
+        found = [each for each in listed if each["name"].lower()[: len(name) if name[2:] else None] == name]
         return 200, {"results": found[::-1]} if found else {"generationtime_ms": 0.1}
 
     def forecast(self, given):
