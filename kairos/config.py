@@ -164,7 +164,7 @@ class ModelSettings(Section):
     name: str = ""
     """The model's name at that endpoint."""
     context_tokens: int = Field(128_000, ge=1000)
-    """The model's context size. The conversation is compacted at 80% of it."""
+    """The model's context size; 4096 by default for Ollama. The conversation is compacted at 80% of it."""
     extra_body: dict[str, Any] = {}
     """Extra fields for every request, such as a vendor's thinking switch."""
     timeout: float = Field(120, gt=0)

@@ -7,7 +7,7 @@ from kairos.agent.replies import Replies
 from kairos.agent.store import Store
 from kairos.agent.turns import Turn
 from kairos.backoff import Backoff, doubling
-from kairos.llm.providers import Fault, ModelError, ModelTimeout
+from kairos.llm.providers import ACCOUNT_FAULTS, Fault, ModelError, ModelTimeout
 from kairos.memory import Memory
 from kairos.plain.families.model_only import SETTINGS_PENDING
 
@@ -46,7 +46,7 @@ class ModelErrors:
             self._shrink(turn, error)
         elif error.fault is Fault.MODERATION:
             self._quarantine(turn, error)
-        elif error.fault not in (Fault.KEY, Fault.BALANCE):
+        elif error.fault not in ACCOUNT_FAULTS:
             self._replies.fail(turn, str(error))
         elif not self._fallback.in_outage(turn, str(error)):
             advice = f"{error}弄好后把刚才的话再发一遍。"

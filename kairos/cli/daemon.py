@@ -43,6 +43,7 @@ class Daemon:
     def start(self) -> None:
         self._connect(self.app.db.get(SAVED_AT))
         self._pool.start()
+        self.app.models.warm()
 
     def open_page(self) -> "Page":
         from kairos.web import Page
@@ -110,6 +111,7 @@ class Daemon:
         new.take_over_from(old)
         self.app = new
         self._connect(saved_at)
+        new.models.warm()
         if self._page:
             self._page.show(new.backend)
 

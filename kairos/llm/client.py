@@ -12,6 +12,7 @@ from kairos.llm.endpoint import Endpoint
 from kairos.llm.messages import Message, ToolSpec, quoted, well_formed
 from kairos.llm.providers import BLIND_MODELS, Fault, ModelError, quirk_in, resolve
 from kairos.llm.usage import Usage
+from kairos.workers import in_background
 
 Shape = TypeVar("Shape", bound=BaseModel)
 SectionName = Literal["model", "vision", "review", "embedding"]
@@ -58,7 +59,15 @@ class Model:
 
     def ask_json(self, task: str, material: str, shape: type[Shape], images: Sequence[bytes] = ()) -> Shape:
         """Like `ask`, for a `task` that describes the JSON that it wants."""
-        return read_json(self.ask(task, material, images), shape)
+        answer = self.chat(task, [Message("user", quoted(material), images=tuple(images))])
+        return read_json(whole_text(answer), shape)
+
+
+def whole_text(answer: Message) -> str:
+    """For JSON, whose repair would make half a value look whole."""
+    if answer.is_cut:
+        raise wire.broke_off("length", Fault.BAD_ANSWER)
+    return answer.text
 
 
 def read_json(text: str, shape: type[Shape]) -> Shape:
@@ -89,6 +98,11 @@ class Models:
             for section in get_args(SectionName)
             if (resolved := resolve(section, getattr(settings, section), settings.model))
         }
+
+    def warm(self) -> None:
+        """Loads the SDK in the background, so that the first message does not wait for it."""
+        if self._endpoints:
+            in_background("sdk", lambda: [each.sdk for each in self._endpoints.values()])
 
     def endpoint(self, section: SectionName) -> Endpoint | None:
         return self._endpoints.get(section)

@@ -40,6 +40,8 @@ class Message:
     """Vendor fields that must be replayed, such as `reasoning_content`."""
     endpoint: str = ""
     """Who wrote the vendor fields: no other endpoint is sent them."""
+    is_cut: bool = False
+    """The model reached its output limit, and the content says so at its end."""
 
     @property
     def text(self) -> str:

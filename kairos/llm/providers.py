@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from urllib.parse import urlsplit
 
 from pydantic import SecretStr
 
@@ -17,6 +18,8 @@ class Preset:
     chat: str = ""
     vision: str = ""
     needs_key: bool = True
+    context_tokens: int | None = None
+    """Where the server's default is less than the setting's."""
 
 
 _DOUBAO = "doubao-seed-2-1-turbo-260628"
@@ -42,7 +45,7 @@ PRESETS = {
         "gemini-3.7-flash",
         "gemini-3.7-flash",
     ),
-    "ollama": Preset("Ollama", "http://localhost:11434/v1", needs_key=False),
+    "ollama": Preset("Ollama", "http://localhost:11434/v1", needs_key=False, context_tokens=4096),
     "lmstudio": Preset("LM Studio", "http://localhost:1234/v1", needs_key=False),
     "vllm": Preset("vLLM", "http://localhost:8000/v1", needs_key=False),
 }
@@ -64,6 +67,7 @@ def resolve(section: str, own: ModelSettings, main: ModelSettings) -> ModelSetti
     ):
         # One vendor's key and switches must never travel to another.
         inherited |= {"provider": "", "base_url": "", "api_key": SecretStr(""), "extra_body": {}}
+        inherited.pop("context_tokens", None)
     merged = own.model_copy(update={k: v for k, v in inherited.items() if k not in own.model_fields_set})
     preset = PRESETS.get(merged.provider, Preset("", ""))
     name = own.name or {"vision": preset.vision, "embedding": ""}.get(section, preset.chat)
@@ -72,7 +76,21 @@ def resolve(section: str, own: ModelSettings, main: ModelSettings) -> ModelSetti
         raise Refusal(f"[{section}] 缺少 provider 或 base_url。运行 kairos init 可以设置。")
     if not name:
         raise Refusal(f"[{section}] 缺少 name（模型名）。运行 kairos init 可以设置。")
-    return merged.model_copy(update={"base_url": base_url, "name": name})
+    merged = merged.model_copy(update={"base_url": base_url, "name": name})
+    room = PRESETS.get(provider_of(merged), preset).context_tokens
+    if room and "context_tokens" not in merged.model_fields_set:
+        return merged.model_copy(update={"context_tokens": room})
+    return merged
+
+
+def provider_of(settings: ModelSettings) -> str:
+    """The preset that is named, or else the one at that host. A server of one's own is told by its port."""
+    ours = urlsplit(settings.base_url)
+    for name, preset in PRESETS.items():
+        its = urlsplit(preset.base_url)
+        if ours.netloc.endswith(f":{its.port}") if its.port else ours.hostname == its.hostname:
+            return settings.provider or name
+    return settings.provider
 
 
 def address_of(section: str, settings: ModelSettings) -> str:
@@ -85,6 +103,7 @@ class Fault(StrEnum):
     OUTAGE = "outage"
     KEY = "key"
     BALANCE = "balance"
+    FORBIDDEN = "forbidden"
     MODERATION = "moderation"
     TOO_LONG = "too_long"
     NO_VISION = "no_vision"
@@ -93,10 +112,14 @@ class Fault(StrEnum):
     BAD_ANSWER = "bad_answer"
 
 
+ACCOUNT_FAULTS = (Fault.KEY, Fault.BALANCE, Fault.FORBIDDEN)
+"""Every request fails until the owner has mended it."""
+
 _WORDING = {
     Fault.OUTAGE: "模型服务暂时连不上",
     Fault.KEY: "模型的 API key 不对或已失效，请在网页的“设置”里重填，或者运行 kairos init",
     Fault.BALANCE: "模型账户余额不足，请充值",
+    Fault.FORBIDDEN: "模型服务不让访问",
     Fault.MODERATION: "模型服务商的内容审核拦下了这段内容",
     Fault.TOO_LONG: "内容超出了模型的上下文长度",
     Fault.NO_VISION: "这个模型看不了图片，请在 [vision] 里换一个",
@@ -114,7 +137,7 @@ class ModelError(Refusal):
     """Only `Fault.OUTAGE` passes by itself; the client never retries it, its caller does."""
 
     def __init__(self, fault: Fault, detail: str = "", advice: str = "") -> None:
-        shown = f"（{_gist(detail)}）" if fault is Fault.REQUEST else ""
+        shown = f"（{_gist(detail)}）" if fault in (Fault.REQUEST, Fault.FORBIDDEN) else ""
         super().__init__(f"{_WORDING[fault]}{shown}。{advice}")
         self.fault = fault
         self.detail = detail
@@ -128,32 +151,42 @@ class ModelTimeout(ModelError):
 
 def _gist(body: str) -> str:
     """The provider's own sentence, without the JSON or the page around it."""
-    said = re.search(r'"(?:message|msg|detail)": "((?:[^"\\]|\\.)+)"|<title>(.{1,200}?)</title>', body)
+    said = re.search(
+        r'"(?:message|(?:status_)?msg|detail)": "((?:[^"\\]|\\.)+)"|<title>(.{1,200}?)</title>', body
+    )
     return (said[1] or said[2] if said else body).replace('\\"', '"')[:200]
 
 
 # The body decides before the status: an empty balance can be a 429, and moderation a 500.
 _SIGNS = {
-    Fault.OUTAGE: r"allocated quota exceeded|network_error",
+    Fault.OUTAGE: r"allocated quota exceeded|status_code\W+1002\b",
+    Fault.KEY: r"status_code\W+(1004|2049)\b|api.key not valid|(invalid|incorrect).api.key",
     Fault.MODERATION: r"content exists risk|inappropriate content|data_?inspection_?failed|content_filter"
-    r"|high risk|sensitive|code\W+1301\b|moderation|flagged",
+    r"|high risk|(?<!case.)(?<!in)sensitive|code\W+1301\b|moderation|flagged",
     Fault.BALANCE: r"insufficient[ _](balance|quota|credits)|balance is insufficient|arrearage|good standing"
-    r"|exceeded_current_quota|accountoverdue|code\W+(1113|30001)\b|余额不足",
-    Fault.TOO_LONG: r"context[ _](length|window)|range of input length|token length too long"
+    r"|exceeded_current_quota|accountoverdue|code\W+(1113|30001)\b|余额不足|status_code\W+1008\b",
+    Fault.TOO_LONG: r"context[ _](length|window|size)|range of input length|token length too long"
     r"|model token limit|max message tokens|(less|fewer) than \d+ tokens|code\W+1261\b|prompt 超长",
     Fault.NO_VISION: r"unknown variant .image_url|not a vlm|support image|image input|multimodal",
     Fault.NO_TOOLS: r"enable-auto-tool-choice|does not support tools|support tool use",
+    Fault.REQUEST: r"status_code\W+2013\b",
 }
-# Money is what these lack too, but topping up alone does not mend them.
-_SPENDING_LIMITS = {
-    r"freetieronly": "免费额度用完了，还要在服务商的控制台关掉“仅用免费额度”。",
-    r"set inference limit": "也可能只是到了你设的用量上限，可以在服务商的控制台调高。",
+# A field that says no, such as MiniMax's `"input_sensitive": false`, is no sign.
+_DENIED_FIELD = re.compile(r'"\w+":\s*(?:false|null|0|"")(?=\s*[,}])')
+_WITH_ADVICE = {
+    r"freetieronly": (Fault.BALANCE, "免费额度用完了，还要在服务商的控制台关掉“仅用免费额度”。"),
+    r"set inference limit": (Fault.BALANCE, "也可能只是到了你设的用量上限，可以在服务商的控制台调高。"),
+    r"status_code\W+2056\b": (Fault.BALANCE, "也可能只是套餐这一时段的额度用完了，过后会恢复。"),
+    r"unsupported_country|(territory|location)( is)? not supported|in your (region|country)": (
+        Fault.FORBIDDEN,
+        "它不向你所在的地区提供服务，请换一家服务商，或者设置代理。",
+    ),
 }
 _CHECK_NAMES = "请核对模型名和 base_url（多以 /v1 结尾，不带 /chat/completions）。"
 _STATUSES = {
     401: Fault.KEY,
     402: Fault.BALANCE,
-    403: Fault.KEY,
+    403: Fault.FORBIDDEN,
     408: Fault.OUTAGE,
     413: Fault.TOO_LONG,
     429: Fault.OUTAGE,
@@ -161,11 +194,12 @@ _STATUSES = {
 
 
 def diagnose(status: int, body: str) -> ModelError:
-    for signs, advice in _SPENDING_LIMITS.items():
-        if re.search(signs, body, re.IGNORECASE):
-            return ModelError(Fault.BALANCE, body, advice)
+    said = _DENIED_FIELD.sub("", body)
+    for signs, (fault, advice) in _WITH_ADVICE.items():
+        if re.search(signs, said, re.IGNORECASE):
+            return ModelError(fault, body, advice)
     for fault, signs in _SIGNS.items():
-        if re.search(signs, body, re.IGNORECASE):
+        if re.search(signs, said, re.IGNORECASE):
             return ModelError(fault, body)
     fault = _STATUSES.get(status, Fault.OUTAGE if status >= 500 else Fault.REQUEST)
     is_misnamed = status in (404, 405) or re.search(r"model\b.{0,60}not.(exist|found)|模型不存在", body, re.I)

@@ -8,7 +8,7 @@ from typing import Any
 from sqlalchemy import Column, Float, Integer, Table, Text, func, insert, select
 
 from kairos.db import Database, metadata
-from kairos.llm.providers import Fault, describe
+from kairos.llm.providers import ACCOUNT_FAULTS, Fault, describe
 
 ROLES = {
     "chat": "聊天",
@@ -105,9 +105,9 @@ class Usage:
         return (row.started_at, row.fault) if row else None
 
     def account_fault(self, model: str) -> tuple[float, Fault] | None:
-        """When and why the provider refused the key or the balance, unless the model has answered since."""
+        """When and why the provider refused the account, unless the model has answered since."""
         # A trial that fails was of settings that were never saved.
-        refused = calls.c.fault.in_((Fault.KEY, Fault.BALANCE)) & (calls.c.role != "trial")
+        refused = calls.c.fault.in_(ACCOUNT_FAULTS) & (calls.c.role != "trial")
         query = select(calls.c.started_at, calls.c.fault).where(
             calls.c.model == model, calls.c.fault.is_(None) | refused
         )

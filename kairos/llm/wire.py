@@ -4,18 +4,21 @@ import base64
 import json
 import re
 import secrets
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 from kairos.config import ModelSettings
 from kairos.llm.messages import Message, ToolCall, ToolSpec
-from kairos.llm.providers import Fault, ModelError, Quirk, diagnose
+from kairos.llm.providers import Fault, ModelError, Quirk, diagnose, provider_of
 
 Json = dict[str, Any]
 
 _REASONING = ("reasoning_content", "reasoning", "reasoning_details")
-_FAILED_FINISHES = ("content_filter", "sensitive", "network_error", "model_context_window_exceeded")
+_WHOLE = ("stop", "tool_calls", "function_call", "eos", "eos_token", "end_turn", "stop_sequence", "tool_use")
+_BROKEN_OFF = ("insufficient_system_resource", "aborted", "abort", "error", "network_error")
+_BYTES_A_TOKEN = 4
+"""Seldom more, in Chinese, English or JSON."""
 # A model's own markup for a call, which its server failed to parse.
 _RAW_CALL = re.compile(r"^<(?:(?:\w+:)?tool_call>|function=|[|｜](?:DSML|tool.calls))", re.MULTILINE)
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
@@ -98,8 +101,40 @@ def _data_url(image: bytes) -> str:
     return f"data:image/{kind};base64,{base64.b64encode(image).decode()}"
 
 
+def check(answer: Json, request: Json, settings: ModelSettings) -> None:
+    """Raises for an HTTP 200 that holds an error, half an answer, or an answer to half the request."""
+    is_refused = (answer.get("base_resp") or {}).get("status_code")  # MiniMax
+    if is_refused or not (answer.get("choices") or answer.get("data")):
+        raise failure_in(answer)
+    for choice in answer.get("choices") or ():
+        if choice.get("error"):
+            raise failure_in({"error": choice["error"]})
+        # A server that leaves the field out altogether never gives a reason.
+        if (finish := str(choice.get("finish_reason", "stop")).lower()) in _BROKEN_OFF:
+            raise broke_off(finish)
+        if finish not in (*_WHOLE, "length"):
+            named = diagnose(400, finish)
+            raise broke_off(finish, Fault.BAD_ANSWER) if named.fault is Fault.REQUEST else named
+        if provider_of(settings) == "ollama":
+            _check_all_was_read(answer, request, settings.context_tokens)
+
+
+def _check_all_was_read(answer: Json, request: Json, room: int) -> None:
+    """Ollama may drop what does not fit in silence. Its count of what it read gives that away."""
+    text = json.dumps(request, ensure_ascii=False, separators=(",", ":"))
+    sent = len(re.sub(r'data:image/[^"]+', "", text).encode()) // _BYTES_A_TOKEN
+    if ((answer.get("usage") or {}).get("prompt_tokens") or 0) <= room < sent:
+        advice = (
+            f"Ollama 只读得下 {room} 个 token，可以调大 OLLAMA_CONTEXT_LENGTH 和设置里的 context_tokens。"
+        )
+        raise ModelError(Fault.TOO_LONG, f"about {sent} tokens were cut to {room}", advice)
+
+
+def broke_off(reason: str, fault: Fault = Fault.OUTAGE) -> ModelError:
+    return ModelError(fault, f"finish_reason: {reason}", "它的回答中途断了。")
+
+
 def failure_in(body: Json) -> ModelError:
-    """For an HTTP 200 that holds an error, or nothing, in place of the answer."""
     error = body.get("error") or {}
     code = error.get("code") if isinstance(error, dict) else None
     return diagnose(code if isinstance(code, int) else 500, json.dumps(body, ensure_ascii=False))
@@ -109,8 +144,6 @@ def answer(body: Json, endpoint: str, history: Sequence[Message]) -> Message:
     if not body.get("choices"):
         raise failure_in(body)
     choice = body["choices"][0]
-    if choice.get("finish_reason") in _FAILED_FINISHES:
-        raise diagnose(400, choice["finish_reason"])
     said = choice.get("message") or {}
     used = {call.id for message in history for call in message.calls}
     content = said.get("content") or ""
@@ -127,8 +160,8 @@ def answer(body: Json, endpoint: str, history: Sequence[Message]) -> Message:
         raise ModelError(Fault.BAD_ANSWER, f"empty, finish_reason={choice.get('finish_reason')}")
     if not message.calls and _RAW_CALL.search(message.text.partition("```")[0]):
         raise ModelError(Fault.BAD_ANSWER, "a tool call written as text")
-    if choice.get("finish_reason") == "length" and not message.calls:
-        return replace(message, content=f"{message.content}\n（模型的回答到这里被截断了）")
+    if str(choice.get("finish_reason")).lower() == "length" and not message.calls:
+        return replace(message, content=f"{message.content}\n（模型的回答到这里被截断了）", is_cut=True)
     return message
 
 
@@ -148,27 +181,3 @@ def _decode_call(call: Json, used: set[str]) -> ToolCall:
     garbled = not isinstance(arguments, dict)
     extra = {"extra_content": call["extra_content"]} if call.get("extra_content") else {}
     return ToolCall(call_id, function.get("name") or "unnamed", {} if garbled else arguments, garbled, extra)
-
-
-def joined(chunks: Iterable[Mapping[str, Any]]) -> Json:
-    """A streamed answer in the shape of a whole one."""
-    said: Json = {}
-    calls: dict[int, Json] = {}
-    finish = usage = None
-    for chunk in chunks:
-        if chunk.get("error"):  # what came before it is half an answer
-            return dict(chunk, choices=[])
-        usage = chunk.get("usage") or usage
-        for choice in chunk.get("choices") or ():
-            finish = choice.get("finish_reason") or finish
-            delta = choice.get("delta") or {}
-            for key in ("content", "reasoning_content"):
-                if delta.get(key):
-                    said[key] = said.get(key, "") + delta[key]
-            for piece in delta.get("tool_calls") or ():
-                call = calls.setdefault(piece.get("index", 0), {"function": {"name": "", "arguments": ""}})
-                call["id"] = piece.get("id") or call.get("id")
-                for key in ("name", "arguments"):
-                    call["function"][key] += (piece.get("function") or {}).get(key) or ""
-    message = said | {"tool_calls": list(calls.values())}
-    return {"choices": [{"message": message, "finish_reason": finish}], "usage": usage}

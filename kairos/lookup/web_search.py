@@ -5,17 +5,16 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlsplit
 
 from sqlalchemy import JSON, Column, Float, Integer, Table, func, insert, select
 
-from kairos.config import ModelSettings, SearchSettings
+from kairos.config import SearchSettings
 from kairos.db import Database, metadata
 from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model, Models
 from kairos.llm.endpoint import Endpoint
-from kairos.llm.providers import PRESETS
+from kairos.llm.providers import provider_of
 from kairos.lookup import json_api, search_services
 from kairos.lookup.search_services import RESULTS, SERVICES, Service
 
@@ -87,21 +86,18 @@ def _chosen_service(
     if not (endpoint := models.endpoint("model")):
         return None
     chat = endpoint.settings
-    if (provider := _provider_of(chat)) in SERVICES:
+    if (provider := provider_of(chat)) in SERVICES:
         return lambda query: _search(
             SERVICES[provider], chat.base_url, chat.api_key.get_secret_value(), query
         )
     if provider == "qwen":
-        searching = chat.model_copy(update={"extra_body": chat.extra_body | {"enable_search": True}})
+        # Unless it is forced, the model may answer from memory, and nothing would show it.
+        options = chat.extra_body.get("search_options", {}) | {"forced_search": True}
+        switches = {"enable_search": True, "search_options": options}
+        searching = chat.model_copy(update={"extra_body": chat.extra_body | switches})
         model = Model("search", Endpoint(searching, models.usage), core)
         return lambda query: _ask_searching_model(model, query)
     return None
-
-
-def _provider_of(chat: ModelSettings) -> str:
-    host = urlsplit(chat.base_url).hostname
-    at_that_host = (name for name, each in PRESETS.items() if urlsplit(each.base_url).hostname == host)
-    return chat.provider or next(at_that_host, "")
 
 
 def _search(service: Service, base_url: str, key: str, query: str) -> list[Result]:

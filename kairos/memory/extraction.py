@@ -12,7 +12,7 @@ from kairos.config import Settings
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.files import prompt
-from kairos.llm.client import Model, read_json
+from kairos.llm.client import Model, read_json, whole_text
 from kairos.llm.messages import Message, ToolCall, ToolSpec, quoted
 from kairos.llm.providers import Fault, ModelError
 from kairos.memory import rendering, urgency
@@ -127,7 +127,8 @@ class Extraction:
         for _ in range(MOST_ROUNDS):
             answer = self._model.chat(prompt("kairos.memory", "extraction"), messages, [_READ_MEMORY])
             if not answer.calls:
-                text = f'{{"items": {answer.text}}}' if answer.text.startswith("[") else answer.text
+                text = whole_text(answer)
+                text = f'{{"items": {text}}}' if text.startswith("[") else text
                 return list(read_json(text, Findings).readable())
             messages += [
                 answer,

@@ -173,6 +173,12 @@ def test_cache_hits_are_read_wherever_they_are_reported(kairos, reported):
         (403, '{"code": "AllocationQuota.FreeTierOnly"}', Fault.BALANCE),
         (429, "Your account has reached the set inference limit for the model", Fault.BALANCE),
         (400, "Total tokens of image and text exceed max message tokens", Fault.TOO_LONG),
+        (400, "request (4200 tokens) exceeds the available context size (4096 tokens)", Fault.TOO_LONG),
+        (400, "Unknown model. Names are case-sensitive", Fault.REQUEST),
+        (400, "API key not valid. Please pass a valid API key.", Fault.KEY),
+        (403, '{"code": "unsupported_country_region_territory"}', Fault.FORBIDDEN),
+        (400, "User location is not supported for the API use.", Fault.FORBIDDEN),
+        (403, "<title>Attention Required</title>", Fault.FORBIDDEN),
         (413, "input must have less than 512 tokens", Fault.TOO_LONG),
     ],
 )
@@ -242,7 +248,8 @@ def test_a_stream_mends_a_character_cut_in_two_and_never_passes_off_half_an_answ
     def stream(*events):
         return Failure(200, "\n" + "".join(f"data: {json.dumps(each)}\n\n" for each in events))
 
-    first, second = ({"choices": [{"delta": {"content": half}}]} for half in (HALF, "\ude00"))
-    kairos.script(stream(first, {"error": {"code": 502}}), stream(first, second))
+    first, second = ({"choices": [{"index": 0, "delta": {"content": half}}]} for half in (HALF, "\ude00"))
+    end = {"choices": [{"index": 0, "delta": {}, "finish_reason": "stop"}]}
+    kairos.script(stream(first, {"error": {"code": 502}}), stream(first), stream(first, second, end))
     assert kairos.ask("笑一个") == "😀"
     assert "连不上" in kairos.ask("/status")

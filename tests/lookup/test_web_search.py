@@ -36,6 +36,7 @@ def test_qwen_searches_inside_a_chat_request_that_carries_the_memory(build, mode
     model.answer = lambda request: "十二号线今天开通。"
     [result] = build(model=model.section() | {"provider": "qwen"}).search("杭州新闻")
     assert (result.text, result.source) == ("十二号线今天开通。", "通义千问联网搜索")
+    assert model.requests[0].body["search_options"] == {"forced_search": True}
     assert model.requests[0].body["enable_search"] is True and "叫我小林" in model.requests[0].system
 
 

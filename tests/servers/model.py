@@ -30,6 +30,7 @@ class Reply:
 class Failure:
     status: int
     body: object
+    headers: dict = field(default_factory=dict)
 
     @classmethod
     def saying(cls, status, message, **more):
@@ -188,6 +189,7 @@ class _Handler(BaseHTTPRequestHandler):
         if len(raw) < length:
             raise ConnectionResetError
         body = json.loads(raw)
+        self.server.last_head = f"{self.requestline}\n{self.headers}"
         path = urlsplit(self.path).path  # a proxy passes on the whole address
         if self.headers["Authorization"] != f"Bearer {self.server.key}":
             self._send(401, {"error": {"message": "Incorrect API key provided", "code": "invalid_api_key"}})
@@ -218,7 +220,7 @@ class _Handler(BaseHTTPRequestHandler):
 
     def _fail(self, fault):
         if isinstance(fault, Failure):
-            self._send(fault.status, fault.body)
+            self._send(fault.status, fault.body, fault.headers)
             return
         self.send_response(fault.status)
         self.send_header("Connection", "close")
@@ -242,12 +244,13 @@ class _Handler(BaseHTTPRequestHandler):
         chunks.append({"choices": [], "usage": answer.usage})
         head = {"id": "c", "object": "chat.completion.chunk", "created": 0, "model": body["model"]}
         events = "".join(f"data: {json.dumps(head | chunk)}\n\n" for chunk in chunks)
-        self._send(200, events + "data: [DONE]\n\n", "text/event-stream")
+        self._send(200, events + "data: [DONE]\n\n", {"Content-Type": "text/event-stream"})
 
-    def _send(self, status, body, content_type="application/json"):
+    def _send(self, status, body, headers=()):
         data = (body if isinstance(body, str) else json.dumps(body)).encode()
         self.send_response(status)
-        self.send_header("Content-Type", content_type)
+        for name, value in ({"Content-Type": "application/json"} | dict(headers)).items():
+            self.send_header(name, value)
         self.send_header("Content-Length", str(len(data)))
         self.end_headers()
         self.wfile.write(data)

@@ -21,11 +21,11 @@ from kairos.archive.storage.names import LONGEST_CATEGORY, LONGEST_TITLE, clean_
 from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model
-from kairos.llm.providers import Fault, ModelError
+from kairos.llm.providers import ACCOUNT_FAULTS, Fault, ModelError
 from kairos.reading.content import Content
 from kairos.reading.pictures import for_model
 
-PASSING_FAULTS = (Fault.OUTAGE, Fault.KEY, Fault.BALANCE)
+PASSING_FAULTS = (Fault.OUTAGE, *ACCOUNT_FAULTS)
 """The model may well answer later, so it gets another look."""
 _RULE_TIMEOUT = 5.0
 _EXAMPLES = 5
