@@ -8,13 +8,12 @@ import hashlib
 import hmac
 import re
 from collections.abc import Iterable
-from dataclasses import replace
 from urllib.parse import urlsplit
 
 from anyio import to_thread
 from starlette.datastructures import MutableHeaders
 from starlette.requests import Request
-from starlette.responses import HTMLResponse, RedirectResponse, Response
+from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kairos.errors import Refusal
@@ -23,18 +22,13 @@ from kairos.web.error_pages import HEAD, refusal
 from kairos.web.rendering import STATIC, YEAR
 from kairos.web.settings import landing
 from kairos.web.site import site
-from kairos.web.tokens import Tokens
 
 HEADER = "X-Kairos-Token"
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 # An <img> cannot send a header. Its address holds `?v=` and the start of the item's SHA-256 instead.
 _PICTURE = re.compile(r"/(?:items|bills)/([0-9]{1,17})/(?:thumbnail|picture|preview)")
 _SHORTEST_DIGEST = 8
-_ROUTES_OF_0_1_0 = re.compile(
-    r"/(agenda|status|undo|memory(/(add|erase|revise))?|(reminders|todos)/[^/]+|static/.+"
-    r"|archive/(cards|news|add|delete|move|restore)|items/[^/]+(/(original|picture|thumbnail|note|title))?)?"
-)
-_LOG_IN = "请打开 kairos run 启动时显示的那条链接。找不到了，就运行 kairos page 再看一次。"
+_LOG_IN = "还没有登录，或者链接已经换了。运行 kairos page，打开它给出的链接（kairos run 启动时也会显示）。"
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; "
     # The conversation's pictures are fetched with the token, and then shown from a blob.
@@ -49,14 +43,16 @@ _HEADERS = {
 
 
 class Gate:
-    def __init__(self, tokens: Tokens, names: Iterable[str]) -> None:
-        self._tokens = tokens
+    def __init__(self, token: str, names: Iterable[str]) -> None:
+        self._token = token
+        self._cookie = hmac.new(token.encode(), b"cookie", hashlib.sha256).hexdigest()
+        # Cookies ignore ports, so two homes on one machine need a name each.
+        self._cookie_name = f"kairos-{hashlib.sha256(self._cookie.encode()).hexdigest()[:8]}"
         self._names = (_LOOPBACK | set(map(_host_name, names))) - {""}
 
     def show(self, backend: Backend) -> None:
         self._backend = backend
         self._site = site(backend)
-        self._site_for_programs = site(replace(backend, by_cookie=True))
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -69,46 +65,23 @@ class Gate:
         await answer(scope, receive, send_with_headers)
 
     async def _answer(self, request: Request) -> ASGIApp:
-        tokens, host = self._tokens, request.headers.get("host", "")
-        if _host_name(host) not in self._names:
+        if _host_name(request.headers.get("host", "")) not in self._names:
             return refusal(
                 request, "不能用这个地址打开。要允许它，请把它加进 kairos.toml 的 web.names。", 421
             )
-        in_link = request.query_params.get("token", "") if request.method == "GET" else ""
-        if _is_window(request):
-            return await self._answer_window(request, in_link)
-        if _same(in_link, tokens.owner) or _same(in_link, tokens.programs):
-            return _with_cookie(RedirectResponse("/", 303), tokens.programs)
-        if _same(request.headers.get(HEADER, ""), tokens.owner):
-            return _foreign_change(request) or self._site
-        is_program = _has_cookie(request, tokens.programs) or _has_cookie(request, tokens.owner)
-        if is_program and _ROUTES_OF_0_1_0.fullmatch(request.scope["path"]):
-            return _foreign_change(request) or self._site_for_programs
-        if _has_cookie(request, tokens.browsers) and await self._is_for_a_tag(request):
+        has_cookie = _same(request.cookies.get(self._cookie_name, ""), self._cookie)
+        if has_cookie and await self._is_for_a_tag(request):
             return self._site
-        if is_program:
-            return refusal(
-                request, f"只凭 cookie 不能用这个地址。请在 {HEADER} 头里带上链接里的 token。", 401
-            )
-        return refusal(request, f"还没有登录。{_LOG_IN}", 401)
-
-    async def _answer_window(self, request: Request, in_link: str) -> ASGIApp:
-        tokens = self._tokens
-        has_old_cookie = _has_cookie(request, tokens.programs)
-        if _same(in_link, tokens.owner):
-            first_tab = await to_thread.run_sync(landing, self._backend)
-            answer = _with_cookie(_entrance(first_tab), tokens.browsers)
-        elif _has_cookie(request, tokens.browsers):
-            if await self._is_for_a_tag(request):
-                return self._site
-            answer = _entrance()
-        elif has_old_cookie or _same(in_link, tokens.programs):
-            answer = refusal(request, f"Kairos 升级后换了登录链接，旧的不能再用。{_LOG_IN}", 401)
-        else:
-            answer = refusal(request, f"还没有登录。{_LOG_IN}", 401)
-        if has_old_cookie:
-            answer.delete_cookie(_cookie_name(tokens.programs))
-        return answer
+        if not _is_window(request):
+            if _same(request.headers.get(HEADER, ""), self._token):
+                return _foreign_change(request) or self._site
+            return refusal(request, f"{_LOG_IN}脚本请把链接里的 token 放在 {HEADER} 头里。", 401)
+        if _same(request.query_params.get("token", ""), self._token):
+            answer = _entrance(await to_thread.run_sync(landing, self._backend))
+            # Strict would drop the cookie when the link is followed from another site.
+            answer.set_cookie(self._cookie_name, self._cookie, YEAR, httponly=True, samesite="lax")
+            return answer
+        return _entrance() if has_cookie else refusal(request, _LOG_IN, 401)
 
     async def _is_for_a_tag(self, request: Request) -> bool:
         """Whether it asks for a script, a style sheet, or a picture by an address that the page gave out."""
@@ -141,21 +114,6 @@ def _foreign_change(request: Request) -> Response | None:
     ):
         return None
     return refusal(request, "这个请求不是从 Kairos 的网页发出的，没有改动。", 403)
-
-
-def _cookie_name(value: str) -> str:
-    """Cookies ignore ports, so two homes on one machine need a name each."""
-    return f"kairos-{hashlib.sha256(value.encode()).hexdigest()[:8]}"
-
-
-def _with_cookie(response: Response, value: str) -> Response:
-    # Strict would drop the cookie when the link is followed from another site.
-    response.set_cookie(_cookie_name(value), value, YEAR, httponly=True, samesite="lax")
-    return response
-
-
-def _has_cookie(request: Request, value: str) -> bool:
-    return _same(request.cookies.get(_cookie_name(value), ""), value)
 
 
 def _same(given: str, secret: str) -> bool:

@@ -11,7 +11,7 @@ from loguru import logger
 from kairos.config import Home, WebSettings
 from kairos.errors import Refusal
 from kairos.web.backend import Backend
-from kairos.web.tokens import Tokens, stored_token
+from kairos.web.tokens import new_token, stored_token
 
 if TYPE_CHECKING:
     from uvicorn import Server
@@ -27,11 +27,11 @@ class Page:
     def __init__(self, home: Home, settings: WebSettings, parts: Backend) -> None:
         self._backend = parts
         self._gate: Gate | None = None
-        self._tokens = Tokens.of(home)
-        self.is_first_run = self._tokens.are_new
+        self.is_first_run = not (home.secrets / "page-token").exists()
+        self._token = stored_token(home) or new_token(home)
         self._socket = _listen(_host(settings), settings.port)
         self._names = [_host_in_link(settings), *settings.names]
-        self.link = _link(settings, self._socket.getsockname()[1], self._tokens.owner)
+        self.link = _link(settings, self._socket.getsockname()[1], self._token)
         self._server: Server | None = None
         self._closed = False
         self._wake_reader, self._wake_writer = socket.socketpair()
@@ -78,7 +78,7 @@ class Page:
                 """Uvicorn's own wakes ten times a second, to see whether it should exit."""
                 await get_running_loop().sock_recv(closing, 1)
 
-        self._gate = Gate(self._tokens, self._names)
+        self._gate = Gate(self._token, self._names)
         self._gate.show(self._backend)
         # No log of uvicorn's own: the login link holds the token.
         config = Config(

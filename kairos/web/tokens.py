@@ -1,9 +1,6 @@
-"""The page's two tokens, in `secrets/`."""
+"""The page's token, in `secrets/`. It is in the link, and in the header of each request."""
 
-import hashlib
-import hmac
 import secrets
-from dataclasses import dataclass
 from pathlib import Path
 
 from kairos.config import Home
@@ -12,43 +9,20 @@ from kairos.files import write_atomically
 _SHORTEST = 32
 
 
-@dataclass(frozen=True)
-class Tokens:
-    owner: str
-    """In the link, and in the header of each request that the page makes. It opens everything."""
-    programs: str
-    """Works as a cookie, and so opens only what version 0.1.0 did."""
-    are_new: bool
-
-    @classmethod
-    def of(cls, home: Home) -> "Tokens":
-        """Makes them if need be. Deleting `page-token` replaces both."""
-        owners_file, programs_file = _files(home)
-        owner, programs = _read(owners_file), _read(programs_file)
-        are_new = not owner
-        if not (owner and programs):
-            # 0.1.0 put its one token in a cookie, which other ports may have seen. It gains no new power.
-            programs = owner or secrets.token_hex(_SHORTEST // 2)
-            write_atomically(programs_file, programs.encode())
-        if owner in ("", programs):
-            owner = secrets.token_hex(_SHORTEST // 2)
-            write_atomically(owners_file, owner.encode())
-        return cls(owner, programs, are_new)
-
-    @property
-    def browsers(self) -> str:
-        """A browser's cookie, from which neither token can be worked out."""
-        return hmac.new(self.owner.encode(), b"cookie", hashlib.sha256).hexdigest()
-
-
 def stored_token(home: Home) -> str:
-    """The link's token. Empty if the next start would make a new one."""
-    owner, programs = map(_read, _files(home))
-    return owner if programs not in ("", owner) else ""
+    """Empty if the next start would make a new one.
+
+    0.1.0 put its token in a cookie, which other ports may have seen, so that one does not count. Every later
+    release leaves a second file beside its token.
+    """
+    token = _read(home.secrets / "page-token")
+    return token if any(_read(each) != token for each in home.secrets.glob("page-token-*")) else ""
 
 
-def _files(home: Home) -> tuple[Path, Path]:
-    return home.secrets / "page-token", home.secrets / "page-token-programs"
+def new_token(home: Home) -> str:
+    write_atomically(home.secrets / "page-token", (token := secrets.token_hex(_SHORTEST // 2)).encode())
+    write_atomically(home.secrets / "page-token-mark", b"")
+    return token
 
 
 def _read(path: Path) -> str:

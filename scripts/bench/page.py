@@ -38,12 +38,14 @@ def measure(app: App, texts: Texts) -> dict[str, float]:
         "an item": lambda: (f"/items/{pick.randint(1, SIZE)}", {}),
         "asking for news, with none": lambda: ("/archive/news", {"marker": marker}),
     }
-    with httpx2.Client(base_url=link.partition("?")[0], trust_env=False, timeout=60) as client:
+    url, token = link.split("/?token=")
+    with httpx2.Client(
+        base_url=url, headers={"X-Kairos-Token": token}, trust_env=False, timeout=60
+    ) as client:
 
         def get(path: str, query: dict) -> None:
             client.get(path, params=query).raise_for_status()
 
-        client.get(link)
         figures = {}
         for name, make in track(cases.items(), "kinds of request"):
             figures |= report({name: _p95([partial(get, *make()) for _ in range(ROUNDS)])})

@@ -193,7 +193,8 @@ def _idle() -> dict[str, object]:
         assistant.configure()
         with Daemon(assistant.home) as daemon:
             reply_seconds(assistant.wechat, "/save 停车位在 B2", "已")
-            httpx2.get(re.findall(r"http://\S+token=\w+", daemon.output)[0], trust_env=False)
+            url, token = re.findall(r"(http://\S+)\?token=(\w+)", daemon.output)[0]
+            httpx2.get(url, headers={"X-Kairos-Token": token}, trust_env=False)
             for _ in track(range(IDLE_SECONDS), "waiting for quiet"):
                 time.sleep(1)
             before = totals(daemon.process.pid)

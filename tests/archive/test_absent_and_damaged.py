@@ -373,10 +373,9 @@ def test_status_and_the_page_name_an_absent_archive_until_it_is_back(assistant, 
     assistant.hears("全都不见了")
     status = assistant.ask("/status")
     assert "全都不见了" in status and "没有出错" not in status
-    with httpx2.Client(follow_redirects=True, trust_env=False) as browser:
-        home_page = browser.get(assistant.app.open_page())
-        assert "存档有问题" in home_page.text
-        assert "全都不见了" in browser.get(home_page.url.join("/status")).text
+    url, token = assistant.app.open_page().split("/?token=")
+    with httpx2.Client(base_url=url, headers={"X-Kairos-Token": token}, trust_env=False) as page:
+        assert "存档有问题" in page.get("/").text and "全都不见了" in page.get("/status").text
     (tmp_path / "drive").rename(assistant.home.archive)
     until(lambda: not assistant.app.archive.troubles())
     assert "没有出错" in assistant.ask("/status")

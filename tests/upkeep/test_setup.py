@@ -12,7 +12,7 @@ from kairos.config import load_settings
 from kairos.errors import Refusal
 from kairos.upkeep.setup import settings_files
 from kairos.upkeep.setup.model_choice import ModelChoice, keyed_addresses
-from kairos.web.tokens import Tokens
+from kairos.web.tokens import new_token
 from tests.assistant import Roles
 from tests.daemon import Daemon, configure, kairos
 from tests.servers.model import call
@@ -137,7 +137,7 @@ def test_removing_the_model_takes_its_key_and_what_shares_its_address_and_nothin
 def test_kairos_page_prints_the_link_or_says_why_it_cannot(home):
     configure(home, web={"host": "0.0.0.0", "port": 8700})
     assert "先启动一次" in kairos(home, "page").stderr and not list(home.secrets.glob("page-*"))
-    token = Tokens.of(home).owner
+    token = new_token(home)
     assert kairos(home, "page").stdout == f"http://127.0.0.1:8700/?token={token}\n"
     configure(home, web={"port": 0})
     assert "web.port 是 0" in kairos(home, "page").stderr

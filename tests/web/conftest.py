@@ -22,16 +22,14 @@ expect.set_options(timeout=30_000)
 
 
 class Site:
-    """The whole app with its page, and a client that has followed the link."""
+    """The whole app with its page, and a client that sends the token."""
 
     def __init__(self, assistant):
         self.assistant, self.app = assistant, assistant.app
         self.link = self.app.open_page()
         self.url, self.token = self.link.split("/?token=")
-        self.client = httpx2.Client(
-            base_url=self.url, headers={"Origin": self.url}, trust_env=False, timeout=30
-        )
-        self.client.get(self.link)
+        headers = {"Origin": self.url, "X-Kairos-Token": self.token}
+        self.client = httpx2.Client(base_url=self.url, headers=headers, trust_env=False, timeout=30)
 
     def file(self, data, name="笔记.txt", category="文章资料", at=None):
         """Returns the item's number. Its title is its name."""

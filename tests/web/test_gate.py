@@ -33,17 +33,18 @@ def get(url, **options):
     return httpx2.get(url, trust_env=False, timeout=30, **options)
 
 
-def upgraded(site):
-    """Restarts on the secrets as 0.1.0 left them. Returns the page's address and the new link."""
-    (site.app.home.secrets / "page-token").write_text(OLD_TOKEN, encoding="utf-8")
-    (site.app.home.secrets / "page-token-programs").unlink()
+def upgraded(site, files):
+    """Restarts on the secrets as an earlier release left them. Returns the page's address and its link."""
+    (site.app.home.secrets / "page-token-mark").unlink()
+    for name, token in files.items():
+        (site.app.home.secrets / name).write_text(token, encoding="utf-8")
     link = site.assistant.restart().app.open_page()
     return link.partition("/?")[0], link
 
 
 def test_every_route_gives_nothing_without_the_token(site):
     site.file(screenshot("secret"))
-    [cookie] = site.client.cookies.keys()
+    [cookie] = get(site.link, headers=WINDOW).cookies.keys()
     before = site.app.archive.marker(), site.app.owner.journal.latest()
     refusal = get(site.url).text
     form = {
@@ -54,7 +55,7 @@ def test_every_route_gives_nothing_without_the_token(site):
         "note": "改",
         "entry": "1",
     }
-    wrong = [{}, {cookie: ""}, {cookie: site.token[:-1]}, {cookie: site.token + "0"}]
+    wrong = [{}, {cookie: ""}, {cookie: site.token}]
     with httpx2.Client(base_url=site.url, trust_env=False, params={"token": "钥匙"}) as stranger:
         for method, path in [*every_route(), ("GET", "/no/such/route"), ("GET", "/memory/")]:
             for cookies in wrong:
@@ -90,34 +91,25 @@ def test_a_browsers_cookie_alone_gives_only_static_files_and_pictures_whose_addr
         assert other_port.get("/items/1/original", params={"v": digest}).status_code == 401
 
 
-def test_the_token_of_the_release_keeps_its_routes_and_gains_nothing(site):
-    site.file(screenshot("plain"))
-    secret = site.app.archive.memos.save("家里 WiFi 密码 hunter2024", key="a").items[0]
-    site.assistant.wechat.auto_confirm = False
-    (site.app.home.secrets / "ilink-login.json").unlink()
-    url, link = upgraded(site)
-    assert OLD_TOKEN not in link
-    with httpx2.Client(base_url=url, trust_env=False, headers={"Origin": url, HEADER: OLD_TOKEN}) as program:
-        assert program.get("/", params={"token": OLD_TOKEN}).status_code == 303
-        assert dict(program.cookies) == {OLD_COOKIE: OLD_TOKEN}
-        assert "买猫粮" in program.post("/todos/add", data={"text": "买猫粮"}).json()["receipt"]
-        another_port = {"Origin": "http://127.0.0.1:1"}
-        assert program.post("/archive/delete", data={"ids": 1}, headers=another_port).status_code == 403
-
-        owner = {HEADER: link.partition("=")[2]}
-        until(lambda: 'class="code"' in program.get("/status", headers=owner).text)
-        assert 'class="code"' not in program.get("/status").text
-        for path in (f"/items/{secret}", f"/items/{secret}/original", "/archive/cards?q=WiFi"):
-            assert "hunter2024" in program.get(path, headers=owner).text, path
-            assert "hunter2024" not in program.get(path).text, path
+@pytest.mark.parametrize("later", [None, OLD_TOKEN, "f" * 32], ids=["0.1.0", "half upgraded", "0.2.0"])
+def test_the_token_that_was_once_a_cookie_opens_nothing_and_a_later_link_still_works(site, later):
+    files = {"page-token": later, "page-token-programs": OLD_TOKEN} if later else {"page-token": OLD_TOKEN}
+    url, link = upgraded(site, files)
+    token = link.partition("=")[2]
+    assert token != OLD_TOKEN and (token == later) == (later == "f" * 32)
+    assert get(url, headers={HEADER: token}).status_code == 200
+    old = {"headers": {"Origin": url, HEADER: OLD_TOKEN}, "cookies": {OLD_COOKIE: OLD_TOKEN}}
+    with httpx2.Client(base_url=url, trust_env=False, params={"token": OLD_TOKEN}, **old) as program:
+        assert {program.request(*route).status_code for route in every_route()} == {401}
+        assert program.get("/", headers=WINDOW).status_code == 401
+    assert site.assistant.restart().app.open_page().endswith(token)
 
 
 def test_a_browser_is_told_when_its_login_is_old_or_incomplete(site, page):
-    url, link = upgraded(site)
+    url, link = upgraded(site, {"page-token": OLD_TOKEN})
     page.context.add_cookies([{"name": OLD_COOKIE, "value": OLD_TOKEN, "url": url}])
     page.goto(url)
-    expect(page.get_by_text("升级后换了登录链接")).to_be_visible()
-    assert page.context.cookies() == []
+    expect(page.get_by_text("链接已经换了")).to_be_visible()
     page.goto(link)
     page.get_by_role("link", name="记忆").click()
     expect(page).to_have_title("记忆 · Kairos")
@@ -127,9 +119,9 @@ def test_a_browser_is_told_when_its_login_is_old_or_incomplete(site, page):
     expect(page.get_by_text("登录信息不全")).to_be_visible()
 
 
-def test_the_link_gives_a_program_a_cookie_and_each_answer_has_the_content_policy(site):
-    answer = get(site.link)
-    assert (answer.status_code, answer.headers["location"]) == (303, "/")
+def test_only_a_browser_gets_a_cookie_and_each_answer_has_the_content_policy(site):
+    assert HEADER in get(site.link).text and not get(site.link).cookies
+    answer = get(site.link, headers=WINDOW)
     assert "HttpOnly" in answer.headers["set-cookie"] and "SameSite=lax" in answer.headers["set-cookie"]
     headers = site.client.get("/").headers
     assert "default-src 'none'" in headers["content-security-policy"]
@@ -150,7 +142,7 @@ def test_no_change_is_taken_from_another_origin_not_even_another_port(site):
 
 def test_only_loopback_and_the_names_in_the_settings_are_answered(site):
     for host in ("localhost:8642", "[::1]:8642", "127.0.0.1", "nas.example:8642", "NAS.example"):
-        assert get(site.link, headers={"Host": host}).status_code == 303, host
+        assert get(site.link, headers=WINDOW | {"Host": host}).status_code == 200, host
     for host in ("elsewhere.example", "localhost.elsewhere.example", "127.0.0.1.example:80", "[", ""):
         assert get(site.link, headers={"Host": host}).status_code in (400, 421), host
     assert "web.names" in get(site.link, headers={"Host": "elsewhere.example"}).text
@@ -162,8 +154,8 @@ def test_the_token_is_private_outlives_a_restart_and_is_replaced_when_emptied(si
     assert site.assistant.restart().app.open_page().endswith(f"={site.token}")
     path.write_text("\n", encoding="utf-8")
     link = site.assistant.restart().app.open_page()
-    assert get(link).status_code == 303
-    assert get(link.partition("=")[0] + f"={site.token}").status_code == 401
+    assert get(link, headers=WINDOW).status_code == 200
+    assert get(link.partition("=")[0] + f"={site.token}", headers=WINDOW).status_code == 401
 
 
 def test_closing_frees_the_port_whether_or_not_the_page_was_opened(site):
@@ -188,8 +180,7 @@ def test_run_prints_the_link_and_loads_the_web_libraries_only_when_it_is_followe
         link = until(lambda: re.search(r"http://127\.0\.0\.1:\d+/\?token=(\w+)", daemon.output))
         libraries = re.compile(r"\| +(starlette|uvicorn|jinja2)\b")
         assert not libraries.search(daemon.output)
-        with httpx2.Client(trust_env=False, follow_redirects=True, timeout=30) as client:
-            assert "Kairos" in client.get(link[0]).text
+        assert "存档" in get(link[0], headers={HEADER: link[1]}).text
         assert set(libraries.findall(daemon.output)) == {"starlette", "uvicorn", "jinja2"}
         assert daemon.stop() == 0 or sys.platform == "win32"
         assert daemon.output.count(link[1]) == 1
