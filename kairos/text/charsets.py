@@ -26,13 +26,12 @@ def decode_text(data: bytes) -> Decoded | None:
     """None for bytes that are no text in any of these encodings."""
     from charset_normalizer import from_bytes
 
-    # The library's scores misjudge a single line, so the order decides among the encodings that fit.
-    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"), preemptive_behaviour=False)
-    fitting = {name for match in matches for name in match.could_be_from_charset}
-    encoding = next((name for name in _ENCODINGS if name in fitting), None)
-    if encoding is None:
+    matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=float("inf"))
+    if (best := matches.best()) is None:
         return None
-    if encoding == "utf_16":
+    # The library's best guess at a short line such as ¥1,280.00 is GBK, and all that Kairos writes is UTF-8.
+    encoding = "utf_8" if any("utf_8" in each.could_be_from_charset for each in matches) else best.encoding
+    if encoding == "utf_16":  # Python would write it back in this machine's byte order.
         encoding = "utf_16_be" if data.startswith(codecs.BOM_UTF16_BE) else "utf_16_le"
     text = data.decode(encoding)
     if "\0" in text or (encoding == "gb18030" and _PRIVATE_USE.search(text)):

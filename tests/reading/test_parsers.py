@@ -3,6 +3,7 @@
 import html
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -74,3 +75,23 @@ def test_each_block_of_a_page_is_a_line(lines, tag):
 def test_decoded_text_encodes_to_the_same_bytes(data):
     decoded = decode_text(data)
     assert decoded is None or decoded.text.encode(decoded.encoding) == data
+
+
+@pytest.mark.parametrize("line", ["¥1,280.00", "好的，志强，", "密码：aB3$xY9#kL2@"])
+def test_utf_8_that_is_valid_gbk_too_stays_utf_8(line):
+    assert decode_text(line.encode()).text == line
+
+
+@pytest.mark.parametrize(
+    ("page", "text"),
+    [
+        ("", ""),
+        ("<meta charset='gbk'><p>发票</html><p>附页", "发票\n附页"),
+        ("<?xml version='1.0' encoding='gbk'?><p>发票<!-- 注 --><![junk]>号", "发票号"),
+        ("<font>" * 5000 + "发票", "发票"),
+        ("<pre>甲\n乙</pre>丙\n丁", "甲\n乙\n丙 丁"),
+    ],
+    ids=["empty", "after the end", "declared", "never closed", "preformatted"],
+)
+def test_a_sloppy_page_loses_no_text(page, text):
+    assert text_in_html(page) == text
