@@ -130,3 +130,17 @@ def test_text_past_the_limit_is_filed_and_the_receipt_says_what_cannot_be_found(
     desk.filed("开头" + "字" * 10_000 + "结尾")
     assert (desk.found("开头"), desk.found("结尾")) == ([1], [])
     assert "前 1 万字" in desk.said()[0]
+
+
+def test_the_spellings_of_a_date_find_each_other_and_no_other_date(desk):
+    desk.open()
+    same = ["2026年3月1日", "2026年03月01日", "2026-03-01 12:30", "2026/3/1 12:30", "2026.3.1", "3月1号"]
+    for text in [*same, "2025年3月1日", "2026/3/15", "2026年11月1日", "单价 3.1，比分 3-1"]:
+        desk.filed(f"到期 {text}")
+    for query in ["2026年3月1日", "2026-03-01", "２０２６／０３／０１", "20260301"]:
+        assert sorted(desk.found(query)) == [1, 2, 3, 4, 5, 6], query
+    assert sorted(desk.found("3月1日")) == [1, 2, 3, 4, 5, 6, 7]
+    assert sorted(desk.found("2026年3月")) == [1, 2, 3, 4, 5, 8]
+    assert desk.found("2026-01-01") == []
+    hit = next(each for each in desk.archive.search("3月15日"))
+    assert [hit.snippet[slice(*mark)] for mark in hit.marks] == ["2026/3/15"]

@@ -1,4 +1,4 @@
-"""The spellings that a search takes for one: characters that look alike, `3,680.00`, `Wi-Fi`."""
+"""The spellings that a search takes for one: characters that look alike, `3,680.00`, `Wi-Fi`, dates."""
 
 import re
 import unicodedata
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from kairos.archive.search.dates import WrittenDate, date_in
 from kairos.text.folding import fold
 
 # Each pair is a character that folding leaves alone, and the one that it looks like.
@@ -67,7 +68,8 @@ class Term:
     @cached_property
     def forms(self) -> tuple[str, ...]:
         """An indexed text that holds the term has one of these in it."""
-        return tuple(dict.fromkeys([self.text, self._amount or joined(self.text)]))
+        dates = self._date.forms if self._date else ()
+        return tuple(dict.fromkeys([self.text, self._amount or joined(self.text), *dates]))
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -75,11 +77,17 @@ class Term:
         spellings = [re.escape(self.text), _with_separators(joined(self.text))]
         if self._amount:
             spellings.append(rf"(?<![\d.]){_with_separators(self._amount)}{self._zeros}(?!\d|[.,]\d)")
+        if self._date:
+            spellings.append(self._date.pattern)
         return re.compile("|".join(spellings))
 
     def count(self, indexed: str) -> int:
         found = indexed.count(self.text) or indexed.count(joined(self.text))
-        return found or (len(self.pattern.findall(indexed)) if self._amount else 0)
+        return found or (len(self.pattern.findall(indexed)) if self._amount or self._date else 0)
+
+    @cached_property
+    def _date(self) -> WrittenDate | None:
+        return date_in(self.text)
 
     @cached_property
     def _amount(self) -> str:
