@@ -10,17 +10,15 @@ from itertools import pairwise
 from kairos.archive.search.spelling import squeeze
 from kairos.errors import Refusal
 from kairos.reading.content import Content
-from kairos.text.folding import fold
+from kairos.text.terms import pieces, subject
 
 LONGEST_VIEW = 8000
 _PASSAGE = 500
 _MOST_PASSAGES = 10
-_LONGEST_QUESTION = 300
 _LEAST_SHARE = 0.25  # of the best passage's score
 _MARK = 40  # the room that a page's mark takes, at most
 _RANGE = re.compile(r"(?:第|p\.?)?(\d{1,9})页?(?:[-–—~到至]第?(\d{0,9}))?页?")
 _PAGE_IN_QUESTION = re.compile(r"第(\d{1,4})(?:页?[-~到至]第?(\d{1,4}))?页")
-_WORDS = re.compile(r"[a-z]+|\d+(?:\.\d+)?|[^\W\da-z_]+")
 
 
 @dataclass(frozen=True)
@@ -109,7 +107,7 @@ def _opening(spans: list[_Span]) -> list[_Span]:
 
 def _relevant(text: str, spans: list[_Span], question: str) -> list[_Span]:
     """The first passage and the best ones, in order. A term counts for more the fewer passages have it."""
-    terms = _terms(question[:_LONGEST_QUESTION])
+    terms = {squeeze(each.text) for each in pieces(subject(question))}
     if not terms:
         return []
     passages = [passage for span in spans for passage in _passages(text, span)]
@@ -129,14 +127,6 @@ def _relevant(text: str, spans: list[_Span], question: str) -> list[_Span]:
     return [passages[position] for position in chosen]
 
 
-def _terms(question: str) -> set[str]:
-    """Words and numbers, and each pair of neighbours in a script without spaces."""
-    terms: set[str] = set()
-    for word in _WORDS.findall(fold(question)):
-        terms.update([word] if word.isascii() or len(word) == 1 else map("".join, pairwise(word)))
-    return terms
-
-
 def _passages(text: str, span: _Span) -> Iterator[_Span]:
     start = span.start
     while start < span.end:
@@ -148,17 +138,17 @@ def _passages(text: str, span: _Span) -> Iterator[_Span]:
 
 
 def _marked(content: Content, spans: list[_Span]) -> str:
-    pieces: list[str] = []
+    parts: list[str] = []
     before = _Span(0, 0, 0)
     for span in spans:
         text = content.text[span.start : span.end]
         if span.page != before.page:
             page = content.pages[span.page - 1]
             name = page.name if page.is_numbered else f"{span.page}：{page.name}"
-            pieces.append(f"\n【{name[: _MARK - 8]}】\n")
+            parts.append(f"\n【{name[: _MARK - 8]}】\n")
             text = text or "（没有文字）"
-        elif span.start != before.end and pieces:
-            pieces.append("\n……\n")
-        pieces.append(text)
+        elif span.start != before.end and parts:
+            parts.append("\n……\n")
+        parts.append(text)
         before = span
-    return re.sub(r"\n\n(?=【|……)", "\n", "".join(pieces)).strip("\n")
+    return re.sub(r"\n\n(?=【|……)", "\n", "".join(parts)).strip("\n")

@@ -1,15 +1,31 @@
-"""Text as searchable terms: pairs of Chinese characters, and words of other scripts. No dictionary."""
+"""Text as searchable terms: pairs of Chinese characters, and words of other scripts. No dictionary.
+
+One wrong character spoils two pairs and leaves the rest, which gets a phrase past a slip of OCR.
+"""
 
 import re
+from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 
 from kairos.text.folding import fold
 
+ENOUGH = 0.5
+"""The `fit` from which a text answers the question."""
+
 _HAN = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
-_RUN = re.compile(f"([{_HAN}]+)|([^\\W_{_HAN}]+)")
-_EMPTY_CHINESE = re.compile(
+_LETTERS = f"[^\\W_{_HAN}]+"
+_RUN = re.compile(f"([{_HAN}]+)|({_LETTERS})")
+# With the marks that belong to a word: ¥3,680.00, wi-fi, c++.
+_WRITTEN_RUN = re.compile(f"([{_HAN}]+)|([¥$€£]?{_LETTERS}(?:[-_.,]{_LETTERS})*[+#]*)")
+_GRAMMAR = (
     "为什么|什么|怎么样|怎么|哪里|哪儿|哪个|哪些|多少|是不是|有没有|那个|这个|那么|一下|一个|请问"
-    "|我们|你们|他们|主人|用户|[的了吗呢吧啊呀嘛是我你他她它这那哪谁啥在]"
+    "|我们|你们|他们|[的了吗呢吧啊呀嘛是我你他她它这那哪谁啥在]"
+)
+_EMPTY_IN_A_STATEMENT = re.compile(f"主人|用户|{_GRAMMAR}")
+_EMPTY_IN_A_QUESTION = re.compile(
+    "(?:帮我|给我)?(?:找一?[下找]|搜一?[下索]|查一下|看一下)|帮我|告诉我?|[这那哪]一?[张个份段条些篇次种家天]|什么时候"
+    f"|多久|几[号点楼层]?|上次|之前|以前|刚才|来着|好像|关于|有关|相关|记[得过的]|存[过的]|便签|咱们?|叫|{_GRAMMAR}"
 )
 _EMPTY_ENGLISH = frozenset(
     re.findall(
@@ -20,6 +36,18 @@ _EMPTY_ENGLISH = frozenset(
         ve very was we were what when where which while who whom whose why will with would you your""",
     )
 )
+_GENERIC = re.compile("密码|号码|电话|手机号?|地址|时间|日期|生日|名字|位置|号")
+_LONGEST_QUESTION = 500
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A pair of characters, a character that stands alone, or a word."""
+
+    text: str
+    places: range
+    """Which of the question's characters it stands for. A word takes two places, like a pair."""
+    is_word: bool = False
 
 
 def squeezed(text: str) -> str:
@@ -27,7 +55,39 @@ def squeezed(text: str) -> str:
     return "".join(re.findall(r"[^\W_]+|(?<=[a-z+])[+#]|(?<=\d)\.(?=\d)", fold(text)))
 
 
+def subject(question: str) -> str:
+    """Folded, with blanks for the words that only ask. Among Chinese, `it` and `a` are names."""
+    words = fold(question[:_LONGEST_QUESTION])
+    if words.isascii():
+        return _WRITTEN_RUN.sub(lambda word: " " if word[0] in _EMPTY_ENGLISH else word[0], words)
+    return _EMPTY_IN_A_QUESTION.sub(" ", words)
+
+
+def pieces(words: str) -> list[Piece]:
+    """Of a folded text from which the empty words are gone."""
+    return list(_cut(_WRITTEN_RUN, words))
+
+
+def asked(question: str) -> list[str]:
+    """The distinct terms of a question's subject, as `squeezed` spells them."""
+    return list(dict.fromkeys(squeezed(each.text) for each in pieces(subject(question))))
+
+
+def fit(question: str, text: str) -> float:
+    """The share of the question's subject that the text holds. 密码 alone does not answer 邮箱密码."""
+    words, text = subject(question), squeezed(text)
+    particular = pieces(_GENERIC.sub(" ", words))
+    return _covered(pieces(words), text) if not particular or _covered(particular, text) else 0.0
+
+
+def coverage(part: str, whole: str) -> float:
+    """Like `share`, by characters: 吃芒果会过敏 covers most of 对芒果过敏, with half of its pairs."""
+    wanted = pieces(_stated(part))
+    return _covered(wanted, squeezed(whole)) if not all(each.is_word for each in wanted) else 0.0
+
+
 def indexed(text: str) -> list[str]:
+    """What the memory's index holds of a text, which is stored: each character too."""
     found: list[str] = []
     for han, word in _RUN.findall(fold(text)):
         found += [*han, *_pairs(han)] if han else [word] if word not in _EMPTY_ENGLISH else []
@@ -36,15 +96,13 @@ def indexed(text: str) -> list[str]:
 
 def sought(text: str) -> list[str]:
     """The distinct terms that carry a text's meaning."""
-    return list(dict.fromkeys(indexed(_EMPTY_CHINESE.sub(" ", fold(text)))))
+    return list(dict.fromkeys(indexed(_stated(text))))
 
 
 @lru_cache(maxsize=1024)
 def gist(text: str) -> frozenset[str]:
     """The words and character pairs of a text; a single character counts only where it stands alone."""
-    runs = _RUN.findall(_EMPTY_CHINESE.sub(" ", fold(text)))
-    terms = (term for han, word in runs for term in _pairs(han) or [han or word])
-    return frozenset(terms) - _EMPTY_ENGLISH
+    return frozenset(each.text for each in _cut(_RUN, _stated(text))) - _EMPTY_ENGLISH
 
 
 def share(part: str, whole: str) -> float:
@@ -54,16 +112,28 @@ def share(part: str, whole: str) -> float:
     return len(found) / len(wanted) if wanted else 0.0
 
 
-def coverage(part: str, whole: str) -> float:
-    """Like `share`, by characters: 吃芒果会过敏 covers most of 对芒果过敏, with half of its pairs."""
-    runs = [han for han, _ in _RUN.findall(_EMPTY_CHINESE.sub(" ", fold(part))) if han]
-    text = fold(whole)
-    covered = {each for run in runs for pair in _pairs(run) if pair in text for each in pair}
-    return len(covered) / len(set(squeezed(_EMPTY_CHINESE.sub(" ", fold(part))))) if covered else 0.0
-
-
 def likeness(one: str, other: str) -> float:
     return min(share(one, other), share(other, one))
+
+
+def _stated(text: str) -> str:
+    return _EMPTY_IN_A_STATEMENT.sub(" ", fold(text))
+
+
+def _cut(runs: re.Pattern[str], words: str) -> Iterator[Piece]:
+    place = 0
+    for han, word in runs.findall(words):
+        if word:
+            yield Piece(word, range(place, place + 2), is_word=True)
+        else:
+            for at, text in enumerate(_pairs(han) or [han], place):
+                yield Piece(text, range(at, at + len(text)))
+        place += len(han) or 2
+
+
+def _covered(wanted: list[Piece], text: str) -> float:
+    places = {place for each in wanted if squeezed(each.text) in text for place in each.places}
+    return len(places) / wanted[-1].places.stop if places else 0.0
 
 
 def _pairs(run: str) -> list[str]:

@@ -92,6 +92,6 @@ def _tell(memory: Memory, turns: Rows) -> dict[str, str]:
         text = f"{turn['speaker']}: {turn['text']}"
         at = datetime.fromisoformat(turn["time"]).replace(tzinfo=SETTINGS.zone).timestamp()
         memory.record("owner" if turn["speaker"] == turns[0]["speaker"] else "kairos", text, at, turn=number)
-        memory.end_turn(number, mine=True)
+        memory.finish_turn(number, extract=True)
         ids.setdefault(text, turn["id"])
     return ids

@@ -171,7 +171,7 @@ def _store_messages(assistant: Assistant, size: int) -> None:
                 transcript.add(turn.id, "model", Message("assistant", "嗯。"))
                 app.memory.record("owner", said, time.time(), turn=turn.id)
                 app.memory.record("kairos", "嗯。", time.time(), turn=turn.id)
-                app.memory.end_turn(turn.id, mine=False)
+                app.memory.finish_turn(turn.id, extract=False)
                 app.owner.outbox.send("嗯。")
                 turns.end(turn, "done")
             connection.exec_driver_sql("UPDATE inbox SET state = 'done'")

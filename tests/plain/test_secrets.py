@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from kairos.archive.filing.local.memos import memo_title
 from kairos.privacy.secrets import clauses, holds_secret, masked
-from kairos.text import relevance
+from kairos.text import terms
 
 SECRETS = [
     ("幼儿园门禁 8842#，班主任电话 13800138000", "8842", "幼儿园门禁"),
@@ -81,4 +81,4 @@ def test_clauses_lose_nothing_and_no_title_of_a_secret_holds_a_digit(text):
     ],
 )
 def test_a_text_answers_a_question_only_if_it_is_about_the_same_thing(question, text, answers):
-    assert (relevance.fit(question, text) >= relevance.ENOUGH) == answers
+    assert (terms.fit(question, text) >= terms.ENOUGH) == answers

@@ -1,8 +1,4 @@
-"""Ranks the items that hold only part of a query. Rare words count most.
-
-Chinese has no spaces, so the pieces of a sentence are its pairs of characters. One wrong character
-spoils two pairs and leaves the rest, which is also what gets a phrase past a slip of OCR.
-"""
+"""Ranks the items that hold only part of a query. Rare words count most."""
 
 import math
 import re
@@ -16,11 +12,12 @@ from kairos.archive.filing.local.known_kinds import Kind, kinds_named_in
 from kairos.archive.search.index import any_form, expression, folded, newest
 from kairos.archive.search.spelling import Term, joined, squeeze
 from kairos.archive.storage.items import FILED, KEPT, items
+from kairos.text.terms import Piece, pieces, subject
 
 LOOKED_UP = 200
 """How many of the newest items are looked up for each piece."""
 RANKED = 150
-MOST_PIECES = 40
+MOST_CLUES = 40
 SMALL_SCOPE = 1000
 _SINGLE_CHARACTER = 0.25
 """The weight of a shared character, against that of a shared pair."""
@@ -33,19 +30,14 @@ _LONG_WORD = 8
 _USUAL_LENGTH = 2000
 
 _TEXTS = select(folded, items.c.category, items.c.kind).join_from(folded, items, items.c.id == folded.c.id)
-_EMPTY_WORDS = re.compile(
-    "(?:帮我|给我)?(?:找一?[下找]|搜一?[下索]|查一下|看一下)|[这那哪一][张个份段条些篇次种家]|上次|之前|以前|刚才|有没有"
-    "|什么|多少|多久|怎么|关于|有关|相关|好像|记得|里面|上面|写着|截图|截屏|图片|照片|文件|东西|内容"
-    r"|[的了吗呢吧啊是在有和跟与我你他她它这那把给要去说里]|(?<![a-z])(?:the|an?|of|in|on|to|for|my|with|and)(?![a-z])"
-)
-_RUN = re.compile(r"[¥$€£]?[a-z0-9]+(?:[-_.,][a-z0-9]+)*[+#]*|[^\W\x00-\x7f]+")
+_ANY_ITEM = re.compile("里面|上面|写着|截图|截屏|图片|照片|文件|东西|内容|[有和跟与把给要去说里]")
+"""Beside the words that are empty in any question, these say nothing of an item in the archive."""
 
 
 @dataclass(frozen=True)
-class Piece:
+class Clue:
     term: Term
     covers: range
-    """Its place among the query's characters. A word of the Latin script takes two places, like a pair."""
     is_telling: bool
     """Whether an item that shares only this shares anything."""
 
@@ -66,13 +58,13 @@ class CloseMatches:
         self._connection = connection
         self._total: int = connection.scalar(select(func.max(folded.c.id))) or 0
         words = " ".join(map(squeeze, query.split()))
-        self._pieces, self._kinds = _pieces_of(words)
-        self._length = max((each.covers.stop for each in self._pieces), default=0)
-        self._holders = {each.term: self._newest(any_form(each.term)) for each in self._pieces}
+        self._clues, self._kinds = _clues_in(words)
+        self._length = max((each.covers.stop for each in self._clues), default=0)
+        self._holders = {each.term: self._newest(any_form(each.term)) for each in self._clues}
 
     def best(self, conditions: Sequence[ColumnElement[bool]], besides: Collection[int]) -> list[CloseMatch]:
         """`besides` are the exact matches. Where there are any, only a good part of the query counts."""
-        if not self._pieces and not self._kinds:
+        if not self._clues and not self._kinds:
             return []
         wanted = folded.c.id.in_(set(self._candidates(conditions)) - set(besides))
         rows = self._connection.execute(_TEXTS.where(wanted, KEPT, *conditions))
@@ -104,7 +96,7 @@ class CloseMatches:
 
     def _lookups(self) -> Iterator[tuple[str, float]]:
         """Common pieces are also looked up together, which reaches further back than each does alone."""
-        held = [each.term for each in self._pieces if each.is_telling and self._holders[each.term]]
+        held = [each.term for each in self._clues if each.is_telling and self._holders[each.term]]
         for term in dict.fromkeys(held):
             yield any_form(term), self._rarity(term)
         common = [term for term in dict.fromkeys(held) if len(self._holders[term]) == LOOKED_UP]
@@ -127,7 +119,7 @@ class CloseMatches:
 
     def _judge(self, number: int, labels: str, body: str, category: str, file_kind: str) -> CloseMatch | None:
         text = f"{labels}\n{body}"
-        held = [each for each in self._pieces if self._holders[each.term] and each.term.count(text)]
+        held = [each for each in self._clues if self._holders[each.term] and each.term.count(text)]
         weights, covered = [0.0] * self._length, set[int]()
         for piece in held:
             weight = self._rarity(piece.term) * (1 if piece.is_telling else _SINGLE_CHARACTER)
@@ -151,7 +143,7 @@ class CloseMatches:
 
 def is_empty(words: str) -> bool:
     """Whether they say no more than 那些东西."""
-    return _pieces_of(words) == ([], [])
+    return _clues_in(words) == ([], [])
 
 
 def _fit(kind: Kind, signs: int, category: str, file_kind: str) -> float:
@@ -164,34 +156,24 @@ def _fit(kind: Kind, signs: int, category: str, file_kind: str) -> float:
     return min(1.0, evidence / 3) if evidence >= 2 else 0.0
 
 
-def _pieces_of(words: str) -> tuple[list[Piece], list[Kind]]:
+def _clues_in(words: str) -> tuple[list[Clue], list[Kind]]:
     """Also the kinds of thing that the query names. Beside other words, 照片 names none."""
-    content = _EMPTY_WORDS.sub(" ", words)
-    runs = _RUN.findall(content)
-    kinds = kinds_named_in(content if runs else words)
-    pieces: list[Piece] = []
-    place = 0
+    content = _ANY_ITEM.sub(" ", subject(words))
+    found = pieces(content)
     # With nothing longer in the query, one character is all that there is to go by: 有狗的照片.
-    is_terse = all(len(run) == 1 for run in runs)
-    for run in runs:
-        if run[-1].isascii():
-            pieces += _of_a_word(run, place)
-            place += 2
-            continue
-        for at in range(len(run)):
-            pieces.append(Piece(Term(run[at]), range(place + at, place + at + 1), is_terse))
-            if at:
-                pieces.append(Piece(Term(run[at - 1 : at + 1]), range(place + at - 1, place + at + 1), True))
-        place += len(run)
-    return pieces[:MOST_PIECES], kinds
+    is_terse = all(len(each.text) == 1 for each in found)
+    clues = dict.fromkeys(clue for piece in found for clue in _clues_of(piece, is_terse))
+    return list(clues)[:MOST_CLUES], kinds_named_in(content if found else words)
 
 
-def _of_a_word(word: str, place: int) -> list[Piece]:
-    """One misread character leaves one half of a long word whole."""
-    # Blanks are not indexed, so a very short word would be found inside any other.
-    pieces = [Piece(Term(word), range(place, place + 2), len(word) > 2)]
-    if len(bare := joined(word)) >= _LONG_WORD:
-        middle = len(bare) // 2
-        halves = (bare[:middle], bare[middle:])
-        pieces += [Piece(Term(half), range(at, at + 1), True) for at, half in enumerate(halves, place)]
-    return pieces
+def _clues_of(piece: Piece, is_terse: bool) -> Iterator[Clue]:
+    """The piece and its halves: one misread character leaves half of a pair or of a long word whole."""
+    halves: Sequence[str] = piece.text
+    if piece.is_word:
+        bare = joined(piece.text)
+        halves = (bare[: len(bare) // 2], bare[len(bare) // 2 :]) if len(bare) >= _LONG_WORD else ()
+    for at, half in zip(piece.places, halves, strict=False):
+        yield Clue(Term(half), range(at, at + 1), piece.is_word or is_terse)
+    if len(piece.places) > 1:
+        # Blanks are not indexed, so a very short word would be found inside any other.
+        yield Clue(Term(piece.text), piece.places, not piece.is_word or len(piece.text) > 2)

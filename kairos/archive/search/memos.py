@@ -12,10 +12,11 @@ from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.items import KEPT, MEMOS, Item, items
 from kairos.db import Database
 from kairos.privacy import secrets
-from kairos.text import relevance
 from kairos.text.folding import fold
+from kairos.text.terms import ENOUGH, asked, fit
 
 MOST_COMPARED = 300
+MOST_TERMS = 40
 MOST_ANSWERS = 3
 LONGEST_ANSWER = 300
 
@@ -36,13 +37,13 @@ class MemoSearch:
 
     def answers(self, question: str) -> list[MemoAnswer]:
         """Those that fit best, newest first."""
-        numbers = self._holding_any(relevance.terms(question))
+        numbers = self._holding_any(asked(question)[:MOST_TERMS])
         texts = self._contents.texts(numbers)
         found = []
         for item in self._catalog.find(items.c.id.in_(numbers), order=[items.c.id.desc()]):
             text = _excerpt(texts.get(item.id, ""), question)
-            found.append(MemoAnswer(item, text, relevance.fit(question, f"{item.title}\n{text}")))
-        best = max([relevance.ENOUGH, *(each.fit for each in found)])
+            found.append(MemoAnswer(item, text, fit(question, f"{item.title}\n{text}")))
+        best = max([ENOUGH, *(each.fit for each in found)])
         return [each for each in found if each.fit == best][:MOST_ANSWERS]
 
     def disclose(self, item: Item, words: str, pointed_at: Sequence[int]) -> str:
@@ -55,15 +56,14 @@ class MemoSearch:
         is_pointed_at = item.id in pointed_at and re.search("[这那][条个]|它|便签|刚", words)
         if is_named or is_pointed_at:
             return text
-        if not relevance.fit(words, f"{item.title}\n{text}"):
+        if not fit(words, f"{item.title}\n{text}"):
             return ""
         return text if secrets.asks_for_secret(words) else secrets.masked(text)
 
     def _holding_any(self, terms: Sequence[str]) -> list[int]:
         if not terms:
             return []
-        # The index keeps the hyphen of Wi-Fi, and the terms do not.
-        words = func.replace(folded.c.labels + folded.c.body, "-", "")
+        words = folded.c.labels + folded.c.body  # with wifi beside Wi-Fi
         holding = (
             select(items.c.id)
             .join_from(items, folded, folded.c.id == items.c.id)
@@ -76,7 +76,7 @@ class MemoSearch:
 def _excerpt(text: str, question: str) -> str:
     if len(text) <= LONGEST_ANSWER:
         return text
-    terms, plain = relevance.terms(question), fold(text)
+    terms, plain = asked(question), fold(text)
     width = LONGEST_ANSWER
     starts = range(0, len(text), width // 3)
     # Each window is judged by its middle, so that the words around a match come with it.
