@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing
 from functools import cached_property, partial
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING, cast
 
 from filelock import FileLock, Timeout
@@ -25,24 +26,26 @@ if TYPE_CHECKING:
     from kairos.archive import Archive
     from kairos.bills.facade import Bills
     from kairos.gateway.channel import Channel, GuidedLogin
-    from kairos.gateway.commands.registry import Commands
     from kairos.gateway.connection import Connection
     from kairos.gateway.facade import Gateway
     from kairos.gateway.status import StatusReader
     from kairos.lookup.weather import Weather
     from kairos.lookup.web_search import WebSearch
     from kairos.memory import Memory
+    from kairos.tools.executor import Executor
     from kairos.tools.mcp import McpServers
     from kairos.tools.registry import Toolbox
     from kairos.tools.services import Services
+    from kairos.tools.slash import Commands
     from kairos.upkeep.findings import Check
     from kairos.upkeep.setup.facade import Setup
     from kairos.web import Backend
     from kairos.workspace import Workspace
 
-_OUTSIDE_TOOLS = ("workspace.actions", "workspace.shell", "lookup.fetch", "weather")
-TOOLS = ("memory", "archive", "memos", "bills", "agenda", "calculate", *_OUTSIDE_TOOLS, "undo")
-COMMANDS = ("archive", "memos", "bills", "memory", "agenda", "weather", "conversation", "general")
+_WORKSPACE = ("workspace.files", "workspace.shell")
+_OTHERS = ("lookup.fetch", "lookup", "undo", "agent.planner", "agent", "gateway")
+TOOLS = ("memory", "archive.finding", "archive", "bills", "agenda", "calculate", *_WORKSPACE, *_OTHERS)
+"""Where the actions are: a module, a package's `actions.py`, or a file in `tools`."""
 STOP_TIMEOUT = 0.7
 
 
@@ -70,14 +73,11 @@ class App:
     def memory(self) -> "Memory":
         from kairos.memory import Memory
 
-        memory = Memory(self.home, self.settings, self.db, self.owner, self.models)
-        memory.edit.caveat_for = self._caveat_for_rule
-        return memory
+        return Memory(self.home, self.settings, self.db, self.owner, self.models)
 
     @cached_property
     def archive(self) -> "Archive":
         from kairos.archive import Archive, Dependencies
-        from kairos.archive.filing.receipts import filing_receipt
 
         dependencies = Dependencies(
             text_model=self.models.client("filing", self._core),
@@ -85,8 +85,7 @@ class App:
             embedding=self.models.endpoint("embedding"),
             core=self._core,
             wait_for_memory=self._wait_for_memory,
-            on_receipt=lambda item: self.conversation.note_receipt(filing_receipt(item)),
-            offer_reminder=lambda what, when, route: self.agenda.offer_reminder(what, when, route),
+            offer_reminder=lambda what, when, route: self.agenda.offers.offer(what, when, route),
             describe=lambda item: self.bills.describe(item),
         )
         archive = Archive(self.home, self.settings, self.db, self.owner, dependencies)
@@ -107,20 +106,17 @@ class App:
     def agenda(self) -> "Agenda":
         from kairos.agenda import Agenda, Dependencies
         from kairos.agent import ScheduledTasks
-        from kairos.archive.filing.local import UNSURE
 
         model = self.models.client("scheduled_task", self.memory.snapshot)
         dependencies = Dependencies(
             brief_model=self.models.client("brief", self.memory.core),
             todo_model=self.models.client("todos", self.memory.core),
-            run_task=ScheduledTasks(model, self.toolbox, self.settings.zone).run if model else None,
-            on_fire=lambda text, foreign: self.conversation.note(text, foreign=foreign),
-            filed_between=self.archive.filed_between,
-            unsorted=lambda: self.archive.categories().get(UNSURE, 0),
-            has_second_route=bool(self.settings.push.url),
-            reply_window=self.settings.channel == "ilink",
-            own_city=lambda: self.weather.own_city(),
-            weather=lambda: self.weather.for_the_brief(),
+            run_task=ScheduledTasks(model, self.toolbox, self.executor, self.settings.zone).run
+            if model
+            else None,
+            archive=self.archive,
+            weather=self.weather,
+            may_be_held=self.settings.channel == "ilink" and not self.settings.push.url,
         )
         return Agenda(self.settings, self.db, self.owner, dependencies)
 
@@ -144,26 +140,31 @@ class App:
 
     @cached_property
     def toolbox(self) -> "Toolbox":
-        from kairos.agent import planner
         from kairos.tools.registry import Toolbox
 
-        names = (*TOOLS, "web_search") if self.search.is_offered else TOOLS
-        return Toolbox(
-            self.services,
-            [*(import_module("kairos." + "tools." * ("." not in name) + name) for name in names), planner],
-        )
+        toolbox = Toolbox(map(_module_of, TOOLS))
+        toolbox.remove(() if self.search.is_offered else ["web_search"])
+        return toolbox
+
+    @cached_property
+    def executor(self) -> "Executor":
+        from kairos.tools.executor import Executor
+
+        return Executor(self.db, self.owner, self.services, self.settings.zone)
 
     @cached_property
     def conversation(self) -> "Conversation":
         from kairos.agent import Conversation
 
-        return Conversation(self.settings, self.db, self.owner, self.models, self.memory, self.toolbox)
+        return Conversation(
+            self.settings, self.db, self.owner, self.models, self.memory, self.toolbox, self.executor
+        )
 
     @cached_property
     def commands(self) -> "Commands":
-        from kairos.gateway.commands.registry import Commands
+        from kairos.tools.slash import Commands
 
-        return Commands(self.services, [import_module(f"kairos.gateway.commands.{n}") for n in COMMANDS])
+        return Commands(self.toolbox, self.services)
 
     @cached_property
     def gateway(self) -> "Gateway":
@@ -171,7 +172,14 @@ class App:
         from kairos.gateway.facade import Gateway
 
         push = Push(url).send if (url := self.settings.push.url.get_secret_value().strip()) else None
-        parts = (self.owner_with_handlers, self.archive, self.conversation, self.commands)
+        parts = (
+            self.owner_with_handlers,
+            self.archive,
+            self.conversation,
+            self.agenda,
+            self.commands,
+            self.executor,
+        )
         return Gateway(self.home, self.settings, self.db, *parts, push)
 
     @cached_property
@@ -195,40 +203,30 @@ class App:
 
     @cached_property
     def services(self) -> "Services":
-        """All that a tool or a command may name in its signature."""
-        from kairos.agenda import Agenda
-        from kairos.agent import Conversation
-        from kairos.agent.planner import Planner
-        from kairos.archive import Archive
-        from kairos.bills.facade import Bills
-        from kairos.gateway.commands.registry import Commands
-        from kairos.gateway.status import StatusReader
-        from kairos.lookup.weather import Weather
-        from kairos.lookup.web_search import WebSearch
-        from kairos.memory import Memory
+        """All that an action may name in its signature."""
         from kairos.tools.services import Services
-        from kairos.when import calendars
-        from kairos.workspace import Workspace
 
-        def agenda() -> Agenda:
-            calendars.load()  # now, since its tools and commands run inside a transaction
+        def agenda() -> "Agenda":
+            import_module("kairos.when.calendars").load()  # now, since its actions run inside a transaction
             return self.agenda
 
-        lazy: dict[type, Callable[[], object]] = {
-            Agenda: agenda,
-            Archive: lambda: self.archive,
-            Bills: lambda: self.bills,
-            Commands: lambda: self.commands,
-            Conversation: lambda: self.conversation,
-            Memory: lambda: self.memory,
-            Owner: lambda: self.owner_with_handlers,
-            Planner: lambda: self.conversation.planner,
-            StatusReader: lambda: self.counters,
-            Weather: lambda: self.weather,
-            WebSearch: lambda: self.search,
-            Workspace: lambda: self.workspace,
-        }
-        return Services(self.home, self.settings, self.models.usage, lazy=lazy)
+        return Services(
+            self.home,
+            self.settings,
+            self.models.usage,
+            Agenda=agenda,
+            Archive=lambda: self.archive,
+            Bills=lambda: self.bills,
+            Commands=lambda: self.commands,
+            Conversation=lambda: self.conversation,
+            Memory=lambda: self.memory,
+            Owner=lambda: self.owner_with_handlers,
+            Planner=lambda: self.conversation.planner,
+            StatusReader=lambda: self.counters,
+            Weather=lambda: self.weather,
+            WebSearch=lambda: self.search,
+            Workspace=lambda: self.workspace,
+        )
 
     @cached_property
     def wechat(self) -> "Channel":
@@ -250,7 +248,7 @@ class App:
         parts = (self.archive, self.memory, self.agenda, self.counters, self.models.usage, self.bills)
         login = self.wechat if self.settings.channel == "ilink" and self.gateway.link() else None
         chat, guided = self.gateway.page_chat, cast("GuidedLogin", login)
-        return Backend(self.db, self.owner, *parts, chat=chat, setup=self.setup, login=guided)
+        return Backend(self.db, self.owner, self.executor, *parts, chat=chat, setup=self.setup, login=guided)
 
     def checks(self) -> list["Check"]:
         from kairos.channels import has_login
@@ -334,14 +332,6 @@ class App:
             Worker("upkeep", DailyUpkeep(self.home, self.db, self.owner.outbox, self.checks).step),
         ]
 
-    def _caveat_for_rule(self, line: str) -> str:
-        from kairos.archive.filing.local.rules import caveat
-        from kairos.archive.search.looks import is_ready
-
-        can_see = self.models.endpoint("vision") is not None
-        has_model = can_see or self.models.endpoint("model") is not None
-        return caveat(line, has_model=has_model, can_see=can_see, has_sight=is_ready(self.home, self.db))
-
     def _before_migrating(self) -> None:
         from kairos.upkeep import snapshots
 
@@ -399,3 +389,10 @@ class App:
                 return False
             time.sleep(0.02)
         return self.memory.catch_up(before, max(0.0, deadline - time.monotonic()), rules_only=True)
+
+
+def _module_of(name: str) -> ModuleType:
+    is_package = (Path(__file__).parent / name).is_dir()
+    return import_module(
+        f"kairos.{name}.actions" if is_package else f"kairos.{'tools.' * ('.' not in name)}{name}"
+    )

@@ -1,8 +1,11 @@
 import re
 import shutil
+from contextlib import closing
 from pathlib import Path
 
 import kairos
+from kairos.db.schema import open_database
+from kairos.files import write_atomically
 from scripts import reference
 from tests.daemon import Daemon
 from tests.servers.model import call
@@ -57,3 +60,14 @@ def test_the_examples_of_a_tool_a_job_and_a_channel_run(assistant, home, tmp_pat
                 >= {"有 0 张。", "小林加油！"}
             )
         )
+        assistant.script(call("set_weight", kilos=61), "记好了。")
+        answers = {
+            "/体重 ６２.5": "✓ 已记下体重 62.5 公斤",
+            "今天 61 公斤": "记好了。\n✓ 已记下体重 61.0 公斤",
+            "/undo": "✓ 已撤销：记体重",
+        }
+        for number, (words, answer) in enumerate(answers.items(), 2):
+            write_atomically(home.root / "in" / f"{number}.txt", words.encode())
+            until(lambda answer=answer: answer in [e.read_text("utf-8") for e in home.root.glob("out/*.txt")])
+    with closing(open_database(home.database)) as db:
+        assert db.get("weight") == 62.5

@@ -3,13 +3,13 @@
 import pytest
 from pydantic import BaseModel
 
-from kairos.gateway.commands.registry import Request
 from kairos.llm.client import read_json
 from kairos.llm.providers import ModelError
+from kairos.tools.arguments import leading_numbers
 from tests.servers.model import call
 
 COMMANDS = [
-    ("/move 1" + " " * 99_000 + "x", "已移动 #1 →【x】"),
+    ("/move 1" + " " * 99_000 + "x", "已移动 #1《a》→【x】"),
     ("/move 1" + " ，" * 49_000 + "y", "已移动 #1 →【y】"),
     ("/find " + "@a " * 33_000, "搜索词太长"),
     ("/find " + "@a" * 33_000, "搜索词太长"),
@@ -27,7 +27,7 @@ def test_a_command_of_any_length_is_answered(assistant):
 
 
 def test_numbers_are_read_across_any_run_of_separators():
-    assert Request("1" + " ,、" * 30_000 + "＃ 2 rest", "key").numbers() == ([1, 2], "rest")
+    assert leading_numbers("1" + " ,、" * 30_000 + "＃ 2 rest") == ([1, 2], "rest")
 
 
 @pytest.mark.parametrize("unit", ["{", "[", '{"a":', "\n/a"])

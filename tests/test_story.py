@@ -7,6 +7,7 @@ from itertools import count
 import pytest
 
 from tests.assistant import label
+from tests.calling import without_titles
 from tests.daemon import Daemon
 from tests.pictures import screenshot
 from tests.servers.model import call
@@ -110,7 +111,7 @@ def test_an_image_filed_wrongly_can_be_moved_and_the_move_undone(kairos, wechat)
     wechat.send_image(code())
     receipt(kairos, 1)
     kairos.script(call("move_image", ids=[1], category="代码笔记"), "已经挪过去了。")
-    assert kairos.ask("放错了，应该是代码笔记") == "已经挪过去了。\n✓ 已移动 #1 →【代码笔记】"
+    assert without_titles(kairos.ask("放错了，应该是代码笔记")) == "已经挪过去了。\n✓ 已移动 #1 →【代码笔记】"
     assert kairos.app.archive.get(1).path.parent.name == "代码笔记"
     assert kairos.ask("/undo").startswith("✓ 已撤销")
     assert kairos.app.archive.get(1).path.parent.name == "开发备忘"
@@ -133,7 +134,7 @@ def test_words_right_behind_an_image_move_it_whatever_the_classifier_says(kairos
     kairos.roles.update(chat=moving, filing=lambda request: may_answer.wait(30) and label("购物"))
     wechat.send_image(code())
     wechat.say("这张放到报销")
-    kairos.hears("✓ 已移动 #1 →【报销】")
+    kairos.hears("》→【报销】")
     may_answer.set()
     assert receipt(kairos, 1) == "报销"
     assert kairos.app.archive.get(1).note == "这张放到报销"
@@ -173,5 +174,5 @@ def test_with_no_model_it_files_finds_and_moves_and_says_how_to_add_one(assistan
     assert receipt(assistant, 1)
     wechat.say("/find unpack")
     assistant.hears("dict(**row)")
-    assert assistant.ask("／move　＃１ 报销") == "✓ 已移动 #1 →【报销】"
+    assert without_titles(assistant.ask("／move　＃１ 报销")) == "✓ 已移动 #1 →【报销】"
     assert "kairos init" in assistant.ask("你好")

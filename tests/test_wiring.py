@@ -4,15 +4,15 @@ import subprocess
 import sys
 from contextlib import closing
 
+from kairos.agenda import actions
 from kairos.app import App
-from kairos.tools.registry import Call
 from tests.waiting import until
 
 
 def test_a_tool_runs_before_the_gateway_is_built(home):
     with closing(App(home)) as app:
-        done = app.toolbox.bind("todo", {"action": "add", "text": "买猫粮"}, Call("a"))()
-        assert (done.receipt.change, done.receipt.items) == ("todo", (1,))
+        [receipt] = app.executor.for_owner(actions.add_todo(text="买猫粮"))
+        assert (receipt.change, receipt.items) == ("todo", (1,))
         assert "gateway" not in vars(app)
 
 
@@ -32,12 +32,13 @@ def test_the_calendars_are_loaded_before_a_command_takes_the_write_lock(home):
 import sys, pathlib
 from kairos.app import App
 from kairos.config import Home
-from kairos.tools.registry import Call
+from kairos.agenda.actions import set_reminder
 app = App(Home(pathlib.Path(sys.argv[1])))
-run = app.toolbox.bind("set_reminder", {"text": "吃饭", "when": "每个工作日9点"}, Call("a"))
-before = set(sys.modules)
-run()
-app.toolbox.bind("set_reminder", {"text": "赏月", "when": "农历八月十五晚上8点"}, Call("b"))()
+write, before = app.db.write, set()
+app.agenda, app.executor
+app.db.write = lambda **how: (before or before.update(sys.modules), write(**how))[1]
+app.executor.for_owner(set_reminder(text="吃饭", when="每个工作日9点"))
+app.executor.for_owner(set_reminder(text="赏月", when="农历八月十五晚上8点"))
 print([name for name in set(sys.modules) - before if name.startswith(("holidays", "lunar_python"))])
 """
     ran = subprocess.run(

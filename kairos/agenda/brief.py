@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from datetime import date
 
 from kairos.agenda.dependencies import Dependencies
 from kairos.agenda.reminders import Reminders
 from kairos.agenda.rows import Notice, Reminder
 from kairos.agenda.todos import Todos
 from kairos.agenda.wording import Wording
+from kairos.archive.filing.local import UNSURE
 from kairos.files import prompt
 from kairos.llm.providers import ModelError
 from kairos.when.clocks import DAY
-from kairos.when.deadlines import days_named
 from kairos.when.repeats import instant
 
 MOST_LINES = 10
@@ -35,8 +36,8 @@ class Brief:
             if each.kind != "brief" and each.next_at and local(each.next_at).date() <= now.date()
         ]
         todos = self._todos.pending()
-        filed = self._dependencies.filed_between(now.timestamp() - DAY, now.timestamp())
-        unsorted = self._dependencies.unsorted()
+        filed = self._dependencies.archive.filed_between(now.timestamp() - DAY, now.timestamp())
+        unsorted = self._dependencies.archive.categories().get(UNSURE, 0)
         lines = [
             *_section("今天的提醒", [f"{at:%H:%M} #{each.id} {each.text}" for at, each in today]),
             *_section("待办", [f"#{each.id}：{self._wording.todo_detail(each)}" for each in todos]),
@@ -47,11 +48,9 @@ class Brief:
         text = "\n".join([self._wording.day(now), *(lines or ["今天没有提醒，也没有待办。"])])
         return Notice(text, foreign, tuple(each.id for each in filed[:MOST_LINES]))
 
-    def of_days(self, when: str) -> str | None:
-        """The reminders and todos of a day or a stretch, such as 明天 or 下周, if `when` is one."""
+    def of_days(self, days: tuple[date, date]) -> str:
+        """The reminders and todos from one day to another."""
         wording = self._wording
-        if not (days := days_named(when, wording.now())):
-            return None
         start, end = instant(days[0], 0, wording.zone), instant(days[1], DAY, wording.zone)
         ringing = [
             (at, each)
@@ -77,14 +76,16 @@ class Brief:
         return min((each for each in times if each and each >= start), default=None)
 
     def has_weather(self) -> bool:
-        return bool(self._dependencies.own_city())
+        return bool(self._dependencies.weather.own_city())
 
     def with_weather(self) -> Notice:
         """It waits for the weather service, if the owner's city is known."""
         plain = self.plain()
         if not self.has_weather():
             return plain
-        return replace(plain, text=f"{plain.text}\n{self._dependencies.weather()}", foreign=True)
+        return replace(
+            plain, text=f"{plain.text}\n{self._dependencies.weather.for_the_brief()}", foreign=True
+        )
 
     def worded(self) -> Notice:
         """By the model if there is one and it answers."""

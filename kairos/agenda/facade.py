@@ -11,7 +11,7 @@ from kairos.agenda.todos import Todos
 from kairos.agenda.wording import Wording
 from kairos.config import Settings
 from kairos.db import Database
-from kairos.owner import Owner, Route
+from kairos.owner import Owner
 from kairos.workers import Worker
 
 
@@ -22,8 +22,8 @@ class Agenda:
         self.reminders = Reminders(rows, self.wording, dependencies)
         self.todos = Todos(rows, self.wording)
         self.brief = Brief(self.reminders, self.todos, self.wording, dependencies)
-        self._offers = Offers(self.reminders, owner.questions, self.wording, dependencies.on_fire)
-        self._firing = Firing(rows, owner.outbox, self.wording, self.brief, dependencies)
+        self.offers = Offers(self.reminders, owner, self.wording)
+        self._firing = Firing(rows, owner, self.wording, self.brief, dependencies)
         self._workers = [
             Worker("reminders", self._firing.fire_due),
             Worker("tasks", self._firing.work, threads=2),
@@ -31,10 +31,6 @@ class Agenda:
         if dependencies.todo_model:
             self._workers.append(Worker("todos", Ordering(rows, self.wording, dependencies.todo_model).step))
         rows.on_change = self._wake
-
-    def offer_reminder(self, what: str, iso: str, route: Route) -> tuple[str, int] | None:
-        """A line for an image's receipt and the number of its question. None for a past or unclear time."""
-        return self._offers.offer(what, iso, route)
 
     def recover(self) -> None:
         self._firing.follow_zone()

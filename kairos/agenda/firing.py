@@ -16,7 +16,7 @@ from kairos.agenda.wording import NAMES, TASKS_NEED_A_MODEL, Wording
 from kairos.errors import Refusal, explain
 from kairos.llm.messages import unticked
 from kairos.llm.providers import Fault, ModelError
-from kairos.owner import Kind, Outbox
+from kairos.owner import Kind, Owner
 from kairos.owner.outbox import State
 from kairos.when import calendars
 from kairos.when.clocks import HOUR
@@ -38,11 +38,11 @@ _SOONEST = select(func.min(_NEXT)).where(IS_OPEN)
 
 class Firing:
     def __init__(
-        self, rows: Rows, outbox: Outbox, wording: Wording, brief: Brief, dependencies: Dependencies
+        self, rows: Rows, owner: Owner, wording: Wording, brief: Brief, dependencies: Dependencies
     ) -> None:
         self._rows = rows
         self._db = rows.db
-        self._outbox = outbox
+        self._outbox, self._log = owner.outbox, owner.log
         self._wording = wording
         self._brief = brief
         self._dependencies = dependencies
@@ -181,7 +181,7 @@ class Firing:
 
     def _send(self, number: int, firing: int, message: Notice, kind: Kind = Kind.REMINDER) -> None:
         self._outbox.send(message.text, kind=kind, key=_key(number, firing), about=message.items)
-        self._dependencies.on_fire(message.text, message.foreign)
+        self._log.note(message.text, foreign=message.foreign)
 
 
 def _key(number: int, firing: int) -> str:

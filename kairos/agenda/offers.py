@@ -2,13 +2,13 @@
 
 import re
 import time
-from collections.abc import Callable
 
 from kairos.agenda.reminders import Reminders
 from kairos.agenda.rows import storable
+from kairos.agenda.sentences.reminders import read_time
 from kairos.agenda.wording import Wording
 from kairos.errors import Refusal
-from kairos.owner import Question, Questions, Receipt, Route
+from kairos.owner import Owner, Question, Receipt, Route
 from kairos.when.clocks import DAY, HOUR
 
 _KIND = "reminder"
@@ -26,18 +26,16 @@ _LONGEST_SUBJECT = 60
 
 
 class Offers:
-    def __init__(
-        self, reminders: Reminders, questions: Questions, wording: Wording, note: Callable[[str, bool], None]
-    ) -> None:
+    def __init__(self, reminders: Reminders, owner: Owner, wording: Wording) -> None:
         self._reminders = reminders
-        self._questions = questions
+        self._questions, self._log = owner.questions, owner.log
         self._wording = wording
-        self._note = note
-        questions.on_yes(_KIND, self._accept)
+        owner.questions.on_yes(_KIND, self._accept)
 
     def offer(self, what: str, when: str, route: Route) -> tuple[str, int] | None:
+        """A line for an image's receipt and the number of its question. None for a past or unclear time."""
         try:
-            event = self._reminders.read_time(when)
+            event = read_time(when, self._wording.now())
         except Refusal:
             return None
         if event.repeat or not (text := storable(what[:_LONGEST_SUBJECT])):
@@ -53,7 +51,7 @@ class Offers:
         number = self._questions.open(_KIND, asking, {"text": text, "at": at}, route=route, lifetime=lifetime)
         # For an answer such as 提前两小时. Times alone, since the subject is outside text.
         when = self._wording.time(event.at.timestamp()) if event.timed else self._wording.day(event.at)
-        self._note(f"刚存的图里有件事在 {when}，已问主人要不要在 {self._wording.time(at)} 提醒", False)
+        self._log.note(f"刚存的图里有件事在 {when}，已问主人要不要在 {self._wording.time(at)} 提醒")
         return f"{asking}回复 好（或 /yes {number}）", number
 
     def _accept(self, question: Question) -> Receipt:

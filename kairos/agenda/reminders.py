@@ -3,31 +3,29 @@
 import re
 import time
 from dataclasses import replace
+from datetime import datetime, timedelta
 from typing import Any
 
-from kairos.agenda import restating
 from kairos.agenda.dependencies import Dependencies
 from kairos.agenda.rows import IS_OPEN, Purpose, Reminder, Rows, reminders, storable, stored
+from kairos.agenda.sentences.reminders import (
+    ParsedSentence,
+    coming,
+)
 from kairos.agenda.wording import NAMES, TASKS_NEED_A_MODEL, Wording
 from kairos.errors import Hint, Refusal
 from kairos.owner import Receipt
-from kairos.when import future
 from kairos.when.calendars import workdays_known
 from kairos.when.clocks import HOUR
-from kairos.when.future import PUNCTUATION, ParsedTime, is_time_of_day, length_of, one_line
+from kairos.when.future import ParsedTime
 from kairos.when.pinning import pin_days
 from kairos.when.repeats import Limited, OnDays, rule_of
-from kairos.when.sentences import ParsedSentence, check_subject, read_change, read_sentence
 
 SHORTEST_REPLY_WINDOW = 11 * HOUR
 _FRESH = 24 * HOUR
 """For this long after it fires, a reminder is what 好了 or 推迟 means."""
 _WARNED = "agenda.warned_of_window"
 _WINDOW = "（太久没和我说话，微信会拦下提醒，等你再开口才补发。这条只说一次。）"
-_AROUND_A_SNOOZE = (
-    "^(?:推迟|推后|延后|延迟)到?|^再?(?:等|过)?(?:一?会儿?|一下|稍后)(?=再|$)|^再(?!过)|^等"
-    "|再?(?:提醒|叫|喊|催)我?(?:一[下次])?[吧啊]?$|再说吧?$"
-)
 _EXAMPLE = Hint("例如：/remind 明天下午三点 交房租", "例如：明天下午三点 交房租")
 
 
@@ -64,73 +62,21 @@ class Reminders:
             raise Refusal(f"提醒 #{number} 已经{'完成' if found[0].state == 'done' else '取消'}了。")
         return found[0]
 
-    def read_time(self, when: str) -> ParsedTime:
-        """For a text that is a time and nothing else."""
-        parsed = read_sentence(when, self._wording.now())
-        if parsed.time is None or parsed.subject or parsed.nag_every:
-            raise unreadable(when)
-        return _coming(parsed.time)
-
-    def as_said(self, when: str, words: str) -> str:
-        """`when`, unless a model has worked it out from the owner's `words` and got the wrong day."""
-        return restating.as_said(when, words, self._wording.now())
-
-    def add(
-        self, text: str, when: str, kind: Purpose = "remind", *, foreign: bool = False, words: str = ""
-    ) -> Receipt:
-        """`words` are the owner's own, if a model has taken `text` and `when` from them."""
-        if kind == "brief":
-            return self._set_brief(when)
-        if kind == "task":
-            return self._add(ParsedSentence(self.read_time(when), text), kind, foreign)
-        now = self._wording.now()
-        try:
-            parsed = read_sentence(when, now)
-        except Refusal as question:
-            raise Refusal(f"{question}时间也可以写成 2027-01-06 15:00。") from None
-        # With 提前 and no subject, the event's own time stands in for one.
-        unused = future.split(parsed.subject)[1] if parsed.event else parsed.subject
-        if unused or not (parsed.time or parsed.nag_every):
-            raise unreadable(when)
-        parsed = restating.with_conditions(replace(parsed, subject=storable(text)), when, words, now)
-        return self._add(parsed, kind, foreign)
-
-    def add_sentence(self, sentence: str, kind: Purpose = "remind") -> Receipt:
-        """For a whole request, such as 明天下午三点 交房租 or 周五催我交报告，催到我交了为止."""
-        parsed = read_sentence(sentence, self._wording.now())
-        if parsed.nag_every and not (parsed.time or parsed.subject):
-            return self.change(self._latest().id, when=sentence)
-        return self._add(parsed, kind, False)
-
-    def change(self, number: int | None, *, when: str = "", text: str = "", foreign: bool = False) -> Receipt:
+    def add(self, parsed: ParsedSentence, kind: Purpose = "remind", *, foreign: bool = False) -> Receipt:
         with self._rows.db.write():
-            reminder = self.get(number)
-            parsed = read_change(when, self._time_of(reminder), self._wording.now())
-            if parsed.subject:
-                raise unreadable(when)
-            if reminder.kind == "remind":
-                check_subject(storable(text), parsed.time or self._time_of(reminder))
-            return self._revise(reminder, replace(parsed, subject=text), foreign)
+            if kind == "brief" and parsed.time and (brief := self.brief()):
+                return self._change(brief, "修改", **_timing(parsed.time))
+            return self._add(parsed, kind, foreign)
 
-    def change_sentence(self, number: int | None, sentence: str) -> Receipt:
-        """A new time, a new subject, or both."""
-        with self._rows.db.write():
-            reminder = self.get(number)
-            parsed = read_change(sentence, self._time_of(reminder), self._wording.now())
-            return self._revise(reminder, parsed, False)
-
-    def snooze(self, number: int | None, when: str = "") -> Receipt:
-        """A bare length counts from the reminder's own time if it has yet to fire, and else from now."""
+    def snooze(self, number: int | None, by: timedelta | datetime) -> Receipt:
+        """A length counts from the reminder's own time if it has yet to fire, and else from now."""
         with self._rows.db.write():
             reminder = self.get(number)
             waiting = None if _has_just_fired(reminder) else reminder.next_at
-            when = re.sub(_AROUND_A_SNOOZE, "", one_line(when).strip(PUNCTUATION)) or "10分钟"
-            if length := length_of(when):
-                until = max(waiting or 0, int(time.time())) + length.total_seconds()
-            elif (reading := self.read_time(when)).repeat:
-                raise Refusal("推迟只能推到某一个时间。", hint=Hint("要改重复的规则，用 /change。"))
+            if isinstance(by, timedelta):
+                until = max(waiting or 0, int(time.time())) + by.total_seconds()
             else:
-                until = reading.at.timestamp()
+                until = by.timestamp()
             values: dict[str, Any] = {"again_at": None} | {"again_at" if reminder.repeat else "due_at": until}
             if reminder.repeat and waiting and not reminder.again_at:
                 values["due_at"] = reminder.repeat.after(waiting, self._wording.zone)
@@ -174,7 +120,7 @@ class Reminders:
             return insistent[0]
         raise Refusal("刚才没有提醒响过。请给出编号", hint=Hint("，例如：/cancel 3", "。"))
 
-    def _latest(self) -> Reminder:
+    def latest(self) -> Reminder:
         """The one that has just fired, or else the newest."""
         newest = max((each.id for each in self.pending() if each.kind == "remind"), default=None)
         if newest is None and not self.just_fired():
@@ -182,7 +128,7 @@ class Reminders:
         return self.get(None if self.just_fired() else newest)
 
     def _add(self, parsed: ParsedSentence, kind: Purpose, foreign: bool) -> Receipt:
-        reading = _coming(parsed.time) if parsed.time else self._first_nag(parsed)
+        reading = coming(parsed.time) if parsed.time else self._first_nag(parsed)
         if not (text := storable(parsed.subject)) and kind != "brief":
             raise Refusal("要提醒什么事？", hint=_EXAMPLE)
         if kind == "task" and self._dependencies.run_task is None:
@@ -207,15 +153,6 @@ class Reminders:
             }
             return self._receipt("", self.get(self._rows.add(reminders, f"新建{NAMES[kind]}", **values)))
 
-    def _set_brief(self, when: str) -> Receipt:
-        reading = self.read_time(f"每天{when}" if is_time_of_day(when) else when)
-        if reading.repeat is None:
-            raise Refusal("简报要一个重复的时间，例如：早上8点、工作日7:30。")
-        with self._rows.db.write():
-            if brief := self.brief():
-                return self._change(brief, "修改", **_timing(reading))
-            return self._add(ParsedSentence(reading, ""), "brief", False)
-
     def _first_nag(self, parsed: ParsedSentence) -> ParsedTime:
         if not parsed.nag_every:
             raise Refusal("没看出是什么时候。", hint=_EXAMPLE)
@@ -227,26 +164,28 @@ class Reminders:
         now = self._wording.now()
         return "".join(each if place % 2 else pin_days(each, now) for place, each in enumerate(pieces))
 
-    def _time_of(self, reminder: Reminder) -> ParsedTime | None:
+    def time_of(self, reminder: Reminder) -> ParsedTime | None:
         """What a change starts from. None for one that has no time left."""
         at = reminder.due_at or (reminder.fired_for if reminder.repeat else None)
         return ParsedTime(self._wording.local(at), True, reminder.repeat, "", "") if at else None
 
-    def _revise(self, reminder: Reminder, parsed: ParsedSentence, foreign: bool) -> Receipt:
+    def change(self, reminder: Reminder, parsed: ParsedSentence, *, foreign: bool = False) -> Receipt:
         values: dict[str, Any] = {}
         if parsed.time:
             if reminder.repeat and not parsed.time.repeat:
                 raise Refusal(
                     f"#{reminder.id} 是重复的。只挪这一次请用推迟；要改规则请说全，例如：每周五9点。"
                 )
-            values |= _timing(_coming(parsed.time))
+            values |= _timing(coming(parsed.time))
         if parsed.nag_every:
             if reminder.kind != "remind":
                 raise Refusal(f"{NAMES[reminder.kind]}不能反复催。")
             values["nag_every"] = parsed.nag_every
             if not parsed.time and (_has_just_fired(reminder) or not reminder.next_at):
                 values |= {"again_at": int(time.time()) + parsed.nag_every, "unanswered": True}
-        if text := storable(parsed.subject):
+        if (text := storable(parsed.subject)) == reminder.text:
+            values["text"] = text  # Outside text that comes back as it was does not become the owner's.
+        elif text:
             repeats = parsed.time.repeat if parsed.time else reminder.repeat
             values |= {
                 "text": text if foreign or repeats else self._pinned(text, reminder.kind),
@@ -274,8 +213,7 @@ class Reminders:
         if year := _year_of_unknown_holidays(reminder, self._wording.now().year):
             lines.append(f"（{year} 年起的放假安排还不知道，按周一到周五算）")
         is_far = reminder.repeat or (reminder.next_at or 0) - time.time() > SHORTEST_REPLY_WINDOW
-        may_be_held = self._dependencies.reply_window and not self._dependencies.has_second_route
-        if is_far and may_be_held and not self._rows.db.get(_WARNED):
+        if is_far and self._dependencies.may_be_held and not self._rows.db.get(_WARNED):
             self._rows.db.set(_WARNED, True)
             lines.append(_WINDOW)
         return _receipt_for(reminder, verb, "\n".join(lines))
@@ -290,10 +228,6 @@ def is_put_off(reminder: Reminder) -> bool:
     is_fresh = reminder.kind == "remind" and time.time() - (reminder.fired_at or 0) < _FRESH
     again_at = reminder.again_at if reminder.repeat else reminder.due_at
     return is_fresh and not reminder.unanswered and again_at is not None
-
-
-def unreadable(when: str) -> Refusal:
-    return Refusal(f"看不懂时间“{when[:40]}”。可以写成：明天下午3点、每周五9点、2027-01-06 15:00。")
 
 
 def _lasts_until_done(reminder: Reminder) -> bool:
@@ -331,9 +265,3 @@ def _timing(reading: ParsedTime) -> dict[str, Any]:
         "again_at": None,
         "unanswered": False,
     }
-
-
-def _coming(reading: ParsedTime) -> ParsedTime:
-    if not reading.timed and reading.at.timestamp() <= time.time():
-        raise Refusal("今天几点？")
-    return reading

@@ -4,17 +4,32 @@ import re
 from dataclasses import replace
 from datetime import datetime
 
+from kairos.agenda.rows import storable
+from kairos.agenda.sentences.reminders import ParsedSentence, check_subject, read_sentence, unreadable
 from kairos.errors import Refusal
-from kairos.when.future import LONGEST_TEXT, is_time_of_day, read
+from kairos.when.future import LONGEST_TEXT, is_time_of_day, read, split
 from kairos.when.repeats import rule_of
-from kairos.when.sentences import ParsedSentence, check_subject, read_sentence
 
 _PLAIN_REQUEST = re.compile(
     "(?P<when>[^\n]{1,60}?)[ ，,]*(?:记得)?提醒我(?!.*(?:提前|连续|[每天次周]))(?P<what>[^，,。；;\n]+)。?"
 )
 
 
-def as_said(when: str, words: str, now: datetime) -> str:
+def given_apart(text: str, when: str, words: str, now: datetime) -> ParsedSentence:
+    """A reminder whose subject and time a model has taken from the owner's `words`."""
+    when = _as_said(when, words, now)
+    try:
+        parsed = read_sentence(when, now)
+    except Refusal as question:
+        raise Refusal(f"{question}时间也可以写成 2027-01-06 15:00。") from None
+    # With 提前 and no subject, the event's own time stands in for one.
+    unused = split(parsed.subject)[1] if parsed.event else parsed.subject
+    if unused or not (parsed.time or parsed.nag_every):
+        raise unreadable(when)
+    return _with_conditions(replace(parsed, subject=storable(text)), when, words, now)
+
+
+def _as_said(when: str, words: str, now: datetime) -> str:
     """`when`, unless a model has worked it out from a plain 某时提醒我某事 and got the wrong day."""
     if len(words) > LONGEST_TEXT or not (said := _PLAIN_REQUEST.fullmatch(words.strip())) or when in words:
         return when
@@ -31,7 +46,7 @@ def as_said(when: str, words: str, now: datetime) -> str:
     return said["when"] if own.time.timed else f"{own.time.at:%Y-%m-%d} {given.time.at:%H:%M}"
 
 
-def with_conditions(given: ParsedSentence, when: str, words: str, now: datetime) -> ParsedSentence:
+def _with_conditions(given: ParsedSentence, when: str, words: str, now: datetime) -> ParsedSentence:
     """Adds a condition, such as 连续7天, that a model left out of `when` or put in the subject."""
     own = _same_request(given, words, now)
     try:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from typing import Any, Literal
 
 from pydantic import TypeAdapter
@@ -23,6 +23,7 @@ from sqlalchemy import (
 from kairos.db import Database, metadata
 from kairos.errors import Refusal
 from kairos.owner import Journal
+from kairos.owner.journal import Fields, Store
 from kairos.owner.receipts import ITEMS
 from kairos.when.repeats import Repeat
 
@@ -145,7 +146,8 @@ class Rows:
         self.db = db
         self._journal = journal
         self.on_change: Callable[[], object] = lambda: None
-        journal.on_undo("agenda", self._undo)
+        for table in (reminders, todos):
+            journal.keep(table.name, Store(partial(self._read, table), partial(self._write, table)))
 
     def reminders(self, *conditions: ColumnElement[bool]) -> list[Reminder]:
         with self.db.read() as connection:
@@ -164,33 +166,26 @@ class Rows:
     def add(self, table: Table, summary: str, **values: Any) -> int:
         with self.db.write() as connection:
             number: int = connection.execute(insert(table).values(values).returning(table.c.id)).scalar_one()
-            undo = {"table": table.name, "id": number, "values": {"state": "cancelled"}, "firings": None}
-            self._journal.record("agenda", f"{summary} {ITEMS}", undo, [number])
+            removed, watching = {"state": "cancelled"}, ("text", "repeat", "planned")
+            self._journal.added(f"{summary} {ITEMS}", f"{table.name}:{number}", removed, watching, number)
             self.db.after_commit(self.on_change)
         return number
 
     def change(self, table: Table, number: int, summary: str, **values: Any) -> None:
         """A change by the owner, which `/undo` takes back."""
-        with self.db.write() as connection:
-            before = connection.execute(select(table).where(table.c.id == number)).one()._asdict()
-            changed = {name: before[name] for name in values if before[name] != values[name]}
-            firings = (
-                before["firings"] if table is reminders and changed.keys() & {"due_at", "again_at"} else None
-            )
-            if changed:
-                undo = {"table": table.name, "id": number, "values": changed, "firings": firings}
-                self._journal.record("agenda", f"{summary} {ITEMS}", undo, [number])
-                self.set(table, number, **values)
+        watching = ["firings"] if values.keys() & {"due_at", "again_at"} else []
+        self._journal.change(f"{summary} {ITEMS}", {f"{table.name}:{number}": values}, [number], watching)
 
     def set(self, table: Table, number: int, **values: Any) -> None:
         with self.db.write() as connection:
             connection.execute(update(table).where(table.c.id == number).values(values))
             self.db.after_commit(self.on_change)
 
-    def _undo(self, data: Any) -> None:
-        with self.db.write():
-            if data["firings"] is not None:
-                (reminder,) = self.reminders(reminders.c.id == data["id"])
-                if reminder.firings != data["firings"]:
-                    raise Refusal("它在那之后已经响过了。")
-            self.set(metadata.tables[data["table"]], data["id"], **data["values"])
+    def _read(self, table: Table, number: str) -> Fields:
+        with self.db.read() as connection:
+            row = connection.execute(select(table).where(table.c.id == int(number))).one()._asdict()
+        # Unlike `due_at`, this stays as it is when the reminder rings.
+        return row | {"planned": None if row.get("repeat") else row["due_at"] or row.get("fired_for")}
+
+    def _write(self, table: Table, number: str, values: Fields) -> None:
+        self.set(table, int(number), **values)

@@ -11,7 +11,7 @@ from kairos.agent.reply_check import CheckedReply, Evidence, check_reply
 from kairos.agent.review import Reviewer
 from kairos.agent.store import Store
 from kairos.agent.tool_calls import RecordedCall
-from kairos.agent.tool_executor import ToolExecutor
+from kairos.agent.tool_runner import ToolRunner
 from kairos.agent.transcript import Window
 from kairos.agent.turns import Turn
 from kairos.files import prompt
@@ -25,7 +25,7 @@ QUICK_SUCCESSION = 5.0
 class ChatTurn:
     _store: Store
     _model: Model
-    _executor: ToolExecutor
+    _tools: ToolRunner
     _replies: Replies
     _planner: Planner
     _reviewer: Reviewer
@@ -50,7 +50,7 @@ class ChatTurn:
         return next((each for each in self._calls if not each.finished), None)
 
     def run_call(self, call: RecordedCall) -> None:
-        self._executor.execute(self._turn, call, self._calls)
+        self._tools.execute(self._turn, call, self._calls)
 
     def ask_model(self) -> Message | None:
         self._turn = turn = self._store.pending.admit(self._turn) or self._turn
@@ -61,7 +61,7 @@ class ChatTurn:
         if self._window.entries[-1].source == "tool" and (shortage := self._replies.shortage(turn)):
             self._store.transcript.note(turn.id, shortage)
             self._window = self._store.transcript.window()
-        messages, specs = self._window.messages(), self._executor.specs()
+        messages, specs = self._window.messages(), self._tools.specs()
         answer = self._cancellation.wait_for(lambda: self._model.chat(_task(), messages, specs))
         return answer if answer.calls or not self._more_is_coming() else None
 
@@ -81,6 +81,7 @@ class ChatTurn:
             earlier=self._store.receipts.latest,
             was_denied=any(each.state == "denied" for each in self._calls),
             must_meet_request=not self._turn.plan,
+            asked=self._window.asked(self._turn.id),
             may_send_back=not self._turn.corrections,
         )
 

@@ -7,25 +7,18 @@ A claim is a clause whose subject is Kairos or one of its things, with a verb of
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
 
 from kairos.owner import Receipt
-from kairos.tools.registry import Change
 
 LONGEST_CLAUSE = 120
 APOLOGY = "抱歉，这件事我没有做成："
-
-Backing = Change | Literal["look"]
-"""`look` is a read-only command, which has no receipt. `run` and `undo` may do anything, so back any."""
-
-_KNOWN = {*get_args(Change), "look", "archive"}
-"""No pattern says what another kind of change may claim, so it too backs any."""
 
 
 @dataclass(frozen=True)
 class Claim:
     verbs: str
-    backed_by: tuple[Backing, ...]
+    backed_by: tuple[str, ...]
+    """Kinds of change. `look` is a read-only command. `run` and `undo` may do anything, so back any."""
     recalls: tuple[str, ...]
     """The kinds of earlier receipt that it may be speaking of."""
     admission: str
@@ -51,8 +44,8 @@ REMINDING = Claim(
 )
 REMEMBERING = Claim(
     "记(?:下|住|好|上|牢|录|在|到|进|入|着了|$)|(?:保存|[存写加])(?:进|入|到)了?(?:长期)?记忆",
-    ("remember", "label", "reminder", "todo", "file"),
-    ("remember", "label", "reminder", "todo"),
+    ("remember", "label", "reminder", "todo", "file", "bill"),
+    ("remember", "label", "reminder", "todo", "bill"),
     "没有记下任何东西。可以再说一次，或者发 /remember 加上要记的话",
     "noted|remembered|memori[sz]ed",
     _ASSENT + r"(?:这[点个条]|[我都]|以后|一定)*会(?:牢牢)?(?:记住|记得|记着|牢记)"
@@ -69,8 +62,8 @@ DELETING = Claim(
 EDITING = Claim(
     f"{_SETTING}|安排|标记|改(?:好|成|为|到|名|完|过来|了)|修改|更新|重命名|合并|写(?:入|进|到)|保存|存(?:好|到|进|档|下)"
     "|恢复|(?<=提醒|规则)(?:搞定|生效)|(?<=提醒已|规则已)生效",
-    ("remember", "forget", "move", "label", "delete", "reminder", "todo", "file"),
-    ("remember", "move", "label", "delete", "reminder", "todo", "file", "archive"),
+    ("remember", "forget", "move", "label", "delete", "reminder", "todo", "file", "bill"),
+    ("remember", "move", "label", "delete", "reminder", "todo", "file", "bill", "archive"),
     "没有改动任何东西",
     "renamed|updated|saved|edited|set|scheduled|added|created|cancell?ed",
 )
@@ -159,7 +152,7 @@ def find_unbacked(
     `changes` are the kinds of this turn's receipts, `earlier` gives the receipts of other turns, and `words`
     is what the owner wrote in this turn.
     """
-    if "run" in changes or "undo" in changes or not _KNOWN.issuperset(changes):
+    if "run" in changes or "undo" in changes:
         return []
     rewords = _ABOUT_WORDING.search(f"{words}\n{reply}")
     doubtful = [
@@ -169,7 +162,12 @@ def find_unbacked(
         if not set(claim.backed_by) & set(changes) and not (rewords and _is_done_by_writing(sentence, claim))
     ]
     receipts = earlier() if doubtful else ()
-    found = [claim for sentence, claim in doubtful if not _recalls(sentence, claim, receipts, words[-200:])]
+    own = [each for each in receipts if each.change in changes]
+    found = [
+        claim
+        for sentence, claim in doubtful
+        if not (_repeats(sentence, claim, own) or _recalls(sentence, claim, receipts, words[-200:]))
+    ]
     return list(dict.fromkeys(found))
 
 
@@ -255,9 +253,16 @@ def _states(clause: str, claim: Claim) -> bool:
     return "已" in lead or bool(is_perfect and not is_advice)
 
 
+def _repeats(sentence: str, claim: Claim, receipts: Sequence[Receipt]) -> bool:
+    """A change of a kind that no claim lists backs what its own receipt says, as 已记账 does 记好了."""
+    verb = re.search(claim.verbs, sentence)
+    unlisted = (each for each in receipts if not any(each.change in one.backed_by for one in CLAIMS))
+    return bool(verb) and any(verb[0][0] in each.words for each in unlisted if verb)
+
+
 def _recalls(sentence: str, claim: Claim, earlier: Sequence[Receipt], words: str) -> bool:
     """Whether the sentence speaks of an earlier receipt, not of what was asked for just now."""
-    receipts = [each for each in earlier if each.change in claim.recalls or each.change not in _KNOWN]
+    receipts = [each for each in earlier if each.change in claim.recalls or _repeats(sentence, claim, [each])]
     numbers = set(map(int, _NUMBER.findall(sentence)))
     if numbers:
         receipts = [each for each in receipts if numbers & set(each.items)]
@@ -268,5 +273,5 @@ def _recalls(sentence: str, claim: Claim, earlier: Sequence[Receipt], words: str
     if re.fullmatch(r"\W*(?:(?:好的?|行|嗯|谢谢你?|谢啦|多谢|辛苦了|别忘了|ok|thanks)\W*)+", words, re.I):
         return True
     names = [each.category for each in receipts if each.category]
-    verbatim = any(replace(each, marked=False).text in sentence for each in receipts)
+    verbatim = any(replace(each, marked=False, titles=()).text in sentence for each in receipts)
     return verbatim or (bool(numbers) and any(name in sentence for name in names))

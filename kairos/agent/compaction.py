@@ -7,7 +7,6 @@ from itertools import groupby
 
 from loguru import logger
 
-from kairos.agent.receipt_log import ReceiptLog
 from kairos.agent.transcript import Transcript, TranscriptRow, Trust, Window
 from kairos.backoff import Backoff, doubling
 from kairos.config import ChatSettings
@@ -15,6 +14,7 @@ from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
 from kairos.memory import Memory
+from kairos.owner.log import Log
 from kairos.owner.receipts import Receipt, merged
 
 IDLE_SECONDS = 6 * 3600
@@ -32,7 +32,7 @@ class Compaction:
     _model: Model
     _memory: Memory
     _transcript: Transcript
-    _receipts: ReceiptLog
+    _receipts: Log
     _has_open_task: Callable[[], bool]
     _backoff: Backoff = field(default_factory=lambda: Backoff(doubling(FIRST_PAUSE, LONGEST_PAUSE)))
 

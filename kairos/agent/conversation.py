@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from typing import Any
 
 from kairos.agent.cancellation import Cancellation
 from kairos.agent.chat_turn import ChatTurn
@@ -14,7 +15,7 @@ from kairos.agent.replies import CHOICES, Replies
 from kairos.agent.request_reader import RequestReader
 from kairos.agent.review import Reviewer
 from kairos.agent.store import Store
-from kairos.agent.tool_executor import POINTED_AT, ToolExecutor
+from kairos.agent.tool_runner import POINTED_AT, ToolRunner
 from kairos.agent.turn_runner import TurnRunner
 from kairos.agent.turns import Turn
 from kairos.config import Settings
@@ -22,8 +23,9 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.llm.client import Models
 from kairos.memory import Memory
-from kairos.owner import Kind, Owner, Question, Receipt, Route
-from kairos.owner.receipts import archive_items, listed
+from kairos.owner import Kind, Owner, Question, Route
+from kairos.owner.receipts import archive_items
+from kairos.tools.executor import Executor
 from kairos.tools.registry import Toolbox
 from kairos.workers import Worker
 
@@ -35,7 +37,14 @@ _KNOWN_TO_THE_MODEL = (*CHOICES, "reminder")
 
 class Conversation:
     def __init__(
-        self, settings: Settings, db: Database, owner: Owner, models: Models, memory: Memory, toolbox: Toolbox
+        self,
+        settings: Settings,
+        db: Database,
+        owner: Owner,
+        models: Models,
+        memory: Memory,
+        toolbox: Toolbox,
+        executor: Executor,
     ) -> None:
         self._db = db
         self._owner = owner
@@ -43,21 +52,21 @@ class Conversation:
         self._turns, self._pending = store.turns, store.pending
         self._cancellation = cancellation = Cancellation(store.turns)
         self._replies = replies = Replies(store, owner, memory)
-        self.fallback = fallback = Fallback(store, replies)
+        fallback = Fallback(store, replies, toolbox, executor)
         self.settings_pending: Callable[[], bool] = lambda: False
         """Whether saved settings have yet to be taken up. Set by the daemon, which takes them up."""
         self._errors = ModelErrors(store, memory, replies, fallback, lambda: self.settings_pending())
         self.has_model = models.endpoint("model") is not None
         self.planner = planner = Planner(store, models.client("planner", memory.core), replies, cancellation)
         reader = RequestReader(models.client("requests", memory.core), cancellation)
-        executor = ToolExecutor(store, toolbox, owner, replies, cancellation, reader)
+        tools = ToolRunner(store, toolbox, executor, owner, replies, cancellation, reader)
         reviewer = Reviewer(models.client("review", memory.core, "review"), store.transcript)
         as_job = None
         if model := models.client("chat", memory.snapshot):
             as_job = partial(
-                ChatTurn, store, model, executor, replies, planner, reviewer, cancellation, fallback
+                ChatTurn, store, model, tools, replies, planner, reviewer, cancellation, fallback
             )
-        runner = TurnRunner(store, owner.questions, replies, executor, planner, self._errors, as_job)
+        runner = TurnRunner(store, owner.questions, replies, tools, planner, self._errors, as_job)
         self._workers = [Worker("conversation", runner.step)]
         if summariser := models.client("summary", memory.core):
             compaction = Compaction(
@@ -84,30 +93,25 @@ class Conversation:
         self._cancellation.is_closing = True
 
     def receive(
-        self, text: str, route: Route, at: float, *, about: Sequence[int] = (), quote: str = ""
+        self,
+        text: str,
+        route: Route,
+        at: float,
+        *,
+        about: Sequence[int] = (),
+        quote: str = "",
+        understood: Any = None,
     ) -> None:
+        """`understood` is what code made of the words, for when the model does not act on them."""
         with self._db.write():
             self._db.set(POINTED_AT, list(about) or self._items_last_shown())
             self._note_questions()
             if about:
-                self._pending.add("note", "主人引用了图片 " + "、".join(f"#{number}" for number in about))
+                self._owner.log.hear("note", "主人引用了图片 " + "、".join(f"#{number}" for number in about))
             elif quote:
-                self._pending.add("quote", quote[:1000])
-            self._pending.add("words", text, route, at)
+                self._owner.log.hear("quote", quote[:1000])
+            self._owner.log.hear("words", text, route, at, understood)
             self.wake()
-
-    def note(self, text: str, *, foreign: bool = False) -> None:
-        """Tell the model, with the owner's next words, what happened outside the conversation."""
-        self._pending.add("foreign" if foreign else "note", text)
-
-    def note_receipt(self, receipt: Receipt) -> None:
-        """Like `note`, for a change that a later reply may speak of."""
-        with self._db.write():
-            self._store.receipts.add([receipt])
-            # What was undone is named in the words of its receipts, which quote no outside text.
-            self.note(receipt.headline + receipt.detail * (receipt.change == "undo"))
-            if receipt.change == "archive":
-                self._pending.add("title", listed(receipt.items) + receipt.detail)
 
     def count_warned(self) -> int:
         """How many replies claimed what was not done, even after being sent back."""
@@ -116,7 +120,7 @@ class Conversation:
     def plan(self, goal: str, route: Route) -> None:
         if (turn := self._turns.open()) and turn.plan:
             raise Refusal("手头还有一个计划。先答复它，或者发 /stop。")
-        self._pending.add("plan", goal, route)
+        self._owner.log.hear("plan", goal, route)
         self.wake()
 
     def stop(self, route: Route | None = None) -> str:
@@ -196,7 +200,9 @@ class Conversation:
         self._db.set(_LAST_QUESTION, number)
         for each in asked[-MOST_QUESTIONS_TOLD:]:
             state = f"主人发 /yes {each.id} 才会照办" if each.state == "open" else "主人答了不"
-            self.note(f"系统问过主人（{state}）：{each.text[:1000]}", foreign=True)  # it may quote titles
+            self._owner.log.note(
+                f"系统问过主人（{state}）：{each.text[:1000]}", foreign=True
+            )  # it may quote titles
 
     def _on_offer(self) -> list[Turn]:
         """The turns that were set aside and that the owner can still carry on with."""
@@ -215,5 +221,5 @@ class Conversation:
     def _abandon(self, question: Question) -> str:
         if (turn := self._turns.get(question.action)) and turn.state == "set_aside":
             self._turns.end(turn, "stopped")
-            self.note("主人放弃了被打断的那件事")
+            self._owner.log.note("主人放弃了被打断的那件事")
         return "好，放弃了。已经做完的步骤保持原样。"

@@ -3,44 +3,36 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
 
 from kairos.agent.replies import Replies
 from kairos.agent.store import Store
 from kairos.agent.transcript import TranscriptRow
 from kairos.agent.turns import Turn
 from kairos.agent.unmet_requests import LONGEST_ASSENT
+from kairos.errors import Refusal
 from kairos.llm.messages import Message
 from kairos.owner import Receipt
 from kairos.owner.receipts import archive_items, text_of
+from kairos.tools.executor import Executor
+from kairos.tools.outputs import shown
+from kairos.tools.registry import Call, Toolbox
 
 DONE_BY_CODE = "模型没有动手，我直接办了："
 
 
-class CarryOut(Protocol):
-    def __call__(
-        self, words: str, since: float, finish: Callable[[Sequence[Receipt]], object], *, undoable_only: bool
-    ) -> bool:
-        """Do what the owner's message with these words asks, if code understands all of it.
-
-        Returns whether it did. `finish` is called in the transaction of the change.
-        """
-
-
 @dataclass
 class Fallback:
+    """The gateway stores what code understood of each message with its words."""
+
     _store: Store
     _replies: Replies
-    carry_out: CarryOut | None = None
-    """Set by the gateway, which has the commands."""
+    _toolbox: Toolbox
+    _executor: Executor
 
     def in_outage(self, turn: Turn, cause: str) -> bool:
         """Returns whether that ended the turn. Words that were acted on never reach the model."""
-        if not self.carry_out:
-            return False
         for entry in self._waiting_words(turn):
-            finish = partial(self._finish_in_outage, turn, entry, cause)
-            self.carry_out(entry.message.content, turn.heard_at, finish, undoable_only=False)
+            self._carry_out(turn, entry, partial(self._finish_in_outage, turn, entry, cause))
         return self._store.turns.open() is None
 
     def instead_of_model(self, turn: Turn, reply: str) -> bool:
@@ -49,15 +41,22 @@ class Fallback:
         A long reply holds an answer, which must not be lost, and later words may take the request back.
         """
         words = self._waiting_words(turn)
-        if (
-            len(words) != 1
-            or len(reply) > LONGEST_ASSENT
-            or self._store.pending.words()
-            or not self.carry_out
-        ):
+        if len(words) != 1 or len(reply) > LONGEST_ASSENT or self._store.pending.words():
             return False
-        finish = partial(self._finish_for_model, turn)
-        return self.carry_out(words[0].message.content, turn.heard_at, finish, undoable_only=True)
+        can_be_undone = bool(words[0].understood and words[0].understood["can_be_undone"])
+        return can_be_undone and self._carry_out(turn, words[0], partial(self._finish_for_model, turn))
+
+    def _carry_out(self, turn: Turn, words: TranscriptRow, finish: Callable[[list[Receipt]], object]) -> bool:
+        """What code only half understood, or cannot do, is left to the model."""
+        if not (words.understood and words.understood["requests"]):
+            return False
+        requests = list(map(self._toolbox.restored, words.understood["requests"]))
+        call = Call(words.understood["key"], turn.route, by_owner=True)
+        try:
+            self._executor.run(requests, call, lambda results: finish(shown(results)))
+        except Refusal:
+            return False
+        return True
 
     def _waiting_words(self, turn: Turn) -> list[TranscriptRow]:
         """None once the model has tried a change or has a plan: what is left to do is then its to say."""
@@ -74,9 +73,6 @@ class Fallback:
     ) -> None:
         self._tell(turn, f"{text_of(receipts)}\n（{cause}这件事是我直接办的。）", receipts)
         self._store.transcript.hide_entry(words.id)
-        for each in receipts:
-            if each.change:
-                self._store.transcript.note(turn.id, each.headline)
         if not self._words(turn):
             self._replies.end(turn, "done", extract=False)
 
@@ -90,5 +86,4 @@ class Fallback:
         self._replies.end(turn, "done", extract=False)
 
     def _tell(self, turn: Turn, text: str, receipts: Sequence[Receipt]) -> None:
-        self._store.receipts.add(each for each in receipts if each.change)
         self._replies.say(turn, text, about=archive_items(receipts))

@@ -9,8 +9,8 @@ from kairos.agent.turns import Turn
 from kairos.backoff import Backoff, doubling
 from kairos.llm.providers import ACCOUNT_FAULTS, Fault, ModelError, ModelTimeout
 from kairos.memory import Memory
-from kairos.plain.families.model_only import SETTINGS_PENDING
 
+SETTINGS_PENDING = "刚保存的设置还没生效，等手头的活告一段落就换上，过一会儿再试。"
 FIRST_PAUSE = 0.5
 LONGEST_PAUSE = 60.0
 _OUTAGE = "agent.outage"

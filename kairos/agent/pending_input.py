@@ -1,42 +1,28 @@
 """Words and notes wait here until the loop is between two steps, and then enter the transcript in order."""
 
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, tzinfo
-from typing import Literal
+from typing import Any
 
-from sqlalchemy import Column, Float, Integer, Table, Text, bindparam, delete, insert, select, update
+from sqlalchemy import bindparam, delete, select, update
 
 from kairos.agent import titles
-from kairos.agent.receipt_log import ReceiptLog
 from kairos.agent.transcript import Transcript, Trust
 from kairos.agent.turns import Plan, Turn, Turns
-from kairos.db import Database, metadata
+from kairos.db import Database
 from kairos.llm.messages import Message
 from kairos.memory import Memory
 from kairos.owner import Route
+from kairos.owner.log import SPOKEN, InputKind, Log, heard
 from kairos.when.days import weekday_in_words
 
 MOST_NOTES = 60
 
-InputKind = Literal["words", "plan", "note", "foreign", "quote", "title"]
-_SPOKEN = ("words", "plan")
-
-pending = Table(
-    "heard",
-    metadata,
-    Column("id", Integer, primary_key=True),
-    Column("kind", Text, nullable=False, index=True),
-    Column("text", Text, nullable=False),
-    Column("route", Text, nullable=False),
-    Column("at", Float, nullable=False),
-)
-_ADD = insert(pending)
-_ALL = select(pending).order_by(pending.c.id)
-_WORDS = _ALL.where((pending.c.kind == "words") | (pending.c.kind == "plan"))
-_LAST_KIND = select(pending.c.kind).order_by(pending.c.id.desc()).limit(1)
-_DROP = delete(pending).where(pending.c.id.not_in(bindparam("kept", expanding=True)))
+_ALL = select(heard).order_by(heard.c.id)
+_WORDS = _ALL.where((heard.c.kind == "words") | (heard.c.kind == "plan"))
+_LAST_KIND = select(heard.c.kind).order_by(heard.c.id.desc()).limit(1)
+_DROP = delete(heard).where(heard.c.id.not_in(bindparam("kept", expanding=True)))
 
 
 @dataclass(frozen=True)
@@ -46,6 +32,7 @@ class Input:
     text: str
     route: str
     at: float
+    understood: Any
 
 
 class PendingInput:
@@ -54,7 +41,7 @@ class PendingInput:
         db: Database,
         turns: Turns,
         transcript: Transcript,
-        receipts: ReceiptLog,
+        receipts: Log,
         memory: Memory,
         zone: tzinfo,
     ) -> None:
@@ -65,10 +52,6 @@ class PendingInput:
         self._memory = memory
         self._zone = zone
         self.last_admitted_at = 0.0
-
-    def add(self, kind: InputKind, text: str, route: Route = Route.OWNER, at: float | None = None) -> None:
-        with self._db.write() as connection:
-            connection.execute(_ADD, {"kind": kind, "text": text, "route": route, "at": at or time.time()})
 
     def words(self) -> list[Input]:
         with self._db.read() as connection:
@@ -81,16 +64,16 @@ class PendingInput:
 
     def cancel_waiting(self) -> bool:
         """Keep the waiting words as context, but start no work on them."""
-        cancelled = update(pending).where(pending.c.kind.in_(_SPOKEN))
+        cancelled = update(heard).where(heard.c.kind.in_(SPOKEN))
         with self._db.write() as connection:
             changed = connection.execute(
-                cancelled.values(kind="note", text="主人说了又叫停：" + pending.c.text)
+                cancelled.values(kind="note", text="主人说了又叫停：" + heard.c.text)
             )
             return bool(changed.rowcount)
 
     def drop_notes(self) -> None:
         with self._db.write() as connection:
-            connection.execute(delete(pending).where(pending.c.kind.not_in(_SPOKEN)))
+            connection.execute(delete(heard).where(heard.c.kind.not_in(SPOKEN)))
 
     def admit(self, turn: Turn | None) -> Turn | None:
         """Move the waiting words into `turn`, or into a new one. Notes alone start nothing."""
@@ -100,14 +83,14 @@ class PendingInput:
         recalled = self._memory.notes_for("\n".join(each.text for each in words))
         with self._db.write(sync=False) as connection:
             waiting = [Input(*row) for row in connection.execute(_ALL)]
-            words = [each for each in waiting if each.kind in _SPOKEN]
+            words = [each for each in waiting if each.kind in SPOKEN]
             if not words:
                 return turn
             turn = turn or self._turns.begin(Route(words[0].route), words[0].at)
             untold = [each for each in waiting if each.kind == "title"][-titles.MOST_TITLES :]
             waiting = [each for each in waiting if each.kind != "title"]
             for position, each in enumerate(waiting):
-                if each.kind in _SPOKEN:
+                if each.kind in SPOKEN:
                     turn = self._enter_words(turn, each)
                 elif position >= len(waiting) - MOST_NOTES:
                     self._enter_note(turn, each)
@@ -125,7 +108,7 @@ class PendingInput:
         self._transcript.note(turn.id, clock(at, self._zone))
 
     def _enter_words(self, turn: Turn, words: Input) -> Turn:
-        self._transcript.add(turn.id, "owner", Message("user", words.text))
+        self._transcript.add(turn.id, "owner", Message("user", words.text), understood=words.understood)
         self._memory.record("owner", words.text, words.at, turn=turn.id)
         if words.route != turn.route:
             turn = self._turns.add_route(turn, Route(words.route))

@@ -13,7 +13,7 @@ from kairos.archive.storage.names import mentioned
 from kairos.llm.messages import Message, unticked
 from kairos.memory import Memory
 from kairos.owner import Kind, Owner
-from kairos.owner.receipts import Receipt, merged, text_of
+from kairos.owner.receipts import Receipt, merged, text_of, untitled
 
 APPROVAL_LIFETIME = 6 * 3600.0
 RESUME_LIFETIME = 7 * 24 * 3600.0
@@ -47,7 +47,9 @@ class Replies:
         """End the turn with the model's words, less any line that only repeats a receipt."""
         with self._store.db.write():
             receipts = self._store.receipts.take_untold(turn.id)
-            repeated = {line for each in (*receipts, *merged(receipts)) for line in each.text.splitlines()}
+            repeated = {
+                line for each in (*receipts, *merged(receipts)) for line in untitled(each).splitlines()
+            }
             own = unticked(_joined([line for line in text.split("\n") if line.strip() not in repeated]))
             self.say(
                 turn, "\n".join(filter(None, [own, self._deliver(receipts), verdict])), about=mentioned(own)

@@ -24,6 +24,8 @@ class Evidence:
     must_meet_request: bool = False
     """False for a step of a plan, or for words said while the work goes on."""
     may_send_back: bool = False
+    asked: Sequence[str] = ()
+    """The kinds of change that code read in `words`."""
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class CheckedReply:
 def check_reply(reply: str, evidence: Evidence) -> CheckedReply:
     false_claims = claims.find_unbacked(reply, evidence.changes, evidence.earlier, evidence.words)
     unmet = evidence.must_meet_request and unmet_requests.unmet(
-        reply, evidence.changes, evidence.words, was_denied=evidence.was_denied
+        reply, evidence.changes, evidence.words, evidence.asked, was_denied=evidence.was_denied
     )
     if not (false_claims or unmet):
         return CheckedReply("accept", reply)

@@ -8,17 +8,20 @@ from datetime import tzinfo
 from kairos.agent import guards, loop
 from kairos.agent.pending_input import clock
 from kairos.agent.reply_check import CheckedReply, Evidence
-from kairos.agent.tool_calls import RecordedCall, result_of
+from kairos.agent.tool_calls import RecordedCall, shortened
 from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.messages import Message
 from kairos.owner.receipts import Receipt, text_of
+from kairos.tools.executor import Executor
+from kairos.tools.outputs import Result
 from kairos.tools.registry import Call, Toolbox
 
 
 class ScheduledTasks:
-    def __init__(self, model: Model, toolbox: Toolbox, zone: tzinfo) -> None:
+    def __init__(self, model: Model, toolbox: Toolbox, executor: Executor, zone: tzinfo) -> None:
+        self._executor = executor
         self._model = model
         self._toolbox = toolbox
         self._zone = zone
@@ -26,7 +29,7 @@ class ScheduledTasks:
     def run(self, task: str) -> str:
         """The text for the owner. It changes nothing, so after a crash it can simply run again."""
         opening = Message("user", f"{task}\n[{clock(time.time(), self._zone)}]")
-        job = _Task(self._model, self._toolbox.read_only(), task, [opening])
+        job = _Task(self._model, self._toolbox.read_only(), self._executor, task, [opening])
         while job.result is None:
             loop.step(job)
         return job.result
@@ -38,6 +41,7 @@ class _Task:
 
     model: Model
     toolbox: Toolbox
+    executor: Executor
     text: str
     history: list[Message]
     calls: list[RecordedCall] = field(default_factory=list)
@@ -64,11 +68,12 @@ class _Task:
             requests=lambda action: [self.text],
         )
         try:
-            if self.toolbox.approval(call.name, call.arguments or {}, context):
+            request = self.toolbox.called(call.name, call.arguments or {})
+            if self.executor.approval(request, context):
                 raise Refusal("这需要主人同意，定时任务里做不了。")
-            output = self.toolbox.bind(call.name, call.arguments or {}, context)()
-            self.receipts += self.toolbox.get(call.name).receipts(output)
-            result, _ = result_of(output)
+            done = sum(self.executor.run([request], context), Result())
+            self.receipts += done.receipts
+            result = shortened(done.text)
         except Refusal as refusal:
             result = f"没有做成：{refusal}"
         self.calls[call.id] = replace(call, state="done")

@@ -3,13 +3,13 @@
 from datetime import tzinfo
 
 from kairos.agent.pending_input import PendingInput
-from kairos.agent.receipt_log import ReceiptLog
 from kairos.agent.secret_turns import SecretTurns
 from kairos.agent.tool_calls import ToolCalls
 from kairos.agent.transcript import Transcript
 from kairos.agent.turns import Turns
 from kairos.db import Database
 from kairos.memory import Memory
+from kairos.owner.log import Log
 
 
 class Store:
@@ -18,6 +18,6 @@ class Store:
         self.transcript = Transcript(db)
         self.secret_turns = SecretTurns(db, self.transcript, memory)
         self.turns = Turns(db, self.secret_turns.clear_away)
-        self.receipts = ReceiptLog(db)
+        self.receipts = Log(db)
         self.calls = ToolCalls(db, self.transcript, self.receipts)
         self.pending = PendingInput(db, self.turns, self.transcript, self.receipts, memory, zone)

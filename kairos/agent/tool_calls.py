@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 from sqlalchemy import JSON, Column, Float, Integer, Table, Text, bindparam, insert, select, update
 
-from kairos.agent.receipt_log import ReceiptLog
 from kairos.agent.transcript import Transcript, Trust
 from kairos.agent.turns import Turn
 from kairos.db import Database, metadata
 from kairos.llm.messages import Message, ToolCall
-from kairos.owner.receipts import Receipt, text_of
-from kairos.tools.registry import Done, Foreign, Output
+from kairos.owner.log import Log
+from kairos.owner.receipts import Receipt
+from kairos.tools.outputs import Result
 
 LONGEST_RESULT = 30_000
 
@@ -81,7 +81,7 @@ class RecordedCall:
 
 
 class ToolCalls:
-    def __init__(self, db: Database, transcript: Transcript, receipts: ReceiptLog) -> None:
+    def __init__(self, db: Database, transcript: Transcript, receipts: Log) -> None:
         self._db = db
         self._transcript = transcript
         self._receipts = receipts
@@ -104,21 +104,20 @@ class ToolCalls:
         with self._db.write() as connection:
             connection.execute(_CHANGE, {"call": call.id, **changes})
 
-    def finish(
-        self, call: RecordedCall, outcome: Outcome, output: Output, receipts: Sequence[Receipt] = ()
-    ) -> None:
+    def finish(self, call: RecordedCall, outcome: Outcome, result: Result | str) -> None:
         """Store the result with the row, so that a finished call is never run again."""
-        change = next((each.change for each in receipts if each.change), None)
-        text, foreign = result_of(output)
+        result = Result(text=result) if isinstance(result, str) else result
+        change = next((each.change for each in result.receipts if each.change), None)
         with self._db.write():
             self.change(call, state=outcome, change=change, ended_at=time.time())
-            self._receipts.add(receipts, call.turn)
-            message = Message("tool", text, call_id=call.call_id)
-            self._transcript.add(call.turn, "tool", message, Trust.FOREIGN if foreign else Trust.OWN)
+            message = Message("tool", shortened(result.text), call_id=call.call_id)
+            self._transcript.add(call.turn, "tool", message, Trust.FOREIGN if result.foreign else Trust.OWN)
 
     def finish_as_unknown(self, call: RecordedCall) -> None:
         warning = Receipt("", f"{call.describe()} 中途被打断，结果未知", outcome="unknown")
-        self.finish(call, "unknown", Done(warning, "先检查它做到了哪里，不要直接重跑。"), [warning])
+        with self._db.write():
+            self._receipts.add([warning], call.turn)
+            self.finish(call, "unknown", f"{warning.text}\n先检查它做到了哪里，不要直接重跑。")
 
     def close(self, turn: Turn, reason: str = "这一轮提前结束了") -> None:
         """Answer the calls that have no result yet."""
@@ -129,15 +128,6 @@ class ToolCalls:
                 self.finish(call, "skipped", f"没有执行：{reason}")
 
 
-def result_of(output: Output) -> tuple[str, bool]:
-    """What the model reads, and whether it holds outside text."""
-    match output:
-        case Done(receipt, detail, foreign):
-            text = f"{text_of(receipt)}\n{detail}".strip()
-        case Foreign(text):
-            foreign = True
-        case _:
-            text, foreign = output, False
-    if len(text) > LONGEST_RESULT:
-        text = f"{text[:LONGEST_RESULT]}\n（太长，后面 {len(text) - LONGEST_RESULT} 字没有显示）"
-    return text, foreign
+def shortened(result: str) -> str:
+    left = len(result) - LONGEST_RESULT
+    return f"{result[:LONGEST_RESULT]}\n（太长，后面 {left} 字没有显示）" if left > 0 else result

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
-from kairos.agent.receipt_log import ReceiptLog
 from kairos.agent.tool_calls import RecordedCall, ToolCalls
 from kairos.agent.transcript import Transcript, Trust
 from kairos.agent.turns import Turns
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.owner import Questions
+from kairos.owner.log import Log
 
 
 def trace(db: Database, questions: Questions, zone: tzinfo, number: int | None) -> Iterator[str]:
@@ -17,7 +17,7 @@ def trace(db: Database, questions: Questions, zone: tzinfo, number: int | None) 
     if turn is None:
         raise Refusal("还没有对话。" if number is None else f"没有第 {number} 轮对话。")
     transcript = Transcript(db)
-    calls = iter(ToolCalls(db, transcript, ReceiptLog(db)).of(turn.id))
+    calls = iter(ToolCalls(db, transcript, Log(db)).of(turn.id))
     began = datetime.fromtimestamp(turn.heard_at, zone)
     yield f"turn {turn.id}  {began:%Y-%m-%d %H:%M:%S}  {turn.route}  {turn.state}"
     seen = set()

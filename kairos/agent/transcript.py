@@ -50,6 +50,7 @@ messages = Table(
     Column("hidden", Boolean, nullable=False),
     Column("prompt", Integer),
     Column("created_at", Float, nullable=False),
+    Column("understood", JSON(none_as_null=True)),
 )
 prompts = Table(
     "prompts", metadata, Column("id", Integer, primary_key=True), Column("text", Text, nullable=False)
@@ -71,6 +72,8 @@ class TranscriptRow:
     trust: Trust
     prompt: int | None
     created_at: float
+    understood: Any = None
+    """Of the owner's words: `Understood`, as it is stored."""
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,12 @@ class Window:
         said = [each for each in self.entries if each.source == "owner" and turn in (None, each.turn)]
         return "\n".join(each.message.content for each in said)
 
+    def asked(self, turn: int) -> list[str]:
+        """The kinds of change that code read in the owner's words of a turn."""
+        return [
+            kind for e in self.entries if e.turn == turn and e.understood for kind in e.understood["changes"]
+        ]
+
     def last_said(self) -> int:
         """The entry that holds the owner's latest words, or 0."""
         return max((each.id for each in self.entries if each.source == "owner"), default=0)
@@ -120,6 +129,7 @@ class Transcript:
         *,
         hidden: bool = False,
         system_prompt: str = "",
+        understood: Any = None,
     ) -> None:
         """A hidden message is for `kairos trace` alone."""
         details = {
@@ -137,6 +147,7 @@ class Transcript:
             "hidden": hidden,
             "prompt": _digest(system_prompt) if system_prompt else None,
             "created_at": time.time(),
+            "understood": understood,
         }
         with self._db.write() as connection:
             connection.execute(_ADD, row)
@@ -197,10 +208,10 @@ def _digest(text: str) -> int:
 
 
 def _entry(row: Sequence[Any], content: str) -> TranscriptRow:
-    number, turn, source, _, _, details, trust, _, prompt, created_at = row
+    number, turn, source, _, _, details, trust, _, prompt, created_at, understood = row
     if details:
         calls = tuple(ToolCall(**call) for call in details["calls"])
         message = Message("tool" if source == "tool" else "assistant", content, **details | {"calls": calls})
     else:
         message = Message("user", content)
-    return TranscriptRow(number, turn, source, message, Trust(trust), prompt, created_at)
+    return TranscriptRow(number, turn, source, message, Trust(trust), prompt, created_at, understood)

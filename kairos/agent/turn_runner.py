@@ -6,25 +6,21 @@ from dataclasses import dataclass, replace
 
 from loguru import logger
 
-from kairos import plain
 from kairos.agent import loop
 from kairos.agent.cancellation import Cancelled
-from kairos.agent.model_errors import ModelErrors
+from kairos.agent.model_errors import SETTINGS_PENDING, ModelErrors
 from kairos.agent.planner import Planner
 from kairos.agent.replies import Replies
 from kairos.agent.store import Store
-from kairos.agent.tool_executor import ToolExecutor
+from kairos.agent.tool_runner import ToolRunner
 from kairos.agent.turns import Turn
 from kairos.errors import explain, is_disk_full
 from kairos.llm.messages import Message
 from kairos.llm.providers import ModelError
 from kairos.owner import Questions, Route
-from kairos.plain.families.model_only import SETTINGS_PENDING
-from kairos.plain.intent import courtesy_in
 
-_ADD_A_MODEL = "在网页的“设置”里加个模型（或运行 kairos init）"
-NO_MODEL = f"还没有配置模型，不能聊天。请{_ADD_A_MODEL}。存图和命令照常能用，见 /help。"
-_COURTESIES = {"thanks": "不客气。", "farewell": "好，有事再叫我。"}
+ADD_A_MODEL = "在网页的“设置”里加个模型（或运行 kairos init）"
+NO_MODEL = f"还没有配置模型，不能聊天。请{ADD_A_MODEL}。存图和命令照常能用，见 /help。"
 
 
 @dataclass
@@ -32,7 +28,7 @@ class TurnRunner:
     _store: Store
     _questions: Questions
     _replies: Replies
-    _executor: ToolExecutor
+    _tools: ToolRunner
     _planner: Planner
     _errors: ModelErrors
     _as_job: Callable[[Turn], loop.Job] | None
@@ -65,7 +61,7 @@ class TurnRunner:
         elif turn.halt == "pause":
             self._replies.set_aside(turn, "已暂停")
         elif self._as_job is None:
-            self._errors.drop_turn(turn, self._without_a_model(turn))
+            self._errors.drop_turn(turn, SETTINGS_PENDING if self._errors.settings_pending() else NO_MODEL)
         elif turn.question:
             return self._take_answer(turn, turn.question)
         elif (pause := self._errors.backoff.remaining()) and not self._store.pending.words():
@@ -75,17 +71,6 @@ class TurnRunner:
             if self._errors.backoff.failures:
                 self._errors.clear()
         return 0
-
-    def _without_a_model(self, turn: Turn) -> str:
-        if self._errors.settings_pending():
-            return SETTINGS_PENDING
-        if turn.plan:
-            return NO_MODEL
-        words = self._store.transcript.window().words(turn.id)
-        if (courtesy := courtesy_in(words)) in _COURTESIES:
-            return _COURTESIES[courtesy]
-        opening, example = "在的" if courtesy else "没看懂", plain.example_for(words)
-        return f"{opening}，可以这样说：“{example}”。更多见“帮助”；想聊天，先{_ADD_A_MODEL}。"
 
     def _take_answer(self, turn: Turn, number: int) -> float | None:
         """Any other words from the owner are a no, with those words as the reason."""
@@ -107,7 +92,7 @@ class TurnRunner:
                 self._replies.stop(turn, f"第 {number} 号问题一直没有答复，过期了")
             elif question.kind == "approval":
                 if question.state == "no":
-                    self._executor.deny(turn, question.feedback)
+                    self._tools.deny(turn, question.feedback)
             elif turn.plan and question.state == "yes":
                 self._planner.start(turn, turn.plan)
             elif turn.plan and question.feedback:

@@ -7,11 +7,9 @@ was made, the reply has to ask something or say that it was not done; any other 
 import re
 from collections.abc import Collection
 
-from kairos import plain
 from kairos.agent import claims
 from kairos.agent.claims import Claim
 
-LONGEST_REQUEST = 200
 LONGEST_ASSENT = 80
 CAVEAT = "\n⚠ 其实"
 
@@ -45,13 +43,17 @@ _ONLY_DONE = re.compile(
 _IS_NEWS = re.compile(r"[了啦吗么?？]\W*$|什么|啥|怎么|翻译|意思")
 
 
-def unmet(reply: str, changes: Collection[str], words: str, *, was_denied: bool = False) -> list[Claim]:
+def unmet(
+    reply: str, changes: Collection[str], words: str, kinds: Collection[str], *, was_denied: bool = False
+) -> list[Claim]:
     """What the reply lets the owner believe was done. After a denial, 好的 accepts the denial."""
     if any(each != "look" for each in changes):
         return []
     if len(reply) > LONGEST_ASSENT or _DECLINES.search(_CLOSER.sub("", reply)):
         return []
-    asked = [claim for claim in _asked_for(words) if not {*claim.backed_by} & {*changes}]
+    asked = [
+        _CLAIMS[each] for each in kinds if each in _CLAIMS and not {*_CLAIMS[each].backed_by} & {*changes}
+    ]
     if _ONLY_DONE.fullmatch(reply) and not changes and (asked or not _IS_NEWS.search(words)):
         return asked[:1] or [claims.EDITING]
     return [] if was_denied else asked[:1]
@@ -60,9 +62,3 @@ def unmet(reply: str, changes: Collection[str], words: str, *, was_denied: bool 
 def caveat(reply: str, asked: list[Claim]) -> str:
     """The reply stays, since the request may have been misread. What is added is true either way."""
     return f"{reply}{CAVEAT}{asked[0].admission}。"
-
-
-def _asked_for(words: str) -> list[Claim]:
-    """Only the latest message counts, as it may take back the one before. A long one is a pasted text."""
-    requests = plain.read(words.rpartition("\n")[2]) if len(words) <= LONGEST_REQUEST else []
-    return [_CLAIMS[each.change] for each in requests if each.change in _CLAIMS]

@@ -30,8 +30,6 @@ class Dependencies:
     """The core memory. The models carry it themselves; this is for noticing that it changed."""
     wait_for_memory: Callable[[float, float], bool]
     """Given a time and the seconds to wait: whether all that was said before then has reached memory."""
-    on_receipt: Callable[[Item], None]
-    """Called in the transaction that queues a receipt."""
     offer_reminder: Callable[[str, str, Route], tuple[str, int] | None]
     """Given an event and its ISO time: a line for the receipt, and the number of its question."""
     describe: Callable[[Item], Description] = lambda item: Description()

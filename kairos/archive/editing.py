@@ -21,27 +21,25 @@ from kairos.archive.storage.trusted_clock import TrustedClock
 from kairos.db import Database
 from kairos.errors import Hint, Refusal
 from kairos.owner import Journal
-from kairos.owner.receipts import ITEMS, Receipt
+from kairos.owner.journal import Fields, Store
+from kairos.owner.receipts import ITEMS, MOST_TITLED, Receipt
 from kairos.privacy import secrets
 from kairos.when.pinning import pin_days
 
 TRASH_DAYS = 30
 LONGEST_NOTE = 5000
-_UNDO = "archive.change"
 
 Changes = Mapping[int, Mapping[str, Any]]
 
 
 class Editor:
-    """Its receipts hold numbers and categories only, and so no outside text."""
-
     def __init__(self, db: Database, catalog: Catalog, journal: Journal, zone: tzinfo | None = None) -> None:
         self._db = db
         self._catalog = catalog
         self._journal = journal
         self._zone = zone
         self._clock = TrustedClock(db)
-        journal.on_undo(_UNDO, self._undo)
+        journal.keep("item", Store(self._read, self._write))
 
     def move(self, ids: Sequence[int], category: str) -> Receipt:
         with self._db.write():
@@ -49,7 +47,7 @@ class Editor:
             category = self._category(category)
             placed = {"category": category, "filed_by": FiledBy.OWNER, "second_look": False}
             self.apply(f"移动 {ITEMS} →【{category}】", dict.fromkeys(numbers, placed))
-        return moved(numbers, category)
+        return self.moved(numbers, category)
 
     def retitle(self, number: int, title: str) -> Receipt:
         _check_length("标题", title, LONGEST_TITLE)
@@ -58,7 +56,7 @@ class Editor:
         if self._catalog.kept(number).secret and secrets.holds_code(title):
             raise Refusal("标题会出现在简报和推送里，保密便签的标题里不能有密码或号码。没有改。")
         self.apply(f"修改 {ITEMS} 的标题", {number: {"title": title, "owners_title": True}})
-        return Receipt("label", f"已修改 {ITEMS} 的标题", (number,))
+        return Receipt("label", f"已把 {ITEMS} 改名为", (number,), f"《{title}》")
 
     def annotate(self, number: int, note: str) -> Receipt:
         """Add a line to the item's note."""
@@ -67,25 +65,25 @@ class Editor:
         with self._db.write():
             noted = _with_line(self._catalog.kept(number).note, self._pinned(note))
             self._set_note(number, noted, f"给 {ITEMS} 加备注")
-        return Receipt("label", f"已给 {ITEMS} 加上备注", (number,))
+        return self._receipt("label", f"已给 {ITEMS} 加上备注", [number], detail=_shown(note))
 
     def replace_note(self, number: int, note: str) -> Receipt:
         """An empty one clears it."""
         if not (lines := storable(note).strip().splitlines()):
-            return self.clear_note(number)
+            return self._clear_note(number)
         _check_length("备注", note, LONGEST_NOTE)
         with self._db.write():
             kept = self._catalog.kept(number).note.splitlines()  # In these, 明天 was said on another day.
             noted = "\n".join(each if each in kept else self._pinned(each) for each in lines)
             self._set_note(number, noted, f"修改 {ITEMS} 的备注")
-        return Receipt("label", f"已修改 {ITEMS} 的备注", (number,))
+        return self._receipt("label", f"已修改 {ITEMS} 的备注", [number], detail=_shown(note))
 
-    def clear_note(self, number: int) -> Receipt:
+    def _clear_note(self, number: int) -> Receipt:
         with self._db.write():
             if not self._catalog.kept(number).note:
                 raise Refusal(f"#{number} 本来就没有备注。")
             self.apply(f"清除 {ITEMS} 的备注", {number: {"note": ""}})
-        return Receipt("label", f"已清除 {ITEMS} 的备注", (number,))
+        return self._receipt("label", f"已清除 {ITEMS} 的备注", [number])
 
     def caption(self, number: int, text: str) -> None:
         """Keep text that came right after an item as its note. It is no correction, so `/undo` skips it."""
@@ -103,7 +101,7 @@ class Editor:
         within = f"，{TRASH_DAYS} 天内可以"
         say = "比如说" if len(numbers) > 1 else "说"
         hint = Hint(f"{within}找回，{say}“恢复{numbers[0]}号”", f"{within}在回收站恢复")
-        return Receipt("delete", f"已删除 {ITEMS}", tuple(numbers), hint=hint)
+        return self._receipt("delete", f"已删除 {ITEMS}", numbers, hint=hint)
 
     def restore(self, ids: Sequence[int]) -> Receipt:
         with self._db.write():
@@ -112,7 +110,7 @@ class Editor:
                 if (item.deleted_at or item.missing_at) and not is_there(item.path):
                     raise Refusal(f"#{item.id} 的文件已经不在了，恢复不了。再发一次原文件就能找回它。")
             self.apply(f"恢复 {ITEMS}", {number: {"deleted_at": None} for number in numbers})
-        return Receipt("delete", f"已恢复 {ITEMS}", tuple(numbers))
+        return self._receipt("delete", f"已恢复 {ITEMS}", numbers)
 
     def rename_category(self, old: str, new: str) -> Receipt:
         """Rename a category, or merge it into one that exists. Classifiers follow the new name."""
@@ -132,28 +130,22 @@ class Editor:
                 raise Refusal(f"【{source}】已经叫这个名字了。")
             summary = f"把【{source}】{'并入' if target in in_use else '改名为'}【{target}】"
             members = self._catalog.find(FILED, items.c.category == source)
-            self.apply(summary, {each.id: {"category": target} for each in members}, renamed=renamed)
             onward = {
                 name: target if now == source else now for name, now in renamed.items() if name != target
             }
-            self._db.set(RENAMED, onward | {source: target})
+            changes: dict[str, Fields] = {f"item:{each.id}": {"category": target} for each in members}
+            changes[f"value:{RENAMED}"] = {"value": onward | {source: target}}
+            self._journal.change(summary, changes, [each.id for each in members])
         return Receipt("move", f"已{summary}（{len(members)} 项）", category=target)
 
-    def apply(self, summary: str, changes: Changes, renamed: Mapping[str, str] | None = None) -> None:
-        """Make changes as one entry in the journal. `renamed` is what undoing it sets the renames to."""
-        with self._db.write():
-            before = {}
-            for number, values in changes.items():
-                item = self._catalog.get(number)
-                old = {name: getattr(item, name) for name in values}
-                if old != values:
-                    before[str(number)] = old
-                    self._catalog.change(number, **values)
-            if before:
-                self._journal.record(
-                    _UNDO, summary, {"items": before, "renamed": renamed}, list(map(int, before))
-                )
-            self._db.after_commit(lambda: self._catalog.files.apply_moves(*changes))
+    def apply(self, summary: str, changes: Changes) -> None:
+        """Make changes to items as one entry in the journal."""
+        self._journal.change(
+            summary, {f"item:{key}": values for key, values in changes.items()}, list(changes)
+        )
+
+    def moved(self, ids: Sequence[int], category: str) -> Receipt:
+        return self._receipt("move", f"已移动 {ITEMS} →【{category}】", ids, category=category)
 
     def empty_trash(self) -> None:
         """Erase what has lain in the trash for its full time."""
@@ -168,19 +160,17 @@ class Editor:
                         item.path.unlink(missing_ok=True)
                     self._catalog.erase(item.id)
 
-    def _undo(self, data: Mapping[str, Any]) -> None:
-        with self._db.write():
-            left = [int(each) for each in data["items"] if self._catalog.count(items.c.id == int(each))]
-            if not left:
-                raise Refusal(f"它在回收站里超过 {TRASH_DAYS} 天，已经清除了。")
-            for number in left:
-                old = dict(data["items"][str(number)])
-                if old.get("filed_by", "") is None:  # Moved before any classifier had its say.
-                    old["filed_at"] = None
-                self._catalog.change(number, **old)
-            if data["renamed"] is not None:
-                self._db.set(RENAMED, data["renamed"])
-        self._catalog.files.apply_moves(*left)
+    def _read(self, number: str) -> Fields | None:
+        return next(map(vars, self._catalog.find(items.c.id == int(number))), None)
+
+    def _write(self, number: str, values: Fields) -> None:
+        is_unfiled = values.get("filed_by", "") is None  # It was moved before any classifier had its say.
+        self._catalog.change(int(number), **values, **({"filed_at": None} if is_unfiled else {}))
+        self._db.after_commit(lambda: self._catalog.files.apply_moves(int(number)))
+
+    def _receipt(self, change: str, words: str, ids: Sequence[int], **more: Any) -> Receipt:
+        titles = tuple(self._catalog.get(number).title for number in ids) if len(ids) <= MOST_TITLED else ()
+        return Receipt(change, words, tuple(ids), titles=titles, **more)
 
     def _set_note(self, number: int, note: str, summary: str) -> None:
         if len(note) > LONGEST_NOTE:
@@ -202,8 +192,8 @@ class Editor:
         return category
 
 
-def moved(ids: Sequence[int], category: str) -> Receipt:
-    return Receipt("move", f"已移动 {ITEMS} →【{category}】", tuple(ids), category=category)
+def _shown(note: str) -> str:
+    return "" if secrets.holds_secret(note) else f"：{one_line(note, 60)}{'…' * (len(note) > 60)}"
 
 
 def pinned(text: str, zone: tzinfo | None) -> str:

@@ -61,7 +61,7 @@ class Archive:
         self._is_quiet = db.is_quiet
         self._folders = Folders(home, db, catalog, owner.outbox, self._integrity)
         self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, dependencies)
-        receipts = Receipts(db, catalog.files, owner.outbox, dependencies)
+        receipts = Receipts(db, catalog.files, owner, dependencies)
         classifiers = Classifiers(catalog, contents, dependencies, settings.zone)
         self._filing = Filing(db, catalog, contents, classifiers, receipts, dependencies)
         # Each has its own threads, so that a picture from the phone never waits for one that is imported.

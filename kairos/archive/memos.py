@@ -2,10 +2,9 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import tzinfo
-from typing import Any
 
 from kairos.archive.contents import Contents
 from kairos.archive.editing import pinned
@@ -23,10 +22,10 @@ from kairos.db import Database
 from kairos.errors import Hint, Refusal, TemporaryRefusal
 from kairos.files import write_atomically
 from kairos.owner import Journal
+from kairos.owner.journal import Fields, Store
 from kairos.owner.receipts import ITEMS, Receipt
 
 LONGEST_MEMO = 100_000
-_UNDO = "archive.memo"
 _IS_SECRET = "\n里面像是有密码或号码，已标为保密：你问到它时，才会给模型看。"
 
 
@@ -44,7 +43,7 @@ class Memos:
     _zone: tzinfo
 
     def __post_init__(self) -> None:
-        self._journal.on_undo(_UNDO, self._undo)
+        self._journal.keep("memo", Store(self._read, self._store))
 
     def save(self, text: str, *, key: str) -> Receipt:
         """A replay of `key` changes nothing, and the same text again is the same memo."""
@@ -56,7 +55,9 @@ class Memos:
             if not item.filed_at or item.unread:
                 item = self._file(item, text)
             if not (is_replay or is_known):
-                self._journal.record(_UNDO, f"记下便签 {ITEMS}", {"id": item.id}, [item.id])
+                self._journal.added(
+                    f"记下便签 {ITEMS}", f"memo:{item.id}", {"is_kept": False}, ["digest"], item.id
+                )
         return _receipt(f"{'已经记过' if is_known else '已记下'} {item.place}", item, item.secret)
 
     def append(self, number: int, text: str) -> Receipt:
@@ -113,24 +114,26 @@ class Memos:
             was_secret, before = self._memo(number).secret, self._text_in_file(number)
             if (after := _checked(edit(before))) == before:
                 return Receipt("label", f"便签 {ITEMS} 已经是这样了", (number,))
-            change = {"id": number, "before": before, "after": _digest(after)}
-            self._journal.record(_UNDO, f"{verb}便签 {ITEMS}", change, [number])
-            item = self._write(number, after)
+            self._journal.change(f"{verb}便签 {ITEMS}", {f"memo:{number}": {"text": after}}, [number])
+            item = self._catalog.get(number)
         return _receipt(f"已{verb} {item.place}", item, item.secret and not was_secret)
 
-    def _undo(self, change: Mapping[str, Any]) -> None:
-        number = change["id"]
-        with self._db.write():
-            if not self._catalog.count(items.c.id == number):
-                raise Refusal("它已经从回收站里清除了。")
-            if "before" not in change:
-                at = self._catalog.get(number).deleted_at or TrustedClock(self._db).time_of_deletion()
-                self._catalog.change(number, deleted_at=at)
-            elif (now := self._text_in_file(number)) != change["before"]:
-                if _digest(now) != change["after"]:
-                    raise Refusal("这条便签后来又改过。")
-                self._write(number, change["before"])
-        self._catalog.files.apply_moves(number)
+    def _read(self, number: str) -> Fields | None:
+        if not (found := self._catalog.find(items.c.id == int(number))):
+            return None
+        text = self._text_in_file(int(number))
+        return {
+            "text": text,
+            "digest": hashlib.sha256(text.encode()).hexdigest(),
+            "is_kept": not found[0].deleted_at,
+        }
+
+    def _store(self, number: str, values: Fields) -> None:
+        if "text" in values:
+            self._write(int(number), values["text"])
+        else:
+            self._catalog.change(int(number), deleted_at=TrustedClock(self._db).time_of_deletion())
+        self._db.after_commit(lambda: self._catalog.files.apply_moves(int(number)))
 
     def _memo(self, number: int) -> Item:
         item = self._catalog.kept(number)
@@ -151,16 +154,15 @@ class Memos:
             raise Refusal(f"#{number} 的文件已经不是文本了，没有改。")
         return text
 
-    def _write(self, number: int, text: str) -> Item:
+    def _write(self, number: int, text: str) -> None:
         """Should the commit not follow, the scan takes the new file for an edit by hand."""
         item, data = self._catalog.get(number), memo_bytes(text)
         path = self._catalog.files.locate(number)
         title = item.title if item.owners_title else memo_title(text)
         self._contents.replace_text(number, text)
         write_atomically(path, data)
-        self._db.after_commit(lambda: self._catalog.files.apply_moves(number))
         written = {"sha256": hashlib.sha256(data).hexdigest(), "stamp": file_stamp(path), "altered": None}
-        return self._catalog.change(number, **written, title=title)
+        self._catalog.change(number, **written, title=title)
 
     def _pinned(self, text: str) -> str:
         return pinned(_tidy(text), self._zone)
@@ -176,10 +178,6 @@ def _checked(text: str) -> str:
     if not one_line(text := _tidy(text), 1):
         raise Refusal("便签不能是空的。")
     return text
-
-
-def _digest(text: str) -> str:
-    return hashlib.sha256(text.encode()).hexdigest()
 
 
 def _receipt(words: str, item: Item, is_newly_secret: bool) -> Receipt:

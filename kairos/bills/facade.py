@@ -2,7 +2,7 @@
 
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -18,7 +18,7 @@ from kairos.bills.fields import Fields
 from kairos.bills.ledger import Ledger
 from kairos.bills.names import is_given_by_a_person
 from kairos.bills.packing import Pack, Packer, require_packable
-from kairos.bills.query import Query, parse_query
+from kairos.bills.query import Query
 from kairos.bills.scanning import Scanner
 from kairos.bills.selection import Selection, select
 from kairos.config import Home, Settings
@@ -58,7 +58,7 @@ class Bills:
         self._child = Reader(low_priority=False)  # Its own, so that a pack never waits behind OCR.
         self._ledger = Ledger(db, originals, settings.zone)
         self._scanner = Scanner(db, self._ledger, archive, originals, self._child, models, self._tell)
-        self._corrections = Corrections(db, self._ledger, originals, owner.journal)
+        self.corrections = Corrections(db, self._ledger, originals, owner.journal, settings.zone)
         self._packer = Packer(originals, self._child)
 
     # Reading
@@ -93,9 +93,6 @@ class Bills:
     def expenses(self) -> list[Expense]:
         return expenses_of(self._ledger.bills())
 
-    def query(self, text: str) -> Query:
-        return parse_query(text, self._now())
-
     def select(self, query: Query) -> Selection:
         return select(self.expenses(), query, self._archive.categories() if query.to_claim else ())
 
@@ -103,7 +100,7 @@ class Bills:
         return self._archive.unread() + self._scanner.backlog()
 
     def statement(self, chosen: Selection) -> Receipt:
-        return wording.statement(chosen, self.company(), self._now().date(), self.unread())
+        return wording.statement(chosen, self.corrections.company(), self._now().date(), self.unread())
 
     def show(self, query: Query) -> Receipt:
         """The statement for the chat. Its bills are what a bare `/pack` or `/reimbursed` then means."""
@@ -123,56 +120,43 @@ class Bills:
     def pack(self, chosen: Selection) -> Iterator[Pack]:
         """In one part, which is deleted afterwards."""
         with self._scratch() as folder:
-            yield self._packer.pack(chosen, self.company(), folder, None)
+            yield self._packer.pack(chosen, self.corrections.company(), folder, None)
 
-    def start_pack(self, text: str, *, key: str, route: Route) -> Callable[[], Receipt]:
-        """Sends the total at once. The function that it returns is slow, and builds and sends the pack.
+    def send_pack(self, query: Query | None, *, key: str, route: Route) -> Receipt:
+        """Sends the total at once, and then the pack, which is slow to build.
 
-        With no `text` it holds what was just shown. A period alone means that period's 报销.
+        With no `query` it holds what was just shown. A period alone means that period's 报销.
         """
-        chosen = self.select(self._claim(text, self._just_shown()) or Query(to_claim=True))
+        chosen = self.select(self._claim(query, self._just_shown()) or Query(to_claim=True))
         require_packable(chosen, self.unread())
         total, about = self.statement(chosen).text, chosen.ids
         self._outbox.send(total, route=route, kind=Kind.REPLY, key=f"bills:total:{key}", about=about)
-
-        def send() -> Receipt:
-            pack = self._packer.pack(chosen, self.company(), self._home.outgoing(key), LARGEST_PART)
-            with self._db.write():
-                for part in pack.parts:
-                    own_key = f"bills:pack:{key}:{part.name}"
-                    self._outbox.send(
-                        part.name, route=route, kind=Kind.REPLY, key=own_key, file=part, about=about
-                    )
-                self._note_shown(chosen)
-                self._db.set(_PACKED, about)
-            parts = f"，太大，分成了 {len(pack.parts)} 个 zip" if len(pack.parts) > 1 else ""
-            detail = "\n".join(["。报完了说一声“这些报销了”。", *pack.remarks])
-            return Receipt("send", f"已打包 {len(about)} 张{parts}", tuple(about), detail)
-
-        return send
+        pack = self._packer.pack(chosen, self.corrections.company(), self._home.outgoing(key), LARGEST_PART)
+        with self._db.write():
+            for part in pack.parts:
+                own_key = f"bills:pack:{key}:{part.name}"
+                self._outbox.send(
+                    part.name, route=route, kind=Kind.REPLY, key=own_key, file=part, about=about
+                )
+            self._note_shown(chosen)
+            self._db.set(_PACKED, about)
+        parts = f"，太大，分成了 {len(pack.parts)} 个 zip" if len(pack.parts) > 1 else ""
+        detail = "\n".join(["。报完了说一声“这些报销了”。", *pack.remarks])
+        return Receipt("send", f"已打包 {len(about)} 张{parts}", tuple(about), detail)
 
     # The owner's changes
 
-    def correct(self, number: int, change: str | Mapping[str, str]) -> Receipt:
-        """`change` is words such as `金额 1399`, or typed values by the names of `Fields`."""
-        if isinstance(change, str):
-            return self._corrections.correct_in_words(number, change, self._now())
-        return self._corrections.correct(number, change, self._now())
-
-    def mark(self, text: str, *, reimbursed: bool = True) -> Receipt:
-        """With no `text`: what was just shown, or else the last pack."""
+    def mark(self, query: Query | None, *, reimbursed: bool = True) -> Receipt:
+        """With no `query`: what was just shown, or else the last pack."""
         just_shown = self._just_shown()
-        query = self._claim(text, self._db.get(_PACKED) if just_shown is None else just_shown, reimbursed)
+        query = self._claim(query, self._db.get(_PACKED) if just_shown is None else just_shown, reimbursed)
         if query is None:
             raise Refusal("是哪些？先发“还有哪些没报”看一眼，或者带上编号，比如“12号报销了”。")
         with self._db.write():
-            return self._corrections.mark(self.select(query), reimbursed=reimbursed)
+            return self.corrections.mark(self.select(query), reimbursed=reimbursed)
 
-    def company(self) -> Company:
-        return self._corrections.company()
-
-    def set_company(self, text: str) -> Receipt:
-        company = self._corrections.set_company(text)
+    def set_company(self, company: Company) -> Receipt:
+        company = self.corrections.set_company(company)
         if not (company.name or company.tax_id):
             return Receipt(CHANGE, "已清除公司抬头")
         unclaimed = (each for each in self.expenses() if not each.is_reimbursed)
@@ -180,13 +164,14 @@ class Bills:
         warning = f"\n⚠ 已有的票里，{listed(wrong)} 的抬头或税号对不上。" if wrong else ""
         return Receipt(CHANGE, "已记下公司抬头", detail=f"：{wording.company_of(company)}{warning}")
 
-    def _claim(self, text: str, shown: Sequence[int] | None, unclaimed: bool = True) -> Query | None:
+    def _claim(
+        self, query: Query | None, shown: Sequence[int] | None, unclaimed: bool = True
+    ) -> Query | None:
         """What a pack or a marking means. Private payments are in it only if they were named or shown."""
-        if not text.strip():
+        if query is None:
             if shown is not None and not shown:
                 raise Refusal("刚才没有列出票据，所以没有动。")
             return Query(ids=tuple(shown)) if shown else None
-        query = self.query(text)
         if query.ids or query.words or query.reimbursed:
             return query
         return replace(query, to_claim=unclaimed, reimbursed=not unclaimed)
@@ -215,7 +200,9 @@ class Bills:
 
     def _remarks(self, number: int) -> tuple[str, ...]:
         own = (each for each in self.expenses() if any(bill.id == number for bill in each.members))
-        return tuple(line for each in own for line in wording.remarks_on(each, number, self.company()))
+        return tuple(
+            line for each in own for line in wording.remarks_on(each, number, self.corrections.company())
+        )
 
     @contextmanager
     def _scratch(self) -> Iterator[Path]:

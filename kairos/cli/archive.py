@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kairos.cli.context import json_line, open_app, printable
+from kairos.cli.context import carry_out, json_line, open_app, printable
 
 if TYPE_CHECKING:
     from kairos.archive import Archive, Hit, Item
@@ -14,9 +14,12 @@ commands = typer.Typer()
 
 
 def _number(typed: str) -> int:
-    if not (digits := typed.strip().lstrip("#＃").rstrip(",，、号")).isdecimal():
+    from kairos.tools.arguments import leading_numbers
+
+    numbers, rest = leading_numbers(typed, 1)
+    if rest or not numbers:
         raise typer.BadParameter(f"“{typed}”不是编号。几个编号用空格隔开，带空格的名字要加引号。")
-    return int(digits)
+    return numbers[0]
 
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
@@ -104,33 +107,46 @@ def similar(
 @commands.command()
 def move(context: typer.Context, ids: Numbers, category: str, as_json: AsJson = False) -> None:
     """Move items to a category. The classifiers learn from it."""
-    archive = open_app(context).archive
-    receipt = archive.edit.move(ids, category).text
-    typer.echo("\n".join(_json(archive, archive.get(number)) for number in ids) if as_json else receipt)
+    from kairos.archive import actions
+
+    if not as_json:
+        carry_out(context, actions.move(ids=ids, category=category))
+        return
+    app = open_app(context)
+    app.executor.for_owner(actions.move(ids=ids, category=category))
+    typer.echo("\n".join(_json(app.archive, app.archive.get(number)) for number in ids))
 
 
 @commands.command()
 def retitle(context: typer.Context, number: Number, title: str) -> None:
     """Give an item another title."""
-    typer.echo(open_app(context).archive.edit.retitle(number, title).text)
+    from kairos.archive import actions
+
+    carry_out(context, actions.retitle(id=number, title=title))
 
 
 @commands.command()
 def note(context: typer.Context, number: Number, text: str) -> None:
     """Add a line to an item's note."""
-    typer.echo(open_app(context).archive.edit.annotate(number, text).text)
+    from kairos.archive import actions
+
+    carry_out(context, actions.annotate(id=number, note=text))
 
 
 @commands.command()
 def delete(context: typer.Context, ids: Numbers) -> None:
     """Put items in the trash, which keeps them for 30 days."""
-    typer.echo(open_app(context).archive.edit.delete(ids).text)
+    from kairos.archive import actions
+
+    carry_out(context, actions.delete(ids=ids))
 
 
 @commands.command()
 def undelete(context: typer.Context, ids: Numbers) -> None:
     """Take items back out of the trash."""
-    typer.echo(open_app(context).archive.edit.restore(ids).text)
+    from kairos.archive import actions
+
+    carry_out(context, actions.restore(ids=ids))
 
 
 @commands.command()
@@ -143,7 +159,9 @@ def categories(context: typer.Context) -> None:
 @commands.command()
 def rename(context: typer.Context, old: str, new: str) -> None:
     """Rename a category, or merge it into one that exists."""
-    typer.echo(open_app(context).archive.edit.rename_category(old, new).text)
+    from kairos.archive import actions
+
+    carry_out(context, actions.rename_category(old=old, new=new))
 
 
 def _warn_of_troubles(archive: "Archive") -> None:

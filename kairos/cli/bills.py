@@ -40,7 +40,7 @@ def bills(
             counted_as = None if bill is expense.bill else expense.bill.id
             typer.echo(_json(bill, counted_as) if as_json else printable(_line(bill, counted_as)))
     chosen = every.select(query)
-    summary = [every.statement(chosen).headline, *wording.cautions(chosen, every.company())]
+    summary = [every.statement(chosen).headline, *wording.cautions(chosen, every.corrections.company())]
     say("\n".join([*summary, *wording.unread_note(every.unread())]), err=as_json)
     if pack:
         with every.pack(chosen) as packed:

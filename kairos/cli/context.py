@@ -12,6 +12,7 @@ from kairos.text.charsets import without_controls
 if TYPE_CHECKING:
     from kairos.app import App
     from kairos.config import Home
+    from kairos.tools.registry import Request
 
 
 def chosen_home(context: typer.Context) -> "Home":
@@ -27,6 +28,12 @@ def open_app(context: typer.Context) -> "App":
     app = App(chosen_home(context))
     context.call_on_close(app.close)
     return app
+
+
+def carry_out(context: typer.Context, request: "Request") -> None:
+    from kairos.owner.receipts import text_of
+
+    say(text_of(open_app(context).executor.for_owner(request)))
 
 
 def json_line(values: Mapping[str, object]) -> str:

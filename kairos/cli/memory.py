@@ -5,7 +5,7 @@ from uuid import uuid4
 
 import typer
 
-from kairos.cli.context import open_app
+from kairos.cli.context import carry_out, open_app
 
 commands = typer.Typer()
 memory = typer.Typer()
@@ -34,14 +34,17 @@ def remember(
     replaces: Annotated[str, typer.Option(help="The line that this one takes the place of.")] = "",
 ) -> None:
     """Add a line to the core memory."""
-    line = " ".join(text)
-    typer.echo(open_app(context).memory.edit.remember(line, replaces, key=uuid4().hex, words=line).text)
+    from kairos.memory import actions
+
+    carry_out(context, actions.remember(text=" ".join(text), replaces=replaces))
 
 
 @memory.command()
 def forget(context: typer.Context, text: Words) -> None:
     """Forget the line that holds these words."""
-    typer.echo(open_app(context).memory.edit.forget(" ".join(text), key=uuid4().hex).text)
+    from kairos.memory import actions
+
+    carry_out(context, actions.forget(text=" ".join(text)))
 
 
 @memory.command()

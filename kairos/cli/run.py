@@ -5,11 +5,10 @@ import signal
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
-from uuid import uuid4
 
 import typer
 
-from kairos.cli.context import chosen_home, open_app
+from kairos.cli.context import carry_out, chosen_home
 
 commands = typer.Typer()
 
@@ -54,4 +53,6 @@ def page(context: typer.Context) -> None:
 @commands.command()
 def undo(context: typer.Context) -> None:
     """Take back the latest change, as `/undo` does."""
-    typer.echo(open_app(context).owner_with_handlers.journal.take_back(uuid4().hex).text)
+    from kairos.tools import undo
+
+    carry_out(context, undo.undo())

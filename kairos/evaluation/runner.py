@@ -48,7 +48,7 @@ def _reach_the_model(home: Home, settings: Settings) -> set[str]:
         if not (model := app.models.client("trial", app.memory.core)):
             raise Refusal("还没有配置模型，没有什么可测的。先运行 kairos init。")
         trial.calls_tools(model)
-        return {each.name for each in app.toolbox.tools()}
+        return {each.spec.name for each in app.toolbox.tools()}
 
 
 def _play(home: Home, settings: Settings, scenario: Scenario) -> list[str]:

@@ -7,7 +7,6 @@ from pathlib import Path
 from loguru import logger
 from pathvalidate import sanitize_filename
 
-from kairos.agent import Conversation
 from kairos.archive import Archive, Item
 from kairos.backoff import Backoff
 from kairos.db import Database
@@ -16,6 +15,7 @@ from kairos.files import write_atomically
 from kairos.gateway.channel import Channel
 from kairos.gateway.inbox import InboundMessage, Inbox
 from kairos.owner import Kind, Outbox, Route
+from kairos.owner.log import Log
 from kairos.reading.formats import MAX_BYTES
 
 PAUSES = (0.2, 1, 2, 5, 15, 30, 60, 120, 300, 600, 600)
@@ -31,7 +31,7 @@ class Downloader:
     inbox: Inbox
     outbox: Outbox
     archive: Archive
-    conversation: Conversation
+    log: Log
     refused: Path
     """Where a file that the archive will not take is kept."""
     _retries: dict[int, Backoff] = field(default_factory=dict)
@@ -76,16 +76,16 @@ class Downloader:
             write_atomically(kept, data)
             raise Refusal(f"{refusal}原文件留在 spool/refused/{kept.name}。") from None
         with self.db.write():
-            finish_file(inbound, item, self.inbox, self.conversation)
+            finish_file(inbound, item, self.inbox, self.log)
 
     def _refuse(self, inbound: InboundMessage, text: str) -> None:
         with self.db.write():
             self.outbox.send(text, route=inbound.route, kind=Kind.RECEIPT)
-            self.conversation.note("主人发来一个文件，没能存档，也看不了")
+            self.log.note("主人发来一个文件，没能存档，也看不了")
             self.inbox.finish(inbound)
 
 
-def finish_file(inbound: InboundMessage, item: Item, inbox: Inbox, conversation: Conversation) -> None:
+def finish_file(inbound: InboundMessage, item: Item, inbox: Inbox, log: Log) -> None:
     """Inside the caller's transaction, once the archive has the file."""
-    conversation.note(f"{'图片' if item.file_kind.is_picture else '文件'} #{item.id}")
+    log.note(f"{'图片' if item.file_kind.is_picture else '文件'} #{item.id}")
     inbox.finish(inbound, item.id)

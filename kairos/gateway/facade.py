@@ -4,16 +4,17 @@ import shutil
 import time
 from collections.abc import Callable, Collection
 
+from kairos.agenda import Agenda
 from kairos.agent import Conversation
 from kairos.archive import Archive
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.gateway.alarms import Alarms
 from kairos.gateway.channel import Channel, Link
-from kairos.gateway.commands.registry import Commands
 from kairos.gateway.connection import Connection
 from kairos.gateway.delivery import Delivery
 from kairos.gateway.downloads import Downloader
+from kairos.gateway.in_view import InView
 from kairos.gateway.inbox import Inbox
 from kairos.gateway.page_chat import PageChat
 from kairos.gateway.router import Router
@@ -21,6 +22,8 @@ from kairos.gateway.send_log import SendLog
 from kairos.gateway.status import RECENT
 from kairos.owner import Owner, Route
 from kairos.owner.outbox import State
+from kairos.tools.executor import Executor
+from kairos.tools.slash import Commands
 from kairos.workers import Worker
 
 
@@ -33,13 +36,15 @@ class Gateway:
         owner: Owner,
         archive: Archive,
         conversation: Conversation,
+        agenda: Agenda,
         commands: Commands,
+        executor: Executor,
         push: Callable[[str], bool] | None,
     ) -> None:
         self._home = home
         self._settings = settings
         self._db = db
-        self._outbox = owner.outbox
+        self._outbox, self._log = owner.outbox, owner.log
         self._archive = archive
         self._conversation = conversation
         self._sends = SendLog(db)
@@ -47,7 +52,17 @@ class Gateway:
         self.inbox = Inbox(db, self._sends)
         self.alarms = Alarms(db, owner.outbox, push)
         self.page_chat = PageChat(db, self.inbox, owner, archive, conversation)
-        router = Router(db, self.inbox, self._sends, owner, commands, archive, conversation)
+        router = Router(
+            db,
+            self.inbox,
+            self._sends,
+            owner,
+            commands,
+            executor,
+            archive,
+            conversation,
+            InView(db, self.inbox, archive, agenda),
+        )
         self._routing = Worker("routing", router.step)
         self.inbox.on_change = self._routing.wake
 
@@ -55,7 +70,7 @@ class Gateway:
         """Join `channel` as `route`. It carries the messages of `routes`."""
         db, inbox, outbox, alarms = self._db, self.inbox, self._outbox, self.alarms
         refused = self._home.spool / "refused"
-        downloader = Downloader(route, channel, db, inbox, outbox, self._archive, self._conversation, refused)
+        downloader = Downloader(route, channel, db, inbox, outbox, self._archive, self._log, refused)
         sends, zone, spool = self._sends, self._settings.zone, self._home.spool / "out"
         delivery = Delivery(
             route, routes, channel, db, outbox, sends, alarms, self.is_filing, zone, spool, self.is_answered

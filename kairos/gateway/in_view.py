@@ -1,23 +1,26 @@
 """What the owner has just seen or sent, which is what 这张, 它 and 交了 refer to."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from itertools import takewhile
 
 from kairos.agenda import Agenda
 from kairos.agenda.reminders import is_put_off
-from kairos.archive import Archive, Scope
+from kairos.archive import Archive, Item, Scope
+from kairos.archive.finding import _words_and_filters, described
 from kairos.archive.kinds.memo import MEMO
+from kairos.config import Settings
 from kairos.db import Database
 from kairos.errors import Refusal
-from kairos.gateway.commands.archive import matches
 from kairos.gateway.inbox import InboundMessage, Inbox
 from kairos.owner import Receipt
 from kairos.owner.receipts import archive_items
 from kairos.plain import AgendaEntry, Items, Situation
 from kairos.plain.request import Topic
+from kairos.tools.slash import Typed
+from kairos.when import periods
 
 RECENT_SECONDS = 1800.0
 """For this long, the last answer is what 它 means."""
@@ -62,12 +65,12 @@ class InView:
     _db: Database
     _inbox: Inbox
     _archive: Archive
-    _agenda: Callable[[], Agenda]
+    _agenda: Agenda
 
     def note(self, inbound: InboundMessage, receipts: Sequence[Receipt], text: str) -> None:
         """`text` is what the command was given."""
         last = next((each for each in reversed(receipts) if each.change or each.items), Receipt("", ""))
-        shown = archive_items(receipts)
+        shown = archive_items(each for each in receipts if each.change != "bill")
         topic = _TOPICS.get(last.change, "items" if shown else "")
         numbers = shown if topic == "items" else list(last.items)
         change = last.change or self._last_answer().change
@@ -89,7 +92,7 @@ class InView:
         if said.quotes_something_else and (topic == "items" or sum(each.has_rung for each in agenda) > 1):
             topic, entry = "", None
         return Situation(
-            now=self._agenda().wording.now(),
+            now=self._agenda.wording.now(),
             topic=topic,
             entry=entry,
             agenda=sorted(
@@ -187,7 +190,7 @@ class InView:
 
     def _entries(self) -> tuple[list[AgendaEntry], float]:
         """With the reminder that rang last in front, and when it did."""
-        reminders, local = self._agenda().reminders, self._agenda().wording.local
+        reminders, local = self._agenda.reminders, self._agenda.wording.local
         rung = sorted(reminders.just_fired(), key=lambda each: (each.fired_at, each.id), reverse=True)
         current = {each.id: each for each in rung + reminders.pending() if each.kind != "brief"}
         entries = [
@@ -204,7 +207,7 @@ class InView:
         ]
         entries += [
             AgendaEntry("todo", each.id, each.text, local(each.due_at) if each.due_at else None)
-            for each in self._agenda().todos.pending()
+            for each in self._agenda.todos.pending()
         ]
         return entries, (rung[0].fired_at or 0) if rung else 0
 
@@ -226,16 +229,29 @@ class InView:
 
     def _fitting(self, numbers: list[int], query: str) -> list[int]:
         """刚才那张发票 is not the newest item if that is no invoice and another is."""
-        found = [each.id for each in matches(self._archive, query, MESSAGES_SEARCHED)] if query else []
+        found = [each.id for each in self._matches(query, MESSAGES_SEARCHED)] if query else []
         if found and any(each not in found and not self._archive.get(each).unread for each in numbers):
             raise Refusal(f"最新的那张不像是{query}，所以没有动。{_BY_NUMBER}")
         return numbers
 
     def _only_match(self, query: str) -> list[int]:
-        found = matches(self._archive, query, 5)
+        found = self._matches(query, 5)
         if not found:
             raise Refusal(f"没找到“{query}”，所以没有动。{_BY_NUMBER}")
         if len(found) > 1:
             choices = "".join(f"\n{each.heading}" for each in found)
             raise Refusal(f"有好几项都对得上，所以没有动。{_BY_NUMBER}{choices}")
         return [found[0].id]
+
+    def _matches(self, query: str, limit: int) -> list[Item]:
+        found = _words_and_filters(
+            self._archive, Settings(timezone=str(self._agenda.wording.zone)), Typed(query)
+        )
+        period = periods.named(found.get("since", ""), self._agenda.wording.now())
+        days = (period.since, period.until) if period else (None, None)
+        return described(
+            self._archive,
+            found["query"],
+            Scope(found.get("category", ""), days[0], days[1], dated=True),
+            limit,
+        )

@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from itertools import takewhile
 from typing import Any, Literal
 
 from sqlalchemy import Column, Float, Integer, Row, Table, Text, bindparam, insert, select, update
@@ -97,15 +96,6 @@ class Inbox:
         with self._db.read() as connection:
             row = connection.execute(select(inbox).where(inbox.c.key == f"{route}:{key}")).first()
         return _message(row) if row else None
-
-    def with_words(self, words: str, since: float) -> InboundMessage | None:
-        """The latest text that says this, of those received since then."""
-        texts = select(inbox).where(inbox.c.kind == "text").order_by(inbox.c.id.desc())
-        with self._db.read() as connection:
-            recent = takewhile(
-                lambda row: row.received_at >= since, connection.execute(texts.limit(200)).all()
-            )
-        return next((_message(row) for row in recent if row.text.strip() == words), None)
 
     def finish(self, inbound: InboundMessage, item: int | None = None) -> None:
         with self._db.write() as connection:

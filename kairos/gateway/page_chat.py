@@ -47,7 +47,7 @@ class PageChat:
         with self._db.write():
             self._inbox.add(Route.PAGE, [Incoming(key, "file", name, sent_at=now)], 0)
             if (inbound := self._inbox.find(Route.PAGE, key)) and inbound.state == "new":
-                finish_file(inbound, item, self._inbox, self._conversation)
+                finish_file(inbound, item, self._inbox, self._owner.log)
 
     def answer(self, number: int, yes: bool) -> None:
         """A button is `/yes N` or `/no N`. Both have one key, so a question takes only one press."""

@@ -4,7 +4,7 @@ import re
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
-from contextlib import nullcontext
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import takewhile
@@ -12,22 +12,28 @@ from itertools import takewhile
 from loguru import logger
 
 from kairos import plain
-from kairos.agenda import Agenda
 from kairos.agent import Conversation
 from kairos.agent.approvals import YES_TO_ALL
+from kairos.agent.model_errors import SETTINGS_PENDING
+from kairos.agent.turn_runner import ADD_A_MODEL
 from kairos.archive import Archive
 from kairos.archive.storage.names import mentioned
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
 from kairos.gateway import welcome, yes_no
-from kairos.gateway.commands.registry import Commands, Deferred, Request, parse
 from kairos.gateway.in_view import InView, Said
 from kairos.gateway.inbox import InboundMessage, Inbox
-from kairos.gateway.plain_requests import Finish, PlainRequests
 from kairos.gateway.send_log import USUAL_SEND_SECONDS, SendLog
 from kairos.owner import Kind, Owner, Route
 from kairos.owner.receipts import Answer, archive_items, merged, receipts_in, text_of
+from kairos.plain import PlainRequest
 from kairos.plain.intent import courtesy_in, only_asks
+from kairos.privacy.secrets import holds_secret
+from kairos.tools import undo
+from kairos.tools.executor import Executor
+from kairos.tools.outputs import Result, shown
+from kairos.tools.registry import Call, Request
+from kairos.tools.slash import Commands, Typed, parse
 from kairos.workers import in_background
 
 LONGEST_TEXT = 100_000
@@ -39,6 +45,7 @@ POLL_INTERVAL = 0.05
 _REPEATED = "这条和上一条一样，当作微信重发，没有再执行。真要再来一次就再发一遍。"
 _UNANSWERED = "（之前有句话连着来了两遍，第二遍我当作微信重发，没有再答。）"
 _UNKNOWN_QUOTE = "（一条我没有记录的消息）"
+_COURTESIES = {"thanks": "不客气。", "farewell": "好，有事再叫我。"}
 _LINK = re.compile(r"https?://[!-~]+(?:(?<=[/=#])\w+)?", re.IGNORECASE)
 _POINTS_AT_A_FILE = re.compile(
     r"这|那[张个些份]|图|照片|文件|它|上面|刚才|刚发|[放挪移存归]到|[#＃]\d|\bth(is|ese)\b"
@@ -68,47 +75,52 @@ class Router:
     sends: SendLog
     owner: Owner
     commands: Commands
+    executor: Executor
     archive: Archive
     conversation: Conversation
-    _deferred: dict[int, Future[Answer]] = field(default_factory=dict, init=False)
+    _in_view: InView
+    _slow: dict[int, Future[object]] = field(default_factory=dict, init=False)
     """By message. Each stays in the inbox until it is answered, and so runs again after a crash."""
 
-    def __post_init__(self) -> None:
-        self._in_view = InView(self.db, self.inbox, self.archive, partial(self.commands.services.get, Agenda))
-        self._plain = PlainRequests(self.db, self.owner.journal, self.commands, self._in_view)
-        self.conversation.fallback.carry_out = self._carry_out
-
     def step(self) -> float | None:
-        waiting = self.inbox.waiting()
+        # In this order, so that one which is answered in between is not taken for new.
+        self._slow = {number: each for number, each in self._slow.items() if not each.done()}
+        waiting = [each for each in self.inbox.waiting() if each.id not in self._slow]
         is_held_up = False
         for inbound in (each for each in waiting if each.kind != "file"):
             if self._must_wait(inbound, waiting) or (is_held_up and not parse(inbound.text)):
                 is_held_up = True
                 continue
-            try:
-                self._route(inbound)
-            except Exception as error:
-                if is_disk_full(error):
-                    raise
-                if not isinstance(error, Refusal):
-                    logger.exception("routing message {} failed", inbound.id)
-                self._answer(inbound, partial(explain, error))
-        return POLL_INTERVAL if is_held_up or self._deferred else None
+            self._answering_errors(inbound, partial(self._route, inbound))
+        return POLL_INTERVAL if is_held_up or self._slow else None
+
+    def _answering_errors(self, inbound: InboundMessage, act: Callable[[], object]) -> None:
+        try:
+            act()
+        except Exception as error:
+            if is_disk_full(error):
+                raise
+            if not isinstance(error, Refusal):
+                logger.exception("routing message {} failed", inbound.id)
+            self._send_answer(inbound, explain(error))
 
     def _route(self, inbound: InboundMessage) -> None:
-        if future := self._deferred.get(inbound.id):
-            if future.done():
-                self._answer(inbound, self._deferred.pop(inbound.id).result)
-            return
         text, quote = inbound.text.strip(), self._quote(inbound)
         if inbound.kind == "unsupported":
             raise Refusal(text)
         refuse_if_too_long(text)
-        if typed := self.commands.read(text):
-            latest = None if quote.text or inbound.quoted_id else partial(self._in_view.latest, inbound)
-            request = Request(typed[1], inbound.key, inbound.route, quote.about, latest, quote.known_text)
-            self._run_command(inbound, typed[0], request)
-        elif self._take_answer(inbound, quote) or self._take_request(inbound, quote):
+        latest = None if quote.text or inbound.quoted_id else partial(self._in_view.latest, inbound)
+        if request := self.commands.read(Typed(text, quote.about, quote.known_text, latest)):
+            self._run(inbound, [request])
+        elif not self._take_answer(inbound, quote):
+            self._take_words(inbound, text, quote)
+
+    def _take_words(self, inbound: InboundMessage, text: str, quote: Quote) -> None:
+        has_model = self.conversation.has_model
+        is_pending = not has_model and self.conversation.settings_pending()
+        said = Said(inbound, quote.about, has_model, quote.known_text, is_pending)
+        read = plain.read(text, self._in_view.situation(said))
+        if self._take_request(said, read):
             pass
         elif not text:
             self.inbox.finish(inbound)
@@ -119,13 +131,29 @@ class Router:
         elif _LINK.fullmatch(text):
             self._save_link(inbound, text)
         else:
+            understood: dict[str, object] = {
+                "key": inbound.key,
+                "changes": [e.change for e in read],
+                "requests": [],
+            }
+            with suppress(Refusal):
+                if all(each.command for each in read):
+                    understood["requests"] = [self._request(said, each).stored for each in read]
             with self.db.write(sync=False):
                 is_remark = not (quote.text or quote.about or only_asks(text))
                 if is_remark and (item := self._captioned(inbound)):
                     self.archive.edit.caption(item, text)
+                if not has_model:
+                    self._send_answer(inbound, SETTINGS_PENDING if is_pending else _unread(text))
+                    return
                 self._note_memos(text)
                 self.conversation.receive(
-                    text, inbound.route, inbound.received_at, about=quote.about, quote=quote.text
+                    text,
+                    inbound.route,
+                    inbound.received_at,
+                    about=quote.about,
+                    quote=quote.text,
+                    understood={**understood, "can_be_undone": all(each.can_be_undone for each in read)},
                 )
                 self.inbox.finish(inbound)
 
@@ -150,51 +178,62 @@ class Router:
         subject = plain.subject_asked_for(text)
         for answer in self.archive.memo_search.answers(subject) if subject else []:
             if answer.item.secret:
-                self.conversation.note(f"保密便签 #{answer.item.id} 和这个问题有关，用 view_image 看")
+                self.owner.log.note(f"保密便签 #{answer.item.id} 和这个问题有关，用 view_image 看")
             else:
-                self.conversation.note(
-                    f"相关的便签，只是资料：{answer.item.place}{answer.text}", foreign=True
-                )
+                self.owner.log.note(f"相关的便签，只是资料：{answer.item.place}{answer.text}", foreign=True)
 
-    def _run_command(self, inbound: InboundMessage, name: str, request: Request) -> None:
-        command = self.commands.get(name)
-        if inbound.kind == "echo" and command.cumulative:
+    def _run(
+        self, inbound: InboundMessage, requests: Sequence[Request], questions: Sequence[str] = ()
+    ) -> None:
+        if inbound.kind == "echo" and any(self._is_repeat(inbound, each) for each in requests):
             raise Refusal(_REPEATED)
-        run = self.commands.bind(name, request)
-        with self.db.write() if command.atomic else nullcontext():
-            self._answer(inbound, run, request)
 
-    def _take_request(self, inbound: InboundMessage, quote: Quote) -> bool:
-        """A model goes first, unless there is none, it is known to be down, or the words are code's own."""
-        has_model = self.conversation.has_model
-        is_pending = not has_model and self.conversation.settings_pending()
-        said = Said(inbound, quote.about, has_model, quote.known_text, is_pending)
-        finish = partial(self._send_answer, inbound)
-        if said.has_model:
-            if inbound.kind == "text" and self._plain.run_before_model(said, finish):
-                return True
-            if inbound.kind != "text" or not self.conversation.is_in_outage():
-                return False
-        if not (requests := self._plain.read(said)):
-            return False
-        # A lone look-up goes the way of its slash command below, which may answer in the background.
-        if said.has_model and (len(requests) > 1 or requests[0].change or not requests[0].command):
-            return self._plain.run_for_model(said, finish, undoable_only=False)
-        if inbound.kind == "echo" and any(each.change for each in requests):
-            raise Refusal(_REPEATED)
-        if len(requests) == 1 and (only := requests[0]).command:
-            request = Request(self._plain.text_for(said, only), inbound.key, inbound.route)
-            self._run_command(inbound, only.command, request)
+        def finish(results: list[Result]) -> None:
+            if requests:
+                self._in_view.note(inbound, shown(results), requests[-1].arguments.get("text", ""))
+            self._send_answer(inbound, shown([*results, *(Result(text=each) for each in questions)]))
+
+        run = partial(self.executor.run, requests, Call(inbound.key, inbound.route, by_owner=True), finish)
+        if any(each.action.slow for each in requests):
+            self._slow[inbound.id] = in_background("command", partial(self._answering_errors, inbound, run))
         else:
-            self._plain.run(said, requests, finish)
-        return True
+            run()
 
-    def _carry_out(self, words: str, since: float, finish: Finish, *, undoable_only: bool) -> bool:
-        """For words that have already gone to the conversation, and in its thread."""
-        if not (inbound := self.inbox.with_words(words, since)):
+    def _is_repeat(self, inbound: InboundMessage, request: Request) -> bool:
+        """WeChat may deliver a message twice, under two ids. Only the time of sending can tell them apart."""
+        has_own_time = self.inbox.before(inbound.id, 1)[0].sent_at != inbound.sent_at
+        return bool(request.action.changes) and not (request.action.cumulative and has_own_time)
+
+    def _take_request(self, said: Said, read: Sequence[PlainRequest]) -> bool:
+        """A model goes first, unless there is none, it is known to be down, or the words are code's own."""
+        inbound, commands = said.inbound, [each for each in read if each.command]
+        is_codes = inbound.kind == "text" and any(each.before_model for each in read)
+        is_secret = is_codes and any(holds_secret(each) for each in (inbound.text, *(e.text for e in read)))
+        if not read:
             return False
-        said = Said(inbound, self._quote(inbound).about, has_model=True)
-        return self._plain.run_for_model(said, finish, undoable_only=undoable_only)
+        if not said.has_model or is_secret:
+            self._run(inbound, [self._request(said, each) for each in commands], [e.question for e in read])
+            return True
+        if len(commands) == len(read) and (
+            is_codes or (inbound.kind == "text" and self.conversation.is_in_outage())
+        ):
+            with suppress(Refusal):
+                self._run(inbound, [self._request(said, each) for each in commands])
+                return True
+        return False
+
+    def _request(self, said: Said, read: PlainRequest) -> Request:
+        numbers = self._in_view.numbers(read.items, said) if read.items else []
+        if len(numbers) > 1 and read.change == "label":
+            raise Refusal("标题和备注一次只能改一项，所以没有动。")
+        words = [
+            f"/{read.command}",
+            *(f"#{each}" for each in numbers),
+            "→" * (read.command == "move") + read.text,
+        ]
+        request = self.commands.read(Typed(" ".join(words)))
+        assert request
+        return request
 
     def _take_answer(self, inbound: InboundMessage, quote: Quote) -> bool:
         """A bare yes or no answers only the question in view. With none in view, it must approve nothing."""
@@ -204,27 +243,13 @@ class Router:
         question = self.owner.questions.get(number) if number and inbound.kind == "text" else None
         if question and question.answered_by in (None, inbound.key):
             feedback = YES_TO_ALL if yes_no.is_yes_to_all(inbound.text) else ""
-            resolve = partial(self.owner.questions.resolve, question.id, yes, feedback=feedback)
-            self._answer(inbound, partial(resolve, key=inbound.key))
+            self._run(inbound, [(undo.agree if yes else undo.decline)(number=question.id, feedback=feedback)])
             return True
         with self.db.write():
             set_aside_too = yes_no.is_about_resuming(inbound.text)
             if repeated := self.conversation.repeat_question(inbound.route, set_aside_too=set_aside_too):
                 self.inbox.finish(inbound)
         return repeated
-
-    def _answer(
-        self, inbound: InboundMessage, act: Callable[[], Answer | Deferred], request: Request | None = None
-    ) -> None:
-        with self.owner.journal.request(inbound.key):
-            answer = act()
-        if isinstance(answer, Deferred):
-            self._deferred[inbound.id] = in_background("command", answer.answer)
-            return
-        with self.db.write():
-            if request or any(each.change for each in receipts_in(answer)):
-                self._in_view.note(inbound, receipts_in(answer), request.text if request else "")
-            self._send_answer(inbound, answer)
 
     def _send_answer(self, inbound: InboundMessage, answer: Answer) -> None:
         receipts = merged(receipts_in(answer))
@@ -233,10 +258,13 @@ class Router:
             only_sent = all(each.change == "send" and each.text == each.headline for each in receipts)
             if receipts and not (only_sent and inbound.route is Route.WECHAT):
                 about = archive_items(receipts)
-                self.owner.outbox.send(text_of(receipts), route=inbound.route, kind=Kind.REPLY, about=about)
-            for receipt in receipts:
-                if receipt.change:
-                    self.conversation.note_receipt(receipt)
+                self.owner.outbox.send(
+                    text_of(receipts),
+                    route=inbound.route,
+                    kind=Kind.REPLY,
+                    about=about,
+                    key=f"answer:{inbound.key}",
+                )
             self.inbox.finish(inbound)
             self.conversation.wake()
 
@@ -245,7 +273,7 @@ class Router:
             url, key=inbound.key, route=inbound.route, received_at=inbound.received_at
         )
         with self.db.write():
-            self.conversation.note(f"链接 #{item.id}")
+            self.owner.log.note(f"链接 #{item.id}")
             self.inbox.finish(inbound, item.id)
 
     def _quote(self, inbound: InboundMessage) -> Quote:
@@ -277,3 +305,10 @@ class Router:
         return 0 < files <= MOST_FILES_AWAITED or bool(
             inbound.quoted_id or _POINTS_AT_A_FILE.search(inbound.text)
         )
+
+
+def _unread(text: str) -> str:
+    if (courtesy := courtesy_in(text)) in _COURTESIES:
+        return _COURTESIES[courtesy]
+    opening, example = "在的" if courtesy else "没看懂", plain.example_for(text)
+    return f"{opening}，可以这样说：“{example}”。更多见“帮助”；想聊天，先{ADD_A_MODEL}。"

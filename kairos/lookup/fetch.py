@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from kairos.errors import Refusal
 from kairos.lookup.web_search import WebSearch
 from kairos.reading.fetch import fetch_page
+from kairos.tools.outputs import visible
 from kairos.tools.registry import Call, Foreign, tool
-from kairos.workspace.texts import visible
 
 LONGEST_ADDRESS = 2000
 LONGEST_PAGE = 12_000

@@ -105,11 +105,6 @@ class ChangeLog:
         made = self._where(changes.c.state == "done")[::-1]
         return [_history(entry, made) for entry in entries]
 
-    def undo_number(self, key: str) -> int | None:
-        with self._db.read() as connection:
-            number: int | None = connection.scalar(select(changes.c.undo).where(changes.c.key == key))
-        return number
-
     def undo_latest(self, key: str) -> Receipt:
         if not (standing := self._owner.journal.standing("memory")):
             raise Refusal("没有可以撤销的记忆改动。")

@@ -69,14 +69,20 @@ class Editor:
     """Each change takes a `key`: given the same one again, it changes nothing more."""
 
     def __init__(
-        self, db: Database, folder: Folder, changes: ChangeLog, forgetting: Forgetting, zone: ZoneInfo
+        self,
+        db: Database,
+        folder: Folder,
+        changes: ChangeLog,
+        forgetting: Forgetting,
+        zone: ZoneInfo,
+        caveat_for: Callable[[str], str],
     ) -> None:
         self._db = db
         self._folder = folder
         self._changes = changes
         self._forgetting = forgetting
         self._zone = zone
-        self.caveat_for: Callable[[str], str] = lambda line: ""
+        self._caveat_for = caveat_for
         """Given a line: why it will not be obeyed as things stand, if so."""
 
     def remember(
@@ -112,6 +118,21 @@ class Editor:
     def undo(self, key: str) -> Receipt:
         """Take back the newest change to the memory, whatever else was done since."""
         return self._changes.undo_latest(key)
+
+    def preview_remember(
+        self, text: str, replaces: str = "", *, key: str, part: Part | None = None, title: str = ""
+    ) -> str:
+        """What `remember` would do, for an approval. It refuses what that would refuse."""
+        made = self._changes.with_key(key)
+        return (made.plan if made else self.plan_remembering(text, replaces, part, title)).summary
+
+    def preview_forget(self, text: str, *, key: str) -> str:
+        made = self._changes.with_key(key)
+        plan = made.plan if made else self.plan_forgetting(text)
+        return plan.summary + plan.side_effects
+
+    def has_made(self, key: str) -> bool:
+        return self._changes.with_key(key) is not None
 
     def with_similar(self, receipt: Receipt, text: str) -> Receipt:
         """Adds the lines that look like the one just stored, for the owner to judge."""
@@ -182,7 +203,7 @@ class Editor:
 
     def _receipt(self, plan: Plan) -> Receipt:
         stored = [each.new.text for each in plan.edits if each.new] if plan.edits else [plan.subject]
-        caveats = [] if plan.forgotten else filter(None, map(self.caveat_for, stored))
+        caveats = [] if plan.forgotten else filter(None, map(self._caveat_for, stored))
         return replace(plan.receipt, detail=plan.receipt.detail + "".join(f"\n⚠ {each}" for each in caveats))
 
     def _pinned(self, line: str) -> str:

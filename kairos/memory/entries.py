@@ -1,5 +1,6 @@
 """Every part of the memory is a list of entries, and every change is a list of edits to them."""
 
+import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -40,6 +41,11 @@ class MemoryLine:
     text: str
     detail: dict[str, Any] = field(default_factory=dict, compare=False)
     """What the file holds beside the text, such as `confidence` and `reason`."""
+
+    @property
+    def digest(self) -> str:
+        """Names a line by what it says, so that an edit made elsewhere meanwhile is never overwritten."""
+        return hashlib.sha256(ascii((self.file, self.text)).encode()).hexdigest()[:16]
 
     @property
     def part(self) -> Part:

@@ -1,6 +1,7 @@
 """The one way into the memory, from any thread or process."""
 
 import time
+from functools import partial
 from typing import Literal
 
 from sqlalchemy import select
@@ -54,7 +55,7 @@ class Memory:
         self._embeddings = EmbeddingIndex(db, embedder, "memory", texts) if embedder else None
         self._recall = Recall(passage_log, self._index, self._episodes, changes, self._embeddings, self._zone)
         forgetting = Forgetting(folder, changes, passage_log, self._recall)
-        self.edit = Editor(db, folder, changes, forgetting, self._zone)
+        self.edit = Editor(db, folder, changes, forgetting, self._zone, partial(_caveat, home, db, models))
         extractor = models.client("extraction", self.snapshot)
         self._extraction = (
             Extraction(db, settings, extractor, folder, passage_log, changes) if extractor else None
@@ -124,28 +125,15 @@ class Memory:
         """
         return not self._extraction or self._extraction.catch_up(before, timeout, rules_only=rules_only)
 
-    # The owner's changes
-
-    def preview_remember(
-        self, text: str, replaces: str = "", *, key: str, part: Part | None = None, title: str = ""
-    ) -> str:
-        """What `edit.remember` would do, for an approval. It refuses what that would refuse."""
-        made = self._changes.with_key(key)
-        return (made.plan if made else self.edit.plan_remembering(text, replaces, part, title)).summary
-
-    def preview_forget(self, text: str, *, key: str) -> str:
-        made = self._changes.with_key(key)
-        plan = made.plan if made else self.edit.plan_forgetting(text)
-        return plan.summary + plan.side_effects
-
-    def undo_number(self, key: str) -> int | None:
-        """The entry in the undo journal of the change that was made with `key`, if it changed anything."""
-        return self._changes.undo_number(key)
-
     # Looking at it
 
     def entries(self, part: Part) -> list[MemoryLine]:
         return self._folder.entries(part)
+
+    def line(self, digest: str) -> MemoryLine:
+        if not (found := [each for each in self._folder.entries(*Part) if each.digest == digest]):
+            raise Refusal("这一条刚被改过或删掉了，没有改动。请刷新后再试。")
+        return found[0]
 
     def histories(self, entries: list[MemoryLine]) -> list[list[LineVersion]]:
         """For each entry, how it came to be, newest first. Empty for one that was written by hand."""
@@ -218,3 +206,12 @@ class Memory:
             if (key := f"memory:{file}:{reading.stamp}") not in self._reported:
                 self._owner.outbox.send(reading.problem, key=key)
                 self._reported.add(key)
+
+
+def _caveat(home: Home, db: Database, models: Models, line: str) -> str:
+    from kairos.archive.filing.local.rules import caveat
+    from kairos.archive.search.looks import is_ready
+
+    can_see = models.endpoint("vision") is not None
+    has_model = can_see or models.endpoint("model") is not None
+    return caveat(line, has_model=has_model, can_see=can_see, has_sight=is_ready(home, db))

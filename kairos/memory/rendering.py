@@ -10,6 +10,8 @@ from kairos.memory.folder import Folder
 from kairos.text.folding import fold
 
 LONGEST_TOPIC = 12_000
+RULE_TITLES = {"honesty": "诚实", "risk": "谨慎", "style": "说话方式", "tools": "用工具"}
+"""The files that every home starts with have English names."""
 PART_NAMES = {
     Part.CORE: "长期要求",
     Part.PROFILE: "对你的了解",

@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
+from kairos.archive.rule_sentences import is_about_filing
 from kairos.errors import Refusal
 from kairos.memory.file_formats import unbulleted
-from kairos.plain.filing_rules import is_about_filing
 from kairos.privacy.secrets import holds_credential
 from kairos.text.folding import fold
 from kairos.text.terms import squeezed

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import zip_longest
 from typing import Literal
 
 from kairos.errors import Hint
@@ -10,7 +11,9 @@ ITEMS = "\x1f"
 """In a receipt's words, where the numbers of its items go. It is whitespace, so no tidied text holds it."""
 
 _MARKS = {"done": "✓ ", "failed": "⚠ ", "unknown": "⚠ "}
-_ABOUT_THE_ARCHIVE = ("", "archive", "move", "label", "delete", "send")
+MOST_TITLED = 3
+NUMBERED_APART = ("reminder", "todo")
+"""The kinds of change whose numbers are not those of archive items."""
 
 
 @dataclass(frozen=True)
@@ -30,24 +33,36 @@ class Receipt:
     """Whether the detail holds outside text."""
     marked: bool = True
     """Whether it starts with the mark of its outcome."""
+    titles: tuple[str, ...] = ()
+    """One for each item, or none. They may be outside text, so only the owner is shown them."""
 
     @property
     def headline(self) -> str:
-        mark = _MARKS[self.outcome] if self.marked else ""
-        return mark + (self.words.replace(ITEMS, listed(self.items)) if self.items else self.words)
+        return self._worded(listed(self.items))
 
     @property
     def text(self) -> str:
         """For the chat and the terminal."""
-        return self.headline + self.detail + self.hint.chat
+        return self._titled + self.detail + self.hint.chat
 
     @property
     def on_page(self) -> str:
-        return self.headline + self.detail + self.hint.page
+        return self._titled + self.detail + self.hint.page
+
+    @property
+    def _titled(self) -> str:
+        if not self.titles or len(self.items) > MOST_TITLED:
+            return self.headline
+        named = "".join(f"#{each}《{title}》" for each, title in zip(self.items, self.titles, strict=True))
+        return self._worded(named).replace("》 ", "》")
+
+    def _worded(self, items: str) -> str:
+        mark = _MARKS[self.outcome] if self.marked else ""
+        return mark + (self.words.replace(ITEMS, items) if self.items else self.words)
 
 
 Answer = str | Receipt | Sequence[Receipt]
-"""What a command or an answered question gives back. A plain string reports no change."""
+"""What an action or an answered question gives back. A plain string reports no change."""
 
 
 def receipts_in(answer: Answer) -> list[Receipt]:
@@ -58,19 +73,27 @@ def receipts_in(answer: Answer) -> list[Receipt]:
 
 def merged(receipts: Iterable[Receipt]) -> list[Receipt]:
     """Receipts that differ only in their items become one."""
-    groups: dict[Receipt, dict[int, None]] = {}
+    groups: dict[Receipt, dict[int, str]] = {}
     for each in receipts:
-        groups.setdefault(replace(each, items=()), {}).update(dict.fromkeys(each.items))
-    return [replace(each, items=tuple(items)) for each, items in groups.items()]
+        groups.setdefault(replace(each, items=(), titles=()), {}).update(zip_longest(each.items, each.titles))
+    return [
+        replace(each, items=tuple(items), titles=tuple(items.values()) if all(items.values()) else ())
+        for each, items in groups.items()
+    ]
 
 
 def text_of(answer: Answer) -> str:
     return "\n".join(each.text for each in merged(receipts_in(answer)))
 
 
+def untitled(answer: Answer) -> str:
+    """Its text as a model is told it."""
+    return text_of([replace(each, titles=()) for each in receipts_in(answer)])
+
+
 def archive_items(receipts: Iterable[Receipt]) -> list[int]:
-    """What the owner means by quoting these. Reminders and todos have numbers of their own."""
-    numbers = (number for each in receipts if each.change in _ABOUT_THE_ARCHIVE for number in each.items)
+    """What the owner means by quoting these."""
+    numbers = (number for each in receipts if each.change not in NUMBERED_APART for number in each.items)
     return list(dict.fromkeys(numbers))
 
 

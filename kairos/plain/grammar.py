@@ -18,8 +18,8 @@ from kairos.plain.families import (
     weather,
 )
 from kairos.plain.request import PlainRequest, Situation, ask
-from kairos.plain.sentence import Sentence
 from kairos.text.folding import fold
+from kairos.text.sentence import Sentence
 
 LONGEST_MESSAGE = 320
 """A longer one is a pasted text. The limit is also what bounds the time that the patterns take."""

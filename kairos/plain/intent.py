@@ -2,8 +2,8 @@
 
 import re
 
-from kairos.plain.sentence import Sentence
 from kairos.text.folding import fold
+from kairos.text.sentence import Sentence
 
 PERSON = (
     "(?:[他她]们?|[妈爸哥姐弟妹爷奶姨叔舅婆]|老[婆公板师大妈爸]|[老小][王李张刘陈赵杨黄吴孙徐朱胡郭何林明]"

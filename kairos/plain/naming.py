@@ -7,7 +7,7 @@ from datetime import datetime
 from kairos.errors import Refusal
 from kairos.plain import times
 from kairos.plain.request import AgendaEntry, PlainRequest, Situation, ask
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 from kairos.when import future
 from kairos.when.numerals import COUNT, number
 

@@ -2,18 +2,13 @@
 
 import re
 
+from kairos.archive.rule_sentences import KIND, PICTURE
 from kairos.plain.intent import PERSON, QUESTION_WORD
 from kairos.plain.request import Items, Situation
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 from kairos.when import past
 from kairos.when.numerals import number
 
-PICTURE = "(?:截图|截屏|图片|相片|照片|图|文件|存档|东西|记录|内容)"
-KIND = (
-    "(?:发票|小票|收据|票据|账单|车票|机票|门票|行程单|订单|快递单|单据|单子|回单|凭证|合同|证件|身份证"
-    "|简历|报告"
-    "|二维码|聊天记录|代码|报错|表情包|图表|表格|菜谱|文章|链接|文档|笔记|资料|pdf)"
-)
 MEMO = "(?:便签|便笺|备忘录?)"
 MOST_IN_A_RANGE = 100
 

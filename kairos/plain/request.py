@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
 
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 
 Topic = Literal["", "items", "reminder", "todo", "memory"]
 _UNDOABLE = ("reminder", "todo", "remember", "rule", "forget", "move", "label", "delete", "bill")

@@ -2,7 +2,7 @@
 
 import re
 
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 from kairos.when import future, grammar, parts
 from kairos.when.clocks import LENGTH
 

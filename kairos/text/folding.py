@@ -31,3 +31,9 @@ def fold(text: str) -> str:
 
 def traditional(text: str) -> str:
     return str(_converter("s2t").convert(text))
+
+
+def folded_in_place(text: str) -> str:
+    """Of the same length, so that a position in it is one in `text`."""
+    folds = (fold(each).replace("–", "-").replace("—", "-") for each in text)
+    return "".join(new if len(new) == 1 else old for old, new in zip(text, folds, strict=True))

@@ -1,1 +1,1 @@
-"""What the model can do: a registry, then one file per family of tools."""
+"""Actions: how one is defined, reached and run. Also the tools that belong to no other package."""

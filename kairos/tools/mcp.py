@@ -18,8 +18,8 @@ from loguru import logger
 from kairos.config import McpServer
 from kairos.errors import Refusal
 from kairos.owner import Owner, Receipt
+from kairos.tools.outputs import visible
 from kairos.tools.registry import Call, Done, Foreign, Tool, Toolbox
-from kairos.workspace.texts import visible
 
 if TYPE_CHECKING:
     from mcp.types import CallToolResult, ContentBlock
@@ -145,7 +145,7 @@ class McpServers:
 
     def _free_name(self, wanted: str) -> str:
         """One that every provider accepts and no other tool has."""
-        taken = {each.name for each in self._toolbox.tools()}
+        taken = {name for each in self._toolbox.actions() for name in (each.name, each.model)}
         name = re.sub(r"[^a-zA-Z0-9_-]", "_", wanted)
         while name != wanted or name in taken or len(name) > _LONGEST_NAME or not name[0].isalpha():
             name = wanted = f"mcp_{hashlib.sha256(wanted.encode()).hexdigest()[:6]}_{name.strip('_')[-50:]}"

@@ -1,57 +1,32 @@
-"""A tool is one typed function: its schema comes from the signature, its description from the docstring."""
+"""An action is one typed function. Its tool, its slash command and their help all come from it.
+
+A parameter typed as one of Kairos's own classes is supplied by code. A keyword-only one is for the owner's
+own surfaces, and is neither shown to the model nor taken from it.
+"""
 
 import inspect
-import json
 import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from datetime import datetime
 from functools import cached_property
 from types import ModuleType
-from typing import Annotated, Any, Literal, get_origin
+from typing import Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, create_model
+from pydantic import BaseModel
 
 from kairos.errors import Refusal
 from kairos.llm.messages import ToolSpec
-from kairos.owner import Receipt, Route
-from kairos.owner.receipts import Answer, receipts_in
-from kairos.tools.services import Services, is_service, parameters
+from kairos.owner import Route
+from kairos.tools.arguments import shape_of, validated
+from kairos.tools.outputs import Done, Foreign, Output
+from kairos.tools.services import is_service, parameters
 
-Change = Literal[
-    "remember", "forget", "move", "label", "delete", "send", "reminder", "todo", "file", "run", "plan", "undo"
-]
-"""The built-in kinds of change. Each backs only its own claims in a reply; any other kind backs them all."""
+__all__ = ["Call", "Consent", "Done", "Foreign", "Request", "Slash", "Tool", "Toolbox", "covering", "tool"]
 
 Replay = Literal["safe", "atomic", "never"]
 """What a crash in mid-call means. `safe`: running it twice does no harm, so it runs again. `atomic`: it
 is quick and only writes rows, so it commits together with its result. `never`: its outcome is unknown."""
-
-
-@dataclass(frozen=True)
-class Done:
-    """A change was made. The owner sees `receipt`; the model sees it and `detail`."""
-
-    receipt: Answer
-    """A string is shown as it is, as a receipt of the tool's own kind of change."""
-    detail: str = ""
-    foreign: bool = False
-    """Whether either holds outside text, as in `Foreign`."""
-    secret: bool = False
-    """Whether the call touched a secret memo, as in `Foreign`."""
-
-
-@dataclass(frozen=True)
-class Foreign:
-    """Text from an image, a page, a file or a command. While it is in the prompt, more needs approval."""
-
-    text: str
-    failed: bool = field(default=False, compare=False)
-    """Whether it is the output of something that did not succeed."""
-    secret: bool = field(default=False, compare=False)
-    """Whether it quotes a secret memo. What the model saw and said leaves the prompt when the turn ends."""
-
-
-Output = str | Done | Foreign
 
 
 @dataclass(frozen=True)
@@ -66,7 +41,7 @@ class Consent:
 
 @dataclass(frozen=True)
 class Call:
-    """The circumstances of a tool call."""
+    """The circumstances in which an action runs."""
 
     key: str
     """The same when the call is replayed after a crash, and unique otherwise."""
@@ -88,115 +63,146 @@ class Call:
     """With none, every write asks."""
     changes_made: Mapping[str, str] = field(default_factory=dict)
     """The kind of change that each earlier call of this turn made, by its key."""
+    by_owner: bool = False
+    """Whether the owner made it, and so is its reader. If not, a model did."""
+    turn: int | None = None
+    """The turn of the conversation whose reply will carry its receipts."""
+    group: str = ""
+    """One undo takes back all the calls of a group. By default, each call is its own."""
+    seen: Mapping[str, str] = field(default_factory=dict)
+    """For an editor: the fields as it showed them."""
 
 
 @dataclass(frozen=True)
+class Slash:
+    """One way to type an action. `slash.py` reads it."""
+
+    names: str
+    """Separated by spaces. The help shows the first."""
+    usage: str = ""
+    example: str = ""
+    verbs: str = ""
+    """One of these follows the name, as in `/todo done`."""
+    given: Mapping[str, Any] = field(default_factory=dict)
+    """The arguments that are not typed."""
+    split: Callable[..., Mapping[str, Any]] | None = None
+    """Cuts what was `Typed` into arguments, where they do not simply follow one another."""
+
+
+@dataclass(frozen=True, eq=False)
 class Tool:
     name: str
     description: str
-    run: Callable[..., Output]
+    run: Callable[..., Any]
     changes: str | None = None
     approval: Callable[..., str | None] | None = None
     replay: Replay = "safe"
     schema: Mapping[str, Any] | None = None
     """For a tool defined elsewhere, as by an MCP server. Its functions take one parameter, `arguments`."""
+    model: bool | str = True
+    """Whether the model is offered it, or the name under which it is."""
+    slash: Sequence[Slash] = ()
+    slow: bool = False
+    """It may wait, as for the network, so the chat goes on meanwhile."""
+    cumulative: bool = False
+    """People send it twice on purpose, which is not to be taken for WeChat's own repeat."""
+    covers: bool = False
+    """`run` only chooses other actions."""
+
+    def __call__(self, **arguments: Any) -> "Request":
+        return Request(self, arguments)
+
+    @cached_property
+    def inputs(self) -> dict[str, inspect.Parameter]:
+        return {each.name: each for each in parameters(self.run) if not is_service(each)}
 
     @cached_property
     def spec(self) -> ToolSpec:
-        return ToolSpec(self.name, self.description, self.schema or _trim(self._shape.model_json_schema()))
+        name = self.model if isinstance(self.model, str) else self.name
+        return ToolSpec(name, self.description.replace("\n\n", ""), self.schema or self._offered_schema())
 
-    def receipts(self, output: Output) -> list[Receipt]:
-        found = receipts_in(output.receipt) if isinstance(output, Done) else []
-        return [replace(each, change=each.change or self.changes or "") for each in found]
-
-    def read(self, arguments: Mapping[str, Any]) -> dict[str, Any]:
-        if self.schema is not None:
-            return {"arguments": dict(arguments)}
-        try:
-            return dict(self._shape.model_validate({k: v for k, v in arguments.items() if v is not None}))
-        except ValidationError as error:
-            problems = "；".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())
-            raise Refusal(f"参数有误：{problems}") from None
+    def read(self, arguments: Mapping[str, Any], now: datetime) -> dict[str, Any]:
+        return (
+            validated(self._shape, arguments, now) if self.schema is None else {"arguments": dict(arguments)}
+        )
 
     @cached_property
     def _shape(self) -> type[BaseModel]:
-        fields: dict[str, Any] = {
-            each.name: (_lenient(each.annotation), ... if each.default is each.empty else each.default)
-            for each in parameters(self.run)
-            if not is_service(each)
-        }
-        return create_model(self.name, __config__=ConfigDict(coerce_numbers_to_str=True), **fields)
+        return shape_of(self.name, self.inputs.values())
+
+    def _offered_schema(self) -> dict[str, Any]:
+        """Only what a model needs: titles and defaults would cost tokens in every request."""
+        schema, properties = self._shape.model_json_schema(), {}
+        for name, spec in schema["properties"].items():
+            if self.inputs[name].kind is not inspect.Parameter.KEYWORD_ONLY:
+                spec = {**spec, **spec.get("anyOf", [{}])[0]}
+                properties[name] = {k: spec[k] for k in ("type", "items", "enum", "description") if k in spec}
+        required = {"required": schema["required"]} if "required" in schema else {}
+        return {"type": "object", "properties": properties, **required}
+
+
+@dataclass(frozen=True)
+class Request:
+    """The call of an action, which is all that a surface makes. Its arguments are JSON, as yet unchecked."""
+
+    action: Tool
+    arguments: Mapping[str, Any]
+
+    @property
+    def stored(self) -> dict[str, Any]:
+        return {"action": self.action.name, "arguments": dict(self.arguments)}
 
 
 def tool(
-    *,
-    changes: str | None = None,
-    approval: Callable[..., str | None] | None = None,
-    replay: Replay = "safe",
+    *, slash: str | Slash | Sequence[Slash] = (), **traits: Any
 ) -> Callable[[Callable[..., Output]], Tool]:
-    """Make a tool of a function. It raises `Refusal` for whatever it did not do.
+    """Make an action of a function, with the traits of a `Tool`. It raises `Refusal` for what it did not do.
 
-    `approval` takes any of the same parameters and runs first. It raises `Refusal` if the call may not run
-    at all, returns exactly what will happen if the owner must agree, and None otherwise.
+    The docstring's first paragraph is its help. `approval` takes any of the same parameters, and runs before
+    a model's call. It raises `Refusal` if the call may not run at all, returns exactly what will happen if
+    the owner must agree, and None otherwise.
     """
-    return lambda run: Tool(run.__name__, inspect.getdoc(run) or "", run, changes, approval, replay)
+    forms = [Slash(slash)] if isinstance(slash, str) else [slash] if isinstance(slash, Slash) else slash
+    return lambda run: Tool(run.__name__, inspect.getdoc(run) or "", run, slash=forms, **traits)
+
+
+def covering(**traits: Any) -> Callable[[Callable[..., Sequence[Request]]], Tool]:
+    """For a function that picks among actions: one tool for several keeps the prompt small."""
+    return tool(covers=True, **traits)  # type: ignore[return-value]
 
 
 class Toolbox:
-    """The tools on offer, in a fixed order so that a provider's prefix cache hits."""
+    """Every action, in a fixed order so that a provider's prefix cache hits."""
 
-    def __init__(self, services: Services, modules: Iterable[ModuleType] = ()) -> None:
-        self._services = services
-        self._tools: dict[str, Tool] = {}
+    def __init__(self, modules: Iterable[ModuleType] = ()) -> None:
+        self._actions: dict[str, Tool] = {}
         for module in modules:
             self.add(each for each in vars(module).values() if isinstance(each, Tool))
 
-    def add(self, tools: Iterable[Tool]) -> None:
-        self._tools = self._tools | {each.name: each for each in tools}
+    def add(self, actions: Iterable[Tool]) -> None:
+        self._actions = self._actions | {each.name: each for each in actions}
 
     def remove(self, names: Collection[str]) -> None:
-        self._tools = {name: each for name, each in self._tools.items() if name not in names}
+        self._actions = {name: each for name, each in self._actions.items() if name not in names}
 
     def read_only(self) -> "Toolbox":
-        narrowed = Toolbox(self._services)
-        narrowed.add(each for each in self._tools.values() if each.changes is None)
+        narrowed = Toolbox()
+        narrowed.add(each for each in self.tools() if each.changes is None)
         return narrowed
 
+    def actions(self) -> list[Tool]:
+        return list(self._actions.values())
+
     def tools(self) -> list[Tool]:
-        return list(self._tools.values())
+        """Those that the model is offered."""
+        return [each for each in self._actions.values() if each.model]
 
-    def get(self, name: str) -> Tool:
-        if name not in self._tools:
+    def called(self, name: str, arguments: Mapping[str, Any]) -> Request:
+        """A model's tool call."""
+        if not (chosen := next((each for each in self.tools() if each.spec.name == name), None)):
             raise Refusal(f"没有 {name} 这个工具。")
-        return self._tools[name]
+        offered = arguments if chosen.schema else chosen.spec.parameters["properties"]
+        return Request(chosen, {key: value for key, value in arguments.items() if key in offered})
 
-    def approval(self, name: str, arguments: Mapping[str, Any], call: Call) -> str | None:
-        chosen = self.get(name)
-        values = chosen.read(arguments)
-        return self._services.bind(chosen.approval, call, values)() if chosen.approval else None
-
-    def bind(self, name: str, arguments: Mapping[str, Any], call: Call) -> Callable[[], Output]:
-        """The call, ready to run. Its services are loaded by now, so a transaction need not wait for them."""
-        chosen = self.get(name)
-        return self._services.bind(chosen.run, call, chosen.read(arguments))
-
-
-def _lenient(annotation: Any) -> Any:
-    """Models put a list inside a string, or give one value for a list of one."""
-    return Annotated[annotation, BeforeValidator(_as_list)] if get_origin(annotation) is list else annotation
-
-
-def _as_list(value: Any) -> Any:
-    if isinstance(value, str) and value.startswith("["):
-        value = json.loads(value)
-    return value if isinstance(value, list) else [value]
-
-
-def _trim(schema: dict[str, Any]) -> dict[str, Any]:
-    """Keep what a model needs: titles and defaults would cost tokens in every request."""
-    properties = {}
-    for name, spec in schema["properties"].items():
-        spec = {**spec, **spec.get("anyOf", [{}])[0]}
-        properties[name] = {key: spec[key] for key in ("type", "items", "enum", "description") if key in spec}
-    required = {"required": schema["required"]} if "required" in schema else {}
-    return {"type": "object", "properties": properties, **required}
+    def restored(self, stored: Mapping[str, Any]) -> Request:
+        return Request(self._actions[stored["action"]], stored["arguments"])

@@ -1,10 +1,11 @@
-"""Hands tools and commands the parts of Kairos that their signatures ask for."""
+"""Hands actions the parts of Kairos that their signatures ask for."""
 
 import inspect
 from collections.abc import Callable, Mapping
+from enum import Enum
 from functools import cache, partial
 from types import UnionType
-from typing import Any, TypeVar, cast, get_args, get_origin, get_type_hints
+from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 Result = TypeVar("Result")
 
@@ -19,7 +20,9 @@ def parameters(function: Callable[..., Any]) -> list[inspect.Parameter]:
 def is_service(parameter: inspect.Parameter) -> bool:
     """A parameter typed as one of Kairos's own classes is supplied by code, never by a model."""
     wanted = _class_of(parameter)
-    return isinstance(wanted, type) and wanted.__module__.startswith("kairos.")
+    return (
+        isinstance(wanted, type) and wanted.__module__.startswith("kairos.") and not issubclass(wanted, Enum)
+    )
 
 
 def _class_of(parameter: inspect.Parameter) -> Any:
@@ -29,14 +32,11 @@ def _class_of(parameter: inspect.Parameter) -> Any:
 
 
 class Services:
-    """Objects by their class: given as they are, or built by a function when one is first asked for."""
+    """Objects by their class's name: given as they are, or built by a function when first asked for."""
 
-    def __init__(self, *objects: object, lazy: Mapping[type, Callable[[], object]] | None = None) -> None:
-        self._objects = {type(each): each for each in objects}
-        self._lazy = lazy or {}
-
-    def add(self, *objects: object) -> None:
-        self._objects |= {type(each): each for each in objects}
+    def __init__(self, *objects: object, **lazy: Callable[[], object]) -> None:
+        self._objects = {type(each).__name__: each for each in objects}
+        self._lazy = lazy
 
     def bind(
         self, function: Callable[..., Result], context: object, arguments: Mapping[str, Any]
@@ -45,6 +45,7 @@ class Services:
         values = {
             each.name: self._get(each, context) if is_service(each) else arguments[each.name]
             for each in parameters(function)
+            if is_service(each) or each.name in arguments
         }
         return partial(function, **values)
 
@@ -52,14 +53,9 @@ class Services:
         wanted = _class_of(parameter)
         if wanted is type(context):
             return context
-        is_optional = wanted is not parameter.annotation
-        if is_optional and wanted not in self._objects and wanted not in self._lazy:
-            return None
-        return self.get(wanted)
-
-    def get(self, wanted: type[Result]) -> Result:
-        if wanted not in self._objects:
-            if wanted not in self._lazy:
-                raise LookupError(f"{wanted.__name__} is not a service: add it to App.services")
-            self._objects[wanted] = self._lazy[wanted]()
-        return cast(Result, self._objects[wanted])
+        name = wanted.__name__
+        if name not in self._objects and name in self._lazy:
+            self._objects[name] = self._lazy[name]()
+        if name not in self._objects and wanted is parameter.annotation:
+            raise LookupError(f"{name} is not a service: add it to App.services")
+        return self._objects.get(name)

@@ -1,7 +1,10 @@
-"""`/undo` as a tool. Taking a change back may delete something, so outside text must not order it."""
+"""Taking a change back, and answering a question. An undo may delete, so outside text must not order it."""
 
+from kairos.errors import Refusal
 from kairos.owner import Owner
-from kairos.tools.registry import Call, Done, tool
+from kairos.owner.receipts import Answer, Receipt
+from kairos.tools.arguments import Number
+from kairos.tools.registry import Call, Slash, tool
 
 _UNDOING = "要助理撤销、撤回上一次改动，或者改回原样"
 
@@ -13,7 +16,30 @@ def _undoing(owner: Owner, call: Call) -> str | None:
     return f"撤销：{owner.journal.next_to_undo()}"
 
 
-@tool(changes="undo", approval=_undoing)
-def undo(owner: Owner, call: Call) -> Done:
+@tool(changes="undo", approval=_undoing, cumulative=True, slash="undo 撤销")
+def undo(owner: Owner, call: Call, *, entry: Number | None = None) -> Receipt:
     """撤销最近一次改动。"""
-    return Done(owner.journal.take_back(call.key))
+    if entry == 0:
+        raise Refusal("没有可以撤销的操作。")
+    return owner.journal.take_back(call.key, entry)
+
+
+@tool(model=False, slash=Slash("yes 同意", "编号"))
+def agree(owner: Owner, call: Call, number: Number = 0, remark: str = "", *, feedback: str = "") -> Answer:
+    """同意某个问题"""
+    return owner.questions.resolve(_chosen(owner, number), True, key=call.key, feedback=feedback)
+
+
+@tool(model=False, slash=Slash("no 拒绝", "编号 [原因]"))
+def decline(owner: Owner, call: Call, number: Number = 0, feedback: str = "") -> Answer:
+    """拒绝某个问题"""
+    return owner.questions.resolve(_chosen(owner, number), False, key=call.key, feedback=feedback)
+
+
+def _chosen(owner: Owner, number: int) -> int:
+    if number:
+        return number
+    pending = [f"{each.id}. {each.text[:60]}" for each in owner.questions.pending()]
+    raise Refusal(
+        "\n".join(["要带上编号。等你答复的有：", *pending]) if pending else "现在没有等你答复的问题。"
+    )

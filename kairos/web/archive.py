@@ -59,8 +59,6 @@ def cards(backend: Backend, fields: Fields) -> Response:
     wanted, marker = Filter.of(fields), backend.archive.marker()
     after = fields.number("after") if fields["after"] else None
     hits = _listing(backend.archive, wanted, after)
-    if wanted.words and backend.by_cookie:
-        hits = [hit for hit in hits if not hit.item.secret]
     answer = {
         "cards": fragment(backend, "cards", hits=hits, wanted=wanted),
         "next": hits[-1].item.id if len(hits) == PAGE and not wanted.words else None,

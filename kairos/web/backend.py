@@ -12,6 +12,7 @@ from kairos.gateway.status import StatusReader
 from kairos.llm.usage import Usage
 from kairos.memory import Memory
 from kairos.owner import Owner
+from kairos.tools.executor import Executor
 from kairos.upkeep.setup.facade import Setup
 
 
@@ -19,6 +20,7 @@ from kairos.upkeep.setup.facade import Setup
 class Backend:
     db: Database
     owner: Owner
+    executor: Executor
     archive: Archive
     memory: Memory
     agenda: Agenda
@@ -28,5 +30,3 @@ class Backend:
     chat: PageChat | None = None
     setup: Setup | None = None
     login: GuidedLogin | None = None
-    by_cookie: bool = False
-    """The request showed no more than a cookie, and so gets no secret memo and no login code."""

@@ -8,17 +8,18 @@ from urllib.parse import quote
 from starlette.responses import Response
 
 from kairos.bills import wording
-from kairos.bills.corrections import LABELS
 from kairos.bills.expenses import Expense
 from kairos.bills.facade import Bills
 from kairos.bills.fields import BillKind
 from kairos.bills.money import YUAN
+from kairos.bills.query import Query
 from kairos.bills.selection import totals
 from kairos.errors import Refusal
 from kairos.web import items
 from kairos.web.backend import Backend
 from kairos.web.rendering import UNCHANGING, page
-from kairos.web.routing import Changed, Fields, undoable
+from kairos.web.routing import Fields
+from kairos.when import periods
 
 MOST_ROWS = 200
 MONTHS_CHARTED = 12
@@ -35,8 +36,8 @@ class Bar:
 
 def show(backend: Backend, fields: Fields) -> Response:
     bills = _bills(backend)
-    query = bills.query(_words(fields))
-    chosen, company = bills.select(query), bills.company()
+    query = _query(backend, fields)
+    chosen, company = bills.select(query), bills.corrections.company()
     newest_first = chosen.expenses[::-1]
     return page(
         backend,
@@ -65,7 +66,7 @@ def preview(backend: Backend, fields: Fields) -> Response:
 
 def pack(backend: Backend, fields: Fields) -> Response:
     bills = _bills(backend)
-    chosen = bills.select(bills.query(_words(fields)))
+    chosen = bills.select(_query(backend, fields))
     if not chosen.expenses:
         raise Refusal("这里已经没有票据了，没有打包。")
     with bills.pack(chosen) as packed:
@@ -74,36 +75,16 @@ def pack(backend: Backend, fields: Fields) -> Response:
         return Response(file.read_bytes(), headers=headers, media_type="application/zip")
 
 
-def correct(backend: Backend, fields: Fields) -> Changed:
-    """A field that was typed back to what it was is no correction, and confirms nothing."""
-    changed = {name: fields[name] for name in LABELS.values() if fields[name] != fields[f"old_{name}"]}
-    if not changed:
-        raise Refusal("没有改动。金额没错的话，点“金额没错”。")
-    return undoable(backend, lambda: _bills(backend).correct(fields.number("id"), changed))
-
-
-def decide(backend: Backend, fields: Fields) -> Changed:
-    return undoable(backend, lambda: _bills(backend).correct(fields.number("id"), fields["decision"]))
-
-
-def mark(backend: Backend, fields: Fields) -> Changed:
-    if not (named := " ".join(f"#{each}" for each in fields.numbers("ids"))):
-        raise Refusal("没有给出编号。")
-    return undoable(backend, lambda: _bills(backend).mark(named, reimbursed=not fields["back"]))
-
-
-def set_company(backend: Backend, fields: Fields) -> Changed:
-    return undoable(backend, lambda: _bills(backend).set_company(fields["company"].strip() or "无"))
-
-
 def _bills(backend: Backend) -> Bills:
     if not backend.bills:
         raise Refusal("没有这一页。")
     return backend.bills
 
 
-def _words(fields: Fields) -> str:
-    return f"{fields['month']} {fields['view']}"
+def _query(backend: Backend, fields: Fields) -> Query:
+    period = periods.named(fields["month"], backend.agenda.wording.now())
+    since, until = (period.since, period.until) if period else (None, None)
+    return Query((), since, until, to_claim=fields["view"] == "报销", reimbursed=fields["view"] == "已报销")
 
 
 def _bars(expenses: Sequence[Expense]) -> list[Bar]:

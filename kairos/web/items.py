@@ -11,7 +11,7 @@ from kairos.errors import Refusal
 from kairos.owner.receipts import ITEMS, Receipt
 from kairos.web.backend import Backend
 from kairos.web.rendering import UNCHANGING, fragment
-from kairos.web.routing import Changed, Fields, undoable
+from kairos.web.routing import Changed, Fields
 
 THUMBNAIL_SIDE = 640
 CONVERTED_SIDE = 2400
@@ -27,7 +27,7 @@ INERT = {"Content-Security-Policy": "default-src 'none'; sandbox"}
 
 
 def show(backend: Backend, fields: Fields) -> Response:
-    item = _readable(backend, fields)
+    item = backend.archive.get(fields.number("number"))
     text = backend.archive.text(item.id)
     return HTMLResponse(fragment(backend, "item", item=item, text=text, is_there=item.path.is_file()))
 
@@ -66,55 +66,12 @@ def modified_at(fields: Fields) -> float | None:
     return int(fields["modified"][:15]) / 1000 if fields["modified"].isdecimal() else None
 
 
-def move(backend: Backend, fields: Fields) -> Changed:
-    return undoable(backend, lambda: backend.archive.edit.move(fields.numbers("ids"), fields["category"]))
-
-
-def delete(backend: Backend, fields: Fields) -> Changed:
-    return undoable(backend, lambda: backend.archive.edit.delete(fields.numbers("ids")))
-
-
-def restore(backend: Backend, fields: Fields) -> Changed:
-    return undoable(backend, lambda: backend.archive.edit.restore(fields.numbers("ids")))
-
-
-def retitle(backend: Backend, fields: Fields) -> Changed:
-    item = backend.archive.get(fields.number("number"))
-    title = fields.replacing("title", item.title)
-    return undoable(backend, lambda: backend.archive.edit.retitle(item.id, title))
-
-
-def annotate(backend: Backend, fields: Fields) -> Changed:
-    return undoable(backend, lambda: backend.archive.edit.annotate(fields.number("number"), fields["note"]))
-
-
-def replace_note(backend: Backend, fields: Fields) -> Changed:
-    item = backend.archive.get(fields.number("number"))
-    note = fields.replacing("note", item.note)
-    return undoable(backend, lambda: backend.archive.edit.replace_note(item.id, note))
-
-
-def clear_note(backend: Backend, fields: Fields) -> Changed:
-    return undoable(backend, lambda: backend.archive.edit.clear_note(fields.number("number")))
-
-
-def read_again(backend: Backend, fields: Fields) -> Changed:
-    return Changed(backend.archive.read_again(fields.number("number")))
-
-
 def _jpeg(backend: Backend, number: int, side: int) -> Response:
     return Response(backend.archive.thumbnail(number, side), headers=UNCHANGING, media_type="image/jpeg")
 
 
-def _readable(backend: Backend, fields: Fields) -> Item:
-    item = backend.archive.get(fields.number("number"))
-    if item.secret and backend.by_cookie:
-        raise Refusal(f"#{item.id} 是保密便签，只凭 cookie 不能看。")
-    return item
-
-
 def _present(backend: Backend, fields: Fields) -> Item:
-    item = _readable(backend, fields)
+    item = backend.archive.get(fields.number("number"))
     if not item.path.is_file():
         raise Refusal(f"#{item.id} 的文件不在存档文件夹里了，可能被移走或删掉了。")
     return item

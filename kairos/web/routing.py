@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from uuid import uuid4
 
 from anyio import CapacityLimiter, to_thread
 from loguru import logger
@@ -12,6 +13,10 @@ from starlette.routing import Route
 
 from kairos.errors import Refusal, explain
 from kairos.owner import Receipt
+from kairos.owner import Route as Origin
+from kairos.owner.receipts import merged
+from kairos.tools.arguments import leading_numbers
+from kairos.tools.registry import Call, Tool
 from kairos.web.backend import Backend
 from kairos.web.error_pages import refusal
 
@@ -28,19 +33,8 @@ class Fields(dict[str, str]):
     def __missing__(self, name: str) -> str:
         return ""
 
-    def replacing(self, name: str, stored: str) -> str:
-        """An editor's field, unless what the owner started from has been changed elsewhere since."""
-        if self.get(f"old_{name}", stored).split() != stored.split():
-            raise Refusal("这里刚在别处改过，没有保存。点“取消”可以看到新的内容。")
-        return self[name]
-
     def number(self, name: str) -> int:
         return _number(self[name])
-
-    def numbers(self, name: str) -> list[int]:
-        if len(given := self[name].split()) > MOST_AT_ONCE:
-            raise Refusal(f"一次最多处理 {MOST_AT_ONCE} 项，没有改动。")
-        return list(map(_number, given))
 
 
 @dataclass(frozen=True)
@@ -71,13 +65,30 @@ def post_route(path: str, change: Change, *, upload: int = 0) -> Route:
     return _route("POST", path, view, CapacityLimiter(2), upload)
 
 
-def undoable(backend: Backend, act: Callable[[], Receipt]) -> Changed:
-    """One transaction, so that the newest entry in the journal cannot be another thread's."""
-    with backend.db.write():
-        before = backend.owner.journal.latest()
-        receipt = act()
-        after = backend.owner.journal.latest()
-    return Changed(receipt, after if after != before else None)
+def action_route(path: str, action: Tool, **given: object) -> Route:
+    """A form's fields are the action's arguments. Each `old_` field is what an editor first showed."""
+
+    def change(backend: Backend, fields: Fields) -> Changed:
+        seen = {name.removeprefix("old_"): value for name, value in fields.items() if name.startswith("old_")}
+        arguments: dict[str, object] = {**fields, **_numbers_in(fields)}
+        # Where the action takes only what changes, a field that is as it was is left out.
+        for name in (each for each in seen if each in action.inputs and action.inputs[each].default is None):
+            arguments[name] = None if fields[name] == seen[name] else fields[name]
+        if "ids" in action.inputs and not arguments["ids"]:
+            raise Refusal("没有给出编号。")
+        if len(fields["ids"].split()) > MOST_AT_ONCE:
+            raise Refusal(f"一次最多处理 {MOST_AT_ONCE} 项，没有改动。")
+        call = Call(uuid4().hex, Origin.PAGE, by_owner=True, seen=seen)
+        [receipt, *_] = merged(backend.executor.for_owner(action(**arguments | given), call))
+        return Changed(receipt, backend.owner.journal.latest(call.key))
+
+    return post_route(path, change)
+
+
+def _numbers_in(fields: Fields) -> dict[str, object]:
+    """Whatever a form calls the things that it is about, under each name that an action may have for them."""
+    named = fields["ids"] or fields["id"] or fields["number"]
+    return {"ids": named or None, "id": named or None, "query": leading_numbers(named)[0]}
 
 
 def _route(method: str, path: str, view: View, limiter: CapacityLimiter, upload: int = 0) -> Route:

@@ -1,17 +1,19 @@
 """Every route of the page."""
 
-from uuid import uuid4
-
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 
-from kairos.errors import Refusal
+from kairos.agenda import actions as planning
+from kairos.archive import actions as editing
+from kairos.bills import actions as billing
+from kairos.memory import actions as remembering
 from kairos.reading.formats import MAX_BYTES
-from kairos.web import agenda, archive, bills, chat, items, memory, memos, rendering, settings, status
+from kairos.tools.undo import undo
+from kairos.web import agenda, archive, bills, chat, items, memory, rendering, settings, status
 from kairos.web.backend import Backend
 from kairos.web.error_pages import refusal
-from kairos.web.routing import Changed, Fields, get_route, post_route
+from kairos.web.routing import action_route, get_route, post_route
 
 
 def site(backend: Backend) -> Starlette:
@@ -26,16 +28,16 @@ def site(backend: Backend) -> Starlette:
         get_route("/items/{number}/picture", items.picture, at_once=2),
         get_route("/items/{number}/original", items.original),
         post_route("/archive/add", items.add, upload=MAX_BYTES),
-        post_route("/archive/move", items.move),
-        post_route("/archive/delete", items.delete),
-        post_route("/archive/restore", items.restore),
-        post_route("/items/{number}/title", items.retitle),
-        post_route("/items/{number}/note", items.annotate),
-        post_route("/items/{number}/note/replace", items.replace_note),
-        post_route("/items/{number}/note/clear", items.clear_note),
-        post_route("/items/{number}/read", items.read_again),
-        post_route("/archive/memo", memos.save),
-        post_route("/items/{number}/text", memos.rewrite),
+        action_route("/archive/move", editing.move),
+        action_route("/archive/delete", editing.delete),
+        action_route("/archive/restore", editing.restore),
+        action_route("/items/{number}/title", editing.retitle),
+        action_route("/items/{number}/note", editing.annotate),
+        action_route("/items/{number}/note/replace", editing.replace_note),
+        action_route("/items/{number}/note/clear", editing.replace_note, note=""),
+        action_route("/items/{number}/read", editing.read_again),
+        action_route("/archive/memo", editing.add_memo),
+        action_route("/items/{number}/text", editing.edit_memo),
         get_route("/chat", chat.show),
         get_route("/chat/files/{number}", chat.file),
         post_route("/chat/say", chat.say),
@@ -45,17 +47,24 @@ def site(backend: Backend) -> Starlette:
         get_route("/bills", bills.show),
         get_route("/bills/pack", bills.pack, at_once=1),
         get_route("/bills/{number}/preview", bills.preview, at_once=1),
-        post_route("/bills/correct", bills.correct),
-        post_route("/bills/decide", bills.decide),
-        post_route("/bills/mark", bills.mark),
-        post_route("/bills/company", bills.set_company),
+        action_route("/bills/correct", billing.correct_bill),
+        action_route("/bills/decide", billing.correct_bill),
+        action_route("/bills/mark", billing.mark_reimbursed),
+        action_route("/bills/company", billing.set_company),
         get_route("/memory", memory.show),
-        post_route("/memory/add", memory.add),
-        post_route("/memory/revise", memory.revise),
-        post_route("/memory/erase", memory.erase),
+        action_route("/memory/add", remembering.add_line),
+        action_route("/memory/revise", remembering.revise_line),
+        action_route("/memory/erase", remembering.erase_line),
         get_route("/agenda", agenda.show),
-        post_route("/reminders/{verb}", agenda.change_reminder),
-        post_route("/todos/{verb}", agenda.change_todo),
+        action_route("/reminders/add", planning.set_reminder, when=""),
+        action_route("/reminders/change", planning.edit_reminder),
+        action_route("/reminders/snooze", planning.snooze),
+        action_route("/reminders/finish", planning.finish_reminders),
+        action_route("/reminders/cancel", planning.cancel_reminders),
+        action_route("/todos/add", planning.add_todo),
+        action_route("/todos/change", planning.edit_todo),
+        action_route("/todos/finish", planning.finish_todos),
+        action_route("/todos/cancel", planning.delete_todos),
         get_route("/status", status.show),
         get_route("/settings", settings.show),
         post_route("/settings/pin", settings.enter_pin),
@@ -67,7 +76,7 @@ def site(backend: Backend) -> Starlette:
         post_route("/settings/push/remove", settings.remove_push),
         post_route("/settings/sight/on", settings.turn_sight_on),
         post_route("/settings/sight/off", settings.turn_sight_off),
-        post_route("/undo", undo),
+        action_route("/undo", undo),
         get_route("/static/{digest}/{name}", rendering.static),
     ]
     built = Starlette(routes=routes, exception_handlers={404: _lost})
@@ -77,9 +86,3 @@ def site(backend: Backend) -> Starlette:
 
 def _lost(request: Request, error: Exception) -> Response:
     return refusal(request, "没有这一页。", 404)
-
-
-def undo(backend: Backend, fields: Fields) -> Changed:
-    if not (entry := fields.number("entry")):
-        raise Refusal("没有可以撤销的操作。")
-    return Changed(backend.owner.journal.take_back(uuid4().hex, entry))

@@ -1,6 +1,6 @@
 """The WeChat link, the queues, and token use."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, timedelta
 
 import segno
@@ -31,8 +31,6 @@ class Bar:
 
 def show(backend: Backend, fields: Fields) -> Response:
     status = backend.counters.read()
-    if backend.by_cookie and status.link and status.link.state == "login":
-        status = replace(status, link=Link("login"))  # its hint may hold a pairing code
     today = backend.agenda.wording.now().replace(hour=0, minute=0, second=0, microsecond=0)
     midnights = [today - timedelta(days=back) for back in reversed(range(DAYS))]
     bars = []

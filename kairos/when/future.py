@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from kairos.errors import Refusal
-from kairos.text.folding import fold
+from kairos.text.folding import folded_in_place
 from kairos.when import grammar
 from kairos.when.clocks import CLOCK, DAY, LENGTH, PERIOD, read_length
 from kairos.when.numerals import NUMERAL
@@ -157,12 +157,6 @@ def length_of(text: str) -> timedelta | None:
 def is_time_of_day(text: str) -> bool:
     """Whether `text` starts with a time that names no day, such as 下午3点."""
     return bool(re.match(f"(?:{PERIOD})|[早晚]? ?{CLOCK}", folded_in_place(text[:LONGEST_TEXT].strip())))
-
-
-def folded_in_place(text: str) -> str:
-    """Of the same length, so that a position in it is one in `text`."""
-    folds = (fold(each).replace("–", "-").replace("—", "-") for each in text)
-    return "".join(new if len(new) == 1 else old for old, new in zip(text, folds, strict=True))
 
 
 def _read_cron(expression: str, now: datetime) -> ParsedTime:

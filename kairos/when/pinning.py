@@ -6,8 +6,9 @@ from datetime import date, datetime, time
 from functools import lru_cache
 
 from kairos.errors import Refusal
+from kairos.text.folding import folded_in_place
 from kairos.when.days import date_in_words
-from kairos.when.future import fields_of_whole, folded_in_place
+from kairos.when.future import fields_of_whole
 from kairos.when.grammar import WEEK
 from kairos.when.numerals import COUNT, NUMERAL, SMALL
 from kairos.when.resolving import span

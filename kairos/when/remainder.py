@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 
+from kairos.text.folding import folded_in_place
 from kairos.when import grammar
 from kairos.when.clocks import PERIOD, UNNAMED_CLOCK
-from kairos.when.future import folded_in_place, one_line
+from kairos.when.future import one_line
 
 PAUSE = "[ ,.。;!、()]"
 CLAUSE_START = f"(?:^|(?<={PAUSE}))"

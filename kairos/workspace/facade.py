@@ -9,13 +9,13 @@ from kairos.db import Database
 from kairos.files import write_atomically
 from kairos.owner import Kind, Owner
 from kairos.owner.bundles import zipped
+from kairos.tools.outputs import visible
 from kairos.tools.registry import Call
 from kairos.workspace import sheets
 from kairos.workspace.changes import Changes
 from kairos.workspace.linting import lint
 from kairos.workspace.places import Places
 from kairos.workspace.sandbox import Sandbox
-from kairos.workspace.texts import visible
 
 LONGEST_PREVIEW = 3000
 _PREVIEW_BESIDE_A_FILE = 1000

@@ -4,11 +4,12 @@ import sys
 
 from kairos.errors import Refusal
 from kairos.owner import Receipt
+from kairos.tools.outputs import visible
 from kairos.tools.registry import Call, Done, Foreign, tool
 from kairos.workspace import Workspace, process
 from kairos.workspace.readonly import is_read_only
 from kairos.workspace.screening import screen
-from kairos.workspace.texts import plain, visible
+from kairos.workspace.texts import plain
 
 LONGEST_COMMAND = 8000
 _LONGEST_IN_RECEIPT = 60

@@ -7,7 +7,6 @@ from kairos.errors import Refusal
 from kairos.text.charsets import BOM, NOT_TEXT, Decoded, decode_text
 
 LINE_END = re.compile(r"\r\n|\r|\n")
-_UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 
 
 def require_file(path: Path, most_megabytes: int) -> None:
@@ -37,8 +36,3 @@ def plain(text: str) -> str:
 def lines_of(text: str) -> list[str]:
     """As an editor numbers them; `splitlines` would also break at a form feed."""
     return plain(text).removesuffix("\n").split("\n") if text else []
-
-
-def visible(text: str) -> str:
-    """Spell out the characters that could make an approval look like something else."""
-    return _UNSEEN.sub(lambda found: found[0].encode("unicode_escape").decode(), text)

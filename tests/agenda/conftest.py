@@ -1,20 +1,16 @@
 from datetime import datetime
+from types import SimpleNamespace
 from zoneinfo import ZoneInfo
 
 import pytest
 import time_machine
 
-from kairos.agenda import Agenda, Dependencies
+from kairos.agenda import Agenda, Dependencies, actions
 from kairos.config import Settings
-from kairos.gateway.commands import agenda as agenda_commands
-from kairos.gateway.commands.registry import Commands, Request, parse
 from kairos.llm.client import Models
 from kairos.owner import Owner
 from kairos.owner.outbox import State
-from kairos.tools import agenda as agenda_tools
-from kairos.tools.registry import Toolbox
-from kairos.tools.services import Services
-from tests.calling import typed
+from tests.calling import Actions
 
 
 class Desk:
@@ -23,7 +19,7 @@ class Desk:
     def __init__(self, db, clock):
         self.db, self.clock = db, clock
         self.core = ""
-        self.transcript, self.filed = [], []
+        self.filed = []
         self.unsorted = 0
         self.start()
         self.go("2027-01-06 12:00")
@@ -36,24 +32,31 @@ class Desk:
             "brief_model": models.client("brief", lambda: self.core),
             "todo_model": models.client("todos", lambda: self.core),
             "run_task": None,
-            "on_fire": lambda *line: self.transcript.append(line),
-            "filed_between": lambda start, end: self.filed,
-            "unsorted": lambda: self.unsorted,
-            "has_second_route": False,
-            "reply_window": False,
+            "archive": SimpleNamespace(
+                filed_between=lambda start, end: self.filed, categories=lambda: {"待整理": self.unsorted}
+            ),
+            "weather": SimpleNamespace(own_city=str),
+            "may_be_held": False,
         }
         self.owner = Owner(self.db)
         self.agenda = Agenda(settings, self.db, self.owner, Dependencies(**dependencies | given))
         self.agenda.recover()
-        self.tools = Toolbox(Services(self.agenda), [agenda_tools])
+        self.tools = Actions(self.db, self.owner, [actions], self.agenda)
 
     def go(self, when):
         self.clock.move_to(datetime.fromisoformat(when).replace(tzinfo=self.zone).timestamp())
 
     def type(self, text):
-        name, rest = parse(text)
-        with self.db.write():
-            return typed(Commands(Services(self.agenda), [agenda_commands]), name, Request(rest, text))
+        return self.tools.type(text)
+
+    @property
+    def transcript(self):
+        """What the conversation is told of, other than the receipts."""
+        with self.db.read() as connection:
+            notes = connection.exec_driver_sql(
+                "SELECT text, kind = 'foreign' FROM heard WHERE text NOT LIKE '✓%'"
+            )
+            return list(map(tuple, notes))
 
     def work(self):
         for worker in self.agenda.workers():

@@ -2,7 +2,6 @@ import pytest
 
 from kairos.errors import Refusal
 from kairos.tools.registry import Call
-from tests.calling import used
 from tests.when.test_future import table
 
 REMINDERS = """
@@ -34,8 +33,8 @@ def test_a_changed_reminder_keeps_the_rest_by_command_and_by_tool(desk, old, cha
     desk.type(f"/remind {old} 吃药")
     by_command = desk.type(f"/change 1 {change}")
     desk.undo()
-    by_tool = used(desk.tools, "change_reminder", {"id": 1, "action": "edit", "when": change}, Call("key"))
-    assert by_command == by_tool.receipt
+    by_tool = desk.tools.use("change_reminder", {"id": 1, "action": "edit", "when": change}, Call("key"))
+    assert by_command == by_tool.text
     assert by_command.startswith(f"✓ 已修改提醒 #1：{new}") and by_command.endswith(" 吃药")
 
 
@@ -44,8 +43,8 @@ def test_a_changed_todo_keeps_the_rest_by_command_and_by_tool(desk, old, change,
     desk.type(f"/todo {old} 交报告")
     by_command = desk.type(f"/todo change 1 {change}")
     desk.undo()
-    by_tool = used(desk.tools, "todo", {"id": 1, "action": "edit", "due": change}, Call("key"))
-    assert by_command == by_tool.receipt == f"✓ 已修改待办 #1：交报告{new}"
+    by_tool = desk.tools.use("todo", {"id": 1, "action": "edit", "due": change}, Call("key"))
+    assert by_command == by_tool.text == f"✓ 已修改待办 #1：交报告{new}"
 
 
 def test_a_changed_repeat_goes_on_with_the_times_that_are_left(desk):
@@ -78,4 +77,4 @@ def test_a_time_inside_a_new_text_is_asked_about(desk):
         with pytest.raises(Refusal, match="写在最前面"):
             desk.type(typed)
     with pytest.raises(Refusal, match="周末除外"):
-        desk.agenda.reminders.change(1, text="吃药，周末除外")
+        desk.tools.use("change_reminder", {"id": 1, "action": "edit", "text": "吃药，周末除外"})

@@ -7,12 +7,11 @@ import pytest
 
 from kairos.errors import Refusal
 from kairos.tools.registry import Call
-from tests.calling import used
 from tests.waiting import until
 
 
 def set_reminder(desk, text, when, **more):
-    return used(desk.tools, "set_reminder", {"text": text, "when": when, **more}, Call("key")).receipt
+    return desk.tools.use("set_reminder", {"text": text, "when": when, **more}, Call("key")).text
 
 
 def test_a_server_in_utc_keeps_the_owners_time_across_a_restart(desk):

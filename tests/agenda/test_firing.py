@@ -8,6 +8,7 @@ import pytest
 
 from kairos.errors import Refusal
 from kairos.llm.providers import Fault, ModelError
+from tests.calling import remind
 
 YEAR = [date(2027, 1, 7) + timedelta(each) for each in range(358)]
 CHINA = holidays.country_holidays("CN", years=2027)
@@ -35,12 +36,12 @@ def test_a_year_of_restarts_sleeps_and_clock_changes_fires_each_occurrence_once(
     now = datetime.now().timestamp()
     owed = []
     for when, (holds, clock) in SCHEDULES.items():
-        desk.agenda.reminders.add("事", when, "task" if "10天" in when else "remind")
+        remind(desk.tools, "事", when, "task" if "10天" in when else "remind")
         days = filter(holds, YEAR)
         owed.append(
             deque(datetime.combine(day, time.fromisoformat(clock), desk.zone).timestamp() for day in days)
         )
-    desk.agenda.reminders.add("事", "每100小时")
+    remind(desk.tools, "事", "每100小时")
     owed.append(deque(now + 360_000 * count for count in range(1, 100)))
     end = datetime(2027, 12, 27, tzinfo=desk.zone).timestamp()
     lateness = []
@@ -68,7 +69,7 @@ def test_a_year_of_restarts_sleeps_and_clock_changes_fires_each_occurrence_once(
 def test_an_hour_that_comes_twice_fires_once(desk, when):
     desk.start("America/New_York")
     desk.go("2027-11-07 00:00")
-    desk.agenda.reminders.add("事", when)
+    remind(desk.tools, "事", when)
     assert len(desk.at("2027-11-07 01:30")) == 1
     assert desk.at("2027-11-07 03:00") == []
 
@@ -86,7 +87,7 @@ def test_a_clock_that_was_ahead_spends_no_reminder(desk, wrong, was_running):
     desk.start(run_task=lambda task: "写好了")
     for sentence in ("下周三9点 体检", "每天8点 吃药，共2次", "周五9点 交表，催到我交了为止"):
         desk.type(f"/remind {sentence}")
-    desk.agenda.reminders.add("总结", "周六9点", "task")
+    remind(desk.tools, "总结", "周六9点", "task")
     before = desk.type("/reminders")
     if was_running:
         desk.work()
@@ -119,13 +120,13 @@ def test_repeats_follow_a_corrected_time_zone(desk):
     assert desk.at("2027-01-06 20:00") == ["⏰ 提醒 #1：吃药"]
 
 
-def crash(*_):
+def crash(*_, **__):
     raise KeyboardInterrupt
 
 
 def test_a_crash_in_mid_firing_neither_loses_nor_doubles_it(desk):
-    desk.start(on_fire=crash)
     desk.type("/remind 13:00 取件")
+    desk.owner.log.note = crash
     with pytest.raises(KeyboardInterrupt):
         desk.at("2027-01-06 13:00")
     desk.start()
@@ -134,7 +135,7 @@ def test_a_crash_in_mid_firing_neither_loses_nor_doubles_it(desk):
 
 def test_a_task_that_a_crash_cut_off_runs_again(desk):
     desk.start(run_task=crash)
-    desk.agenda.reminders.add("总结", "13:00", "task")
+    remind(desk.tools, "总结", "13:00", "task")
     with pytest.raises(KeyboardInterrupt):
         desk.at("2027-01-06 13:00")
     desk.start(run_task=lambda task: "写好了")
@@ -146,7 +147,7 @@ def test_a_task_outlasts_a_short_outage_and_reports_a_long_one(desk):
         raise ModelError(Fault.OUTAGE)
 
     desk.start(run_task=down)
-    desk.agenda.reminders.add("总结", "每天13:00", "task")
+    remind(desk.tools, "总结", "每天13:00", "task")
     assert desk.at("2027-01-06 13:00") == desk.at("2027-01-06 13:05") == []
     assert "这次没做成" in desk.at("2027-01-06 13:11")[0]
     assert desk.at("2027-01-07 13:00") == []
@@ -156,10 +157,10 @@ def test_a_task_outlasts_a_short_outage_and_reports_a_long_one(desk):
 
 def test_a_task_cancelled_while_it_runs_sends_nothing(desk):
     desk.start(run_task=lambda task: desk.type("/cancel 1"))
-    desk.agenda.reminders.add("总结", "13:00", "task")
+    remind(desk.tools, "总结", "13:00", "task")
     assert desk.at("2027-01-06 13:00") == desk.agenda.reminders.pending() == []
 
 
 def test_with_no_model_a_task_is_refused(desk):
     with pytest.raises(Refusal, match="需要模型"):
-        desk.agenda.reminders.add("总结", "13:00", "task")
+        remind(desk.tools, "总结", "13:00", "task")

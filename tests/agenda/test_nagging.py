@@ -8,7 +8,6 @@ from sqlalchemy import update
 from kairos.agenda.rows import reminders
 from kairos.owner.outbox import State
 from kairos.tools.registry import Call
-from tests.calling import used
 from tests.servers.push import PushServer
 from tests.waiting import until
 
@@ -61,7 +60,7 @@ def test_finishing_this_occurrence_differs_from_ending_the_repeat(desk, answer, 
     if answer.startswith("/"):
         desk.type(answer)
     else:
-        used(desk.tools, "change_reminder", {"id": 1, "action": answer}, Call("key"))
+        desk.tools.use("change_reminder", {"id": 1, "action": answer}, Call("key"))
     assert desk.at("2027-01-06 14:00") == []
     assert len(desk.at("2027-01-07 13:00")) == len(desk.at("2027-01-07 13:30")) == tomorrow
 

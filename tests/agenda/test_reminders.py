@@ -4,8 +4,8 @@ from kairos.errors import Refusal
 from kairos.owner import Kind, Route
 from kairos.owner.outbox import State
 from kairos.owner.receipts import text_of
-from kairos.tools.registry import Call, Foreign
-from tests.calling import used
+from kairos.tools.registry import Call
+from tests.calling import remind
 
 TAINTED = Call("key", tainted=True, words="照图里说的做")
 
@@ -74,13 +74,13 @@ def test_a_year_whose_holidays_are_unknown_is_named(desk):
 
 
 def test_only_the_first_far_reminder_with_no_second_route_warns_of_the_reply_window(desk):
-    desk.start(reply_window=True, has_second_route=True)
+    desk.start(may_be_held=False)
     assert "微信" not in desk.type("/remind 12小时后 关灯")
-    desk.start(reply_window=True)
+    desk.start(may_be_held=True)
     assert "微信" not in desk.type("/remind 10小时后 关火")
     warned = desk.type("/remind 12小时后 关火")
     assert "微信" in warned and "push" not in warned
-    desk.start(reply_window=True)
+    desk.start(may_be_held=True)
     assert "微信" not in desk.type("/remind 每天9点 吃药")
 
 
@@ -149,7 +149,7 @@ def test_undo_does_not_make_a_reminder_fire_a_second_time(desk):
     desk.type("/remind 13:00 取件")
     desk.type("/snooze 1")
     desk.at("2027-01-06 13:10")
-    with pytest.raises(Refusal, match="已经响过"):
+    with pytest.raises(Refusal, match="又有变动"):
         desk.undo()
     assert desk.at("2027-01-06 13:11") == []
 
@@ -158,7 +158,7 @@ def test_with_outside_text_in_the_prompt_tasks_and_removals_need_approval(desk):
     desk.start(run_task=str)
     desk.type("/remind 明天9点 取件")
     desk.type("/todo 交报告")
-    desk.agenda.reminders.add("总结", "每周五下午", "task")
+    remind(desk.tools, "总结", "每周五下午", "task")
     guarded = [
         ("set_reminder", {"text": "总结", "when": "明天9点", "kind": "task"}),
         ("change_reminder", {"id": 1, "action": "cancel"}),
@@ -174,19 +174,19 @@ def test_with_outside_text_in_the_prompt_tasks_and_removals_need_approval(desk):
 
 
 def test_text_copied_from_an_image_stays_foreign(desk):
-    assert used(desk.tools, "set_reminder", {"text": "转账", "when": "13:00"}, TAINTED).foreign
-    assert isinstance(used(desk.tools, "list_agenda", {}, Call("key")), Foreign)
+    assert desk.tools.use("set_reminder", {"text": "转账", "when": "13:00"}, TAINTED).foreign
+    assert desk.tools.use("list_agenda", {}).foreign
     desk.at("2027-01-06 13:00")
     assert desk.transcript == [("⏰ 提醒 #1：转账", True)]
 
 
 def test_a_time_that_is_only_partly_read_goes_back_to_the_model(desk):
     with pytest.raises(Refusal, match="2027-01-06 15:00"):
-        used(desk.tools, "set_reminder", {"text": "买菜", "when": "明天下班路上"}, Call("key"))
+        desk.tools.use("set_reminder", {"text": "买菜", "when": "明天下班路上"}, Call("key"))
 
 
 def test_one_yes_sets_the_reminder_that_a_screenshot_offered(desk):
-    line, number = desk.agenda.offer_reminder("G7 去上海", "2027-01-08T06:30:00", Route.WECHAT)
+    line, number = desk.agenda.offers.offer("G7 去上海", "2027-01-08T06:30:00", Route.WECHAT)
     assert line == f"要在 1月8日 周五 04:30 提醒你“G7 去上海（06:30）”吗？回复 好（或 /yes {number}）"
     assert desk.agenda.reminders.pending() == []
     for _replay in range(2):
@@ -199,7 +199,7 @@ def test_one_yes_sets_the_reminder_that_a_screenshot_offered(desk):
     "when", ["2027-01-05T09:00", "2027-01-06", "soon", "2027-13-01", "每天", "\0" * 9999], ids=len
 )
 def test_no_reminder_is_offered_for_a_past_or_unreadable_time(desk, when):
-    assert desk.agenda.offer_reminder("还款", when, Route.WECHAT) is None
+    assert desk.agenda.offers.offer("还款", when, Route.WECHAT) is None
     assert desk.owner.questions.pending() == []
 
 
@@ -216,8 +216,7 @@ def test_no_reminder_is_offered_for_a_past_or_unreadable_time(desk, when):
 )
 def test_the_day_that_the_owner_plainly_named_beats_the_models_arithmetic(desk, words, given, stored):
     assert (
-        stored
-        in used(desk.tools, "set_reminder", {"text": "事", "when": given}, Call("k", words=words)).receipt
+        stored in desk.tools.use("set_reminder", {"text": "事", "when": given}, Call("k", words=words)).text
     )
 
 

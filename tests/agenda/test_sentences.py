@@ -5,7 +5,7 @@ import pytest
 from kairos.errors import Refusal
 from kairos.owner import Route
 from kairos.tools.registry import Call
-from tests.calling import used
+from tests.calling import remind
 from tests.when.test_future import table
 
 REMINDERS = """
@@ -172,15 +172,12 @@ def test_a_todo_says_so_when_its_time_did_not_become_a_due_date(desk):
     ],
 )
 def test_a_condition_holds_wherever_the_model_puts_it_or_if_it_drops_it(desk, words, text, when, stored):
-    assert (
-        stored
-        in used(desk.tools, "set_reminder", {"text": text, "when": when}, Call("k", words=words)).receipt
-    )
+    assert stored in desk.tools.use("set_reminder", {"text": text, "when": when}, Call("k", words=words)).text
 
 
 def test_a_task_keeps_today_for_the_day_on_which_it_runs(desk):
     desk.start(run_task=str)
-    receipt = desk.agenda.reminders.add("查今天和下周三的天气", "明天8点", "task")
+    receipt = remind(desk.tools, "查今天和下周三的天气", "明天8点", "task")
     assert receipt.text.endswith("查今天和下周三（1月13日）的天气")
 
 
@@ -194,4 +191,4 @@ def test_a_task_keeps_today_for_the_day_on_which_it_runs(desk):
     ],
 )
 def test_a_ticket_leaves_time_to_get_there(desk, what, at):
-    assert f"周五 {at} 提醒你" in desk.agenda.offer_reminder(what, "2027-01-08T15:00", Route.WECHAT)[0]
+    assert f"周五 {at} 提醒你" in desk.agenda.offers.offer(what, "2027-01-08T15:00", Route.WECHAT)[0]

@@ -4,7 +4,6 @@ import pytest
 
 from kairos.errors import Refusal
 from kairos.tools.registry import Call
-from tests.calling import used
 from tests.servers.model import Failure
 
 RULE = "以后简报里别提购物的事"
@@ -28,7 +27,7 @@ def test_a_todo_takes_a_due_date_only_where_one_is_meant(desk, typed, listed):
 
 def test_todos_are_listed_by_due_date_finished_and_brought_back(desk):
     desk.type("/todo 换灯泡")
-    used(desk.tools, "todo", {"action": "add", "text": "交报告", "due": "周五"}, Call("key"))
+    desk.tools.use("todo", {"action": "add", "text": "交报告", "due": "周五"}, Call("key"))
     desk.go("2027-01-09 08:00")
     assert desk.type("/todo") == "待办 #2：交报告（1月8日 周五 已逾期）\n待办 #1：换灯泡"
     assert desk.type("/待办 完成 ＃２") == "✓ 已完成待办 #2：交报告"
@@ -93,7 +92,7 @@ def test_the_brief_is_off_until_a_time_is_set_and_needs_no_model(desk):
 
 def test_the_briefs_request_carries_the_owners_instructions(desk, model):
     desk.start(model=model)
-    used(desk.tools, "set_reminder", {"text": "简报", "when": "每天8点", "kind": "brief"}, Call("key"))
+    desk.tools.use("set_reminder", {"text": "简报", "when": "每天8点", "kind": "brief"}, Call("key"))
     desk.core = RULE
     model.script("今天没事。", Failure.saying(401, "no"))
     assert desk.at("2027-01-07 08:00") == ["⏰ 简报 #1\n今天没事。"]

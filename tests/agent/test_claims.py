@@ -1,14 +1,11 @@
 """The replies here are model-written."""
 
-from typing import get_args
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kairos.agent.claims import admission, find_unbacked
+from kairos.agent.claims import CLAIMS, admission, find_unbacked
 from kairos.owner.receipts import ITEMS, Receipt
-from kairos.tools.registry import Change
 
 FALSE = {
     "remember": """
@@ -151,7 +148,7 @@ PIECES = "已 已经 把 我 都 好的 这 那张 提醒 你 会 记住 移到 
 def test_any_reply_is_judged_and_every_receipt_together_backs_it(pieces, times):
     reply = "".join(pieces) * times
     find_unbacked(reply, [], lambda: EARLIER, reply)
-    assert find_unbacked(reply, get_args(Change), list, reply) == []
+    assert find_unbacked(reply, [kind for claim in CLAIMS for kind in claim.backed_by], list, reply) == []
 
 
 def test_a_long_run_of_assent_is_judged_like_a_short_one():

@@ -7,6 +7,7 @@ import time_machine
 from kairos.agent.transcript import Transcript
 from kairos.memory import facade
 from tests.assistant import role_of
+from tests.calling import remind
 from tests.pictures import screenshot
 from tests.servers.model import Failure, call, calls
 from tests.waiting import until
@@ -150,7 +151,7 @@ def test_every_role_carries_the_current_core_and_only_readers_see_the_index(assi
     assistant.script(looking, call("write_file", path="a.txt", content="x"))
     for words in ("/plan 写装修小结", "好", "y", "再聊一句", "/todo 买菜", "/todo 交费", "/brief 每天8点"):
         assistant.ask(words)
-    assistant.app.agenda.reminders.add("查天气", "每天8点", "task")
+    remind(assistant.app, "查天气", "每天8点", "task")
     monkeypatch.setattr(facade, "BUDGET", 10)
     everyone = {"chat", "planner", "review", "summary", "scheduled_task", "filing", "vision", "extraction"}
     everyone |= {"consolidation", "todos", "brief"}

@@ -79,7 +79,9 @@ def test_a_summary_learns_that_each_job_was_finished_without_its_outside_text(fi
 def test_a_note_can_be_cleared_and_comes_back_with_undo(filed):
     filed.app.archive.edit.annotate(1, "待报")
     filed.script(call("label_image", id=1, clear_note=True))
-    assert "✓ 已清除 #1 的备注" in filed.ask("不要备注了") and not filed.app.archive.get(1).note
+    assert (
+        "✓ 已清除 #1《瑞幸咖啡小票》的备注" in filed.ask("不要备注了") and not filed.app.archive.get(1).note
+    )
     filed.ask("/undo")
     assert "待报" in filed.app.archive.get(1).note
 

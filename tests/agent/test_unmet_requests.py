@@ -1,7 +1,12 @@
 """The requests and replies here are model-written."""
 
-from kairos.agent.unmet_requests import unmet
+from kairos import plain
+from kairos.agent import unmet_requests
 from tests.servers.model import call
+
+
+def unmet(reply, changes, words, **how):
+    return unmet_requests.unmet(reply, changes, words, [each.change for each in plain.read(words)], **how)
 
 
 def pairs(text):

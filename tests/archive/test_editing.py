@@ -37,7 +37,7 @@ def archive(desk, model):
 )
 def test_a_correction_made_twice_is_taken_back_by_one_undo(desk, archive, correct, files):
     before = archive.get(1), archive.get(2), desk.files()
-    assert correct(archive).startswith("✓ ") and correct(archive).startswith("✓ ")
+    assert correct(archive).text.startswith("✓ ") and correct(archive).text.startswith("✓ ")
     assert desk.files() == files
     assert (archive.get(1), archive.get(2)) != before[:2]
     desk.undo()
@@ -121,7 +121,9 @@ def test_a_changed_rule_brings_an_offer_and_a_yes_moves_what_it_named(desk, arch
     assert re.findall(r"#\d+", question.text) == ["#1", "#3"]
     assert archive.categories() == {"票据账单": 4}
     archive.edit.move([3], "出行")
-    assert text_of(desk.owner.questions.resolve(question.id, True, key="yes")) == "✓ 已移动 #1 →【报销】"
+    assert (
+        text_of(desk.owner.questions.resolve(question.id, True, key="yes")) == "✓ 已移动 #1《车票》→【报销】"
+    )
     assert [archive.get(n).category for n in (1, 2, 3, 4)] == ["报销", "票据账单", "出行", "票据账单"]
     desk.undo()
     assert archive.get(1).filed_by is FiledBy.TEXT

@@ -83,7 +83,7 @@ def test_a_change_that_is_replayed_is_made_once(desk):
     for _ in range(2):
         memos.replace(1, "B2", "B2-117")
     assert desk.archive.text(1) == "车位 B2-117\n靠柱子" and len(desk.files()) == 1
-    assert len(desk.owner.journal.standing("archive.memo")) == 3
+    assert len(desk.owner.journal.standing("fields")) == 3
 
 
 def test_an_edit_by_hand_is_kept_by_the_next_change_and_by_undo(desk):
@@ -92,7 +92,7 @@ def test_an_edit_by_hand_is_kept_by_the_next_change_and_by_undo(desk):
     archive.memos.append(1, "被子")
     path = archive.get(1).path
     path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n") + "柜子密码 7731".encode())
-    with pytest.raises(Refusal, match="后来又改过"):
+    with pytest.raises(Refusal, match="又有变动"):
         desk.undo()
     archive.memos.append(1, "饭盒")
     assert archive.text(1) == "要带的：水壶\n被子\n柜子密码 7731\n饭盒" and archive.get(1).secret

@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 
 from kairos.archive.dependencies import Description
 from kairos.cli import archive as cli
+from tests.calling import Actions, without_titles
 
 
 @pytest.fixture
@@ -15,7 +16,9 @@ def kairos(desk, monkeypatch):
     desk.open()
     no_bills = SimpleNamespace(describe=lambda item: Description())
     app = SimpleNamespace(archive=desk.open(work=False), bills=no_bills, work=desk.pool.wake)
+    app.executor = Actions(desk.db, desk.owner, [], app.archive).executor
     monkeypatch.setattr(cli, "open_app", lambda context: app)
+    monkeypatch.setattr("kairos.cli.context.open_app", lambda context: app)
     return lambda *arguments, **streams: CliRunner(**streams).invoke(cli.commands, list(map(str, arguments)))
 
 
@@ -56,7 +59,7 @@ def test_add_names_what_it_refused_and_files_the_rest(kairos, folder):
 
 def test_every_correction_can_be_made_from_the_terminal(desk, kairos, folder):
     kairos("add", folder)
-    assert kairos("move", "#1", "２", "报销").stdout == "✓ 已移动 #1 #2 →【报销】\n"
+    assert without_titles(kairos("move", "#1", "２", "报销").stdout) == "✓ 已移动 #1 #2 →【报销】\n"
     for command in ("retitle 1 停车", "note 1 已报", "rename 报销 财务", "delete 1 2", "undelete 1"):
         assert kairos(*command.split()).stdout.startswith("✓ ")
     assert kairos("categories").stdout.split() == ["1", "财务"]

@@ -7,6 +7,7 @@ from contextlib import closing
 import pytest
 
 from kairos.app import App
+from kairos.bills.company import Company
 from tests import daemon
 from tests.assistant import label
 from tests.bills import samples
@@ -142,7 +143,7 @@ def test_add_warns_of_a_copy_and_of_another_buyer_and_a_hit_shows_no_tags(home, 
         (tmp_path / name).write_bytes(data)
     daemon.configure(home)
     with closing(App(home)) as app:
-        app.bills.set_company(BUYER)
+        app.bills.set_company(Company(BUYER))
     warnings = daemon.kairos(home, "add", *(tmp_path / name for name in files)).stderr
     assert "#2 和 #1 是同一张" in warnings and "#3 ⚠ 这张票抬头是“个人”" in warnings
     with closing(App(home)) as app:

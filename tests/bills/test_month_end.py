@@ -9,7 +9,8 @@ import pypdfium2
 import pytest
 
 from kairos.bills import facade
-from kairos.bills.query import Query, parse_query
+from kairos.bills.arguments import query_in
+from kairos.bills.query import Query
 from kairos.errors import Refusal
 from tests.bills.samples import NUMBER, invoice_rows, invoice_xml, payment, pdf
 from tests.servers.model import call
@@ -113,16 +114,16 @@ def test_a_model_gets_the_total_from_code_and_packs_what_it_showed(month):
     ],
 )
 def test_a_period_is_read_as_people_write_it(text, since, until):
-    query = parse_query(text, datetime(2025, 1, 15))
+    query = query_in(text, datetime(2025, 1, 15))
     assert (str(query.since), str(query.until), query.words) == (since, until, ())
 
 
 @pytest.mark.parametrize("text", ["没报销过", "还没有报过", "未报销"])
 def test_a_denial_asks_for_what_is_still_to_claim(text):
-    assert parse_query(text, datetime(2025, 1, 15)) == Query(to_claim=True)
+    assert query_in(text, datetime(2025, 1, 15)) == Query(to_claim=True)
 
 
 @pytest.mark.parametrize("text", ["2024-13", "2024年2月30日", "3月 5月", "下个月", "长" * 300])
 def test_a_period_that_cannot_be_is_refused(text):
     with pytest.raises(Refusal):
-        parse_query(text, datetime(2025, 1, 15))
+        query_in(text, datetime(2025, 1, 15))

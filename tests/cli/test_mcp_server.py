@@ -8,8 +8,8 @@ import anyio
 from mcp import Client, StdioServerParameters
 
 from kairos.app import App
-from kairos.gateway.commands.registry import Request
 from tests.archive.samples import picture
+from tests.calling import Actions
 from tests.daemon import command_line
 
 
@@ -17,7 +17,7 @@ def test_an_editor_finds_and_sees_what_was_sent_but_no_secret(home):
     with closing(App(home)) as app:
         for name, data in (("a.txt", b"KeyError: user_id"), ("b.png", picture()), ("c.txt", b"KeyError too")):
             app.archive.take_file(data, name, key=name, route=None, received_at=time.time())
-        app.commands.bind("save", Request("KeyError 服务器的密码是 hunter2", "d"))()
+        Actions.of(app).type("/save KeyError 服务器的密码是 hunter2")
         app.archive.edit.move([1, 2, 3], "报错日志")
         app.archive.view(1, "")
         app.archive.edit.delete([3])

@@ -5,10 +5,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kairos.gateway.batching import Batcher
-from kairos.gateway.commands.registry import Request, parse
 from kairos.gateway.splitting import length, next_piece
 from kairos.owner import Kind, Route
 from kairos.owner.outbox import OutboundMessage, State
+from kairos.tools.arguments import leading_numbers
+from kairos.tools.slash import parse
 
 texts = st.lists(st.sampled_from([*"ab 。\n字😀", "\n```\n", "```py\n", "长句" * 30]), max_size=60).map(
     "".join
@@ -87,7 +88,7 @@ def test_progress_gives_way_when_sends_are_scarce_or_news_is_newer():
 @given(st.text(st.sampled_from("/／ 　#＃,，、09９²号move移\n\x00"), max_size=30))
 def test_any_command_line_parses_or_is_no_command(text):
     if typed := parse(text):
-        numbers, rest = Request(typed[1], "key").numbers()
+        numbers, rest = leading_numbers(typed[1])
         assert typed[0] and rest in text and all(0 <= number < 2**63 for number in numbers)
 
 

@@ -4,9 +4,9 @@ import pytest
 
 from kairos.channels.ilink import uploads
 from kairos.gateway import delivery
-from kairos.gateway.commands.registry import Request
 from kairos.owner import Kind, Route
 from kairos.owner.outbox import State
+from tests.calling import Actions
 from tests.gateway.test_delivery import kairos, messages, phone, send
 from tests.servers.ilink import HANG_UP, REFUSED, STALE
 from tests.servers.model import calls
@@ -203,5 +203,5 @@ def test_the_status_does_not_quote_a_held_text(kairos, wechat):
     wechat.unwelcome = {"禁词": REFUSED}
     send(kairos, "禁词", Kind.NOTICE)
     until(lambda: messages(kairos, State.HELD))
-    shown = kairos.app.commands.bind("status", Request("", "key"))()
+    shown = Actions.of(kairos.app).type("/status")
     assert "暂存 1" in shown and "禁词" not in shown

@@ -96,7 +96,7 @@ def test_a_quote_says_which_image_is_meant(kairos, wechat, quoted):
     quote = {"receipt": receipt, "image": image, "words only": words}[quoted]
     kairos.ask("这张是什么", quote=quote)
     assert "主人引用了图片 #1]" in kairos.requests("chat")[0].last
-    assert kairos.ask("/move 报销", quote=quote) == "✓ 已移动 #1 →【报销】"
+    assert kairos.ask("/move 报销", quote=quote) == "✓ 已移动 #1《截图》→【报销】"
 
 
 def test_a_picture_that_is_asked_for_arrives_in_the_chat(kairos, wechat):
@@ -164,6 +164,6 @@ def test_usage_is_shown_by_role(kairos, wechat):
 
 def test_a_command_that_would_do_other_than_it_says_does_nothing(kairos):
     kairos.ask("/记住叫我小林")
-    assert "没有撤销" in kairos.ask("/undo 3")
+    assert "没有执行" in kairos.ask("/undo 3")
     assert "分开发" in kairos.ask("/remember 回答要简短\n/undo")
     assert "小林" in kairos.app.memory.core() and "简短" not in kairos.app.memory.core()

@@ -5,8 +5,8 @@ import pytest
 import time_machine
 
 from kairos import plain
-from kairos.gateway.commands.registry import Request, awaited
 from kairos.tools.registry import Call
+from tests.calling import Actions
 from tests.servers.model import Failure, call
 from tests.waiting import until
 
@@ -40,7 +40,7 @@ def test_the_city_and_the_days_are_read_in_any_order(kairos):
         "１月１０号　北京": ("北京", [10]),
     }
     for words, (place, days) in expected.items():
-        heading, *lines, _ = awaited(kairos.app.commands.bind("weather", Request(words, "a"))()).splitlines()
+        heading, *lines, _ = Actions.of(kairos.app).type(f"/weather {words}").splitlines()
         assert heading.startswith(place), words
         assert [line.split()[1] for line in lines] == [f"1月{day}日" for day in days], words
 
@@ -76,8 +76,8 @@ def test_the_model_may_ask_for_a_city_that_outside_text_did_not_choose(kairos):
     assert kairos.ask("明天杭州天气") == "明天有雨。"
     assert "小雨" in kairos.requests("chat")[-1].last
     tainted = Call("a", all_words="杭州呢", tainted=True)
-    assert kairos.app.toolbox.approval("weather", {"city": "杭州市"}, tainted) is None
-    assert "8842" in kairos.app.toolbox.approval("weather", {"city": "门禁8842"}, tainted)
+    assert Actions.of(kairos.app).approval("weather", {"city": "杭州市"}, tainted) is None
+    assert "8842" in Actions.of(kairos.app).approval("weather", {"city": "门禁8842"}, tainted)
 
 
 def test_plain_words_get_the_forecast_with_no_model(assistant, lookup):

@@ -6,6 +6,7 @@ from kairos.errors import Refusal
 from kairos.llm.client import Models
 from kairos.lookup.web_search import Result, WebSearch
 from kairos.tools.registry import Call
+from tests.calling import Actions
 from tests.servers.lookup import KEY
 from tests.servers.model import call
 
@@ -94,7 +95,7 @@ def test_only_an_address_exactly_as_it_was_returned_opens_with_no_yes(searching)
     searching.ask("今天有什么新闻")
 
     def approval(url):
-        return searching.app.toolbox.approval("fetch_url", {"url": url}, Call("a", tainted=True))
+        return Actions.of(searching.app).approval("fetch_url", {"url": url}, Call("a", tainted=True))
 
     assert approval(FOUND.address) is None
     assert approval(f"{FOUND.address}&leak=8842") and approval("https://www.news.example/a")
@@ -115,6 +116,8 @@ def test_a_scheduled_task_searches_for_what_it_was_set_to_and_names_its_sources(
     steps = iter([call("web_search", query="科技新闻"), call("web_search", query="门禁 8842"), "有一条。"])
     searching.roles["scheduled_task"] = lambda request: next(steps)
     app = searching.app
-    tasks = ScheduledTasks(app.models.client("scheduled_task", str), app.toolbox, app.settings.zone)
+    tasks = ScheduledTasks(
+        app.models.client("scheduled_task", str), app.toolbox, app.executor, app.settings.zone
+    )
     assert tasks.run("搜科技新闻") == "有一条。\n搜索来源：news.example"
     assert lookup.queries == ["搜科技新闻"]

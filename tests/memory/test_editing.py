@@ -1,14 +1,10 @@
 import pytest
 
 from kairos.errors import Refusal
-from kairos.gateway.commands import memory as command_module
-from kairos.gateway.commands.registry import Commands, Request
-from kairos.memory import Part
+from kairos.memory import Part, actions
 from kairos.memory.folder import Folder
-from kairos.tools import memory as tool_module
-from kairos.tools.registry import Call, Toolbox
-from kairos.tools.services import Services
-from tests.calling import typed, used
+from kairos.tools.registry import Call
+from tests.calling import Actions
 
 
 def core(memory):
@@ -16,15 +12,15 @@ def core(memory):
 
 
 @pytest.fixture
-def tools(memory):
-    return Toolbox(Services(memory), [tool_module])
+def tools(db, owner, memory):
+    return Actions(db, owner, [actions], memory)
 
 
 def test_remembering_adds_one_line_and_keeps_the_other_twelve(tools, write):
-    before = "# 我的\n" + "".join(f"* 第{number}条\n" for number in range(12))
+    before = "# 我的\n".join(f"* 第{number}条\n" for number in range(12))
     path = write("CORE.md", before)
-    done = used(tools, "remember", {"text": "回答里不要用表情"}, Call("a"))
-    assert done.receipt == "✓ 已记住：回答里不要用表情"
+    done = tools.use("remember", {"text": "回答里不要用表情"}, Call("a"))
+    assert done.text == "✓ 已记住：回答里不要用表情"
     assert path.read_text("utf-8") == before + "- 回答里不要用表情\n"
 
 
@@ -83,8 +79,8 @@ def test_rules_that_only_look_alike_both_stay(memory, key, one, other):
 
 
 def test_the_model_is_shown_a_lookalike_that_code_cannot_judge(tools):
-    used(tools, "remember", {"text": "周报每周五下午发给李经理"}, Call("a"))
-    assert "每周五" in used(tools, "remember", {"text": "周报每周四下午发给李经理"}, Call("b")).detail
+    tools.use("remember", {"text": "周报每周五下午发给李经理"}, Call("a"))
+    assert "每周五" in tools.use("remember", {"text": "周报每周四下午发给李经理"}, Call("b")).text
 
 
 @pytest.mark.parametrize(
@@ -148,7 +144,7 @@ def test_writes_need_approval_only_while_outside_text_is_in_the_prompt(tools, me
 
 def test_a_replayed_call_gives_the_same_receipt_and_one_journal_entry(tools, owner):
     for entries, name in enumerate(["remember", "forget"], 1):
-        first, again = (used(tools, name, {"text": "叫我老王"}, Call(name)) for _ in range(2))
+        first, again = (tools.use(name, {"text": "叫我老王"}, Call(name)) for _ in range(2))
         assert first == again
         assert owner.journal.latest() == entries
 
@@ -197,15 +193,14 @@ def test_undo_does_not_put_an_old_rule_beside_one_edited_by_hand(memory, write):
 
 
 def test_the_commands_list_trace_and_forget_with_no_model(memory, tools, key):
-    commands = Commands(Services(memory), [command_module])
-    typed(commands, "记住", Request("我住在苏州", key()))
-    used(tools, "remember", {"text": "主人住在宁波"}, Call(key(), words="我上周搬家了，宁波"))
-    assert "你住在宁波" in typed(commands, "memory", Request("", key()))
+    tools.type("/记住 我住在苏州")
+    tools.use("remember", {"text": "主人住在宁波"}, Call(key(), words="我上周搬家了，宁波"))
+    assert "你住在宁波" in tools.type("/memory ")
     for text in ("why", "WHY 宁波", "为什么：宁波"):
-        story = typed(commands, "memory", Request(text, key()))
+        story = tools.type("/memory " + text)
         assert "我上周搬家了，宁波" in story
         assert "我住在苏州" in story
-    assert typed(commands, "forget", Request("宁波", key())) == "✓ 已忘掉：你住在宁波"
+    assert tools.type("/forget 宁波") == "✓ 已忘掉：你住在宁波"
     assert memory.core() == ""
 
 

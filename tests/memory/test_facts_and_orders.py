@@ -4,11 +4,10 @@ import time
 
 import pytest
 
-from kairos.memory import Part, extraction
+from kairos.memory import Part, actions, extraction
 from kairos.memory.recall import ARCHIVE_POINTER
-from kairos.tools import memory as tool_module
-from kairos.tools.registry import Call, Toolbox
-from kairos.tools.services import Services
+from kairos.tools.registry import Call
+from tests.calling import Actions
 
 FACTS = "我表姐叫林晓 | 班主任王老师的电话是 13800000000 | 女儿5岁，芒果过敏 | 主人住在宁波 | 不吃香菜"
 FACTS += " | 我每周打羽毛球"
@@ -20,9 +19,9 @@ def texts(memory, part):
 
 
 @pytest.fixture
-def remember(memory, key):
-    tools = Toolbox(Services(memory), [tool_module])
-    return lambda words="", **arguments: tools.bind("remember", arguments, Call(key(), words=words))()
+def remember(db, owner, memory, key):
+    tools = Actions(db, owner, [actions], memory)
+    return lambda words="", **arguments: tools.use("remember", arguments, Call(key(), words=words))
 
 
 def test_a_plain_fact_stays_out_of_the_core_whoever_stores_it(memory, remember):
@@ -45,10 +44,10 @@ def test_the_model_chooses_the_profile_or_a_topic_except_for_a_filing_rule(memor
 
 def test_the_owner_reads_you_and_can_quote_it_back(memory, remember):
     memory.recover()
-    assert remember(text="主人住在宁波").receipt.text == "✓ 已记住：你住在宁波"
+    assert remember(text="主人住在宁波").text == "✓ 已记住：你住在宁波"
     assert "主人" not in memory.listing() + memory.why("宁波")
     assert memory.edit.forget("你住在宁波", key="a").text == "✓ 已忘掉：你住在宁波"
-    assert remember(text="叫我主人").receipt.text == "✓ 已记住：叫我主人"
+    assert remember(text="叫我主人").text == "✓ 已记住：叫我主人"
 
 
 def test_nothing_weak_is_attached_and_recall_points_at_the_archive(memory, say):

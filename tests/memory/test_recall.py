@@ -6,11 +6,9 @@ from zoneinfo import ZoneInfo
 import pytest
 import time_machine
 
-from kairos.memory import Part
-from kairos.tools import memory as tool_module
-from kairos.tools.registry import Call, Foreign, Toolbox
-from kairos.tools.services import Services
-from tests.calling import used
+from kairos.memory import Part, actions
+from kairos.tools.registry import Call
+from tests.calling import Actions
 from tests.waiting import until
 
 
@@ -55,11 +53,11 @@ def test_notes_come_only_when_the_owner_looks_back(memory, say):
         assert "叫什么" not in memory.notes_for(words)
 
 
-def test_foreign_text_is_never_a_note_and_is_marked_in_recall(memory, say):
+def test_foreign_text_is_never_a_note_and_is_marked_in_recall(db, owner, memory, say):
     say("看看这个网页", "网页说暗号是芝麻", foreign=True)
     assert "芝麻" not in memory.notes_for("上次的网页")
-    result = used(Toolbox(Services(memory), [tool_module]), "recall", {"query": "暗号"}, Call("a"))
-    assert isinstance(result, Foreign)
+    result = Actions(db, owner, [actions], memory).use("recall", {"query": "暗号"}, Call("a"))
+    assert result.foreign
     assert "芝麻" in result.text
 
 

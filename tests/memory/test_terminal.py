@@ -1,15 +1,15 @@
-from types import SimpleNamespace
-
 from typer.testing import CliRunner
 
-from kairos.cli import memory as cli
+from kairos.cli import program
 
 
-def test_the_terminal_lists_traces_forgets_and_undoes(memory, monkeypatch):
-    monkeypatch.setattr(cli, "open_app", lambda context: SimpleNamespace(memory=memory))
-
+def test_the_terminal_lists_traces_forgets_and_undoes(home):
     def kairos(*arguments):
-        return CliRunner().invoke(cli.commands, ["memory", *arguments], catch_exceptions=False).stdout
+        return (
+            CliRunner()
+            .invoke(program, ["--home", home.root, "memory", *arguments], catch_exceptions=False)
+            .stdout
+        )
 
     assert kairos("remember", "周报", "发给李经理") == "✓ 已记住：周报 发给李经理\n"
     assert "取代：周报 发给李经理" in kairos("remember", "不写周报了", "--replaces", "李经理")

@@ -3,8 +3,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kairos.archive.rule_sentences import read_rules
 from kairos.plain import example_for, read
-from kairos.plain.filing_rules import read_rules
 from kairos.plain.grammar import FAMILIES, LONGEST_MESSAGE
 from tests.plain.test_grammar import AFTER_A_PICTURE, AFTER_A_RING, AFTER_A_RULE, AFTER_SETTING, QUIET
 

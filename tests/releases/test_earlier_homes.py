@@ -11,6 +11,7 @@ import time_machine
 
 from kairos import __version__
 from kairos.app import App
+from kairos.bills.query import Query
 from kairos.config import Home, load_settings
 from kairos.memory.entries import Part
 from kairos.upkeep.doctor import examine
@@ -81,8 +82,8 @@ def test_all_that_an_earlier_release_stored_is_there(home, facts):
 def test_a_memo_and_what_the_owner_said_of_a_bill_are_there(home):
     with closing(App(home)) as app:
         assert app.archive.get(4).secret and [hit.item.id for hit in app.archive.search("8842")] == [4]
-        assert app.bills.company().name == BUYER
-        assert "¥100.00" in app.bills.show(app.bills.query("已报销")).text
+        assert app.bills.corrections.company().name == BUYER
+        assert "¥100.00" in app.bills.show(Query(reimbursed=True)).text
 
 
 def test_every_change_of_an_earlier_release_can_be_undone(home):

@@ -111,6 +111,7 @@ def test_scrolling_loads_every_page_and_deleted_items_wait_in_the_trash(site, pa
     expect(page.locator(".card h3")).to_have_count(3)
     page.locator('.card[data-id="3"] a').click()
     press(page, "恢复", "#detail")
+    expect(page.locator("#toast")).to_contain_text("已恢复 #3")
     press(page, "撤销", "#detail")
     expect(page.locator("#toast")).to_contain_text("已撤销：恢复 #3")
 

@@ -3,15 +3,16 @@
 import pytest
 from playwright.sync_api import expect
 
+from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
-from kairos.reading.reader import Reader
+from tests.calling import remind
 from tests.waiting import until
 from tests.web.browsing import on_a_phone, press, sees_toast, visit
 
 
 @on_a_phone
 def test_a_repeat_that_has_not_rung_is_snoozed_by_any_time_with_the_receipt_of_the_chat(site, page):
-    site.app.agenda.reminders.add("例会", "每周五9点")
+    remind(site.app, "例会", "每周五9点")
     in_the_chat = site.assistant.ask("/snooze 1 2小时")
     site.assistant.ask("/undo")
     visit(page, site, "/agenda")
@@ -34,7 +35,7 @@ def test_a_note_is_edited_and_removed_and_each_is_one_undo(site, page):
     press(page, "撤销")
     expect(page.locator(".note")).to_have_text("还没报销")
     press(page, "清除备注")
-    sees_toast(page, "✓ 已清除 #1 的备注")
+    sees_toast(page, "✓ 已清除 #1《笔记》的备注")
     assert archive.get(1).note == ""
 
 
@@ -58,7 +59,7 @@ def test_an_item_is_read_again_and_a_failure_gets_no_tick(site, page, monkeypatc
         raise Refusal("读不了。")
 
     with monkeypatch.context() as broken:
-        broken.setattr(Reader, "read", refuse)
+        broken.setattr(FileKind, "read", refuse)
         site.file("会议纪要")
         until(lambda: site.app.archive.get(1).filed_at)
         visit(page, site, "/#1")

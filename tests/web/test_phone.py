@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from kairos.memory import Part
 from tests.bills.samples import invoice_rows, invoice_xml, pdf
+from tests.calling import remind
 from tests.waiting import until
 from tests.web.browsing import card, fits, on_a_phone, press, visit
 
@@ -76,8 +77,8 @@ def test_the_tabs_the_chips_the_selection_bar_and_the_mover_are_in_reach(site, p
 
 def test_among_many_reminders_an_editor_and_the_todos_are_in_reach_and_a_draft_is_kept(site, page):
     for day in range(10, 25):
-        site.app.agenda.reminders.add(f"事情 {day}", f"2099-01-{day} 09:00")
-    site.app.agenda.todos.add("写报告")
+        remind(site.app, f"事情 {day}", f"2099-01-{day} 09:00")
+    site.app.agenda.todos.add("写报告", None)
     visit(page, site, "/agenda")
     page.locator("#reminder-9 [data-edit]").evaluate(
         "button => { scrollBy(0, button.getBoundingClientRect().bottom - 580); button.click(); }"

@@ -34,7 +34,7 @@ def test_a_reload_and_back_return_to_the_same_card(site, page):
 
 def test_a_list_is_at_the_same_row_after_a_reload_and_after_back(site, page):
     for number in range(30):
-        site.app.agenda.todos.add(f"事情 {number}")
+        site.app.agenda.todos.add(f"事情 {number}", None)
     visit(page, site, "/agenda")
     page.locator("#todo-28").scroll_into_view_if_needed()
     page.reload()

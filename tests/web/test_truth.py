@@ -5,6 +5,7 @@ import time
 from playwright.sync_api import expect
 
 from kairos.web import archive as grid
+from tests.calling import remind
 from tests.waiting import until
 from tests.web.browsing import held_up, press, sees_toast, visit
 
@@ -93,7 +94,7 @@ def test_a_search_inside_a_category_offers_the_rest(site, page):
 def test_a_second_tap_on_a_bin_does_not_cancel_the_row_that_moved_under_it(site, page):
     reminders = site.app.agenda.reminders
     for day in (1, 2, 3):
-        reminders.add(f"事情 {day}", f"2099-01-0{day} 09:00")
+        remind(site.app, f"事情 {day}", f"2099-01-0{day} 09:00")
     now = time.time()
     page.clock.set_fixed_time(now)
     visit(page, site, "/agenda")

@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 from kairos.memory import Part
 from tests.bills.samples import invoice_xml
+from tests.calling import remind
 from tests.waiting import until
 from tests.web.browsing import card, held_up, press, sees_toast, visit
 
@@ -56,11 +57,11 @@ def test_todos_typed_while_the_first_is_being_saved_are_kept(site, page):
 
 def test_a_new_time_keeps_a_text_that_was_changed_in_the_chat_and_other_rows_follow(site, page):
     reminders = site.app.agenda.reminders
-    reminders.add("交房租", "2099-01-02 09:00")
+    remind(site.app, "交房租", "2099-01-02 09:00")
     visit(page, site, "/agenda")
     press(page, "修改")
     page.locator("#reminder-1").get_by_label("时间").fill("2099-01-03 10:00")
-    reminders.add("更早的事", "2098-01-01 09:00")
+    remind(site.app, "更早的事", "2098-01-01 09:00")
     catch_up(page)
     expect(page.locator("#reminders .row")).to_have_count(2)
     with held_up(page, "**/agenda"):
@@ -105,7 +106,7 @@ def test_a_bills_editor_keeps_what_a_button_did_not_save_while_the_list_follows(
     seller = page.locator("#bill-1").get_by_label("商家")
     seller.fill("新华书店")
     site.file(invoice_xml("20.00", "87654321", "2025-05-01", "花店"), "2.xml")
-    site.app.bills.correct(1, {"amount": "60"})
+    site.app.bills.corrections.correct(1, {"amount": "60.00"})
     press(page, "标为已报销")
     expect(page.locator(".bill")).to_have_count(2)
     expect(page.locator("#bill-1").get_by_label("金额")).to_have_value("60.00")

@@ -52,7 +52,7 @@ def test_undo_takes_back_its_own_change_and_not_a_later_one(site):
     number = site.file("正文")
     moved = site.post("/archive/move", ids=number, category="报销").json()
     assert site.post("/archive/move", ids=number, category="报销").json()["undo"] is None
-    site.app.agenda.todos.add("后来的事")
+    site.app.agenda.todos.add("后来的事", None)
     assert "已撤销" in site.post("/undo", entry=moved["undo"]).json()["receipt"]
     assert site.post("/undo", entry=moved["undo"]).status_code == 400
     assert site.post("/undo", entry=0).status_code == 400
@@ -89,7 +89,6 @@ def test_bad_input_is_refused_with_its_cause(site):
         (post("/archive/delete"), "没有给出编号"),
         (post("/memory/add", text="a" * 2**20), "内容太大"),
         (post("/reminders/add", text="交房租"), "什么时候"),
-        (post("/todos/snooze", id=1), "没有这个操作"),
         (send("/archive/add?name=a.png", content=b""), "空的"),
         (send("/archive/add?name=a.png", content=screenshot("cut")[:200]), "图片损坏"),
         (send("/archive/add?name=a.bin", content=bytes(MAX_BYTES + 1)), "文件太大"),

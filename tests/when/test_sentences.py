@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from kairos.agenda.sentences.deadlines import split_deadline
+from kairos.agenda.sentences.reminders import read_change, read_sentence
 from kairos.errors import Refusal
-from kairos.when.deadlines import split_deadline
 from kairos.when.future import read
-from kairos.when.sentences import read_change, read_sentence
 from tests.when.test_future import MOMENTS, NOW, ZONE
 
 WORDS = (

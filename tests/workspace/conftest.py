@@ -5,11 +5,9 @@ import pytest
 from kairos.config import Settings
 from kairos.lookup import fetch
 from kairos.tools import calculate
-from kairos.tools.registry import Call, Toolbox
-from kairos.tools.services import Services
-from kairos.workspace import Workspace, shell
-from kairos.workspace import actions as files
-from tests.calling import used
+from kairos.tools.registry import Call
+from kairos.workspace import Workspace, files, shell
+from tests.calling import Actions
 
 
 class Desk:
@@ -17,7 +15,8 @@ class Desk:
 
     def __init__(self, home, db, owner, folders=()):
         self.workspace = Workspace(home, Settings(workspace={"folders": folders}), db, owner)
-        self.toolbox = Toolbox(Services(self.workspace), [calculate, fetch, files, shell])
+        self.actions = Actions(db, owner, [calculate, fetch, files, shell], self.workspace)
+        self.toolbox = self.actions.toolbox
         self.folder = home.workspace
         self._numbers = itertools.count()
 
@@ -28,13 +27,13 @@ class Desk:
         return path
 
     def ask(self, name, **arguments):
-        return self.toolbox.approval(name, arguments, Call("asking"))
+        return self.actions.approval(name, arguments, Call("asking"))
 
     def run(self, name, call=None, **arguments):
         """Without `call`, the owner agrees to whatever is asked."""
         if call is None:
             call = Call(f"call:{next(self._numbers)}", approved=self.ask(name, **arguments) is not None)
-        return used(self.toolbox, name, arguments, call)
+        return self.actions.output(name, arguments, call)
 
 
 @pytest.fixture

@@ -11,7 +11,7 @@ WORDS = "看看https://Example.com/a?id=12这篇，还有（news.example.org/新
 
 
 def question(desk, url, tainted=True):
-    return desk.toolbox.approval("fetch_url", {"url": url}, Call("k", all_words=WORDS, tainted=tainted))
+    return desk.actions.approval("fetch_url", {"url": url}, Call("k", all_words=WORDS, tainted=tainted))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from kairos.owner.outbox import State
 from kairos.tools import mcp, mcp_connection
 from kairos.tools.mcp import McpServers
 from kairos.tools.registry import Call, Done
-from kairos.workspace import actions as files
+from kairos.workspace import files
 from tests.waiting import until
 
 PROGRAM = Path(__file__).parents[1] / "servers" / "mcp_notes.py"
@@ -48,8 +48,8 @@ def told(owner):
 def test_a_servers_tools_ask_first_run_and_end_with_kairos(desk, connect, note, owner, monkeypatch):
     monkeypatch.setenv("KAIROS_MODEL__API_KEY", "sk-made-up")
     servers = connect(notes={"env": {"NOTES_TOKEN": "its-own"}})
-    tool = desk.toolbox.get("notes__write_file")
-    assert desk.toolbox.get("write_file") is files.write_file
+    tool = desk.toolbox.called("notes__write_file", {}).action
+    assert desk.toolbox.called("write_file", {}).action is files.write_file
     assert (tool.replay, tool.description, tool.schema["required"]) == ("never", "Keep a note.", ["text"])
     assert desk.ask(tool.name, text="买菜") == '调用 notes 的 write_file：\n{"text": "买菜"}'
     assert desk.run(tool.name, text="买菜") == Done("✓ 已调用 notes__write_file", "kept", foreign=True)

@@ -7,7 +7,7 @@ from kairos.archive.filing.classifiers import Appointment
 from kairos.archive.storage.files import FileStore
 from kairos.archive.storage.items import Item, arrivals
 from kairos.db import Database
-from kairos.owner import Kind, Outbox, Receipt, Route
+from kairos.owner import Kind, Owner, Receipt, Route
 
 HELD_IN_SPOOL = "存档文件夹现在写不进去，文件先放在 spool/incoming，等能写了我会挪进去。"
 
@@ -18,10 +18,10 @@ def filing_receipt(item: Item, verb: str = "已存档") -> Receipt:
 
 
 class Receipts:
-    def __init__(self, db: Database, files: FileStore, outbox: Outbox, dependencies: Dependencies) -> None:
+    def __init__(self, db: Database, files: FileStore, owner: Owner, dependencies: Dependencies) -> None:
         self._files = files
         self._db = db
-        self._outbox = outbox
+        self._outbox, self._log = owner.outbox, owner.log
         self._dependencies = dependencies
 
     def send(
@@ -42,7 +42,7 @@ class Receipts:
                     if event and (offer := self._dependencies.offer_reminder(event.what, event.when, route)):
                         lines.append(offer[0])
                         question = offer[1]
-                self._dependencies.on_receipt(item)
+                self._log.announce(filing_receipt(item))
                 self._outbox.send(
                     "\n".join(filter(None, lines)),
                     route=route,
@@ -63,5 +63,5 @@ class Receipts:
         """Tell whoever got a receipt that a second look chose another category."""
         if after.route and after.category != before.category and not after.deleted_at:
             text = f"又看了一遍，已改存 {after.heading}（原在【{before.category}】）"
-            self._dependencies.on_receipt(after)
+            self._log.announce(filing_receipt(after))
             self._outbox.send(text, route=after.route, kind=Kind.RECEIPT, about=[after.id])

@@ -8,7 +8,7 @@ from pydantic import BaseModel, OnErrorOmit
 
 from kairos.archive.contents import Contents
 from kairos.archive.dependencies import Dependencies
-from kairos.archive.editing import Editor, moved
+from kairos.archive.editing import Editor
 from kairos.archive.filing.classifiers import PASSING_FAULTS
 from kairos.archive.filing.local import rules
 from kairos.archive.storage.catalog import Catalog
@@ -166,7 +166,7 @@ class Refiling:
             if not changes:
                 raise Refusal("这些存档后来已经被移动或删除了，没有再动。")
             self._editor.apply(f"按新规则移动 {ITEMS}", changes)
-        return [moved([number], values["category"]) for number, values in changes.items()]
+        return [self._editor.moved([number], values["category"]) for number, values in changes.items()]
 
 
 def _offer(moves: Sequence[tuple[Item, str]]) -> str:

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 from zoneinfo import ZoneInfo
 
 from kairos.archive.search.browsing import Browsing, Scope
@@ -11,8 +12,9 @@ from kairos.archive.search.close_matches import is_empty
 from kairos.archive.search.exact import Search
 from kairos.archive.search.snippets import Hit
 from kairos.archive.storage.catalog import Catalog
+from kairos.errors import Refusal
 from kairos.text.folding import fold
-from kairos.when import past
+from kairos.when import periods
 
 _WITHIN = r"(?:(?:分类|文件夹|[里下中]面?)+的?|的|\s+(?=\S))"
 _LOOSE_ENDS = re.compile(r"^(?:[\s的,]|[存发拍]的|那[张个些份]|找一?下)+|[\s的,]+$")
@@ -64,10 +66,12 @@ class LooseSearch:
         return [hit for hit in self._with_close([], words, scope, 50) if hit.item.id in dated][:limit]
 
     def _with_period(self, words: str, scope: Scope) -> tuple[str, Scope]:
-        if scope.since or scope.until or not (span := past.span(words, datetime.now(self._zone))):
-            return words, scope
-        since, until = span[0].date(), span[1].date() - timedelta(days=1)
-        return _trimmed(past.without_date(words)), replace(scope, since=since, until=until, dated=True)
+        if not (scope.since or scope.until):
+            with suppress(Refusal):  # Then they are only words.
+                period, rest = periods.take(words, datetime.now(self._zone))
+                if period:
+                    return _trimmed(rest), replace(scope, since=period.since, until=period.until, dated=True)
+        return words, scope
 
     def _with_category(self, words: str, scope: Scope) -> tuple[str, Scope]:
         """Only a name that stands before other words, as in 报销里的发票 or 出行 酒店."""

@@ -5,7 +5,7 @@ import re
 from kairos.plain.intent import QUESTION_WORD
 from kairos.plain.pointing import items_in
 from kairos.plain.request import Family, Items, PlainRequest, Situation
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 from kairos.when import past
 
 _KINDS = "发票|火车票|高铁票|机票|打车|出租车|小票|收据|回单|订单"

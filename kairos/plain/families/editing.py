@@ -2,12 +2,12 @@
 
 import re
 
-from kairos.plain.filing_rules import PLACING, PLACING_BRIEFLY, category_in
+from kairos.archive.rule_sentences import PLACING, PLACING_BRIEFLY, category_in
 from kairos.plain.intent import QUESTION_WORD
 from kairos.plain.pointing import items_in
 from kairos.plain.request import Family, Items, PlainRequest, Situation, ask
-from kairos.plain.sentence import Match, Sentence
 from kairos.text.folding import fold
+from kairos.text.sentence import Match, Sentence
 
 LONGEST_NEW_CATEGORY = 6
 """With no commas, more than this is likely a name that runs into the next clause."""

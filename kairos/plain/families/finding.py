@@ -1,9 +1,10 @@
 """Finding archive items, and having them sent."""
 
+from kairos.archive.rule_sentences import KIND, PICTURE
 from kairos.plain.intent import PERSON, QUESTION_WORD
-from kairos.plain.pointing import KIND, PICTURE, items_in, query_of
+from kairos.plain.pointing import items_in, query_of
 from kairos.plain.request import Family, Items, PlainRequest, Situation
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 
 _SEND = (
     "(?:再|重新|也|都)?(?:[发传](?:送)?(?:给?我|过来|回来)|给我(?:看看|看一?下|发)?|调出来)"

@@ -1,7 +1,7 @@
 """Undo and help."""
 
 from kairos.plain.request import Family, PlainRequest, Situation, ask
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 
 _UNDO = "(?:撤销|撤消|撤回|回退|undo)(?:一?下|掉|了)?"
 _LAST = (

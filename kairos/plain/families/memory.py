@@ -2,12 +2,19 @@
 
 import re
 
+from kairos.archive.rule_sentences import (
+    KIND,
+    PICTURE,
+    PLACING,
+    PLACING_BRIEFLY,
+    category_in,
+    read_rules,
+    rule_in,
+)
 from kairos.plain import intent, times
 from kairos.plain.families.memos import memo_of
-from kairos.plain.filing_rules import PLACING, PLACING_BRIEFLY, category_in, read_rules, rule_in
-from kairos.plain.pointing import KIND, PICTURE
 from kairos.plain.request import Family, PlainRequest, Situation, ask
-from kairos.plain.sentence import Match, Sentence
+from kairos.text.sentence import Match, Sentence
 from kairos.when import past
 
 _NOTE = (

@@ -5,10 +5,9 @@ import re
 from kairos.plain import intent
 from kairos.plain.pointing import MEMO
 from kairos.plain.request import Family, Items, PlainRequest, Situation, ask
-from kairos.plain.sentence import Sentence
 from kairos.privacy import secrets
-from kairos.text.folding import fold
-from kairos.when.future import folded_in_place
+from kairos.text.folding import fold, folded_in_place
+from kairos.text.sentence import Sentence
 
 _POLITE = r"(?:(?:请|麻烦你?|你|[帮给替]我|帮忙|先|再|顺便|对了|好的|那|嗯)[,\s]*){0,4}"
 _THIS = (

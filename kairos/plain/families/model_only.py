@@ -1,11 +1,11 @@
 """Requests that only a model can carry out, known so that a mere 好的 does not pass for doing them."""
 
+from kairos.agent.model_errors import SETTINGS_PENDING
 from kairos.plain.request import Family, PlainRequest, Situation, ask
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 
 _FILE = r"[a-z0-9]\.[a-z]{1,5}(?![a-z])|[一-鿿](?:md|txt|csv|py|json)(?![a-z])"
 _NEEDS_A_MODEL = "这件事要有模型才办得了。可以在网页的“设置”里加一个，或运行 kairos init。"
-SETTINGS_PENDING = "刚保存的设置还没生效，等手头的活告一段落就换上，过一会儿再试。"
 _REQUESTS = {
     "send": f"[把将].*(?:{_FILE}).*发给?我",
     "file": f"[把将](?:.*(?:{_FILE}).*[改换删加]|.*[写存][到进入].*(?:{_FILE})).*",

@@ -5,7 +5,7 @@ import re
 from kairos.plain import intent, times
 from kairos.plain.naming import named, names_one_day, which
 from kairos.plain.request import AgendaEntry, PlainRequest, Situation, ask
-from kairos.plain.sentence import Match, Sentence
+from kairos.text.sentence import Match, Sentence
 from kairos.when.clocks import LENGTH
 
 _NOUN = "(?:提醒|闹钟|闹铃)"

@@ -6,7 +6,7 @@ from dataclasses import replace
 from kairos.plain import intent, times
 from kairos.plain.families import reminder_changes
 from kairos.plain.request import Family, PlainRequest, Situation, ask
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 from kairos.when import future
 
 _ME = "我(?![们的]|(?:妈妈?|爸爸?|老[婆公]|[哥姐弟妹儿女])(?!.{0,3}生日|妈|爸))"

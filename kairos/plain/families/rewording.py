@@ -3,7 +3,7 @@
 from kairos.plain import intent
 from kairos.plain.naming import named, which
 from kairos.plain.request import Family, PlainRequest, Situation
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 
 _HOW = "的?(?:内容|文字|名字|名称|标题)(?:帮我|给我)?(?:修?改|换)一?下?[成为](?P<new>.+)"
 

@@ -2,13 +2,13 @@
 
 import re
 
+from kairos.agenda.sentences.subjects import ACTION
 from kairos.plain import intent, times
 from kairos.plain.naming import named, says_it_is_done, which
 from kairos.plain.request import AgendaEntry, Family, PlainRequest, Situation, ask
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 from kairos.when.future import PUNCTUATION
 from kairos.when.numerals import number
-from kairos.when.subjects import ACTION
 
 _TODO = "(?:待办|代办|todo|to-do)(?:事项|清单|列表| ?list)?"
 _ADD = "(?:添加|新增|新建|增加|创建|记录|[加记添建写列来设])(?:一下|上|入)?一?[个条项笔下]?新?的?"

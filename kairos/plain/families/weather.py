@@ -1,7 +1,7 @@
 """Asking for the forecast."""
 
 from kairos.plain.request import Family, PlainRequest, Situation
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 
 _LOOK = "(?:(?:查询|查查|查|看看|看|说说|报|问)(?:一?下)?|告诉我|我想知道)?"
 _HOW = "(?:怎么样|咋样|如何|好不好|好吗|是什么|什么样|是多少|多少度?|情况|预报)*"

@@ -7,9 +7,9 @@ from functools import cached_property, lru_cache
 
 from kairos.archive.filing.local import categories
 from kairos.archive.filing.local.known_kinds import Kind, kind_called
+from kairos.archive.rule_sentences import FilingRule, is_about_filing, read_rules
 from kairos.archive.search.spelling import squeeze
 from kairos.archive.storage.items import Item
-from kairos.plain.filing_rules import FilingRule, is_about_filing, read_rules
 from kairos.reading.content import Content
 from kairos.sight.phrases import group_called, subjects
 from kairos.text.folding import fold

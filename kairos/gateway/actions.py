@@ -1,19 +1,19 @@
-"""Commands about Kairos itself."""
+"""The actions that are about Kairos itself."""
 
 import time
 from datetime import datetime, timedelta
 
 from kairos.agent import Conversation
+from kairos.agent.model_errors import SETTINGS_PENDING
 from kairos.config import Settings
-from kairos.errors import Refusal
 from kairos.gateway.alarms import waiting_notices
-from kairos.gateway.commands.registry import Commands, Request, command
 from kairos.gateway.status import RECENT, Status, StatusReader
 from kairos.llm.usage import ROLES, Total, Usage
 from kairos.lookup.web_search import WebSearch
-from kairos.owner import Owner, Question, Receipt
+from kairos.owner import Owner, Question
 from kairos.owner.outbox import OutboundMessage, State
-from kairos.plain.families.model_only import SETTINGS_PENDING
+from kairos.tools.registry import Slash, tool
+from kairos.tools.slash import Commands, help_of, usage_of
 
 _EXAMPLES = (
     "【存档】发图片、文件或链接给我；记一下：门禁 8842#",
@@ -27,13 +27,11 @@ _EXAMPLES = (
 _LINKS = {"online": "已连接", "offline": "没连上", "login": "需要登录"}
 
 
-@command("help", "帮助", "?", usage="[命令]")
-def help_(commands: Commands, conversation: Conversation, request: Request) -> str:
+@tool(model=False, slash=Slash("help 帮助 ?", "[命令]"))
+def show_help(commands: Commands, conversation: Conversation, every: str = "") -> str:
     """看能说些什么；加“命令”列出全部命令"""
-    if request.text.strip():
-        return "\n".join(
-            f"/{each.names[0]} {each.usage}".strip() + f"：{each.description}" for each in commands.all
-        )
+    if every:
+        return "\n".join(f"{usage_of(form)}：{help_of(action)}" for action, form in commands.all)
     if not conversation.has_model and conversation.settings_pending():
         opening, more = "直接这样说就行：", SETTINGS_PENDING
     elif not conversation.has_model:
@@ -48,15 +46,7 @@ def help_(commands: Commands, conversation: Conversation, request: Request) -> s
     return "\n".join([opening, *_EXAMPLES, more, "全部命令：/help 命令"])
 
 
-@command("undo", "撤销", cumulative=True)
-def undo(owner: Owner, request: Request) -> Receipt:
-    """撤销上一次改动"""
-    if request.text.strip():
-        raise Refusal("/undo 只撤销最近的一次改动，后面不带内容。这次没有撤销。")
-    return owner.journal.take_back(request.key)
-
-
-@command("status", "状态")
+@tool(model=False, slash="status 状态")
 def status(counters: StatusReader, search: WebSearch, settings: Settings) -> str:
     """队列、没发出的消息和最近的错误"""
     now = counters.read()
@@ -82,14 +72,14 @@ def status(counters: StatusReader, search: WebSearch, settings: Settings) -> str
     return "\n".join([*lines, f"最近的错误（{at.month}月{at.day}日 {at:%H:%M}）：{now.last_error[1]}"])
 
 
-@command("resend", "重发", atomic=True)
+@tool(changes="send", model=False, replay="atomic", slash="resend 重发")
 def resend(owner: Owner) -> str:
     """重发没有确认送达或被搁置的消息"""
     owner.outbox.mark(waiting_notices(owner.outbox), State.DROPPED)
     return "" if owner.outbox.send_again(time.time() - RECENT) else "最近一周没有未确认的消息。"
 
 
-@command("usage", "用量")
+@tool(model=False, slash="usage 用量")
 def usage(recorded: Usage, settings: Settings) -> str:
     """模型的调用次数、token 和耗时"""
     today = _start_of_today(settings)

@@ -3,9 +3,14 @@
 import re
 from dataclasses import dataclass, replace
 
-from kairos.plain.pointing import KIND, PICTURE
-from kairos.plain.sentence import Sentence
+from kairos.text.sentence import Sentence
 
+PICTURE = "(?:截图|截屏|图片|相片|照片|图|文件|存档|东西|记录|内容)"
+KIND = (
+    "(?:发票|小票|收据|票据|账单|车票|机票|门票|行程单|订单|快递单|单据|单子|回单|凭证|合同|证件|身份证"
+    "|简历|报告"
+    "|二维码|聊天记录|代码|报错|表情包|图表|表格|菜谱|文章|链接|文档|笔记|资料|pdf)"
+)
 PLACING = (
     "(?:(?:归类|归档|分类|存放|保存|移动|整理|[放归存移挪分丢扔收转])(?:到|入|进|在|至|去|为|成)|改[放归存]"
     "(?:到|在|进)?)"

@@ -5,8 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 from itertools import pairwise
 
-from kairos.text.folding import fold
-from kairos.when.future import folded_in_place
+from kairos.text.folding import fold, folded_in_place
 
 _MARKS = frozenset("#-~:./+")
 """These mean something between two digits or letters, as in 7:30."""

@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from kairos.errors import Refusal
-from kairos.when import future, grammar, subjects
+from kairos.agenda.sentences import subjects
+from kairos.agenda.sentences.conditions import Lead, Nag, take_hours, take_lead, take_nag
+from kairos.errors import Hint, Refusal
+from kairos.text.folding import folded_in_place
+from kairos.when import future, grammar
 from kairos.when.clocks import HOUR, LENGTH, PERIOD, Length, read_length, usual_clock
-from kairos.when.conditions import Lead, Nag, take_hours, take_lead, take_nag
 from kairos.when.future import PUNCTUATION, ParsedTime, fields_of, fields_of_whole, real_date
 from kairos.when.limits import Limits, first_of, implied_rule, limited, take_limits
 from kairos.when.parts import PhraseFields, festival, term
@@ -39,6 +41,10 @@ SHIFT = (
     f" ?(?P<length>{LENGTH})(?:提醒我?)?{CLAUSE_END}"
 )
 """A change by a length of time, such as 提前半小时."""
+_AROUND_A_DELAY = (
+    "^(?:推迟|推后|延后|延迟)到?|^再?(?:等|过)?(?:一?会儿?|一下|稍后)(?=再|$)|^再(?!过)|^等"
+    "|再?(?:提醒|叫|喊|催)我?(?:一[下次])?[吧啊]?$|再说吧?$"
+)
 _SAME_PERIOD = 3 * HOUR
 _EVENING = 18
 
@@ -90,6 +96,34 @@ def read_change(text: str, old: ParsedTime | None, now: datetime) -> ParsedSente
         subjects.ask_if_time_trails(subject)
     check_subject(subject, time)
     return ParsedSentence(time, subject, nag_every=nag_every)
+
+
+def read_time(when: str, now: datetime) -> ParsedTime:
+    """For a text that is a time and nothing else."""
+    parsed = read_sentence(when, now)
+    if parsed.time is None or parsed.subject or parsed.nag_every:
+        raise unreadable(when)
+    return coming(parsed.time)
+
+
+def read_delay(when: str, now: datetime) -> timedelta | datetime:
+    """By how much, or until when, a reminder is put off."""
+    when = re.sub(_AROUND_A_DELAY, "", future.one_line(when).strip(PUNCTUATION)) or "10分钟"
+    if length := future.length_of(when):
+        return length
+    if (reading := read_time(when, now)).repeat:
+        raise Refusal("推迟只能推到某一个时间。", hint=Hint("要改重复的规则，用 /change。"))
+    return reading.at
+
+
+def coming(reading: ParsedTime) -> ParsedTime:
+    if not reading.timed and reading.at <= datetime.now(reading.at.tzinfo):
+        raise Refusal("今天几点？")
+    return reading
+
+
+def unreadable(when: str) -> Refusal:
+    return Refusal(f"看不懂时间“{when[:40]}”。可以写成：明天下午3点、每周五9点、2027-01-06 15:00。")
 
 
 def check_subject(subject: str, time: ParsedTime | None) -> None:
@@ -185,8 +219,8 @@ def _before_verb(
         return time, subjects.joined(before, tail)
     time = future.read_phrase(head.text, phrase, [] if is_apart else phrases, now)
     if not parts.names_time_of_day and not time.timed:
-        subjects.ask_if_routine(future.folded_in_place(tail) + " ")
-    _ask_if_stray(Remainder(tail).phrases(), future.folded_in_place(tail.strip()), time)
+        subjects.ask_if_routine(folded_in_place(tail) + " ")
+    _ask_if_stray(Remainder(tail).phrases(), folded_in_place(tail.strip()), time)
     return time, subjects.joined(before, tail)
 
 
@@ -253,7 +287,7 @@ def _anywhere(
     ]
     time = future.read_phrase(rest.text, phrase, neighbours, now)
     if not time.timed and clock_of(time.at) == USUAL_CLOCK.seconds and not is_event:
-        subjects.ask_if_routine(future.folded_in_place(time.after))
+        subjects.ask_if_routine(folded_in_place(time.after))
     for other in usable:
         starts_clause = rest.folded[: other.start][-1:] in ",;" and subjects.leads_to_action(
             other, rest.folded

@@ -5,15 +5,21 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
+from kairos.agenda.sentences import subjects
+from kairos.agenda.sentences.reminders import SHIFT, read_change, unreadable
 from kairos.errors import Refusal
-from kairos.when import future, grammar, subjects
+from kairos.when import future, grammar
 from kairos.when.days import Days, monday_of
 from kairos.when.future import PUNCTUATION, ParsedTime, fields_of, real_date
 from kairos.when.parts import PhraseFields, clock, festival, month, term
 from kairos.when.remainder import Remainder
 from kairos.when.resolving import span
-from kairos.when.sentences import SHIFT, read_change
 
+_DUE_DATE = "(?:的?(?:截止|到期)(?:日期?|时间)?|期限|日期|时间)"
+_NO_DUE = re.compile(
+    f"(?:无|没有?|不限|不设|不要|不用|取消|去掉|去除|删掉|删除|清除|清空|移除){_DUE_DATE}?了?"
+    f"|把?{_DUE_DATE}(?:不要|取消|去掉|删掉|删除|清除|清空)了?|(?i:none|null|no|off|clear|-)"
+)
 _NO_REPEATS = "待办不能重复，重复的事请设成提醒。"
 _CHANGING = "^(?:截止(?:日期|时间)?)?(?:改|换|挪|推迟|推|延后|延期?|提前)[到成为至]"
 _SEASON = "^(?:周末|[月年][初中底末]|[早晚][上间晨]|夜[间晚]|午[后夜]|深夜)$"
@@ -60,6 +66,8 @@ def split_deadline(sentence: str, now: datetime) -> tuple[str, ParsedTime | None
 
 def split_change(sentence: str) -> tuple[str, str]:
     """The new due date that a change starts with, and the new text. Either may be empty."""
+    if _NO_DUE.fullmatch(sentence := sentence.strip(PUNCTUATION)):
+        return sentence, ""
     rest = Remainder(sentence)
     rest.take(_CHANGING)
     if re.fullmatch(SHIFT, rest.folded):
@@ -73,7 +81,9 @@ def split_change(sentence: str) -> tuple[str, str]:
 
 
 def read_deadline(text: str, old: ParsedTime | None, now: datetime) -> ParsedTime | None:
-    """For a text that is a due date and nothing else. What it leaves unsaid is taken from `old`."""
+    """For a due date and nothing else. What it leaves unsaid is taken from `old`, and 无 is none."""
+    if not text.strip() or _NO_DUE.fullmatch(text.strip(PUNCTUATION)):
+        return None if text.strip() else old
     parts = future.fields_of_whole(text, now) or future.fields_of_whole(text.rstrip("之内 "), now)
     if parts and _is_stretch(parts):
         with real_date(text):
@@ -81,7 +91,9 @@ def read_deadline(text: str, old: ParsedTime | None, now: datetime) -> ParsedTim
     parsed = read_change(text, old, now)
     if parsed.time and parsed.time.repeat:
         raise Refusal(_NO_REPEATS)
-    return None if parsed.subject or parsed.nag_every else parsed.time
+    if parsed.subject or parsed.nag_every or not parsed.time:
+        raise unreadable(text)
+    return parsed.time
 
 
 def days_named(text: str, now: datetime) -> tuple[date, date] | None:

@@ -1,4 +1,4 @@
-"""Runs one tool call: may it run, must we ask, and what happened."""
+"""Takes a model's tool call to the executor, and pauses the turn where the owner must agree first."""
 
 import time
 from collections.abc import Sequence
@@ -18,15 +18,18 @@ from kairos.agent.turns import Turn
 from kairos.errors import Refusal, explain
 from kairos.llm.messages import ToolSpec
 from kairos.owner import Owner, Question
-from kairos.tools.registry import Call, Consent, Foreign, Output, Tool, Toolbox
+from kairos.tools.executor import Executor, Job
+from kairos.tools.outputs import Result
+from kairos.tools.registry import Call, Consent, Request, Toolbox
 
 POINTED_AT = "agent.pointed_at"
 
 
 @dataclass
-class ToolExecutor:
+class ToolRunner:
     _store: Store
     _toolbox: Toolbox
+    _executor: Executor
     _owner: Owner
     _replies: Replies
     _cancellation: Cancellation
@@ -40,13 +43,13 @@ class ToolExecutor:
         calls, window = self._store.calls, self._store.transcript.window()
         context = self._context(turn, call, every, window)
         try:
-            tool = self._toolbox.get(call.name)
-            if call.state == "started" and tool.replay == "never":
+            request = self._toolbox.called(call.name, call.arguments or {})
+            if call.state == "started" and request.action.replay == "never":
                 calls.finish_as_unknown(call)
             elif call.state == "new" and (preview := self._unapproved(call, context, every)):
                 self._ask(turn, call, preview, every, window)
             else:
-                self._run(tool, call, context, request=f"turn:{turn.id}:{window.last_said()}")
+                self._run(request, call, context)
         except Cancelled:
             calls.change(call, state="new")
         except Exception as error:
@@ -66,7 +69,7 @@ class ToolExecutor:
         """What the owner must agree to first."""
         if call.arguments is None:
             raise Refusal("参数不是完整的 JSON 对象，请重新调用。")
-        preview = self._toolbox.approval(call.name, call.arguments, context)
+        preview = self._executor.approval(self._toolbox.called(call.name, call.arguments), context)
         if any(each.state == "unknown" and each.repeats(call) for each in every):
             preview = f"这一步上次被打断，结果未知，要再来一次吗？\n{preview or call.describe(500)}"
         question = self._question_of(call)
@@ -98,30 +101,27 @@ class ToolExecutor:
     def _question_of(self, call: RecordedCall) -> Question | None:
         return self._owner.questions.get(call.question) if call.question else None
 
-    def _run(self, tool: Tool, call: RecordedCall, context: Call, request: str) -> None:
-        bound = self._toolbox.bind(call.name, call.arguments or {}, context)
+    def _run(self, request: Request, call: RecordedCall, context: Call) -> None:
+        calls, started_at = self._store.calls, time.time()
 
-        def run() -> Output:
-            with self._owner.journal.request(request), self._owner.outbox.deferring_files():
-                return bound()
+        def wait(job: Job) -> Result:
+            def run() -> Result:
+                with self._owner.outbox.deferring_files():
+                    return job()
 
-        if tool.replay == "atomic":
-            with self._store.db.write():
-                self._store.calls.change(call, started_at=time.time())
-                self._finish(tool, call, run())
-        else:
-            self._store.calls.change(call, state="started", started_at=time.time())
-            to_the_end = tool.changes is not None
-            self._finish(
-                tool, call, self._cancellation.wait_for(run, stopped=context.stopped, to_the_end=to_the_end)
+            calls.change(call, state="started", started_at=started_at)
+            return self._cancellation.wait_for(
+                run, stopped=context.stopped, to_the_end=bool(request.action.changes)
             )
 
-    def _finish(self, tool: Tool, call: RecordedCall, output: Output) -> None:
-        receipts = tool.receipts(output)
-        failed = output.failed if isinstance(output, Foreign) else any(r.outcome != "done" for r in receipts)
-        if not isinstance(output, str) and output.secret:
-            self._store.secret_turns.mark(call.turn)
-        self._store.calls.finish(call, "failed" if failed else "done", output, receipts)
+        def finish(results: list[Result]) -> None:
+            result = sum(results, Result())
+            if result.secret:
+                self._store.secret_turns.mark(call.turn)
+            calls.change(call, started_at=started_at)
+            calls.finish(call, "failed" if result.failed else "done", result)
+
+        self._executor.run([request], context, finish, wait)
 
     def _context(self, turn: Turn, call: RecordedCall, every: Sequence[RecordedCall], window: Window) -> Call:
         words = window.words(turn.id)
@@ -136,6 +136,8 @@ class ToolExecutor:
             pointed_at=tuple(self._store.db.get(POINTED_AT, ())),
             consent=self._consent(turn, every),
             changes_made={each.key: each.change for each in every if each.change},
+            turn=turn.id,
+            group=f"turn:{turn.id}:{window.last_said()}",
         )
 
     def _consent(self, turn: Turn, every: Sequence[RecordedCall]) -> Consent:

@@ -8,13 +8,14 @@ from kairos.archive.storage.names import file_name
 from kairos.errors import Refusal
 from kairos.owner import Receipt
 from kairos.owner.receipts import ITEMS
+from kairos.tools.outputs import visible
 from kairos.tools.registry import Call, Done, Foreign, tool
 from kairos.workspace import Workspace, sheets
 from kairos.workspace.consent import needs_no_yes
 from kairos.workspace.linting import lint
 from kairos.workspace.outlines import outline_of
 from kairos.workspace.revisions import Revision, edited, rewritten
-from kairos.workspace.texts import decode, lines_of, plain, require_file, visible
+from kairos.workspace.texts import decode, lines_of, plain, require_file
 
 MOST_READ_MEGABYTES = 20
 MOST_SENT_MEGABYTES = 50

@@ -3,9 +3,10 @@
 import re
 
 from kairos.errors import Refusal
+from kairos.text.folding import folded_in_place
 from kairos.when import grammar, parts
 from kairos.when.clocks import LENGTH
-from kairos.when.future import PUNCTUATION, folded_in_place
+from kairos.when.future import PUNCTUATION
 from kairos.when.numerals import COUNT, NUMERAL
 from kairos.when.remainder import CLAUSE_END, CLAUSE_START, REMIND
 

@@ -40,6 +40,18 @@ def test_a_new_kind_of_change_backs_the_reply(assistant, receipt):
     assert assistant.ask("午饭 35") == "已经记下了。\n✓ 已记账 35 元"
 
 
+@pytest.mark.parametrize("kind", ["bill", "expense"])
+def test_a_receipt_backs_only_its_own_kind_of_claim(assistant, kind):
+    @tool(changes=kind)
+    def mark() -> Receipt:
+        """标记。"""
+        return Receipt(kind, "已标记")
+
+    assistant.start().app.toolbox.add([mark])
+    assistant.script(call("mark"), "已经帮你设好提醒了。", "已经帮你设好提醒了。")
+    assert "没有设置或更改任何提醒" in assistant.ask("这张报销了")
+
+
 @pytest.mark.parametrize("failed", [True, False])
 def test_a_resumed_task_is_told_how_a_step_with_long_output_ended(assistant, gate, failed):
     @tool()
@@ -83,7 +95,7 @@ def test_seven_notes_from_one_request_are_one_line_and_one_undo(assistant):
     archive.edit.retitle(1, "更早的改动")
     assistant.script(calls(*(("label_image", {"id": n, "note": "已报销"}) for n in numbers)), "好了。")
     listed = "#1 #2 #3 #4 #5 #6 #7"
-    assert assistant.ask("这七张都备注已报销") == f"好了。\n✓ 已给 {listed} 加上备注"
+    assert assistant.ask("这七张都备注已报销") == f"好了。\n✓ 已给 {listed} 加上备注：已报销"
     assert assistant.ask("/undo") == f"✓ 已撤销：给 {listed} 加备注"
     assert [archive.get(n).note for n in numbers] == [""] * 7
     assert archive.get(1).title == "更早的改动"
