@@ -125,6 +125,12 @@ def rename_category(archive: Archive, old: str, new: str) -> Receipt:
 
 
 @tool(changes="label", model=False)
+def keep_secret(archive: Archive, ids: ItemIds, on: bool = True) -> Receipt:
+    """标为保密，或取消保密"""
+    return archive.edit.keep_secret(ids, on)
+
+
+@tool(changes="label", model=False)
 def read_again(archive: Archive, id: ItemId) -> Receipt:
     return archive.read_again(id)
 

@@ -92,6 +92,13 @@ class Editor:
             if (noted := _with_line(note, self._pinned(text))[:LONGEST_NOTE]) != note:
                 self._catalog.change(number, note=noted)
 
+    def keep_secret(self, ids: Sequence[int], on: bool) -> Receipt:
+        words = f"把 {ITEMS} 标为保密" if on else f"取消 {ITEMS} 的保密"
+        with self._db.write():
+            numbers = self._kept(ids)
+            self.apply(words, {number: {"marked_secret": on, "secret": on} for number in numbers})
+        return Receipt("label", f"已{words}", tuple(numbers), "：你点名问它时，才会给模型看。" * on)
+
     def delete(self, ids: Sequence[int]) -> Receipt:
         with self._db.write():
             numbers = _some(ids)

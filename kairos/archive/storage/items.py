@@ -93,7 +93,11 @@ class Item:
     undated: bool = False
     """Its EXIF and its name have not been looked at yet, so `dated_at` is its arrival."""
     secret: bool = False
-    """A memo that may hold a password or the like. Its text must not leave the machine unasked."""
+    """It holds a password or the like, or the owner has said so. It must not leave the machine unasked."""
+    marked_secret: bool | None = None
+    """The owner's word on that, if any."""
+    unchecked: bool = True
+    """Nothing has looked for a secret in it yet."""
 
     @property
     def file_kind(self) -> FileKind:
@@ -158,6 +162,8 @@ items = Table(
     Column("dated_at", Float, nullable=False, server_default="0", default=_arrival),
     Column("undated", Boolean, nullable=False, server_default=false()),
     Column("secret", Boolean, nullable=False, server_default=false()),
+    Column("marked_secret", Boolean),
+    Column("unchecked", Boolean, nullable=False, server_default=true()),
     sqlite_autoincrement=True,
 )
 readings = Table(
@@ -206,6 +212,7 @@ OUTDATED = items.c.outdated == true()
 """An earlier version of Kairos read it, and this one would read more."""
 SECOND_LOOK = items.c.second_look == true()
 UNDATED = items.c.undated == true()
+UNCHECKED = items.c.unchecked == true()
 FROM_CHAT = items.c.route.is_not(None)
 """The owner waits for its receipt, so it goes before whatever is being imported."""
 
@@ -216,6 +223,7 @@ _DATED = (items.c.dated_at, *_WHEN[1:])
 Index("ix_archive_by_category_date", items.c.category, *_DATED, sqlite_where=FILED)
 Index("ix_archive_by_date", *_DATED, sqlite_where=FILED)
 Index("ix_archive_undated", items.c.id, sqlite_where=UNDATED)
+Index("ix_archive_unchecked", items.c.id, sqlite_where=UNCHECKED)
 Index("ix_archive_memos", items.c.id, sqlite_where=MEMOS)
 Index("ix_archive_corrected", items.c.version, sqlite_where=CORRECTED)
 Index("ix_archive_links", items.c.name, sqlite_where=LINK)
