@@ -24,6 +24,13 @@ def _no_settings_from_the_shell(monkeypatch):
         monkeypatch.delenv(name)
 
 
+@pytest.fixture(autouse=True)
+def _no_small_hours(request, monkeypatch):
+    """On the real clock, 明天 would be asked about whenever the tests run at night."""
+    if "desk" not in request.fixturenames and "small_hours" not in request.node.name:
+        monkeypatch.setattr("kairos.when.resolving.SMALL_HOURS", 0)
+
+
 @pytest.fixture(scope="session")
 def empty_database(tmp_path_factory):
     path = tmp_path_factory.mktemp("template") / "kairos.db"

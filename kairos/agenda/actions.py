@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import Field
 
 from kairos.agenda import Agenda, Purpose, Reminder, Todo, restating
-from kairos.agenda.reminders import ends_when_done
+from kairos.agenda.reminders import ends_when_done, waits_until
 from kairos.agenda.rows import storable
 from kairos.agenda.sentences import deadlines
 from kairos.agenda.sentences import reminders as sentences
@@ -104,7 +104,11 @@ def _number_and_delay(typed: Typed) -> dict[str, Any]:
 )
 def snooze(agenda: Agenda, id: Number = 0, when: When = "") -> Receipt:
     """推迟提醒，默认 10 分钟"""
-    return agenda.reminders.snooze(id or None, sentences.read_delay(when, agenda.wording.now()))
+    waiting = waits_until(reminder := agenda.reminders.get(id or None))
+    delay = sentences.read_delay(
+        when, agenda.wording.local(waiting) if waiting else None, agenda.wording.now()
+    )
+    return agenda.reminders.snooze(reminder, delay)
 
 
 @tool(changes="reminder", model=False, approval=_changing_a_task, replay="atomic")
@@ -119,9 +123,19 @@ def edit_reminder(
         if parsed.subject:
             raise sentences.unreadable(when)
         if reminder.kind == "remind" and text != reminder.text:
-            sentences.check_subject(storable(text), parsed.time or old)
+            # The dates that were written beside its words, as in 明天（1月7日）, may stay.
+            own = re.sub("（[^（）]*）", lambda each: "" if each[0] in reminder.text else each[0], text)
+            sentences.check_subject(storable(own), parsed.time or old)
         parsed = replace(parsed, subject=text)
     return agenda.reminders.change(reminder, parsed, foreign=_is_foreign(text, call))
+
+
+@tool(changes="reminder", model=False, replay="atomic", slash=Slash("skip 跳过", "编号 [哪天]", "3 周四"))
+def skip(agenda: Agenda, id: Number, day: str = "") -> Receipt:
+    """重复的提醒跳过一次"""
+    if not (days := deadlines.days_named(day, agenda.wording.now())) and day:
+        raise sentences.unreadable(day)
+    return agenda.reminders.skip(agenda.reminders.get(id), days)
 
 
 def _cancelling(agenda: Agenda, call: Call, ids: list[int]) -> str | None:

@@ -3,7 +3,7 @@
 import re
 import time
 from dataclasses import replace
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 from kairos.agenda.dependencies import Dependencies
@@ -16,10 +16,11 @@ from kairos.agenda.wording import NAMES, TASKS_NEED_A_MODEL, Wording
 from kairos.errors import Hint, Refusal
 from kairos.owner import Receipt
 from kairos.when.calendars import workdays_known
-from kairos.when.clocks import HOUR
+from kairos.when.clocks import DAY, HOUR
 from kairos.when.future import ParsedTime
+from kairos.when.limits import Limits, limited
 from kairos.when.pinning import pin_days
-from kairos.when.repeats import Limited, OnDays, rule_of
+from kairos.when.repeats import Limited, OnDays, instant, rule_of
 
 SHORTEST_REPLY_WINDOW = 11 * HOUR
 _FRESH = 24 * HOUR
@@ -68,19 +69,30 @@ class Reminders:
                 return self._change(brief, "修改", **_timing(parsed.time))
             return self._add(parsed, kind, foreign)
 
-    def snooze(self, number: int | None, by: timedelta | datetime) -> Receipt:
+    def snooze(self, reminder: Reminder, by: timedelta | datetime) -> Receipt:
         """A length counts from the reminder's own time if it has yet to fire, and else from now."""
-        with self._rows.db.write():
-            reminder = self.get(number)
-            waiting = None if _has_just_fired(reminder) else reminder.next_at
-            if isinstance(by, timedelta):
-                until = max(waiting or 0, int(time.time())) + by.total_seconds()
-            else:
-                until = by.timestamp()
-            values: dict[str, Any] = {"again_at": None} | {"again_at" if reminder.repeat else "due_at": until}
-            if reminder.repeat and waiting and not reminder.again_at:
-                values["due_at"] = reminder.repeat.after(waiting, self._wording.zone)
-            return self._change(reminder, "推迟", unanswered=False, **values)
+        waiting = waits_until(reminder)
+        start = max(waiting or 0, int(time.time()))
+        until = start + by.total_seconds() if isinstance(by, timedelta) else by.timestamp()
+        values: dict[str, Any] = {"again_at": None} | {"again_at" if reminder.repeat else "due_at": until}
+        if reminder.repeat and waiting and not reminder.again_at:
+            values["due_at"] = reminder.repeat.after(waiting, self._wording.zone)
+        return self._change(reminder, "推迟" if until >= start else "修改", unanswered=False, **values)
+
+    def skip(self, reminder: Reminder, days: tuple[date, date] | None) -> Receipt:
+        """A repeat leaves out what falls on these days, or else its next day."""
+        repeat, zone = reminder.repeat, self._wording.zone
+        if not (repeat and reminder.due_at):
+            raise Refusal(f"#{reminder.id} 不是重复的提醒。不要了，就说“取消{reminder.id}号提醒”。")
+        first, last = days or [self._wording.local(reminder.due_at).date()] * 2
+        skipped, at = [], repeat.after(max(time.time(), instant(first, 0, zone) - 1), zone)
+        while at and (day := self._wording.local(at).date()) <= last:
+            skipped.append(day)
+            at = repeat.after(instant(day, DAY, zone) - 1, zone)
+        if not skipped:
+            raise Refusal(f"#{reminder.id} 那天本来就不响。")
+        repeat = limited(repeat, Limits(skipped_dates=skipped), self._wording.now())
+        return self._change(reminder, "修改", repeat=stored(repeat), due_at=repeat.after(time.time(), zone))
 
     def finish(self, number: int | None) -> Receipt:
         """A repeat goes on, unless it was to last only until it is done."""
@@ -138,9 +150,9 @@ class Reminders:
             text += self._wording.event(parsed.event, reading.at)
         nag_every = parsed.nag_every if kind == "remind" else None
         with self._rows.db.write():
-            wanted = (kind, text, reading.at.timestamp(), reading.repeat)
-            for each in self.pending():
-                if (each.kind, each.text, each.due_at, each.repeat) == wanted:
+            same = (reminders.c.text == text, reminders.c.due_at == reading.at.timestamp())
+            for each in self._rows.reminders(IS_OPEN, *same):
+                if (each.kind, each.repeat) == (kind, reading.repeat):
                     if nag_every and nag_every != each.nag_every:
                         return self._change(each, "修改", nag_every=nag_every)
                     return _receipt_for(each, "已有", self._wording.reminder_detail(each))
@@ -221,6 +233,11 @@ class Reminders:
 
 def ends_when_done(reminder: Reminder) -> bool:
     return reminder.repeat is None or _lasts_until_done(reminder)
+
+
+def waits_until(reminder: Reminder) -> float | None:
+    """Its next time, unless it has just fired."""
+    return None if _has_just_fired(reminder) else reminder.next_at
 
 
 def is_put_off(reminder: Reminder) -> bool:

@@ -33,8 +33,8 @@ class Todos:
         if not (text := self._kept(text, foreign)):
             raise Refusal("要做什么事？", hint=Hint("例如：/todo 周五 交报告", "例如：周五 交报告"))
         with self._rows.db.write():
-            for each in self.pending():
-                if (each.text, each.due_at) == (text, _deadline(due)["due_at"]):
+            for each in self._rows.todos(todos.c.state == "open", todos.c.text == text):
+                if each.due_at == _deadline(due)["due_at"]:
                     return self._receipt("已有", each.id)
             number = self._rows.add(todos, "新建待办", text=text, foreign=foreign, **_deadline(due))
             receipt = self._receipt("", number)

@@ -71,6 +71,7 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (Grain.YEAR, Grain.YEAR, "(?P<year>[0-9]{4}|[2-9][0-9]|二[零〇][零〇一二三四五六七八九]{2}) ?年", p.year),
     (Grain.YEAR, Grain.YEAR, f"(?P<word>{'|'.join(p.NAMED_YEARS)})", p.named_year),
     (Grain.MONTH, Grain.MONTH, f"(?P<leap>闰)?(?P<month>{SMALL}|[正腊冬元]) ?月份?|大年(?=初)", p.month),
+    (Grain.MONTH, Grain.MONTH, f"{_NTH}个月", p.nth_month),
     (Grain.MONTH, Grain.MONTH, f"{_WHICH}月|(次)月", p.relative_month),
     (Grain.WEEK, Grain.WEEK, f"{_WHICH}(?:(?={WEEK}(?:{_WEEKDAY}|末))|{WEEK})", p.relative_week),
     (
@@ -154,7 +155,7 @@ _GLUE_OVER_VERB = re.compile(f"{_GLUE.pattern}(?:(?:提醒|叫)我(?=.{{0,5}}[�
 _MID_NUMBER = re.compile(
     rf"(?<={NUMERAL}){NUMERAL}|(?<=[a-z#第])[0-9]|(?<=[0-9][-/.:])[0-9]|(?<=[0-9]){NUMERAL}"
 )
-_NEVER_FIRST = {p.bare_day, p.shift, p.lead, p.same_clock, p.another_clock, p.nothing}
+_NEVER_FIRST = {p.nth_month, p.bare_day, p.shift, p.lead, p.same_clock, p.another_clock, p.nothing}
 
 
 @dataclass(frozen=True)

@@ -30,7 +30,8 @@ _EXCEPTIONS = (
 )
 _DAYS_OFF = f"{CLAUSE_START}(?:但是?|不过)?(?:遇到?|逢)?{_DAYS}[就都也]?(?:{_OFF}){CLAUSE_END}"
 _ONLY_WORKDAYS = f"{CLAUSE_START}(?:只要|只在|只有|只|仅限?|限)工作日(?:{REMIND}我?)?{CLAUSE_END}"
-_DOING = f"(?:{REMIND}我?|[吃喝服用做练打涂跑上还交])"
+# Any verb, as in 敷三天.
+_DOING = f"(?:{REMIND}我?|[^\\W\\d一两二三四五六七八九十半])"
 _IN_A_ROW = "(?:连续|连着|一连|连)"
 _TOTAL = f"(?:{_IN_A_ROW}|持续|坚持|[一总]?共计?|为期|重复|先|只)"
 _COMING = "(?:接下来|接下去|未来|今后|往后|[之以随]后|后面|最近|这)的?"

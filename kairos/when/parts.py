@@ -48,6 +48,7 @@ class PhraseFields:
     clocks: list[Clock] = field(default_factory=list)
     lead: int = 0
     zone: tzinfo | None = None
+    says_tomorrow: bool = False
 
     def narrow(self, **fields: Any) -> None:
         self.days = replace(self.days, **fields)
@@ -171,6 +172,7 @@ def named_day(parts: PhraseFields, match: Match) -> None:
     word = match["word"] if len(match["word"]) > 1 else f"{match['word']}天"
     count = next(count for names, count in NAMED_DAYS.items() if re.fullmatch(names, word))
     parts.fix(parts.today + timedelta(count))
+    parts.says_tomorrow = count == 1
 
 
 def festival(parts: PhraseFields, match: Match) -> None:
@@ -215,6 +217,12 @@ def _nth(match: Match) -> int:
     if not (nth := number(match["nth"]) if match["nth"] else -number(match["back"] or "1")):
         raise ValueError(match[0])
     return nth
+
+
+def nth_month(parts: PhraseFields, match: Match) -> None:
+    if not -12 <= (nth := _nth(match)) <= 12:
+        raise ValueError(match[0])
+    parts.narrow(month=nth if nth > 0 else 13 + nth)
 
 
 def nth_day(parts: PhraseFields, match: Match) -> None:

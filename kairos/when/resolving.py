@@ -1,5 +1,6 @@
 """Turns the parts of a phrase into a time, or into the question that has to be answered first."""
 
+import re
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
@@ -7,7 +8,7 @@ from kairos.errors import Refusal
 from kairos.when.clocks import DAY, HOUR, Clock, usual_clock
 from kairos.when.days import Days, date_in_words, weekday_in_words, whole_months
 from kairos.when.parts import PhraseFields
-from kairos.when.repeats import Interval, OnDays, Rule, instant
+from kairos.when.repeats import Interval, OnDays, Rule, clock_of, instant
 
 USUAL_CLOCK = Clock(9 * HOUR)
 """For a day that is named with no time."""
@@ -16,6 +17,8 @@ _EARLIEST_MORNING = 7 * HOUR
 _JUST_MISSED = 6 * HOUR
 """早上8点 is tomorrow's when said at night, but may be a slip when said at nine."""
 _FURTHEST_YEARS = 100
+SMALL_HOURS = 5
+"""Before this hour, the owner may not have slept yet, and then 明天 is the day that has begun."""
 
 
 def resolve(parts: PhraseFields, now: datetime) -> tuple[float, Rule | None]:
@@ -33,6 +36,11 @@ def resolve(parts: PhraseFields, now: datetime) -> tuple[float, Rule | None]:
         return _repeat(parts, clocks, now)
     if len(clocks) > 1 or len(parts.days.days) > 1 or len(parts.days.weekdays) > 1:
         raise Refusal("这里有不止一个时间。请分开设；要重复的话在前面加“每天”“每周”或“每月”。")
+    if parts.says_tomorrow and now.hour < SMALL_HOURS:
+        if not re.fullmatch("一?大?清?[早晨][上晨间]?", parts.period) or clocks[0].seconds <= clock_of(now):
+            today, tomorrow = (date_in_words(parts.today + timedelta(each)) for each in (0, 1))
+            raise Refusal(f"现在是凌晨，“明天”是指今天（{today}），还是{tomorrow}？")
+        parts.fix(parts.today)
     if parts.zone:
         now = now.astimezone(parts.zone)
     day = _day(parts, clocks[0], now) + timedelta(parts.shift) if parts.names_day else None

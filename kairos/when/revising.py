@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 
 from kairos.errors import Refusal
 from kairos.when.clocks import DAY, HOUR, Clock, Length, usual_clock
-from kairos.when.days import add_months, date_in_words
+from kairos.when.days import add_months, date_in_words, monday_of
 from kairos.when.future import ParsedTime, resolved
 from kairos.when.limits import first_of, with_rule
 from kairos.when.parts import PhraseFields
@@ -28,6 +28,12 @@ def revised(old: ParsedTime, parts: PhraseFields) -> ParsedTime:
         day, clocks = day - timedelta(1), (clocks[0] + DAY,)
     if keeps_days and not rule and day >= now.date():
         parts.fix(day)
+    # After 下周三, 周四 is that week's.
+    is_a_weekday = len(parts.days.weekdays) == 1 and not (
+        parts.within or parts.days.nth or parts.repeats or rule
+    )
+    if is_a_weekday and monday_of(day) > now.date():
+        parts.within = (monday_of(day), monday_of(day) + timedelta(6))
     if parts.clocks and len(clocks) == 1:
         is_today = not rule and parts.within == (now.date(), now.date())
         parts.clocks = [_nearest(each, clocks[0], clock_of(now) if is_today else -1) for each in parts.clocks]

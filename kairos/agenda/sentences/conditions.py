@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime
+from zoneinfo import ZoneInfo
 
 from kairos.errors import Refusal
 from kairos.when import grammar
@@ -40,6 +41,16 @@ _NAGS = (
 )
 _PACE = f"(?:然后|之后|以后)?(?:每隔?|隔|每过)(?P<length>{LENGTH}|个?小时|分钟)"
 _ONCE_EACH = "(?:一[次下遍回])"
+_ZONES = {
+    "北京|中国|国内|香港|台北|新加坡": "Asia/Shanghai",
+    "东京|日本|首尔|韩国": "Asia/Tokyo",
+    "悉尼|墨尔本": "Australia/Sydney",
+    "伦敦|英国": "Europe/London",
+    "巴黎|柏林|法国|德国|中欧": "Europe/Paris",
+    "纽约|美东|波士顿|多伦多": "America/New_York",
+    "芝加哥": "America/Chicago",
+    "洛杉矶|旧金山|西雅图|温哥华|美西|加州|太平洋": "America/Los_Angeles",
+}
 _WHICH_HOURS = "从几点到几点？例如：工作日9点到18点每小时。"
 
 
@@ -55,6 +66,16 @@ class Nag:
     every: int = USUAL_NAG
     ends_repeat: bool = False
     """每天催我，直到我交了 is over once it is done. 每天8点吃药，催到我吃了为止 starts anew each day."""
+
+
+def take_zone(rest: Remainder) -> ZoneInfo | None:
+    """The 纽约时间 that a time is given in."""
+    match = rest.take(f"(?:按照?|是)?({'|'.join(_ZONES)})的?(?:当地)?时间")
+    return (
+        ZoneInfo(next(zone for names, zone in _ZONES.items() if re.fullmatch(names, match[1])))
+        if match
+        else None
+    )
 
 
 def take_lead(rest: Remainder) -> Lead | None:

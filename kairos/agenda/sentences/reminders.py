@@ -3,9 +3,10 @@
 import re
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
+from zoneinfo import ZoneInfo
 
 from kairos.agenda.sentences import subjects
-from kairos.agenda.sentences.conditions import Lead, Nag, take_hours, take_lead, take_nag
+from kairos.agenda.sentences.conditions import Lead, Nag, take_hours, take_lead, take_nag, take_zone
 from kairos.errors import Hint, Refusal
 from kairos.text.folding import folded_in_place
 from kairos.when import future, grammar
@@ -62,6 +63,8 @@ class ParsedSentence:
 
 def read_sentence(text: str, now: datetime) -> ParsedSentence:
     rest = Remainder(text)
+    if (zone := take_zone(rest)) and zone != now.tzinfo:
+        return _in_zone(rest.text, now, zone)
     with real_date(rest.text):
         usual_subject = _take_framing(rest)
         nag, lead, hours = take_nag(rest), take_lead(rest), take_hours(rest, now)
@@ -106,12 +109,16 @@ def read_time(when: str, now: datetime) -> ParsedTime:
     return coming(parsed.time)
 
 
-def read_delay(when: str, now: datetime) -> timedelta | datetime:
-    """By how much, or until when, a reminder is put off."""
+def read_delay(when: str, waiting: datetime | None, now: datetime) -> timedelta | datetime:
+    """By how much, or until when, a reminder is put off. One that is `waiting` to ring keeps its day."""
     when = re.sub(_AROUND_A_DELAY, "", future.one_line(when).strip(PUNCTUATION)) or "10分钟"
     if length := future.length_of(when):
         return length
-    if (reading := read_time(when, now)).repeat:
+    parts = waiting and fields_of_whole(when, now)
+    reading = (
+        revised(ParsedTime(waiting, True, None, "", ""), parts) if waiting and parts else read_time(when, now)
+    )
+    if reading.repeat:
         raise Refusal("推迟只能推到某一个时间。", hint=Hint("要改重复的规则，用 /change。"))
     return reading.at
 
@@ -130,6 +137,20 @@ def check_subject(subject: str, time: ParsedTime | None) -> None:
     rule = rule_of(time.repeat) if time else None
     times_a_day = len(rule.clocks) if isinstance(rule, OnDays) else 0
     subjects.ask_if_unused(subject, repeats=bool(rule), times_a_day=times_a_day)
+
+
+def _in_zone(text: str, now: datetime, zone: ZoneInfo) -> ParsedSentence:
+    # The day is the owner's own: 明天 is not today because it is still yesterday over there.
+    parsed = read_sentence(text, now)
+    if not parsed.time or parsed.time.repeat or not parsed.time.timed:
+        raise Refusal("带时区的提醒只能是某一天的某一刻。请换算成你这里的时间再说一次。")
+    time, event = (
+        each and replace(each, at=each.at.replace(tzinfo=zone).astimezone(now.tzinfo))
+        for each in (parsed.time, parsed.event)
+    )
+    if time and time.at <= now:
+        raise Refusal(f"那就是这里的 {time.at:%H:%M}，已经过了。你指的是什么时候？")
+    return replace(parsed, time=time, event=event)
 
 
 def _take_framing(rest: Remainder) -> str:

@@ -7,8 +7,8 @@ from kairos.text.folding import folded_in_place
 from kairos.when import grammar, parts
 from kairos.when.clocks import LENGTH
 from kairos.when.future import PUNCTUATION
-from kairos.when.numerals import COUNT, NUMERAL
-from kairos.when.remainder import CLAUSE_END, CLAUSE_START, REMIND
+from kairos.when.numerals import COUNT
+from kairos.when.remainder import REMIND
 
 ACTION = (
     "[要得去来回到交还买卖取拿带发给做开办提寄缴付续看打送写订约吃喝把跟和找问查抢换收接请记帮叫喊催"
@@ -22,33 +22,15 @@ _NAMES = (
 
 _ROUTINE = "[上下]班|放学|[上下]课|起床|起来|睡觉?|睡醒|[早午晚]?饭|吃完?[早午晚]?饭|出门|[到回]家|到公司"
 _VAGUE = "[待等过]一?[会下]儿?|一会儿?|稍后|[晚早迟]一?[点些]儿?|回头|改天|有空|过[几两]天|过段时间|尽快"
-_UNUSED = (
-    f"(?:提前|提早|{CLAUSE_START}(?:推迟|推后|延后))(?:{LENGTH}|几|一?[点些会])[^ ,]{{0,2}}"
-    f"(?=$|[ ,]|{REMIND})"
-    f"|(?:提前|提早){REMIND}|(?:再|也|还要|又|多){REMIND}|(?:^|{REMIND}我?)(?:{COUNT}|几)[次遍]|每隔|每{LENGTH}(?:一次|{REMIND})"
-    f"|{CLAUSE_START}(?:连续|持续|连着|[一总]?共|重复)(?:{COUNT}|几|好几)个?(?:[天周次遍月]|星期|礼拜|工作日)"
-    f"|(?:不用|不要|不必|别|不)再?{REMIND}|[催叫]到.{{0,12}}为止|{CLAUSE_START}(?:顺延|[单双]周|[单双][号日]|隔天)"
+_STRETCH = f"{LENGTH}|(?:好?几|两三)个?(?:[天周月年]|星期|礼拜|小时|分钟)|[这那最][近]?(?:段时间|阵子)"
+_WORDS_ABOUT_TIME = re.compile(
+    f"(?P<stretch>{_STRETCH})|(?P<count>(?:{COUNT}|几)[次遍])|(?P<season>[寒暑]假|[节放]假|学期|期间)"
+    "|(?P<schedule>每隔|隔[天周]|[单双][周号日]|大小周|为止|除外|直到|顺延|跳过"
+    "|(?:[^ ,]{2}时间|时区)(?=$|[ ,)])"
+    f"|(?:提[前早]|再|也|还要|又|多|不用|不要|不必|别|不){REMIND}|[睡饭][前后]$|第.个月|[上中下]旬)"
 )
-_UNUSED_BY_A_REPEAT = (
-    "除外|为止|直到|截[止至]|期间|顺延|跳过|[寒暑]假|[节放]假|学期|[单双]周|大小周"
-    f"|{CLAUSE_START}(?:除了|不含|不包括|从.{{1,10}}(?:开始|起)|到.{{1,10}}(?:结束|停)|{COUNT}[次遍](?:$|,))"
-    f"|(?:连续|持续|坚持|接下来|为期)的?.?(?:{COUNT}|几|好几|半)个?(?:[天周月年]|星期|礼拜|工作日)"
-    "|^(?:这|未来|最近|今后).{1,3}[天周月]|(?:这|最近)(?:几天|段时间|阵子)|(?:不用|不要|就算了)了?(?=$|,)"
-)
-# A clause that is made of nothing but such words is about the schedule, whatever it means.
-_UNIT = (
-    "天|日|周|星期|礼拜|月|年|小时|分钟|点|次|遍|期|节|号|[早晚上中下][午上晨]|[睡饭][前后]|工作日|假|季度"
-)
-_AROUND_UNITS = (
-    f"{NUMERAL}|[几半个多的了就只仅限要在这那上下每隔各共都再也还到从起前后内末初底单双头最第至和或是为止吧]"
-    f"|开始|结束|左右|大概|以|之|{REMIND}|我"
-)
-_ONLY_TIME = (
-    f"(?<=[,;])(?=[^,;]*?(?:{_UNIT}))(?>{_UNIT}|{_AROUND_UNITS}){{2,20}}(?=$|[,;。])|(?<=[,;])[睡饭][前后]$"
-)
-_BEFORE_A_FALLBACK = "[,;](?:或者?|[^,;]*(?:就|[改挪推][到成]?))$"
-"""As in 交表，下雨就后天."""
-_DURATION = f"(?:大概|要)?{LENGTH}(?:左右)?"
+_OWN_TIME = "(?:[约的空下有紧看排算定认段点长省]|会议|面试|具体|发车|起飞|上课|考试|营业|截止)时间$"
+_SCHEDULING = "(?:提前|提早|推迟|推后|延后|每|隔|连续|连着|一连|共计?|重复|为期|坚持|接下来的?)个?$"
 _TIMES_A_DAY = (
     f"(?:一天|一日|每天|每日|^)[吃喝服]?(?P<count>{COUNT})[次遍顿]|^[^ ,]{{1,4}}?[两三四2-4]次|早中?晚"
 )
@@ -95,23 +77,57 @@ def ask_if_routine(words: str) -> None:
 
 
 def ask_if_unused(subject: str, *, repeats: bool, times_a_day: int = 0) -> None:
-    """Words about the schedule that are left in the subject would be shown under a ✓ and not obeyed."""
+    """A word about time that stays in the subject is shown under a ✓ and not obeyed.
+
+    So each one must plainly be the event's own, or the whole reminder is asked about.
+    """
     folded = folded_in_place(subject)
-    found = re.search(_UNUSED, folded) or (re.search(_UNUSED_BY_A_REPEAT, folded) if repeats else None)
-    if found:
-        raise not_understood(subject, found.start())
     if times_a_day == 1 and (often := re.search(_TIMES_A_DAY, folded)) and often["count"] not in ("一", "1"):
         raise Refusal(f"“{often[0]}”分别是几点？例如：每天8点、13点和19点 吃药。")
-    for clause in re.finditer(_ONLY_TIME, folded):
-        if not re.fullmatch(_DURATION, clause[0]):
-            raise not_understood(subject, clause.start())
-    for phrase in grammar.phrases(folded):
-        before, after = folded[: phrase.start], folded[phrase.end :]
-        is_another = re.match(f"(?:的时候)?(?:再|也|还要|又|{REMIND}我|改[成到为])", after)
-        is_a_clause = re.search("[,;](?:但是?|不过|然后|还有)?$", before) and not after.startswith("的")
-        is_a_fallback = re.search(_BEFORE_A_FALLBACK, before) and re.match(f"再|{CLAUSE_END}", after)
-        if is_another or is_a_fallback or (repeats and is_a_clause and not is_in_a_name(phrase, folded)):
-            raise not_understood(subject, phrase.start)
+    phrases = [
+        each for each in grammar.phrases(folded) if not is_in_a_name(each, folded) or _dangles(each, folded)
+    ]
+    found = [(each.start, each.end, _sort_of(each)) for each in phrases]
+    for match in _WORDS_ABOUT_TIME.finditer(folded):
+        if not any(each.start <= match.start() < each.end for each in grammar.phrases(folded)):
+            is_short = match["stretch"] and re.search("小时|钟|[分秒hm]", match[0])
+            found.append((*match.span(), "duration" if is_short else str(match.lastgroup)))
+    for start, end, sort in found:
+        if not _is_the_events(sort, folded[:start], folded[start:end], folded[end:], repeats=repeats):
+            raise not_understood(subject, start)
+
+
+def _dangles(phrase: grammar.Phrase, folded: str) -> bool:
+    """As 明年 does in `明年最后的 年检`, where the rest of its date was cut out."""
+    return bool(re.match("[^ ,]{0,6}的(?:$| )", folded[phrase.end :]))
+
+
+def _sort_of(phrase: grammar.Phrase) -> str:
+    readers = {reader for reader, _ in phrase.steps}
+    if readers & {parts.every, parts.every_length, parts.workdays}:
+        return "repeat"
+    return "clock" if readers & {parts.clock, parts.ahead} else "day"
+
+
+def _is_the_events(sort: str, before: str, words: str, after: str, *, repeats: bool) -> bool:
+    """Whether words about time describe what is to be done, as in 订周五的票, 下午3点开会 and 跑步30分钟."""
+    rest_of_clause = re.split("[ ,;。()]", after)[0].rstrip("吧啊呀哈哦了")
+    is_in_first_clause = not re.search("[,;。(]", before + words[:1])
+    if sort == "schedule":
+        return bool(re.search(_OWN_TIME, before + words))
+    if re.match("的.", rest_of_clause):
+        return True
+    is_scheduling = re.search(_SCHEDULING, before) and not re.match("[^一提叫喊催].", rest_of_clause)
+    if is_scheduling or re.match(
+        f"[^的]{{0,6}}的$|(?:的时候)?(?:[再也又都]|还要|一次|{REMIND}我|改[成到为])", rest_of_clause
+    ):
+        return False
+    if sort == "duration":
+        return True
+    if is_in_first_clause:
+        # A repeat cannot say how long it lasts by its subject, nor a subject how often it comes.
+        return bool(rest_of_clause) or not (sort == "repeat" or (repeats and sort in ("stretch", "season")))
+    return sort in ("day", "season", "stretch") and bool(rest_of_clause) and not repeats
 
 
 def ask_if_time_trails(text: str) -> None:
