@@ -10,10 +10,11 @@ from dataclasses import replace
 import anydoc
 
 from kairos.errors import Refusal
-from kairos.reading import slides, workbooks
+from kairos.reading import slides
 from kairos.reading.content import Content, joined, named, of_text
 from kairos.reading.embedded import read_pictures
 from kairos.reading.packages import BROKEN, Package
+from kairos.reading.workbooks import MOST_CELLS, Workbook
 
 _LONGEST_HEADING = 24
 _DEEPEST_CHAPTER = 3
@@ -25,8 +26,8 @@ def read_office(data: bytes, progress: Callable[[], None]) -> Content:
     if package:
         package.check_size()
     format = anydoc.format_from_bytes(data)
-    shown, hidden = workbooks.unhidden(data) if format == "xlsx" else (data, 0)  # Any Excel format is that.
-    document = _convert(shown)
+    book = Workbook()
+    document = _convert(book.copy_of(data) if format == "xlsx" else data)  # Any Excel format is that.
     if format == "pptx" and package:
         parts = [of_text(text) for text in slides.in_pptx(package)]
     elif format == "ppt" and (texts := slides.in_ppt(data)):
@@ -41,7 +42,7 @@ def read_office(data: bytes, progress: Callable[[], None]) -> Content:
     pictured = read_pictures((each.data for each in document.assets), joined(parts).text, progress)
     whole = joined(parts + _titled("插图", [pictured.text]))
     pages = whole.pages if len(whole.pages) > 1 else ()
-    left_out = f"有 {hidden} 个隐藏的工作表没有读。取消隐藏再发，才能搜到。" if hidden else ""
+    left_out = f"表格很大，只有前 {MOST_CELLS // 10_000} 万个单元格能搜到。" if book.is_cut else ""
     return replace(whole, pages=pages, codes=pictured.codes, problem=left_out + pictured.problem)
 
 

@@ -139,3 +139,53 @@ def ofd_members(*pages, template=""):
         f"Doc_0/Pages/{n}.xml": f'<Page {space}><Template TemplateID="t"/>{each}</Page>'
         for n, each in enumerate(pages)
     }
+
+
+def xlsb(number, number_format):
+    """One cell, in a hidden row of a hidden sheet."""
+
+    def records(*pairs):
+        return b"".join(
+            bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(body)]) + body
+            for kind, body in pairs
+        )
+
+    def wide(text):
+        return struct.pack("<I", len(text)) + text.encode("utf-16-le")
+
+    sheet = struct.pack("<II", 1, 1) + wide("r0") + wide("底稿")
+    row, cell = struct.pack("<10xBBx4x", 0, 0x10), struct.pack("<IId", 0, 0, number)
+    style = struct.pack("<HH12x", 0, number_format)
+    return zipped(
+        {
+            "_rels/.rels": _related(("officeDocument", "xl/workbook.bin")),
+            "xl/_rels/workbook.bin.rels": _related(
+                ("worksheet", "worksheets/1.bin"), ("styles", "styles.bin")
+            ),
+            "xl/workbook.bin": records((131, b""), (143, b""), (156, sheet), (144, b""), (132, b"")),
+            "xl/styles.bin": records((617, struct.pack("<I", 1)), (47, style), (618, b"")),
+            "xl/worksheets/1.bin": records(
+                (129, b""), (145, b""), (0, row), (5, cell), (146, b""), (130, b"")
+            ),
+        }
+    )
+
+
+def ods(text):
+    """One cell, in a hidden row of a hidden sheet."""
+    spaces = " ".join(
+        f'xmlns:{each}="urn:oasis:names:tc:opendocument:xmlns:{each}:1.0"'
+        for each in ("office", "style", "table", "text")
+    )
+    return zipped(
+        {
+            "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
+            "content.xml": f"<office:document-content {spaces}><office:automatic-styles>"
+            '<style:style style:name="a" style:family="table"><style:table-properties table:display="false"/>'
+            "</style:style></office:automatic-styles><office:body><office:spreadsheet>"
+            '<table:table table:name="底稿" table:style-name="a">'
+            '<table:table-row table:visibility="collapse">'
+            f'<table:table-cell office:value-type="string"><text:p>{text}</text:p></table:table-cell>'
+            "</table:table-row></table:table></office:spreadsheet></office:body></office:document-content>",
+        }
+    )
