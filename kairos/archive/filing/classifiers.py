@@ -120,9 +120,8 @@ class Classifiers:
         reading = self._contents.with_look(item, reading)
         examples = self._contents.corrections(besides=item.id)
         name = item.title if item.file_kind.is_address else item.name
-        label = local.classify(
-            reading, name, examples, datetime.fromtimestamp(item.dated_at, self._zone).date()
-        )
+        day = datetime.fromtimestamp(item.dated_at, self._zone).date()
+        label = local.classify(reading, name, examples, day, item.file_kind.noun)
         if item.file_kind.is_address:
             label = replace(label, title=item.title)
         if not self.has_model:  # With one, filing has already waited for a rule that was said just before.

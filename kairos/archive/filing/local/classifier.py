@@ -28,13 +28,18 @@ class Label:
     tags: tuple[str, ...]
 
 
-def classify(reading: Content, name: str, examples: Sequence[Example], day: date | None = None) -> Label:
-    """`examples` come latest first, so that the owner's last word wins a tie. `day` is the item's own."""
+def classify(
+    reading: Content, name: str, examples: Sequence[Example], day: date | None = None, noun: str = "图片"
+) -> Label:
+    """`examples` come latest first, so that the owner's last word wins a tie.
+
+    `day` is the item's own, and `noun` names its kind of file.
+    """
     fits = scores(reading, name)
     kind = likeliest(fits)
     words = evidence_in(reading.text)[kind].words if kind != UNSURE else ()
     category = _corrected(fits, ranked(reading, examples))
-    return Label(category, title_of(reading, name, kind, day), summary_of(reading), words[:_TAGS])
+    return Label(category, title_of(reading, name, kind, day, noun), summary_of(reading), words[:_TAGS])
 
 
 def _corrected(fits: dict[str, float], neighbours: list[tuple[float, Example]]) -> str:

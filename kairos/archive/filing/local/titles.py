@@ -37,7 +37,7 @@ _KEY_LINES = {
 }
 
 
-def title_of(reading: Content, name: str, kind: str, day: date | None = None) -> str:
+def title_of(reading: Content, name: str, kind: str, day: date | None = None, noun: str = "图片") -> str:
     """A name that a person gave the file, else what it shows and its most telling line, else its kind."""
     stem = PurePath(name).stem
     if _says_something(_MACHINE_NAME.sub("", stem)):
@@ -47,7 +47,7 @@ def title_of(reading: Content, name: str, kind: str, day: date | None = None) ->
         return _short(title)
     if reading.codes:
         return "二维码"
-    noun = "图片" if kind == UNSURE else kind
+    noun = noun if kind == UNSURE else kind
     return stem or (f"{day.month}月{day.day}日的{noun}" if day else noun)
 
 
