@@ -60,9 +60,8 @@ class LooseSearch:
         """5月3号的车票 may mean the day that is printed on the ticket."""
         if (day := period.since) is None or day != period.until:
             return []
-        spellings = (f"{day.month}月{day.day}日", f"{day:%m}月{day:%d}日", f"{day:%Y-%m-%d}")
-        conditions = self._browsing.conditions(scope)
-        dated = {hit.item.id for each in spellings for hit in self._search.find(each, conditions, 50)}
+        bearing = self._search.find(f"{day.month}月{day.day}日", self._browsing.conditions(scope), 150)
+        dated = {hit.item.id for hit in bearing}
         return [hit for hit in self._with_close([], words, scope, 50) if hit.item.id in dated][:limit]
 
     def _with_period(self, words: str, scope: Scope) -> tuple[str, Scope]:
