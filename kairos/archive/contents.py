@@ -29,10 +29,9 @@ from kairos.llm.embeddings import drop_vectors
 from kairos.privacy.secrets import holds_secret
 from kairos.reading.content import Content, Page, of_text
 from kairos.reading.fetch import fetch_page
+from kairos.reading.formats import MAX_TEXT
 from kairos.reading.reader import Reader
 
-LONGEST_TEXT = 1_000_000
-"""Indexing holds up every other writer, for about a second at this length."""
 MOST_EXAMPLES = 300
 RETRY_PAUSES = (15, 60, 300, 1800, 3 * 3600, 24 * 3600)
 _EXAMPLE_CHARACTERS = 4000
@@ -47,7 +46,7 @@ class Contents:
     def __init__(self, db: Database, catalog: Catalog) -> None:
         self._db = db
         self._catalog = catalog
-        self._reader = Reader()
+        self._reader = Reader(cache=catalog.home.models / "ocr")
         self.sight = Sight(db, catalog, self._reader)
         self._closed = False
         self._guard = threading.Lock()
@@ -125,9 +124,9 @@ class Contents:
 
     def _store(self, number: int, reading: Content, **changes: Any) -> None:
         changes = {"problem": storable(reading.problem), "read_failed": False} | changes
-        if len(reading.text) > LONGEST_TEXT:
-            changes["problem"] = f"内容很长，只有前 {LONGEST_TEXT // 10_000} 万字能搜到。"
-        text = storable(reading.text[:LONGEST_TEXT].replace("\0", " "))  # Pages keep their positions.
+        if len(reading.text) > MAX_TEXT:
+            changes["problem"] = f"内容很长，只有前 {MAX_TEXT // 10_000} 万字能搜到。"
+        text = storable(reading.text[:MAX_TEXT].replace("\0", " "))  # Pages keep their positions.
         codes = [storable(each) for each in reading.codes]
         pages = [astuple(replace(page, name=storable(page.name))) for page in reading.pages]
         row = {"id": number, "text": text, "codes": codes, "signals": reading.signals, "pages": pages}

@@ -21,6 +21,7 @@ from queue import Empty, SimpleQueue
 from typing import Any, TextIO
 
 from kairos.errors import Refusal
+from kairos.reading.formats import MAX_TEXT
 
 
 def serve(idle_seconds: float, low_priority: bool = True) -> None:
@@ -94,7 +95,7 @@ def _answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, 
         return {"failure": "识别文字时内存不够。", "trace": traceback.format_exc()}
     except Exception:
         return {"failure": "识别文字时出错了，详情见 logs/kairos.log。", "trace": traceback.format_exc()}
-    return {"content": asdict(content), "pages": pages}
+    return {"content": asdict(content) | {"text": content.text[: MAX_TEXT + 1]}, "pages": pages}
 
 
 if __name__ == "__main__":

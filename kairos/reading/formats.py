@@ -10,9 +10,15 @@ if TYPE_CHECKING:
 
 MAX_BYTES = 50 * 2**20
 MAX_UNPACKED_BYTES = 200 * 2**20
+MAX_XML_BYTES = 16 * 2**20
+"""Of one part that is parsed whole, which takes over ten times as much memory."""
 MAX_PIXELS = 120_000_000
 MAX_SIDE = 65_000
 MAX_PAGES = 2000
+MAX_TEXT = 1_000_000
+"""Characters that are kept of a file. Indexing them holds up every other writer for about a second."""
+CACHE_VARIABLE = "OCR_CACHE_FOLDER"
+"""Tells the reading process where it may store what it has prepared."""
 BROKEN_IMAGE = "图片损坏或不完整，打不开。请重新发一次。"
 
 IMAGE_SUFFIXES = {

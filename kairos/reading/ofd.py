@@ -11,6 +11,7 @@ A file that is broken or past a limit raises `Refusal`.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from xml.etree.ElementTree import Element
 
 from kairos.errors import Refusal
@@ -42,9 +43,12 @@ class _Document:
 class Ofd:
     def __init__(self, data: bytes) -> None:
         self._package = Package(data)
-        self._root = self._package.xml("OFD.xml")
+        self._package.check_size()
+        # The indexes and templates are the same for every page.
+        self._xml = lru_cache(maxsize=8)(self._package.xml)
+        self._root = self._xml("OFD.xml")
         paths = [beside("OFD.xml", each.text or "") for each in self._root.iter("DocRoot")]
-        self._documents = [_Document(path, self._package.xml(path)) for path in dict.fromkeys(paths)]
+        self._documents = [_Document(path, self._xml(path)) for path in dict.fromkeys(paths)]
         self._pages = [(each, page) for each in self._documents for page in each.root.iterfind("Pages/Page")]
         if not self._pages:
             raise Refusal(BROKEN)
@@ -66,7 +70,7 @@ class Ofd:
                     for location in index.iter("FileLoc"):
                         name = self._locate(path, location.text or "", document)
                         if name.endswith((".xml", ".xbrl")) and name in self._package:
-                            yield name, self._package.xml(name)
+                            yield name, self._xml(name)
 
     def texts(self, page: int) -> list[PlacedText]:
         """Of a page, counted from 0: its template's, its own and its annotations', in the file's order."""
@@ -94,24 +98,24 @@ class Ofd:
     def _layers(self, number: int) -> Iterator[tuple[Element, list[float]]]:
         """What is drawn on a page, each with the origin of its coordinates."""
         document, entry = self._pages[number]
-        page = self._package.xml(beside(document.path, entry.get("BaseLoc", "")))
+        page = self._xml(beside(document.path, entry.get("BaseLoc", "")))
         wanted = {each.get("TemplateID") for each in page.iter("Template")}
         for template in document.root.iter("TemplatePage"):
             if template.get("ID") in wanted:
-                yield self._package.xml(beside(document.path, template.get("BaseLoc", ""))), [0, 0]
+                yield self._xml(beside(document.path, template.get("BaseLoc", ""))), [0, 0]
         yield page, [0, 0]
         for path, index in self._referred(document, "Annotations"):
             for annotated in index.iter("Page"):
                 name = self._locate(path, annotated.findtext("FileLoc") or "", document)
                 if annotated.get("PageID") == entry.get("ID") and name in self._package:
-                    for appearance in self._package.xml(name).iter("Appearance"):
+                    for appearance in self._xml(name).iter("Appearance"):
                         yield appearance, _numbers(appearance.get("Boundary"), [0, 0])
 
     def _referred(self, document: _Document, tag: str) -> Iterator[tuple[str, Element]]:
         for reference in document.root.iterfind(tag):
             path = beside(document.path, reference.text or "")
             if path.endswith(".xml") and path in self._package:
-                yield path, self._package.xml(path)
+                yield path, self._xml(path)
 
     def _locate(self, index: str, reference: str, document: _Document) -> str:
         """Some programs count from the document's folder, and not from the index's."""

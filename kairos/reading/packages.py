@@ -23,7 +23,6 @@ class Package:
             raise Refusal(BROKEN) from error
         # Programs on Windows differ from their own references in letter case and in slashes.
         self._members = {_key(each.filename): each for each in self._zip.infolist()}
-        self._unpacked = 0
 
     def __contains__(self, name: str) -> bool:
         return _key(name) in self._members
@@ -36,14 +35,12 @@ class Package:
         return [each.filename for each in self._members.values()]
 
     def check_size(self) -> None:
-        """For a package that a library will unpack whole."""
         _check(sum(each.file_size for each in self._zip.infolist()))
 
-    def read(self, name: str) -> bytes:
+    def read(self, name: str, limit: int | None = None) -> bytes:
         if (member := self._members.get(_key(name))) is None:
             raise Refusal(BROKEN)
-        self._unpacked += member.file_size
-        _check(self._unpacked)
+        _check(member.file_size, limit)
         # Only these two are unpacked a piece at a time.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise Refusal(BROKEN)
@@ -56,7 +53,7 @@ class Package:
             raise Refusal(BROKEN) from error
 
     def xml(self, name: str) -> Element:
-        return parse_xml(self.read(name))
+        return parse_xml(self.read(name, formats.MAX_XML_BYTES))
 
 
 def parse_xml(data: bytes) -> Element:
@@ -83,6 +80,6 @@ def _key(name: str) -> str:
     return posixpath.normpath(name.replace("\\", "/").lstrip("/")).lower()
 
 
-def _check(size: int) -> None:
-    if size > formats.MAX_UNPACKED_BYTES:
-        raise Refusal(f"文件解压后太大（上限 {formats.MAX_UNPACKED_BYTES >> 20} MB）。请拆开再发。")
+def _check(size: int, limit: int | None = None) -> None:
+    if size > (limit := limit or formats.MAX_UNPACKED_BYTES):
+        raise Refusal(f"文件解压后太大（{size >> 20} MB，上限 {limit >> 20} MB）。请拆开再发。")

@@ -5,7 +5,6 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
 from PIL import Image
 from pypdfium2 import raw
 
@@ -19,8 +18,6 @@ _MARGIN = 3  # points
 _SMALLEST_PICTURE = 12  # points, along its longer side
 _FEWEST_SEGMENTS = 8  # in a glyph's outline; a box has five
 _FEWEST_OUTLINED = 60  # segments on a page, or two or three characters
-_NOISE = 24  # of 255
-_GAP = 48  # pixels that are kept of a blank band
 
 
 @dataclass(frozen=True)
@@ -97,17 +94,6 @@ class Drawing:
         left, top, right, bottom = (max(0, gaps[(side - turns) % 4] - _MARGIN) for side in range(4))
         width, height = self._page.get_size()
         return min(left, width), min(top, height), width - right, height - bottom
-
-
-def without_blanks(image: Image.Image) -> Image.Image:
-    """Wide bands in which nothing changes are made narrow, since OCR's time grows with the area."""
-    for axis in (0, 1):
-        grey = np.moveaxis(np.asarray(image.convert("L")), axis, 0)
-        changes = (np.maximum(grey[1:], grey[:-1]) - np.minimum(grey[1:], grey[:-1])).max(axis=1, initial=0)
-        is_busy = np.append(True, changes > _NOISE)
-        is_kept = np.convolve(is_busy, np.ones(_GAP + 1))[_GAP // 2 : _GAP // 2 + len(is_busy)] > 0
-        image = Image.fromarray(np.asarray(image).compress(is_kept, axis))
-    return image
 
 
 def _on_page(drawn: Any) -> Box:

@@ -3,18 +3,19 @@
 import hashlib
 import time
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from contextlib import closing
 from itertools import pairwise
 from typing import Any
 
 from PIL import Image
-from pypdfium2 import raw
+from pypdfium2 import PdfDocument, raw
 
 from kairos.errors import Refusal
 from kairos.reading import formats
+from kairos.reading.blanks import without_blanks
 from kairos.reading.codes import read_codes
 from kairos.reading.content import Content, of_text
-from kairos.reading.pdf_drawing import Drawing, without_blanks
+from kairos.reading.pdf_drawing import Drawing
 from kairos.reading.pdf_fonts import Verdict, judge_fonts
 from kairos.reading.pdf_text import Character, Line, annotations_in, around, lines_in, text_of
 from kairos.reading.tiles import cut
@@ -27,21 +28,31 @@ _PART_HEIGHT = 3200
 _LEAST_AGREEMENT = 0.5
 
 
-@dataclass
-class EarlierPages:
-    """What need not be worked out again for each page of one document."""
+class Document:
+    """With what need not be worked out again for each page."""
 
-    right_fonts: set[bytes] = field(default_factory=set)
-    texts: dict[bytes, str] = field(default_factory=dict)
-    """What OCR read, by the picture's checksum: a letterhead is on every page."""
+    def __init__(self, data: bytes) -> None:
+        self.pages = PdfDocument(data)
+        self.pages.init_forms()
+        self.right_fonts: set[bytes] = set()
+        self.texts: dict[bytes, str] = {}
+        """What OCR read, by the picture's checksum: a letterhead is on every page."""
+
+    def close(self) -> None:
+        self.pages.close()
+
+    def read(self, number: int, progress: Callable[[], None]) -> Content:
+        with closing(self.pages[number]) as page:
+            annotations = [line for each in annotations_in(page) for line in each.splitlines()]
+            if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) != raw.FLATTEN_SUCCESS:
+                return _read(page, number, annotations, self, progress)
+        with closing(self.pages[number]) as page:  # Stamps and filled-in fields are now part of it.
+            return _read(page, number, annotations, self, progress)
 
 
-def read_page(document: Any, number: int, earlier: EarlierPages, progress: Callable[[], None]) -> Content:
-    page = document[number]
-    annotations = [line for each in annotations_in(page) for line in each.splitlines()]
-    if raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
-        page.close()
-        page = document[number]  # Stamps and filled-in fields are now part of it.
+def _read(
+    page: Any, number: int, annotations: list[str], document: Document, progress: Callable[[], None]
+) -> Content:
     drawing = Drawing(page)
     lines = lines_in(page)
     # Rendering decodes each picture whole, however small the copy is.
@@ -53,7 +64,7 @@ def read_page(document: Any, number: int, earlier: EarlierPages, progress: Calla
 
     hidden = [line for line in lines if drawing.is_invisible(line)]
     shown = [line for line in lines if not drawing.is_invisible(line)]
-    verdicts = judge_fonts(drawing, shown, earlier.right_fonts, progress)
+    verdicts = judge_fonts(drawing, shown, document.right_fonts, progress)
     doubtful = [c for line in shown if _is_doubtful(line, verdicts) for c in line if c.drawn_by]
     typed = [text_of(c for c in line if not _is_junk(c, verdicts)) for line in shown]
     unread = [*drawing.untyped(), *(each.box for each in doubtful)]
@@ -63,7 +74,7 @@ def read_page(document: Any, number: int, earlier: EarlierPages, progress: Calla
     if unread or not shown:
         drawing.hide_text(besides={each.drawn_by for each in doubtful})
         picture = without_blanks(drawing.picture_of(around(unread) if shown else None))
-        seen, share = _recognised(picture, earlier, progress)
+        seen, share = _recognised(picture, document, progress)
         if share < 1:
             problem = f"第 {number + 1} 页太长，只读了前 {share:.0%}。分成几页再发，才能都搜到。"
         elif not seen and Verdict.WRONG in verdicts.values():
@@ -86,15 +97,13 @@ def _is_doubtful(line: Line, verdicts: dict[int, Verdict]) -> bool:
     return is_misjudged or any(_is_junk(each, verdicts) for each in drawn[1:] or drawn)
 
 
-def _recognised(
-    picture: Image.Image, earlier: EarlierPages, progress: Callable[[], None]
-) -> tuple[str, float]:
+def _recognised(picture: Image.Image, document: Document, progress: Callable[[], None]) -> tuple[str, float]:
     """Its text, and the share of its height that was read."""
     from kairos.reading.ocr import lines as ocr
 
     checksum = hashlib.sha256(picture.tobytes()).digest()
-    if checksum in earlier.texts:
-        return earlier.texts[checksum], 1
+    if checksum in document.texts:
+        return document.texts[checksum], 1
     deadline = time.thread_time() + MOST_FRUITLESS_SECONDS
     lines: list[str] = []
     for part in cut(picture, _PART_HEIGHT):
@@ -104,8 +113,8 @@ def _recognised(
         lines = _extended(lines, new) if part.shared_above else lines + new
         if new:
             deadline = time.thread_time() + MOST_FRUITLESS_SECONDS
-    earlier.texts[checksum] = "\n".join(lines)
-    return earlier.texts[checksum], 1
+    document.texts[checksum] = "\n".join(lines)
+    return document.texts[checksum], 1
 
 
 def _if_plausible(hidden: list[str], seen: str) -> list[str]:

@@ -40,17 +40,18 @@ def lines_in(page: Any) -> list[Line]:
     """Without what lies off the page, and with overprinted characters once."""
     left, bottom, right, top = page.get_bbox()
     lines: list[Line] = [[]]
-    printed: dict[tuple[str, int], list[Character]] = defaultdict(list)
+    printed: dict[tuple[str, int, int], list[Character]] = defaultdict(list)
     for each in _characters(page):
         if each.text in ("\r", "\n"):
             lines.append([])
         elif not each.drawn_by:
             lines[-1].append(each)
         elif each.box[0] <= right and each.box[2] >= left and each.box[1] <= top and each.box[3] >= bottom:
-            cell = int(each.box[0] // _CELL)
-            nearby = (other for step in (-1, 0, 1) for other in printed[each.text, cell + step])
+            x, y = int(each.box[0] // _CELL), int(each.box[1] // _CELL)
+            cells = ((each.text, x + across, y + up) for across in (-1, 0, 1) for up in (-1, 0, 1))
+            nearby = (other for cell in cells for other in printed.get(cell, ()))
             if not any(_overprints(each, other) for other in nearby):
-                printed[each.text, cell].append(each)
+                printed[each.text, x, y].append(each)
                 lines[-1].append(each)
     return [line for line in lines if any(each.drawn_by for each in line)]
 

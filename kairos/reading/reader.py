@@ -18,6 +18,7 @@ from loguru import logger
 
 from kairos.errors import Refusal, TemporaryRefusal
 from kairos.reading.content import Content, Page, PageReader, joined, of_text
+from kairos.reading.formats import CACHE_VARIABLE, MAX_TEXT
 
 IDLE_SECONDS = 30.0
 SILENT_SECONDS = 120.0
@@ -28,6 +29,8 @@ MOST_MEMORY_BYTES = 2 * 2**30
 TURN_SECONDS = 0.7
 """After this long, the child pauses a page to see whether another job should go first."""
 _POLL_SECONDS = 0.1
+# Each of glibc's arenas reserves 64 MB of addresses, which count against a cap on memory.
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1", "MALLOC_ARENA_MAX": "2"}
 
 
 @dataclass(order=True)
@@ -42,7 +45,8 @@ class _Job:
 class Reader:
     """Safe to share between threads."""
 
-    def __init__(self, *, low_priority: bool = True) -> None:
+    def __init__(self, *, low_priority: bool = True, cache: Path | None = None) -> None:
+        self._cache = cache
         self._low_priority = low_priority
         self._changed = threading.Condition()
         self._numbers = count()
@@ -56,8 +60,12 @@ class Reader:
         request = {"path": str(path.absolute()), "read_page": name_of(read_page)}
         with self._queued(urgent) as job:
             first = self._answer(request | {"page": 0}, job)
-            later = [self._later_page(request, page, job) for page in range(1, first["pages"])]
-        return joined([_content(first), *later])
+            parts = [_content(first)]
+            length = len(parts[0].text)
+            while len(parts) < first["pages"] and length <= MAX_TEXT:
+                parts.append(self._later_page(request, len(parts), job))
+                length += len(parts[-1].text)
+        return joined(parts)
 
     def call(self, function: Callable[..., Any], *arguments: object) -> Any:
         """Run a module's function in the child, within its limits. What goes in and comes out is JSON."""
@@ -146,7 +154,7 @@ class Reader:
             if self._closed:
                 raise Refusal("Kairos 正在退出，还没读完。")
             if not (self._child and self._child.is_alive()):
-                self._child = _Child(low_priority)
+                self._child = _Child(low_priority, self._cache)
             return self._child
 
 
@@ -162,7 +170,7 @@ def _content(answer: Mapping[str, Any]) -> Content:
 
 
 class _Child:
-    def __init__(self, low_priority: bool) -> None:
+    def __init__(self, low_priority: bool, cache: Path | None) -> None:
         self.was_silent = False
         self._paused: set[int] = set()
         priority = "low" if low_priority else "normal"
@@ -173,7 +181,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"},
+            env=os.environ | _ENVIRONMENT | ({CACHE_VARIABLE: str(cache)} if cache else {}),
             creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) if low_priority else 0,
         )
         self._lines: SimpleQueue[bytes] = SimpleQueue()

@@ -39,6 +39,12 @@ def decode_text(data: bytes) -> Decoded | None:
     return Decoded(text, encoding)
 
 
+def decode_start(data: bytes, size: int) -> Decoded | None:
+    """Of about the first `size` bytes, cut between two characters."""
+    ends = range(size, size - 4, -1) if len(data) > size else [size]
+    return next(filter(None, (decode_text(data[:end]) for end in ends)), None)
+
+
 def without_controls(text: str) -> str:
     """Text from a page or a model must not send escape codes to the terminal. Tabs and line feeds stay."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)

@@ -125,7 +125,7 @@ def test_meaning_finds_what_words_do_not_and_follows_a_change_of_model(desk, mod
 
 
 def test_text_past_the_limit_is_filed_and_the_receipt_says_what_cannot_be_found(desk, monkeypatch):
-    monkeypatch.setattr("kairos.archive.contents.LONGEST_TEXT", 10_000)
+    monkeypatch.setattr("kairos.archive.contents.MAX_TEXT", 10_000)
     desk.open()
     desk.filed("开头" + "字" * 10_000 + "结尾")
     assert (desk.found("开头"), desk.found("结尾")) == ([1], [])

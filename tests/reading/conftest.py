@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 
 from kairos.archive.kinds import KINDS, identify
+from kairos.reading import opened
 from kairos.reading.reader import Reader
 from tests.archive.conftest import desk as desk
 
@@ -19,7 +20,8 @@ def saved(tmp_path):
         (tmp_path / name).write_bytes(data)
         return tmp_path / name
 
-    return save
+    yield save
+    opened.close_all()
 
 
 @pytest.fixture

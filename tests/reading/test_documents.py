@@ -1,10 +1,8 @@
 import base64
-import io
 from contextlib import closing
 from email.message import EmailMessage
 
 import pytest
-from openpyxl import load_workbook
 
 from kairos.archive.kinds import KINDS, Format, identify
 from kairos.errors import Refusal, TemporaryRefusal
@@ -12,7 +10,6 @@ from kairos.reading import formats, reader
 from kairos.reading.ofd import Ofd
 from kairos.reading.office import read_office
 from kairos.reading.slides import slides_in_stream
-from kairos.reading.workbooks import hidden_sheets, unhidden_records
 from tests.pictures import draw, screenshot
 from tests.reading.documents import scanned, typed
 from tests.reading.office_samples import (
@@ -75,27 +72,6 @@ def test_a_workbook_keeps_its_sheets_and_columns(read):
         ("工作表「三月」", "三月\n项目\t备注\t金额\n水费\t\t35.5"),
         ("工作表「四月」", "四月\n电费\t13800138000"),
     ]
-
-
-def test_rows_that_a_filter_hides_are_read_and_an_empty_first_cell_keeps_its_place(read):
-    book = load_workbook(io.BytesIO(xlsx(账单=[[None, "金额"], ["水费", 35], ["电费", 80]])))
-    book.active.row_dimensions[2].hidden = book.active.column_dimensions["B"].hidden = True
-    book.save(filtered := io.BytesIO())
-    assert read(filtered.getvalue()).text == "\t金额\n水费\t35\n电费\t80"
-
-
-def test_an_old_workbook_has_its_hidden_rows_shown_and_nothing_else_changed():
-    row, other = b"\x08\x02\x10\0" + bytes(12), b"\x03\x02\x10\0" + b"\x20" * 16
-    assert unhidden_records(other + row + b"\x21\1\0\0" + row) == other + row + b"\1\1\0\0" + row
-
-
-def test_hidden_sheets_are_said_to_be_left_out(read):
-    book = load_workbook(io.BytesIO(xlsx(账单=[["水费"]], 底稿=[["电费"]], 参数=[["税率"]])))
-    book["底稿"].sheet_state, book["参数"].sheet_state = "hidden", "veryHidden"
-    book.save(saved := io.BytesIO())
-    content = read(saved.getvalue())
-    assert content.text.split()[-1] == "水费" and content.problem.startswith("有 2 个隐藏的工作表没有读")
-    assert hidden_sheets(b"".join(b"\x85\0\6\0\1\1\1\1%c\0" % state for state in (0, 1, 2))) == 2
 
 
 def test_a_presentation_keeps_its_slides_in_order_with_their_notes(read):
@@ -198,3 +174,28 @@ def test_a_child_past_a_limit_is_ended_and_the_file_is_not_tried_again(saved, mo
             KINDS["pdf"].read(reading, saved(scanned(draw(["slow"]))), urgent=True)
         assert not isinstance(refusal.value, TemporaryRefusal)
         assert KINDS["ofd"].read(reading, saved(OFD), urgent=True).text == "批复"
+
+
+def test_one_huge_part_is_refused_before_it_is_unpacked(monkeypatch):
+    monkeypatch.setattr(formats, "MAX_XML_BYTES", 10_000)
+    with pytest.raises(Refusal, match="解压后太大"):
+        Ofd(zipped(ofd_members(" " * 20_000))).texts(0)
+
+
+def test_pages_past_the_searchable_length_are_not_read(read, monkeypatch):
+    monkeypatch.setattr(reader, "MAX_TEXT", 6)
+    assert read(typed("first", "second", "third")).text == "first\nsecond"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "gb18030", "utf-16"])
+def test_a_long_text_is_cut_between_two_characters(read, monkeypatch, encoding):
+    text = "发票a😀金额" * 20
+    for size in range(100, 114):
+        monkeypatch.setattr("kairos.archive.kinds.text._ENOUGH", size)
+        start = read(text.encode(encoding), "a.csv").text
+        assert text.startswith(start) and 20 < len(start) < len(text)
+
+
+def test_a_video_without_a_name_is_titled_as_one(desk):
+    desk.open()
+    assert desk.filed(MP4, "").title.endswith("日的视频")

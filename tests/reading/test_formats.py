@@ -11,7 +11,7 @@ from PIL import ExifTags, Image, ImageFile
 
 from kairos.archive.kinds import Format, identify
 from kairos.errors import Refusal
-from kairos.reading import formats, pictures
+from kairos.reading import decoding, formats, pictures
 from tests.pictures import encode
 from tests.reading.documents import typed
 
@@ -163,3 +163,14 @@ def test_a_sheet_has_a_cell_for_each_item_even_one_that_does_not_open(saved):
     sheet = Image.open(io.BytesIO(pictures.contact_sheet(list(enumerate(paths, 7)))))
     assert sheet.getpixel((sheet.width // 4, sheet.height // 2)) == near(RED)
     assert sheet.getpixel((sheet.width * 3 // 4, sheet.height // 3)) == near((232, 232, 232))
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "P", "1"])
+def test_a_huge_picture_is_reduced_and_still_turned_upright(saved, monkeypatch, mode):
+    monkeypatch.setattr(decoding, "_LARGE", 100_000)
+    image = Image.new("RGB", (601, 400), "white")
+    image.paste("black", (0, 0, 100, 100))
+    (exif := Image.Exif())[0x0112] = 6
+    small = decoding.upright(saved(encode(image.convert(mode), exif=exif)), 200)
+    assert small.size == (200, 301)
+    assert [small.getpixel((x, 10)) for x in (10, 190)] == [(255, 255, 255), (0, 0, 0)]

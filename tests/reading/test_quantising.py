@@ -1,8 +1,13 @@
+import os
+import subprocess
+import sys
 from collections import Counter
 
 import onnx
 
+from kairos.reading.formats import CACHE_VARIABLE
 from kairos.reading.ocr import networks as ocr_models
+from kairos.reading.ocr import quantising
 from kairos.reading.ocr.quantising import quantise
 
 
@@ -15,3 +20,23 @@ def test_every_block_of_the_shipped_network_is_quantised():
     )
     assert before["Erf"] and not after["Erf"]
     assert after["DynamicQuantizeMatMul"] == 2 * before["Erf"] + 1
+
+
+def test_the_network_is_stored_once_and_made_again_if_its_file_is_damaged(tmp_path, monkeypatch):
+    made = []
+    monkeypatch.setenv(CACHE_VARIABLE, str(tmp_path))
+    monkeypatch.setattr(quantising, "quantise", lambda path: made.append(path) or b"network")
+    assert [ocr_models._quantised(), ocr_models._quantised(), len(made)] == [b"network", b"network", 1]
+    [stored] = tmp_path.iterdir()
+    stored.write_bytes(b"netw0rk")
+    assert [ocr_models._quantised(), len(made)] == [b"network", 2]
+
+
+def test_with_the_network_stored_ocr_imports_neither_onnx_nor_rapidocr(tmp_path):
+    code = "import sys; from kairos.reading.ocr.lines import finder, speller; finder(); speller()"
+    line = [sys.executable, "-c", f"{code}; print({{'onnx', 'rapidocr'}} & set(sys.modules))"]
+    env = os.environ | {CACHE_VARIABLE: str(tmp_path)}
+    assert [subprocess.check_output(line, env=env, text=True).strip() for _ in range(2)] == [
+        "{'onnx'}",
+        "set()",
+    ]

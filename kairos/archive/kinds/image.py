@@ -47,6 +47,8 @@ def _checked_suffix(data: bytes) -> str:
 
 def read_image(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
     """The page, and how many there are. Only a TIFF has several: an animation is its first frame."""
+    from concurrent.futures import ThreadPoolExecutor
+
     from PIL import ExifTags
 
     from kairos.reading import signals
@@ -62,9 +64,11 @@ def read_image(path: Path, page: int, progress: Progress) -> tuple[Content, int]
             "animated": frames > 1 and original.format in ("GIF", "WEBP", "PNG"),
             "camera": ExifTags.Base.Make in image.getexif(),
         }
-    rows = ocr.read_rows(image, progress)
-    looks = signals.of_picture(image) | signals.of_layout(rows, image) | marks
-    return Content(ocr.text_of(rows), read_codes(image), looks), pages
+    with ThreadPoolExecutor(1) as beside:  # OCR starts on one core.
+        codes, colours = beside.submit(read_codes, image), beside.submit(signals.of_picture, image)
+        rows = ocr.read_rows(image, progress)
+    looks = colours.result() | signals.of_layout(rows, image) | marks
+    return Content(ocr.text_of(rows), codes.result(), looks), pages
 
 
 IMAGE = FileKind("image", "图片", _recognise, read_image, is_picture=True)

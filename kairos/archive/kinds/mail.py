@@ -8,6 +8,7 @@ from pathlib import Path
 from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
 from kairos.reading.content import Content, Progress, joined, named, of_text
+from kairos.reading.opened import opened
 
 _NAMES = {".eml", ".mht", ".mhtml"}
 _DISGUISES = {"", ".doc", ".xls"}
@@ -25,11 +26,11 @@ def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
     """The first page is the message, and each attachment is another."""
     from kairos.reading.mail import parse_mail
 
-    mail = parse_mail(path.read_bytes())
-    if not mail.attachments:
-        return mail.body, 1
-    pages = 1 + len(mail.attachments)
-    return (_attached(*mail.attachments[page - 1], progress) if page else named(mail.body, "正文")), pages
+    with opened(path, page, parse_mail) as mail:
+        if not mail.attachments:
+            return mail.body, 1
+        content = _attached(*mail.attachments[page - 1], progress) if page else named(mail.body, "正文")
+        return content, 1 + len(mail.attachments)
 
 
 def _attached(name: str, data: bytes, progress: Progress) -> Content:

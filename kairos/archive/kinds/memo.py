@@ -5,7 +5,7 @@ from pathlib import Path
 from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
 from kairos.reading.content import Content, Progress, of_text
-from kairos.text.charsets import decode_text
+from kairos.text.charsets import decode_start, decode_text
 
 _FRONT_MATTER = "---\nkairos: memo\n---\n"
 
@@ -21,7 +21,7 @@ def memo_text(data: bytes) -> str | None:
 
 
 def _recognise(data: bytes, suffix: str) -> str | None:
-    start = decode_text(data) if suffix == ".md" else None
+    start = decode_start(data, 2**16) if suffix == ".md" else None
     return suffix if start and start.plain.startswith(_FRONT_MATTER) else None
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
 from kairos.reading.content import Content, Progress
+from kairos.reading.opened import opened
 
 
 def _recognise(data: bytes, suffix: str) -> str | None:
@@ -23,9 +24,9 @@ def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
     from kairos.reading.embedded import read_pictures
     from kairos.reading.ofd import Ofd, text_of
 
-    document = Ofd(path.read_bytes())
-    typed = text_of(document.texts(page))
-    pictured = read_pictures(document.pictures(page), typed, progress)
+    with opened(path, page, Ofd) as document:
+        typed = text_of(document.texts(page))
+        pictured = read_pictures(document.pictures(page), typed, progress)
     content = replace(pictured, text=f"{typed}\n{pictured.text}".strip())
     if not content.text and document.page_count > 1:
         content = replace(content, problem=f"第 {page + 1} 页没有读到文字。")

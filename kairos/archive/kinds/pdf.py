@@ -2,17 +2,13 @@
 
 import re
 import threading
-from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from kairos.archive.kinds.file_kind import FileKind
 from kairos.errors import Refusal
 from kairos.reading import formats
 from kairos.reading.content import Content, Progress
-
-if TYPE_CHECKING:
-    from kairos.reading.pdf_page import EarlierPages
+from kairos.reading.opened import opened
 
 _START = re.compile(rb"(?:\xef\xbb\xbf)?\s*%PDF-")
 _pdfium_is_not_thread_safe = threading.Lock()
@@ -40,24 +36,15 @@ def _check_pages(data: bytes) -> None:
 def read_pdf(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
     import pypdfium2
 
-    from kairos.reading.pdf_page import read_page
+    from kairos.reading.pdf_page import Document
 
     try:
-        with pypdfium2.PdfDocument(path) as document:
-            document.init_forms()
-            content = read_page(document, page, _earlier_pages(path, path.stat().st_mtime_ns), progress)
-            return content, min(len(document), formats.MAX_PAGES)
+        with opened(path, page, Document) as document:
+            return document.read(page, progress), min(len(document.pages), formats.MAX_PAGES)
     except pypdfium2.PdfiumError as error:
         if error.err_code == pypdfium2.raw.FPDF_ERR_PASSWORD:
             raise Refusal("PDF 有密码。去掉密码再发，才能搜到里面的字。") from error
         raise Refusal("PDF 损坏，打不开。请重新导出再发。") from error
-
-
-@lru_cache(maxsize=4)
-def _earlier_pages(path: Path, modified: int) -> "EarlierPages":
-    from kairos.reading.pdf_page import EarlierPages
-
-    return EarlierPages()
 
 
 PDF = FileKind("pdf", "PDF", _recognise, read_pdf)

@@ -7,10 +7,10 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 from PIL import Image
 
 from kairos.reading.decoding import scaled
+from kairos.reading.ocr.boxes import Quad
 from kairos.reading.ocr.networks import CORES, Speller, finder, speller
 from kairos.reading.tiles import Tile, cut
 
@@ -22,9 +22,6 @@ _LONGEST_STRIP = 120  # times its height; the recogniser's memory grows with the
 _LEAST_SCORE = 0.5
 _SURE_SCORE = 0.85
 _LINES_AHEAD = 4 * CORES
-
-Quad = NDArray[np.float32]
-"""Four corners, clockwise from the top left."""
 
 
 @dataclass(frozen=True)
@@ -118,15 +115,23 @@ def _recognise_all(image: Image.Image, quads: list[Quad]) -> Iterator[str]:
 
 
 def _recognise(engine: Speller, image: Image.Image, quad: Quad) -> str:
-    size = (max(1, round(math.dist(quad[0], quad[1]))), max(1, round(math.dist(quad[0], quad[3]))))
-    corners = quad[[0, 3, 2, 1]].ravel().tolist()
-    strip = image.transform(size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
+    strip = _straightened(image, quad)
     if strip.height >= 1.5 * strip.width:
         strip = strip.rotate(90, expand=True)
     step = _LONGEST_STRIP * strip.height
     lefts = range(0, strip.width, step)
     pieces = (strip.crop((left, 0, min(left + step, strip.width), strip.height)) for left in lefts)
     return "".join(_read_either_way_up(engine, piece) for piece in pieces)
+
+
+def _straightened(image: Image.Image, quad: Quad) -> Image.Image:
+    left, top, right, bottom = quad[[0, 2]].round().ravel().tolist()
+    is_level = quad[0, 1] == quad[1, 1] and quad[0, 0] == quad[3, 0]
+    if is_level and left < right <= image.width and top < bottom <= image.height:
+        return image.crop((left, top, right, bottom))
+    size = (max(1, round(math.dist(quad[0], quad[1]))), max(1, round(math.dist(quad[0], quad[3]))))
+    corners = quad[[0, 3, 2, 1]].ravel().tolist()
+    return image.transform(size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
 
 
 def _read_either_way_up(engine: Speller, strip: Image.Image) -> str:

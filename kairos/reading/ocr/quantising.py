@@ -19,7 +19,7 @@ _LAST_LAYER = ["MatMul", "Add", "Softmax"]
 
 
 def quantise(path: Path) -> bytes:
-    """It takes a moment, so the result is not stored."""
+    """Its output is the scores before the softmax, which is needed for few of them."""
     model = onnx.load(path)
     graph = _Graph(model.graph)
     nodes = graph.rewritten()
@@ -51,9 +51,11 @@ class _Graph:
                 self._block(self._old[at : at + len(_BLOCK)])
                 at += len(_BLOCK)
             elif operators[at : at + len(_LAST_LAYER)] == _LAST_LAYER:
-                product, bias = self._old[at : at + 2]
-                self._product(product.input[0], self._weight(product).T, self._weight(bias), bias.output[0])
-                at += 2
+                product, bias, softmax = self._old[at : at + 3]
+                self._product(
+                    product.input[0], self._weight(product).T, self._weight(bias), softmax.output[0]
+                )
+                at += 3
             else:
                 self._new.append(self._old[at])
                 at += 1
