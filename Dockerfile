@@ -1,7 +1,7 @@
 # The Wechaty gateway, for the compose profile of that name.
 FROM node:20-bookworm-slim AS wechaty
 WORKDIR /opt/gateway
-COPY kairos/channels/wechaty/node/package.json kairos/channels/wechaty/node/gateway.cjs ./
+COPY kairos/channels/wechaty/node ./
 RUN npm install --ignore-scripts --no-package-lock --no-audit --no-fund \
     && npm cache clean --force \
     && install -d -o node -g node -m 700 /login
