@@ -10,12 +10,12 @@ from types import ModuleType
 from typing import TYPE_CHECKING, cast
 
 from filelock import FileLock, Timeout
-from loguru import logger
 
 from kairos.config import Home, Settings, load_settings
 from kairos.db.schema import open_database
 from kairos.db.watch import Watch
 from kairos.errors import Refusal
+from kairos.files import log_to
 from kairos.llm.client import Models
 from kairos.owner import Owner, Route
 from kairos.workers import Worker, WorkerPool
@@ -52,11 +52,7 @@ STOP_TIMEOUT = 0.7
 class App:
     def __init__(self, home: Home, settings: Settings | None = None) -> None:
         self.home = home.create()
-        logger.remove()
-        # `diagnose` would write variables, and so keys, into the log.
-        logger.add(
-            home.logs / "kairos.log", level="INFO", rotation="5 MB", retention=5, diagnose=False, delay=True
-        )
+        log_to(home.logs / "kairos.log")
         self.settings = settings or load_settings(home)
         self.db = open_database(home.database, self._before_migrating)
         self.owner = Owner(self.db)

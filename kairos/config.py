@@ -5,7 +5,9 @@ import os
 import re
 import tomllib
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 from zoneinfo import ZoneInfo
@@ -31,6 +33,17 @@ from pydantic_settings import (
 )
 
 from kairos.errors import Refusal
+from kairos.files import roll_back, sweep
+
+PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
+
+
+@dataclass(frozen=True)
+class _Place:
+    name: str
+
+    def __get__(self, home: "Home", _: type) -> Path:
+        return home.root / self.name
 
 
 @dataclass(frozen=True)
@@ -38,6 +51,22 @@ class Home:
     """The one folder that holds everything an owner has stored."""
 
     root: Path
+
+    settings = _Place("kairos.toml")
+    env = _Place(".env")
+    database = _Place("kairos.db")
+    lock = _Place("kairos.lock")  # Held by the one process that runs the workers.
+    archive = _Place("archive")
+    memory = _Place("memory")
+    workspace = _Place("workspace")
+    logs = _Place("logs")
+    models = _Place("models")  # They can be had again, so no backup holds them.
+    secrets = _Place("secrets")  # Logins and tokens that Kairos obtained itself.
+    old_settings = _Place("secrets/.old-settings")  # Both files as they were, while they are being saved.
+    backups = _Place("backups")
+    unfinished_restore = _Place("backups/restoring")  # Names the backup, while the home lacks its data.
+    spool = _Place("spool")  # Files on their way in or out, one subfolder per use.
+    daemon_lock = _Place("spool/daemon.lock")
 
     @classmethod
     def find(cls, given: Path | str | None = None) -> Self:
@@ -56,63 +85,16 @@ class Home:
             self.secrets.mkdir(mode=0o700, exist_ok=True)
         except OSError as error:
             raise Refusal(f"建不了主目录 {self.root}（{error.strerror}）。用 --home 换一个位置。") from error
+        for folder in (self.root, self.secrets, self.spool, self.backups):
+            sweep(folder)
         return self
 
-    @property
-    def settings(self) -> Path:
-        return self.root / "kairos.toml"
-
-    @property
-    def env(self) -> Path:
-        return self.root / ".env"
-
-    @property
-    def database(self) -> Path:
-        return self.root / "kairos.db"
-
-    @property
-    def lock(self) -> Path:
-        """Held by the one process that runs the workers."""
-        return self.root / "kairos.lock"
-
-    @property
-    def daemon_lock(self) -> Path:
-        return self.spool / "daemon.lock"
-
-    @property
-    def archive(self) -> Path:
-        return self.root / "archive"
-
-    @property
-    def memory(self) -> Path:
-        return self.root / "memory"
-
-    @property
-    def workspace(self) -> Path:
-        return self.root / "workspace"
-
-    @property
-    def logs(self) -> Path:
-        return self.root / "logs"
-
-    @property
-    def secrets(self) -> Path:
-        """Logins and tokens that Kairos obtained itself."""
-        return self.root / "secrets"
-
-    @property
-    def backups(self) -> Path:
-        return self.root / "backups"
-
-    @property
-    def models(self) -> Path:
-        """Local models. They can be had again, so no backup holds them."""
-        return self.root / "models"
-
-    @property
-    def spool(self) -> Path:
-        """Files on their way in or out, one subfolder per use."""
-        return self.root / "spool"
+    def proxy_variables(self) -> dict[str, str]:
+        """Those in `.env`."""
+        with suppress(OSError, UnicodeError), self.env.open(encoding="utf-8-sig") as file:
+            lines = ((str(each.key), each.value) for each in parse_stream(file))
+            return {name: value for name, value in lines if value and name.upper() in PROXY_VARIABLES}
+        return {}  # Loading the settings names what is wrong with the file.
 
     def outgoing(self, key: str) -> Path:
         """The folder for the files that one request sends. A replay of `key` gets the same one."""
@@ -247,6 +229,11 @@ class PushSettings(Section):
     """The second route: an Apprise URL, or several with spaces between. Best kept in `.env`."""
 
 
+class BackupSettings(Section):
+    folder: str = ""
+    """Where Kairos backs up daily: a folder on another disk, or one that is synced elsewhere."""
+
+
 class WebSettings(Section):
     host: str = "127.0.0.1"
     """The address that the page binds to."""
@@ -283,7 +270,7 @@ class Settings(BaseSettings):
     )
 
     timezone: Annotated[str, AfterValidator(_zone_name)] = ""
-    """The owner's time zone, such as `Asia/Shanghai`. By default, the machine's."""
+    """The owner's time zone. By default the machine's, or `Asia/Shanghai` on a machine that keeps UTC."""
     channel: Annotated[Literal["ilink", "wechaty"], AnyCase] = "ilink"
     """The way into WeChat: `ilink` or `wechaty`."""
     model: ModelSettings = ModelSettings()
@@ -302,6 +289,7 @@ class Settings(BaseSettings):
     ilink: IlinkSettings = IlinkSettings()
     wechaty: WechatySettings = WechatySettings()
     push: PushSettings = PushSettings()
+    backup: BackupSettings = BackupSettings()
     web: WebSettings = WebSettings()
     workspace: WorkspaceSettings = WorkspaceSettings()
     mcp: dict[str, McpServer] = {}
@@ -309,7 +297,11 @@ class Settings(BaseSettings):
 
     @property
     def zone(self) -> ZoneInfo:
-        return ZoneInfo(self.timezone) if self.timezone else tzlocal.get_localzone()
+        if self.timezone:
+            return ZoneInfo(self.timezone)
+        # Servers keep UTC wherever their owners live. Only a zone with no history has an offset for no date.
+        machine = tzlocal.get_localzone()
+        return ZoneInfo("Asia/Shanghai") if machine.utcoffset(None) == timedelta(0) else machine
 
     @classmethod
     def settings_customise_sources(
@@ -348,6 +340,7 @@ _CAUSES = {
 def load_settings(home: Home) -> Settings:
     """The environment beats `.env`, which beats `kairos.toml`."""
     try:
+        roll_back(home.old_settings)
         written = tomllib.loads(home.settings.read_text("utf-8-sig")) if home.settings.exists() else {}
         # Such a name would be taken for one of the library's own options.
         if reserved := [name for name in written if name.startswith("_")]:

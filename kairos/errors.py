@@ -39,11 +39,11 @@ def explain(error: BaseException) -> str:
     if isinstance(error, Refusal):
         return str(error)
     if is_disk_full(error):
-        return "磁盘满了，写不进去。清理出空间后我会接着处理。"
+        return "磁盘满了，写不进去。请清理出一些空间。"
     if is_damage(error):
         return "数据库损坏了。运行 kairos doctor 看怎么恢复。"
-    if any(words in str(error) for words in _UNWRITABLE):
-        return "数据库读写不了，磁盘可能满了、只读或者断开了。恢复后我会接着处理。"
+    if is_unwritable(error):
+        return "数据库读写不了，磁盘可能满了、只读或者断开了。"
     if isinstance(error, PermissionError):
         return f"没有权限访问 {error.filename}。"
     return f"内部错误（{type(error).__name__}），详情见 logs/kairos.log。"
@@ -51,6 +51,10 @@ def explain(error: BaseException) -> str:
 
 def is_damage(error: BaseException) -> bool:
     return "database disk image is malformed" in str(error)
+
+
+def is_unwritable(error: BaseException) -> bool:
+    return is_disk_full(error) or any(words in str(error) for words in _UNWRITABLE)
 
 
 def is_disk_full(error: BaseException) -> bool:

@@ -9,6 +9,7 @@ from kairos.config import Home
 from kairos.db.schema import open_database
 from kairos.gateway import welcome
 from kairos.owner import Owner
+from kairos.upkeep import daily
 from kairos.workers import WorkerPool
 from tests.assistant import Assistant
 from tests.servers.ilink import IlinkServer
@@ -36,6 +37,7 @@ def empty_database(tmp_path_factory):
     path = tmp_path_factory.mktemp("template") / "kairos.db"
     with closing(open_database(path)) as database:
         database.set(welcome.DECIDED, True)  # or it would follow the first answer in every test
+        database.set(daily.ASKED_FOR_A_FOLDER, True)
     return path
 
 

@@ -1,4 +1,7 @@
+from zoneinfo import ZoneInfo
+
 import pytest
+import tzlocal
 
 from kairos.config import Home, load_settings
 from kairos.errors import Refusal
@@ -79,3 +82,11 @@ def test_the_home_is_the_flag_then_the_variable_then_a_folder_that_looks_like_on
     assert Home.find() == home
     monkeypatch.setenv("KAIROS_HOME", str(tmp_path / "variable"))
     assert (Home.find().root.name, Home.find(tmp_path / "flag").root.name) == ("variable", "flag")
+
+
+@pytest.mark.parametrize("machine", ["UTC", "Etc/UTC", "Etc/GMT", "Europe/London", "Asia/Tokyo"])
+def test_with_no_zone_chosen_a_machine_that_keeps_utc_means_beijing(home, monkeypatch, machine):
+    monkeypatch.setattr(tzlocal, "get_localzone", lambda: ZoneInfo(machine))
+    assert load_settings(home).zone.key == (machine if machine[:2] in ("Eu", "As") else "Asia/Shanghai")
+    home.settings.write_text('timezone = "UTC"', "utf-8")
+    assert load_settings(home).zone.key == "UTC"

@@ -63,6 +63,16 @@ def test_a_provider_is_asked_through_the_proxy_and_wechat_directly(
     assert set(proxy.hosts) == {"api.provider.example"}
 
 
+def test_a_proxy_in_the_env_file_is_used_unless_the_environment_has_its_own(home, model, proxy, monkeypatch):
+    # It counts as public, and without the proxy it would still end on this machine.
+    configure(home, model=model.section() | {"base_url": "http://127.1:1/v1"})
+    home.env.write_bytes(f"\ufeffexport http_proxy='http://{proxy.address}'\r\n".encode())
+    assert "好的。" in kairos(home, "chat", typed="在吗\n").stdout
+    home.env.write_text("http_proxy=http://127.0.0.1:1", "utf-8")
+    monkeypatch.setenv("HTTP_PROXY", f"http://{proxy.address}")
+    assert "好的。" in kairos(home, "chat", typed="还在吗\n").stdout
+
+
 def test_chat_reaches_a_local_model_directly_under_any_proxy(home, model, proxy, monkeypatch):
     monkeypatch.setenv("ALL_PROXY", f"socks://{proxy.address}")
     monkeypatch.setenv("HTTP_PROXY", f"http://{proxy.address}")

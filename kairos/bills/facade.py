@@ -1,12 +1,10 @@
 """Bills as the rest of Kairos sees them."""
 
-import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 
 from kairos.archive import Archive, FiledBy, Item
 from kairos.archive.dependencies import Description
@@ -24,6 +22,7 @@ from kairos.bills.selection import Selection, select
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.errors import Refusal
+from kairos.files import scratch_folder
 from kairos.llm.client import Model
 from kairos.owner import Kind, Owner, Receipt, Route
 from kairos.owner.receipts import listed
@@ -110,7 +109,10 @@ class Bills:
 
     def preview(self, number: int, width: int) -> bytes:
         """A JPEG of a PDF's first page."""
-        with self._scratch() as folder, self._originals.borrow(self._archive.get(number)) as path:
+        with (
+            scratch_folder(self._home.spool) as folder,
+            self._originals.borrow(self._archive.get(number)) as path,
+        ):
             self._child.call(printing.write_preview, str(folder / "page.jpg"), str(path), width)
             return (folder / "page.jpg").read_bytes()
 
@@ -119,7 +121,7 @@ class Bills:
     @contextmanager
     def pack(self, chosen: Selection) -> Iterator[Pack]:
         """In one part, which is deleted afterwards."""
-        with self._scratch() as folder:
+        with scratch_folder(self._home.spool) as folder:
             yield self._packer.pack(chosen, self.corrections.company(), folder, None)
 
     def send_pack(self, query: Query | None, *, key: str, route: Route) -> Receipt:
@@ -203,11 +205,6 @@ class Bills:
         return tuple(
             line for each in own for line in wording.remarks_on(each, number, self.corrections.company())
         )
-
-    @contextmanager
-    def _scratch(self) -> Iterator[Path]:
-        with tempfile.TemporaryDirectory(dir=self._home.spool, prefix="bills-") as folder:
-            yield Path(folder)
 
     def _now(self) -> datetime:
         return datetime.now(self._zone)

@@ -42,7 +42,8 @@ def join(target: str, files: Sequence[str]) -> None:
         for file in files:
             with pypdfium2.PdfDocument(file) as document:
                 joined.import_pages(document)
-        joined.save(target)
+        joined.save(saved := io.BytesIO())  # PDFium would hide why a write failed.
+    Path(target).write_bytes(saved.getvalue())
 
 
 def write_preview(target: str, file: str, width: int) -> None:

@@ -28,4 +28,4 @@ def has_login(home: "Home", settings: "Settings") -> bool:
         return bool(Ownership(home, settings.wechaty.owner).owner())
     from kairos.channels.ilink.account import Account
 
-    return Account(home).login.read() is not None
+    return Account(home).usable() is not None

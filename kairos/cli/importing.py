@@ -1,12 +1,13 @@
 """`kairos add`: files go in a few at a time, so that an import of thousands stops when it is told to."""
 
+import hashlib
 import os
 import sys
 import time
-import uuid
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from datetime import timedelta
+from itertools import count
 from pathlib import Path
 
 from rich.console import Console
@@ -14,15 +15,18 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 
 from kairos.app import App
 from kairos.archive import Item
+from kairos.archive.filing.work_queue import FAILURES
+from kairos.archive.storage.inventory import has_arrived
 from kairos.archive.storage.listing import is_litter
 from kairos.cli.context import printable
-from kairos.errors import Refusal, explain
+from kairos.errors import Refusal, explain, is_disk_full
 from kairos.reading.formats import read_within_limit
 
 AT_ONCE = 32
 REPORT_SECONDS = 30.0
 """How often the progress is written as a line, where there is no terminal to draw a bar on."""
 _POLL_SECONDS = 0.1
+_PROBE_POLLS = 30
 _SPEED_SECONDS = 300.0
 
 
@@ -35,6 +39,7 @@ class Import:
         self._show = show
         self._sources = [source for given in paths for source in _sources(given)]
         self._in_hand: deque[tuple[str, int, bool]] = deque()
+        self._started_at = time.time()
         self._refused = 0
         self._done = 0
         self._reported_at = time.monotonic()
@@ -64,25 +69,36 @@ class Import:
                         self._finish_oldest()
                 while self._in_hand:
                     self._finish_oldest()
-        except KeyboardInterrupt:
+        except BaseException:
             self._warn(f"已停在 {self._done}/{len(self._sources)}。再运行同一条命令，就会接着存。")
             raise
         return not self._refused
 
     def _start(self, source: str) -> None:
-        key = f"add:{uuid.uuid4().hex}"
+        # The file is saved under its key, so a run after a kill must use the key that was cut off.
+        place = hashlib.sha256(os.fsencode(Path(source).absolute())).hexdigest()[:32]
+        keys = (f"add:{place}:{n}" for n in count())
+        key = next(each for each in keys if not has_arrived(self._app.db, each))
         try:
             item = _take(self._app, source, key)
         except (Refusal, OSError) as error:
-            self._warn(f"{source}：{explain(error)}")
-            self._refused += 1
-            self._advance(took_work=False)
+            if is_disk_full(error):
+                raise
+            self._give_up(f"{source}：{explain(error)}")
         else:
             self._in_hand.append((source, item.id, self._app.archive.is_repeat(key)))
 
     def _finish_oldest(self) -> None:
         source, number, repeated = self._in_hand.popleft()
-        while not _is_settled(item := self._app.archive.get(number)):
+        for polls in count(1):
+            if _is_settled(item := self._app.archive.get(number)):
+                break
+            for failed, at, cause in self._app.db.get(FAILURES, []):
+                if failed == number and at > self._started_at:
+                    self._give_up(f"{source}：收下了（#{number}），但还没整理好。{cause}")
+                    return
+            if polls % _PROBE_POLLS == 0:  # It raises where a worker could not even record its failure.
+                self._app.db.set("add.waiting_at", time.time())
             self._app.work()  # Should the daemon stop meanwhile, this process takes over.
             time.sleep(_POLL_SECONDS)
         if trouble := item.problem + ("" if repeated else item.remark):
@@ -91,6 +107,11 @@ class Import:
             self._warn(f"#{item.id} {remark}")
         self._show(source, item, repeated)
         self._advance(took_work=not repeated)
+
+    def _give_up(self, text: str) -> None:
+        self._warn(text)
+        self._refused += 1
+        self._advance(took_work=False)
 
     def _advance(self, *, took_work: bool) -> None:
         self._done += 1

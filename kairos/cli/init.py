@@ -1,4 +1,4 @@
-"""`kairos init`: picks a provider, takes a key, tries it, and offers the second route and sight."""
+"""`kairos init`: picks a provider, takes a key, tries it, and offers the second route, sight and a backup."""
 
 import sys
 import unicodedata
@@ -26,7 +26,7 @@ def init(
     name: Annotated[str, typer.Option(help="The conversation model; by default, the preset's.")] = "",
     vision: Annotated[str, typer.Option(help="The model for images; by default, the preset's.")] = "",
 ) -> None:
-    """Choose a model provider and a second route, and try both. Nothing that fails is saved."""
+    """Choose a model provider, a second route and a backup folder. Nothing that fails is saved."""
     from kairos.app import App
     from kairos.config import ModelSettings, load_settings
     from kairos.llm.providers import PRESETS
@@ -50,6 +50,9 @@ def init(
     if url := _ask("备用通道的 Apprise 地址，如 barks://api.day.app/设备码（直接回车跳过）"):
         typer.echo(app.setup.set_push(url).text)
     _offer_sight(app)
+    typer.echo("存档只有一份。给一个另一块硬盘上的、或网盘同步的文件夹，Kairos 每天备份到那里（不加密）。")
+    if folder := _ask("备份文件夹的完整路径（直接回车跳过）", as_typed=True):
+        typer.echo(app.setup.set_backup_folder(folder).text)
     typer.echo("设置结束。运行 kairos run 启动；已经在运行的会自己用上。")
 
 
@@ -82,11 +85,11 @@ def _offer_sight(app: "App") -> None:
             typer.echo(f"⚠ {refusal}")
 
 
-def _ask(question: str, *, secret: bool = False) -> str:
+def _ask(question: str, *, secret: bool = False, as_typed: bool = False) -> str:
     """The end of piped input skips the remaining questions."""
     if sys.stdin.isatty():
         answer: str = typer.prompt(question, "", show_default=False, hide_input=secret, prompt_suffix="：")
     else:
         typer.echo(f"{question}：")
         answer = sys.stdin.readline()
-    return unicodedata.normalize("NFKC", answer).strip()
+    return (answer if as_typed else unicodedata.normalize("NFKC", answer)).strip()

@@ -24,13 +24,11 @@ def doctor(
     fix: Annotated[bool, typer.Option("--fix", help="Make the repairs that lose nothing.")] = False,
 ) -> None:
     """Check everything, trying each model, and say what to do. Exits 1 if there is a problem."""
-    from loguru import logger
-
+    from kairos.files import log_to
     from kairos.upkeep.doctor import examine
 
     home = chosen_home(context).create()
-    logger.remove()
-    logger.add(home.logs / "kairos.log", level="INFO", diagnose=False, delay=True)
+    log_to(home.logs / "kairos.log")
     problems, has_loss = 0, False
     for name, finding in examine(home, lambda: open_app(context).checks(), fix=fix):
         say(f"{_MARKS[finding.level]} {name}：{finding.text}")
@@ -60,44 +58,64 @@ def backup(
         Path | None, typer.Argument(help="A new .zip file, or a folder. By default, backups/ in the home.")
     ] = None,
     with_keys: Annotated[bool, typer.Option("--with-keys", help="Include API keys and logins.")] = False,
+    daily: Annotated[
+        bool, typer.Option("--daily", help="Instead, make the daily backup in `backup.folder` now.")
+    ] = False,
 ) -> None:
     """Write the whole home into one file. The daemon may keep running."""
     from kairos.upkeep.backup import back_up
     from kairos.upkeep.findings import amount
+    from kairos.upkeep.folder_backup import NAME_ONE, FolderBackup
 
-    made = back_up(chosen_home(context), path, with_keys=with_keys)
+    home = chosen_home(context)
+    if not daily:
+        made = back_up(home, path, with_keys=with_keys)
+    elif path or with_keys:
+        raise Refusal("--daily 只备份到设置好的文件夹，也不含密钥。")
+    elif folder := (app := open_app(context)).settings.backup.folder:
+        made = FolderBackup(home, app.db, folder).run()
+    else:
+        raise Refusal(f"还没有备份文件夹。{NAME_ONE}")
+    if made.path.is_relative_to(home.root):
+        made.remarks.insert(0, "这份备份在主目录里，会和原件一起丢。请把它拷到另一块硬盘上。")
     for remark in made.remarks[:_MOST_REMARKS]:
         say(f"⚠ {remark}")
     if len(made.remarks) > _MOST_REMARKS:
         say(f"⚠ 还有 {len(made.remarks) - _MOST_REMARKS} 个文件没有放进去。")
     keys = "含密钥和登录，请妥善保管" if with_keys else "不含密钥和登录"
     verdict = "✓ 已备份" if made.is_complete else "⚠ 备份不完整，里面有"
-    say(f"{verdict} {made.items} 项存档，{amount(made.path.stat().st_size)}，{keys}：\n{made.path}")
+    size = "" if daily else f"{amount(made.path.stat().st_size)}，"
+    say(f"{verdict} {made.items} 项存档，{size}{keys}：\n{made.path.parent if daily else made.path}")
     raise typer.Exit(0 if made.is_complete else 1)
 
 
 @commands.command()
 def restore(
     context: typer.Context,
-    file: Annotated[Path, typer.Argument(help="A backup, or a snapshot from backups/snapshots.")],
+    file: Annotated[Path, typer.Argument(help="A backup, the backup folder, or a snapshot.")],
     force: Annotated[
         bool, typer.Option("--force", help="Replace what the home holds, keeping that in backups/.")
     ] = False,
 ) -> None:
     """Verify a backup and put it back. Stop the daemon first."""
+    from kairos.upkeep.findings import some
     from kairos.upkeep.restore import restore as put_back
 
     home = chosen_home(context)
     done = put_back(home, file.expanduser(), force=force)
     made_at = time.strftime("%Y-%m-%d %H:%M", time.localtime(done.manifest.made_at))
     what = "数据库和记忆" if done.manifest.scope == "snapshot" else "备份"
-    say(f"✓ 已把 {made_at} 的{what}恢复到 {home.root}，{len(done.manifest.files)} 个文件校验无误。")
+    mark, count = "⚠" if done.lost else "✓", len(done.manifest.files) - len(done.lost)
+    say(f"{mark} 已把 {made_at} 的{what}恢复到 {home.root}，{count} 个文件校验无误。")
+    if done.lost:
+        say(f"⚠ {some(done.lost, _MOST_REMARKS)} 在备份里缺失或损坏，没有恢复。网盘同步完了吗？")
     if done.aside:
         say(f"原来的内容留在 {done.aside}")
     if done.manifest.scope == "snapshot":
         say("接着运行 kairos doctor --fix，让索引跟上快照之后的文件。")
     elif done.manifest.scope == "home":
         say("备份里没有密钥和登录。运行 kairos doctor 看看还缺什么。")
+    raise typer.Exit(1 if done.lost else 0)
 
 
 @commands.command()

@@ -105,7 +105,7 @@ class Endpoint:
         except (ValueError, RecursionError):
             answer = None
         if not isinstance(answer, dict):
-            raise ModelError(Fault.REQUEST, "回答不是 JSON，请检查 base_url")
+            raise ModelError(Fault.REQUEST, "回答不是 JSON，请检查地址")
         return answer
 
     def _joined(self, response: "httpx2.Response") -> wire.Json:

@@ -182,7 +182,7 @@ _WITH_ADVICE = {
         "它不向你所在的地区提供服务，请换一家服务商，或者设置代理。",
     ),
 }
-_CHECK_NAMES = "请核对模型名和 base_url（多以 /v1 结尾，不带 /chat/completions）。"
+_CHECK_NAMES = "请核对模型名和地址（多以 /v1 结尾，不带 /chat/completions）。"
 _STATUSES = {
     401: Fault.KEY,
     402: Fault.BALANCE,

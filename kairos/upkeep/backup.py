@@ -27,7 +27,6 @@ from kairos.owner.receipts import listed
 from kairos.progress import with_progress
 from kairos.upkeep import snapshots
 from kairos.upkeep.bundle import DATABASE, FILES, ITEM_PLACES, KEYS, SETTINGS, Bundle, names_under, writing
-from kairos.upkeep.checks import BACKED_UP_AT
 from kairos.workspace.places import is_secret
 
 
@@ -44,22 +43,26 @@ class Backup:
 def back_up(home: Home, given: Path | None, *, with_keys: bool) -> Backup:
     if not home.database.exists():
         raise Refusal(f"{home.root} 里没有 kairos.db。请检查 --home；数据库丢了的话，先运行 kairos doctor。")
-    made = Backup(_destination(home, given))
+    path = _destination(home, given)
     with closing(open_database(home.database, lambda: snapshots.take(home, "upgrade"))) as db:
-        if FileStore(home, db).looks_emptied():
-            raise Refusal(f"没有备份。{EMPTIED}请检查 {home.archive}。")
-        try:
-            _write(home, db, made, with_keys)
-        except (OSError, sqlite3.DatabaseError) as error:
-            cause = "磁盘满了" if is_disk_full(error) else error
-            raise Refusal(f"备份没有写成（{cause}）。处理后再试，或者换一个位置。") from error
-        if made.is_complete:
-            db.set(BACKED_UP_AT, time.time())
+        return write_backup(home, db, path, with_keys=with_keys)
+
+
+def write_backup(
+    home: Home, db: Database, path: Path, *, with_keys: bool = False, with_pool: bool = False
+) -> Backup:
+    if FileStore(home, db).looks_emptied():
+        raise Refusal(f"没有备份。{EMPTIED}请检查 {home.archive}。")
+    try:
+        _write(home, db, made := Backup(path), with_keys, with_pool)
+    except (OSError, sqlite3.DatabaseError) as error:
+        cause = "磁盘满了" if is_disk_full(error) else error
+        raise Refusal(f"备份没有写成（{cause}）。处理后再试，或者换一个位置。") from error
     return made
 
 
-def _write(home: Home, db: Database, made: Backup, with_keys: bool) -> None:
-    with writing(made.path, "home and keys" if with_keys else "home") as bundle:
+def _write(home: Home, db: Database, made: Backup, with_keys: bool, with_pool: bool) -> None:
+    with writing(made.path, "home and keys" if with_keys else "home", with_pool=with_pool) as bundle:
         frozen = snapshots.freeze(home, bundle)
         if damage := snapshots.damage(frozen):
             raise Refusal(f"数据库损坏了（{damage}），没有备份。运行 kairos doctor 看怎么办。")
@@ -92,6 +95,9 @@ def _add_items(home: Home, db: Database, index: sqlite3.Connection, bundle: Bund
         if row.path in bundle:
             continue
         counted = [] if row.deleted_at else [row.id]  # What is in the trash goes in, but is not spoken of.
+        if bundle.add_from_pool(row.path, row.sha256):
+            made.items += len(counted)
+            continue
         with ExitStack() as stack:
             try:
                 original = stack.enter_context(inventory.opened(home, db, row.id, row.path, row.sha256))

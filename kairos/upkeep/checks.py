@@ -1,6 +1,5 @@
 """The checks of a Kairos that opens."""
 
-import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -16,10 +15,9 @@ from kairos.llm.providers import Fault, ModelError
 from kairos.memory import Memory
 from kairos.upkeep import archive_checks, heartbeat
 from kairos.upkeep.findings import Check, Finding, some
+from kairos.upkeep.folder_backup import FolderBackup
 from kairos.workspace import Workspace
 
-BACKED_UP_AT = "upkeep.backed_up_at"
-BACKUP_DAYS = 30
 _SET_IT = "请在网页的“设置”里填，或运行 kairos init。"
 
 
@@ -73,13 +71,7 @@ class HealthChecks:
             yield Finding("advice", text + step) if size.is_near else Finding("fine", text)
 
     def _backup(self) -> Iterator[Finding]:
-        step = "运行 kairos backup，把文件存到另一块磁盘上。"
-        if (made_at := self.db.get(BACKED_UP_AT)) is None:
-            yield Finding("advice", f"还没有完整的备份，快照里没有图片。{step}")
-        elif (days := int(max(0, time.time() - made_at) // 86400)) > BACKUP_DAYS:
-            yield Finding("advice", f"上一次是 {days} 天前。{step}")
-        else:
-            yield Finding("fine", f"上一次是 {days} 天前。" if days else "一天之内做过。")
+        yield FolderBackup(self.home, self.db, self.settings.backup.folder).finding()
 
     def _channel(self) -> Iterator[Finding]:
         has_login, state = self.has_login(), heartbeat.read_state(self.home)

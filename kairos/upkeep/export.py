@@ -9,6 +9,7 @@ from pathlib import Path
 from kairos.archive.storage import inventory
 from kairos.db import Database
 from kairos.errors import Refusal
+from kairos.files import drafted
 
 HEADINGS = ("编号", "收到时间", "分类", "标题", "摘要", "标签", "备注", "原名或网址", "文件", "文字")
 LONGEST_CELL = 32_000  # Excel holds 32,767 UTF-16 units, and spills the rest into new rows.
@@ -22,17 +23,11 @@ _VALUE = re.compile(
 
 def export(db: Database, zone: tzinfo, destination: Path) -> int:
     """Returns the number of items. Those in the trash are left out."""
-    try:
-        if not destination.parent.exists():
-            destination.parent.mkdir(parents=True)
-        # Without the byte order mark, Excel reads the file in the system's code page.
-        file = destination.open("x", encoding="utf-8-sig", newline="")
-    except FileExistsError:
-        raise Refusal(f"{destination} 已经存在，没有覆盖。请换一个名字。") from None
-    except OSError as error:
-        raise Refusal(f"写不了 {destination}（{error.strerror}）。请换一个位置。") from None
+    if destination.exists():
+        raise Refusal(f"{destination} 已经存在，没有覆盖。请换一个名字。")
     count = 0
-    with file:
+    # Without the byte order mark, Excel reads the file in the system's code page.
+    with drafted(destination) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:
         sheet = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
         sheet.writerow(HEADINGS)
         for item, text in inventory.items_with_text(db):

@@ -15,10 +15,13 @@ from kairos.archive.storage.names import clean_category, file_name
 from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import Refusal
+from kairos.files import scratch_folder
 
 ORIGINALS = "原件"
 """Beside each category's pages. Obsidian shows only files inside the vault, so they are copies."""
 _EMBEDDED = (".jpg", ".png", ".gif", ".webp", ".bmp", ".avif", ".pdf")
+_LIVE = (".md", ".markdown", ".canvas", ".base")
+"""Obsidian would take these for notes of its own, follow their links and load their remote images."""
 _BREAKS_A_LINK = re.compile(r"[#^\[\]|%]")
 _MARKUP = re.compile(r"[\\`*_\[\]<>#|~=$%^&!{}]")
 _NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -38,12 +41,22 @@ def export_markdown(home: Home, db: Database, zone: tzinfo, folder: Path) -> Exp
         not folder.is_dir() or any(not is_litter(each.name) for each in folder.iterdir())
     ):
         raise Refusal(f"{folder} 已经存在而且不是空文件夹，没有覆盖。请换一个新的文件夹。")
-    folder.mkdir(parents=True, exist_ok=True)
+    with scratch_folder(folder) as draft:
+        exported = _write_pages(home, db, zone, draft)
+        (draft / ".gitignore").write_bytes(b"*\n")
+        for each in list(draft.iterdir()):
+            if not (folder / each.name).exists():
+                each.rename(folder / each.name)
+    return exported
+
+
+def _write_pages(home: Home, db: Database, zone: tzinfo, folder: Path) -> Exported:
     exported = Exported()
     for item, text in inventory.items_with_text(db):
         place = folder / (_linkable(clean_category(item.category)) or "_")
         place.mkdir(exist_ok=True)
-        original = place / ORIGINALS / file_name(item.id, _linkable(item.title), item.suffix)
+        suffix = item.suffix + ".txt" * (item.suffix in _LIVE)
+        original = place / ORIGINALS / file_name(item.id, _linkable(item.title), suffix)
         is_copied = _copy(home, db, item, original)
         page = place / file_name(item.id, _linkable(item.title), ".md")
         page.write_bytes(_page(item, text, original.name if is_copied else "", zone).encode())

@@ -5,22 +5,26 @@ import os
 import plistlib
 import subprocess
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from kairos.config import Home
+from kairos.config import PROXY_VARIABLES, Home
 from kairos.errors import Refusal
 from kairos.files import write_atomically
 
 Command = Sequence[str]
+
+_CARRIED = ("PATH", "TZ", "SSL_CERT_FILE", "SSL_CERT_DIR", "HF_ENDPOINT", *PROXY_VARIABLES)
+"""A service gets none of the shell's variables but these."""
 
 _UNIT = """[Unit]
 Description=Kairos
 
 [Service]
 ExecStart={command}
+Environment={variables}
 Restart=always
 RestartSec=10
 
@@ -58,6 +62,8 @@ class Service:
     """What the owner should know once it is installed."""
 
     def write(self) -> None:
+        if self.path.exists():
+            self.path.chmod(0o600)  # A proxy's address may hold a password.
         write_atomically(self.path, self.content)
 
     def install(self) -> None:
@@ -82,29 +88,43 @@ def for_this_system(home: Home, platform: str = sys.platform) -> Service:
     command = [sys.executable, "-P", "-m", "kairos", "--home", str(home.root), "run"]
     if platform == "win32":
         return _scheduled_task(home, command)
-    return _launchd_agent(home, command) if platform == "darwin" else _systemd_unit(command)
+    # What came from `.env` is read from there at each start, so that the owner can change it there.
+    variables = {
+        name: value
+        for name, value in os.environ.items() - home.proxy_variables().items()
+        if name.upper() in _CARRIED and value.isprintable()
+    }
+    return (
+        _launchd_agent(home, command, variables)
+        if platform == "darwin"
+        else _systemd_unit(command, variables)
+    )
 
 
-def _systemd_unit(command: Command) -> Service:
+def _systemd_unit(command: Command, variables: Mapping[str, str]) -> Service:
     folder = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd" / "user"
-    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%", "$": "$$"})
-    quoted = " ".join(f'"{word.translate(escapes)}"' for word in command)
+    escapes = str.maketrans({"\\": "\\\\", '"': '\\"', "%": "%%"})
+    quoted = " ".join(f'"{word.translate(escapes)}"' for word in command).replace("$", "$$")
+    assigned = " ".join(f'"{name}={value.translate(escapes)}"' for name, value in sorted(variables.items()))
     systemctl = ["systemctl", "--user"]
     return Service(
         folder / "kairos.service",
-        _UNIT.format(command=quoted).encode(),
+        _UNIT.format(command=quoted, variables=assigned).encode(),
         start=[[*systemctl, "daemon-reload"], [*systemctl, "enable", "--now", "kairos"]],
         stop=[[*systemctl, "disable", "--now", "kairos"]],
         advice="日志：journalctl --user -u kairos\n要在没人登录时也运行：loginctl enable-linger",
     )
 
 
-def _launchd_agent(home: Home, command: Command) -> Service:
+def _launchd_agent(home: Home, command: Command, variables: Mapping[str, str]) -> Service:
     path, log = Path.home() / "Library" / "LaunchAgents" / "local.kairos.plist", home.logs / "service.log"
     agent = {"Label": path.stem, "ProgramArguments": command, "KeepAlive": True, "Umask": 0o077}
     return Service(
         path,
-        plistlib.dumps(agent | {"StandardOutPath": str(log), "StandardErrorPath": str(log)}),
+        plistlib.dumps(
+            agent
+            | {"StandardOutPath": str(log), "StandardErrorPath": str(log), "EnvironmentVariables": variables}
+        ),
         start=[["launchctl", "load", "-w", str(path)]],
         stop=[["launchctl", "unload", str(path)]],
         advice=f"日志在 {log}",

@@ -9,7 +9,7 @@ from typing import Literal
 
 from kairos.config import Home
 from kairos.db.schema import is_emptied, refuse_unless_damage
-from kairos.upkeep.bundle import DATABASE, DRAFT, Bundle, names_under, writing
+from kairos.upkeep.bundle import DATABASE, Bundle, names_under, writing
 
 Occasion = Literal["daily", "upgrade"]
 KEPT: dict[Occasion, int] = {"daily": 7, "upgrade": 3}
@@ -34,8 +34,7 @@ def freeze(home: Home, bundle: Bundle) -> Path:
 
 
 def take(home: Home, occasion: Occasion) -> None:
-    name = f"{_now()}-{occasion}.zip"
-    with writing(folder(home) / name, "snapshot") as bundle:
+    with writing(folder(home) / new_name(occasion), "snapshot") as bundle:
         bundle.add_file(DATABASE, freeze(home, bundle))
     prune(home)
 
@@ -44,18 +43,29 @@ def folder(home: Home) -> Path:
     return home.backups / "snapshots"
 
 
+def new_name(occasion: Occasion) -> str:
+    return f"{_now()}-{occasion}.zip"
+
+
 def newest(home: Home) -> Path | None:
-    return max(folder(home).glob("[0-9]*.zip"), key=_age_order, default=None)
+    return newest_in(folder(home))
+
+
+def newest_in(place: Path) -> Path | None:
+    return max(place.glob("[0-9]*Z-*.zip"), key=_age_order, default=None)
+
+
+def expired_in(place: Path) -> list[Path]:
+    return [
+        path
+        for each, kept in KEPT.items()
+        for path in sorted(place.glob(f"[0-9]*Z-{each}.zip"), key=_age_order)[:-kept]
+    ]
 
 
 def surplus(home: Home) -> list[Path]:
-    """Snapshots past their number, and what a killed backup or restore left."""
-    old = [
-        path
-        for each, kept in KEPT.items()
-        for path in sorted(folder(home).glob(f"*Z-{each}.zip"), key=_age_order)[:-kept]
-    ]
-    drafts = [*home.backups.glob(f"{DRAFT}*"), *folder(home).glob(f"{DRAFT}*")]
+    """Snapshots past their number, and what a killed command of an earlier release left."""
+    old, drafts = expired_in(folder(home)), [*home.spool.glob("bills-*"), *home.secrets.glob("tmp*")]
     return old + [each for each in drafts if each.stat().st_mtime < time.time() - _ABANDONED_SECONDS]
 
 

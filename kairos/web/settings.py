@@ -1,5 +1,6 @@
-"""The set-up: the WeChat login, the model, the second route and sight. No stored secret enters the page."""
+"""The 设置 tab. No stored secret enters the page."""
 
+import re
 from dataclasses import replace
 
 from starlette.responses import Response
@@ -8,6 +9,7 @@ from kairos.errors import Refusal
 from kairos.gateway.channel import GuidedLogin
 from kairos.llm.providers import PRESETS
 from kairos.owner import Receipt
+from kairos.upkeep.setup import push_addresses
 from kairos.upkeep.setup.facade import Setup
 from kairos.upkeep.setup.model_choice import ModelChoice, in_use, is_elsewhere
 from kairos.upkeep.setup.settings_files import set_by_environment
@@ -17,6 +19,7 @@ from kairos.web.routing import Changed, Fields
 from kairos.web.status import drawn_code
 
 _HAS_LANDED = "web.has_landed"
+_SERVICES = {"wecombot": "企业微信", "mailto": "邮件", "mailtos": "邮件"}
 
 
 def landing(backend: Backend) -> str:
@@ -51,8 +54,13 @@ def show(backend: Backend, fields: Fields) -> Response:
         vision=vision,
         sees_elsewhere=sees_elsewhere,
         routes=[
-            url.partition("://")[0] for url in stored.push.url.get_secret_value().split() if "://" in url
+            _SERVICES.get(each, each)
+            for each in re.findall(r"(?<!\S)(\w+)://", stored.push.url.get_secret_value())
         ],
+        can_log_out=bool(backend.login),
+        backup=setup.backup(stored.backup.folder),
+        zone=stored.zone,
+        is_zone_chosen=bool(stored.timezone),
         overrides=set_by_environment,
         sight=status.sight,
         install=setup.sight_install,
@@ -69,9 +77,19 @@ def new_code(backend: Backend, fields: Fields) -> Changed:
     return Changed(Receipt("", "正在取新的二维码", marked=False))
 
 
+def log_out(backend: Backend, fields: Fields) -> Changed:
+    _login(backend).log_out()
+    return Changed(Receipt("settings", "已退出微信。要再连上，用同一个微信号扫码"))
+
+
 def set_model(backend: Backend, fields: Fields) -> Changed:
     choice = ModelChoice(fields["provider"], fields["base_url"], fields["api_key"], fields["name"])
     return Changed(_setup(backend).set_model(replace(choice, vision=fields.get("vision"))))
+
+
+def cancel_trial(backend: Backend, fields: Fields) -> Changed:
+    _setup(backend).cancel_trial()
+    return Changed(Receipt("", "", marked=False))
 
 
 def remove_model(backend: Backend, fields: Fields) -> Changed:
@@ -79,6 +97,10 @@ def remove_model(backend: Backend, fields: Fields) -> Changed:
 
 
 def set_push(backend: Backend, fields: Fields) -> Changed:
+    if fields["service"] == "wecom":
+        fields["url"] = push_addresses.wecom(fields["webhook"])
+    elif fields["service"] == "mail":
+        fields["url"] = push_addresses.mail(fields["address"], fields["password"], fields["server"])
     return Changed(_setup(backend).set_push(fields["url"]))
 
 
@@ -88,6 +110,18 @@ def test_push(backend: Backend, fields: Fields) -> Changed:
 
 def remove_push(backend: Backend, fields: Fields) -> Changed:
     return Changed(_setup(backend).remove_push())
+
+
+def set_backup_folder(backend: Backend, fields: Fields) -> Changed:
+    return Changed(_setup(backend).set_backup_folder(fields["folder"]))
+
+
+def remove_backup_folder(backend: Backend, fields: Fields) -> Changed:
+    return Changed(_setup(backend).remove_backup_folder())
+
+
+def set_timezone(backend: Backend, fields: Fields) -> Changed:
+    return Changed(_setup(backend).set_timezone(fields["zone"]))
 
 
 def turn_sight_on(backend: Backend, fields: Fields) -> Changed:

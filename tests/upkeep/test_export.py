@@ -1,5 +1,9 @@
 import csv
 import io
+import os
+import shutil
+import subprocess
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -7,7 +11,8 @@ from hypothesis import strategies as st
 
 from kairos.config import Home
 from kairos.upkeep.export import as_text
-from tests.daemon import kairos
+from tests.bills.samples import invoice_xml
+from tests.daemon import command_line, kairos
 
 
 def test_the_index_is_written_for_excel_and_overwrites_nothing(app, tmp_path):
@@ -30,6 +35,19 @@ def test_an_export_is_always_a_csv_file_of_a_home_that_exists(app, tmp_path):
     assert [each.suffix for each in (tmp_path / "new" / "folder").iterdir()] == [".csv"]
     assert "--home" in kairos(Home(tmp_path / "typo"), "export", tmp_path).stderr
     assert not (tmp_path / "typo").exists() and not (tmp_path / "索引.xlsx").exists()
+
+
+@pytest.mark.skipif(os.name == "nt" or not shutil.which("git"), reason="needs modes and git")
+def test_all_that_the_commands_write_in_a_checkout_is_private_and_ignored_by_git(tmp_path):
+    (checkout := tmp_path / "checkout").mkdir()
+    (bill := tmp_path / "发票.xml").write_bytes(invoice_xml())
+    commands = [["add", bill], ["export"], ["export", "索引.csv"], ["export", "--markdown", "库"]]
+    for command in [*commands, ["bills", "--pack", "报销.zip"], ["backup", "."]]:
+        subprocess.run(command_line(Home(checkout), *command), cwd=checkout, umask=0o022, check=True)
+    assert [each for each in checkout.rglob("*") if each.stat().st_mode & 0o077] == []
+    shutil.copy(Path(__file__).parents[2] / ".gitignore", checkout)
+    subprocess.run(["git", "init", "-q"], cwd=checkout, check=True)
+    assert subprocess.check_output(["git", "status", "--porcelain"], cwd=checkout) == b"?? .gitignore\n"
 
 
 @pytest.mark.parametrize(

@@ -22,6 +22,7 @@ def test_each_item_is_a_page_that_links_its_original_and_text_stays_text(app, tm
     original = first.parent / unquote(re.search(r"\[原件\]\((\S+)\)", body)[1])
     assert original.read_bytes() == app.archive.get(1).path.read_bytes()
     assert "secret: true" in memo.read_text("utf-8")
+    assert [each.suffixes for each in memo.parent.glob("原件/0004*")] == [[".md", ".txt"]]
 
 
 def test_it_overwrites_nothing_and_names_an_original_that_is_absent(app, tmp_path):

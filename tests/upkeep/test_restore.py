@@ -79,7 +79,7 @@ SPOILED = {
     "no zip": (lambda path: path.write_bytes(b"hello"), "不是 Kairos 的备份"),
     "another zip": (lambda path: zipfile.ZipFile(path, "w").close(), "不是 Kairos 的备份"),
     "altered": (lambda path: rewrite(path, {"memory/CORE.md": b"- x"}, vouch=False), "对不上"),
-    "newer format": (lambda path: rewrite(path, {}, format=2), "请先升级"),
+    "newer format": (lambda path: rewrite(path, {}, format=3), "请先升级"),
     "no database": (lambda path: rewrite(path, {"kairos.db": b"nonsense" * 99}), "损坏"),
     "newer database": (
         lambda path: after_sql(path, "UPDATE alembic_version SET version_num='9'"),

@@ -69,3 +69,21 @@ def test_the_files_for_launchd_and_windows_parse_and_keep_the_path_as_text(home)
     assert agent["ProgramArguments"][-3:] == ["--home", str(home.root), "run"] and agent["KeepAlive"]
     task = ElementTree.fromstring(for_this_system(home, "win32").content)
     assert task.findtext(".//{*}Arguments").endswith('100% $HOME & \\"co\\"" run')
+
+
+def test_the_service_gets_the_shells_path_and_proxy_and_no_key(home, tmp_path, monkeypatch):
+    carried = {"PATH": "/opt/my node/bin:/usr/bin", "https_proxy": "http://me:1%40$x@127.0.0.1:7890"}
+    for name, value in (carried | {"KAIROS_MODEL__API_KEY": "sk-1", "ALL_PROXY": "127.0.0.1:1"}).items():
+        monkeypatch.setenv(name, value)
+    home.env.write_text("ALL_PROXY=127.0.0.1:1", "utf-8")  # so that a later change there counts
+    service(home, "install", "--folder", str(tmp_path))
+    text = (unit := tmp_path / "kairos.service").read_text("utf-8")
+    assert (
+        '"PATH=/opt/my node/bin:/usr/bin"' in text
+        and '"https_proxy=http://me:1%%40$x@127.0.0.1:7890"' in text
+    )
+    assert "sk-1" not in text and "ALL_PROXY" not in text and not unit.stat().st_mode & 0o077
+    assert (
+        plistlib.loads(for_this_system(home, "darwin").content)["EnvironmentVariables"].items()
+        >= carried.items()
+    )

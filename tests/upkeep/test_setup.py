@@ -3,6 +3,7 @@
 import os
 import stat
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from filelock import FileLock, Timeout
@@ -10,7 +11,6 @@ from filelock import FileLock, Timeout
 from kairos.app import App
 from kairos.config import load_settings
 from kairos.errors import Refusal
-from kairos.upkeep.setup import settings_files
 from kairos.upkeep.setup.model_choice import ModelChoice, keyed_addresses
 from kairos.web.tokens import new_token
 from tests.assistant import Roles
@@ -112,14 +112,27 @@ def test_a_change_that_the_environment_overrides_is_refused_untried(
     assert not model.requests and home.settings.read_text("utf-8") == MODEL
 
 
-@pytest.mark.parametrize("writes", [0, 1, 2])
-def test_a_crash_while_saving_pairs_no_key_with_the_other_address(setup, home, model, monkeypatch, writes):
+def test_a_model_for_images_that_fails_never_costs_the_one_that_works(setup, home, model):
+    model.answer = lambda request: "红色" if request.images else call("add", a=17, b=25)
+    store(home, MODEL + '[vision]\nname = "eyes"\n')
+    with pytest.raises(Refusal, match="什么也没有改"):
+        setup.set_model(ModelChoice("", model.url, model.key, "chat", "eyez"))
+    assert (load_settings(home).vision.name, load_settings(home).model.name) == ("eyes", "old")
+
+
+@pytest.mark.parametrize("form", ["{}", " “{}/” ", "'{}'\r"])
+def test_a_backup_folder_is_taken_as_people_paste_it_and_keeps_its_own_name(setup, home, tmp_path, form):
+    folder = tmp_path / "备份（家里）"
+    setup.set_backup_folder(form.format(folder).replace("/", "／", 2))
+    assert Path(load_settings(home).backup.folder) == folder and folder.is_dir()
+
+
+def test_a_time_zone_goes_above_the_sections_however_it_is_typed(setup, home):
     store(home)
-    write, allowed = settings_files.write_atomically, iter(range(writes))
-    monkeypatch.setattr(settings_files, "write_atomically", lambda *what: (next(allowed), write(*what)))
-    with pytest.raises(StopIteration):
-        setup.set_model(ModelChoice("", model.url, model.key, "chat"))
-    assert keyed_addresses(load_settings(home)) <= {(OLD, "sk-old")}
+    setup.set_timezone("america／new york ")
+    assert (load_settings(home).zone.key, load_settings(home).model.name) == ("America/New_York", "old")
+    with pytest.raises(Refusal, match="没有这个时区"):
+        setup.set_timezone("../北京")
 
 
 def test_removing_the_model_takes_its_key_and_what_shares_its_address_and_nothing_else(setup, home):

@@ -4,6 +4,8 @@ import hashlib
 import io
 import os
 import re
+import shutil
+import socket
 import sys
 import threading
 from contextlib import ExitStack
@@ -13,15 +15,20 @@ import zxingcpp
 from PIL import Image
 from playwright.sync_api import expect
 
+from kairos.config import load_settings
 from tests import daemon as daemons
 from tests.assistant import Roles, role_of
 from tests.daemon import Daemon, configure
 from tests.servers.hub import HubServer, tiny_model
+from tests.servers.mail import MailServer
 from tests.servers.model import ModelServer, call
 from tests.servers.push import PushServer
+from tests.servers.wechaty import free_port
 from tests.waiting import until
+from tests.web.browsing import visit
 
 PASSES = (call("add", a=17, b=25), "绿色")
+PHONE = {"viewport": {"width": 390, "height": 800}, "timezone_id": "Asia/Tokyo"}
 
 
 @pytest.fixture
@@ -33,7 +40,7 @@ def open_daemon(home, wechat, browser):
         def start(env=None, **sections):
             configure(home, ilink=wechat.section(), **sections)
             daemon = stack.enter_context(Daemon(home, env))
-            page = stack.enter_context(browser.new_context(viewport={"width": 390, "height": 800})).new_page()
+            page = stack.enter_context(browser.new_context(**PHONE)).new_page()
             page.on("pageerror", faults.append)
             page.goto(until(lambda: re.search(r"http://\S+token=\w+", daemon.output))[0])
             return daemon, page
@@ -51,6 +58,109 @@ def try_model(page, **typed):
         page.locator(f"#model [name={label}]").fill(text)
     page.get_by_role("button", name="试一下并保存").click()
     return page.locator("#model output")
+
+
+def answering(page, button, *, yes):
+    """Taps a button that asks first. After a no, no change may have been sent."""
+    sent = []
+    page.on("request", lambda request: request.method == "POST" and sent.append(request))
+    page.once("dialog", lambda dialog: dialog.accept() if yes else dialog.dismiss())
+    page.get_by_role("button", name=button).click()
+    page.evaluate("fetch('/settings')")
+    assert bool(sent) == yes
+
+
+def test_a_wrong_address_is_named_a_hanging_one_is_cancelled_and_a_mistyped_model_costs_nothing(
+    open_daemon, home, wechat, model
+):
+    wechat.log_in(home)
+    _, page = open_daemon(model=model.section(), vision={"name": "eyes"})
+    page.get_by_role("link", name="设置").click()
+    before = home.settings.read_bytes()
+    for address in (f"http://127.0.0.1:{free_port()}/v1", model.url.replace("http", "https")):
+        expect(answer := try_model(page, base_url=address)).to_contain_text(
+            f"{address} 连不上。请核对地址、端口"
+        )
+        assert not re.search("暂时|base_url|timeout", answer.inner_text())
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        try_model(page, base_url=f"http://127.0.0.1:{silent.getsockname()[1]}/v1")
+        with silent.accept()[0]:
+            page.get_by_role("button", name="取消").click()
+            expect(answer).to_have_text("已取消。没有保存。")
+    assert home.settings.read_bytes() == before
+
+    model.script(PASSES[0], "我看不了图")
+    expect(try_model(page, base_url=model.url, vision="eyez")).to_contain_text("看图仍用 eyes")
+    expect(answer).to_have_class(re.compile("failed"))
+    assert load_settings(home).vision.name == "eyes"
+
+
+def test_the_backup_folder_and_the_browsers_zone_are_saved_and_used(open_daemon, home, wechat, tmp_path):
+    wechat.log_in(home)
+    _, page = open_daemon()
+    page.get_by_role("button", name="用这个浏览器的：Asia/Tokyo").click()
+    expect(step(page, "时区").locator("h2")).to_contain_text("Asia/Tokyo")
+    assert load_settings(home).timezone == "Asia/Tokyo"
+    for folder, answer in ((home.backups, "一起丢"), (tmp_path / "硬盘", "每天备份一次")):
+        page.get_by_label("备份文件夹").fill(str(folder))
+        page.get_by_role("button", name="保存并备份").click()
+        expect(page.locator("#backup output")).to_contain_text(answer)
+    expect(step(page, "备份")).to_contain_text("校验无误", timeout=60_000)
+    answering(page, "停止备份", yes=True)
+    expect(step(page, "备份").locator("h2")).to_contain_text("未设置")
+    assert len(list(tmp_path.glob("硬盘/*/*.zip"))) == 1
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="the mail server needs a certificate")
+def test_wecom_and_mail_have_forms_of_their_own(site, page, monkeypatch, tmp_path):
+    def send(service, **typed):
+        page.locator("#push select").select_option(service)
+        for name, text in typed.items():
+            page.locator(f"#push [name={name}]").fill(text)
+        page.get_by_role("button", name="发测试并保存").click()
+        return page.locator("#push output")
+
+    visit(page, site, "/settings")
+    key, password = "a1b2c3d4-" * 3 + "e5", "p+/ &#%41"
+    with PushServer() as bot, MailServer(tmp_path, "lin@corp.example", password) as mail:
+        bot.answer = {"errcode": 0}
+        monkeypatch.setattr(
+            "apprise.plugins.wecombot.NotifyWeComBot.notify_url", bot.url.replace("json", "http")
+        )
+        monkeypatch.setenv("SSL_CERT_FILE", str(mail.certificate))
+        expect(send("wecom", webhook="https://qyapi.weixin.qq.com/")).to_contain_text("完整的 Webhook")
+        expect(
+            send("wecom", webhook=f" https://qyapi.weixin.qq.com/cgi-bin/webhook/send?key={key}")
+        ).to_contain_text("已保存")
+        assert len(bot.texts) == 1 and f"wecombot://{key}" in site.app.home.env.read_text("utf-8")
+        server = f"127.0.0.1：{mail.server_address[1]}"
+        expect(send("mail", address="lin＠corp.example", password="wrong", server=server)).to_contain_text(
+            "没有保存"
+        )
+        expect(send("mail", password=password)).to_contain_text("已保存")
+    assert [each["To"] for each in mail.messages] == ["lin@corp.example"]
+    expect(step(page, "备用通道").locator("h2")).to_contain_text("邮件")
+
+
+def test_wechat_is_logged_out_and_only_the_same_account_logs_in_again(open_daemon, home, wechat):
+    wechat.log_in(home)
+    wechat.auto_confirm = False
+    _, page = open_daemon()
+    expect(step(page, "微信")).to_contain_text("已连接")
+    token = wechat.token
+    answering(page, "退出登录", yes=True)
+    expect(page.get_by_label("登录二维码")).to_be_visible()
+    assert wechat.calls["notifystop"] == 1 and token not in (home.secrets / "ilink-login.json").read_text(
+        "utf-8"
+    )
+    wechat.scan.append(
+        {"status": "confirmed", "bot_token": "t", "ilink_bot_id": "b", "ilink_user_id": "other"}
+    )
+    expect(step(page, "微信")).to_contain_text("不是原来那个微信号")
+    wechat.auto_confirm = True
+    expect(step(page, "微信")).to_contain_text("已连接")
+    wechat.say("/status")
+    until(lambda: any("已连接" in text for text in wechat.texts))
 
 
 def test_a_first_login_is_finished_with_the_pin_after_expired_codes_and_a_wrong_pin(open_daemon, wechat):
@@ -96,7 +206,9 @@ def test_a_model_and_a_second_route_are_tried_saved_and_used_with_no_restart(
     key, model.key = model.key, "sk-another"
     wechat.say("还在吗")
     expect(warning).to_contain_text("拒绝了这个 API key")
-    page.get_by_role("button", name="停用并删除 key").click()
+    answering(page, "停用并删除 key", yes=False)
+    assert key in home.env.read_text("utf-8")
+    answering(page, "停用并删除 key", yes=True)
     expect(step(page, "模型").locator("h2")).to_contain_text("未设置")
     expect(page.get_by_label("API key")).not_to_have_attribute("placeholder", re.compile("已保存"))
     assert key not in home.env.read_text("utf-8")

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
 
 from sqlalchemy import ColumnElement, select
 
@@ -10,8 +11,11 @@ from kairos.archive.contents import Closing
 from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.items import Item, items
 from kairos.db import Database
+from kairos.errors import explain
 
 SECONDS_AFTER_FAILURE = 30.0
+FAILURES = "archive.failures"
+"""The latest, each an item's number, a time and a cause, for a `kairos add` that waits in any process."""
 
 
 class WorkQueue:
@@ -54,6 +58,11 @@ class WorkQueue:
             rest = self._job(self._catalog.get(claimed))
         except Closing:
             return None
+        except Exception as error:
+            with suppress(Exception), self._db.write():
+                failure = (claimed, time.time(), explain(error))
+                self._db.set(FAILURES, [*self._db.get(FAILURES, [])[-99:], failure])
+            raise
         finally:
             with self._lock:
                 self._in_hand.remove(claimed)

@@ -8,6 +8,7 @@ from kairos.config import Home
 
 class Login(BaseModel, frozen=True):
     token: str = Field(repr=False)
+    """Empty after logging out. The rest stays, so that only the same account can log in again."""
     bot_id: str
     owner_id: str
     base_url: str
@@ -29,7 +30,13 @@ class Account:
 
     def usable(self) -> Login | None:
         login = self.login.read()
-        return None if login == self.expired else login
+        return login if login and login.token and login != self.expired else None
+
+    def log_out(self) -> None:
+        if login := self.login.read():
+            self.login.write(login.model_copy(update={"token": ""}))
+        self._context.delete()
+        self.expired = None
 
     def context_token(self, login: Login) -> str:
         context = self._context.read()

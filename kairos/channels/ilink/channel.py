@@ -75,6 +75,10 @@ class IlinkChannel:
     def offer_new_code(self) -> None:
         self._recovery.offer_more_codes()
 
+    def log_out(self) -> None:
+        self._sign_off()
+        self._account.log_out()
+
     def listen(self, listener: Listener, stop: threading.Event) -> None:
         # A long poll cannot be interrupted, so it has its own thread while this one watches for a new login.
         stopped = in_background("ilink", stop.wait)
@@ -134,9 +138,12 @@ class IlinkChannel:
         self._indicator.set(on)
 
     def close(self) -> None:
+        self._sign_off()
+        self._api.close()
+
+    def _sign_off(self) -> None:
         if self._poller and self._poller.online:
             wait([in_background("ilink", partial(self._poller.notify, "stop", timeout=0.8))], 0.8)
-        self._api.close()
 
     def _new_recovery(self, login: Login | None = None) -> Recovery:
         codes = (CODES_PER_LOGIN, PAUSES_BETWEEN_CODES)

@@ -44,7 +44,7 @@ class Scan:
         answer = self._await_confirmation(str(code["qrcode"]))
         if answer["status"] == "confirmed":
             self._store(answer)
-        elif not self.account.login.read():
+        elif not ((kept := self.account.login.read()) and kept.token):
             raise Refusal("微信说已经绑定过，却没有给出凭据。请在微信里解除绑定后重新扫码。")
         self.account.expired = None
 

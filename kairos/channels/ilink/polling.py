@@ -82,7 +82,7 @@ class Poller:
         if not current or current.owner_id != self.login.owner_id:
             return
         # A poll can outlast its login. Its messages still count, but its token and cursor do not.
-        same_bot = current.bot_id == self.login.bot_id
+        same_bot = current.token and current.bot_id == self.login.bot_id
         # The token goes first: a stored message must never be left with no way to answer it.
         if same_bot and (context := messages.newest_context(batch, self.login)):
             self._account.keep(context)

@@ -1,17 +1,22 @@
-"""Tries a model or a second route, and saves it only if it works. A running daemon then takes it up."""
+"""Tries a setting, and saves it only if it works. A running daemon then takes it up."""
 
 import threading
 import time
 from collections.abc import Callable
-from typing import Literal
+from concurrent.futures import wait
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+from zoneinfo import available_timezones
 
-from kairos.config import Home, Settings, load_settings
+from kairos import deadline
+from kairos.config import Home, ModelSettings, Settings, load_settings
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.llm import trial
 from kairos.llm.client import Model, Models
 from kairos.llm.endpoint import Endpoint
-from kairos.llm.providers import Fault, ModelError, address_of, resolve
+from kairos.llm.providers import PRESETS, Fault, ModelError, ModelTimeout, address_of, resolve
 from kairos.owner import Receipt
 from kairos.upkeep.setup import APPLIED_AT, SAVED_AT, settings_files
 from kairos.upkeep.setup.model_choice import (
@@ -27,10 +32,14 @@ from kairos.upkeep.setup.model_choice import (
 from kairos.upkeep.setup.settings_files import Changes
 from kairos.upkeep.setup.sight_install import SightInstall
 
+if TYPE_CHECKING:
+    from kairos.upkeep.folder_backup import FolderBackup
+
 _TEST_PUSH = "备用通道接通了。"
 _PUSHED = "已发出一条测试消息，请看看手机"
 # A change is worked out from the files as they are, so no other may come between that and saving it.
 _one_at_a_time = threading.Lock()
+_cancelled = threading.Event()
 
 
 class Setup:
@@ -60,27 +69,32 @@ class Setup:
         return bool(self._db.get(SAVED_AT) != self._db.get(APPLIED_AT))
 
     def set_model(self, choice: ModelChoice) -> Receipt:
+        self.cancel_trial()  # One that hangs would hold this one up.
         with _one_at_a_time:
+            _cancelled.clear()
             stored = self.stored()
             changes = model_changes(choice, stored)
             drafted = self._preview(changes, stored)
-            notes = [self._try("model", drafted)]
-            if vision := tidy(choice.vision or ""):
-                seeing = {**changes, ("vision", "name"): vision}
-                try:
-                    if doubt := self._try("vision", self._preview(seeing, stored)):
-                        raise Refusal(doubt)
-                    changes = seeing
-                except Refusal as refusal:
-                    notes.append(f"{refusal.on_page}图片会先识字再分类。")
+            try:
+                doubts = [self._try("model", drafted)]
+            except Refusal as refusal:
+                raise Refusal(f"{refusal.on_page}没有保存。") from None
+            if tidy(choice.vision or ""):
+                changes, doubt = self._with_vision(choice, changes, stored)
+                doubts.append(doubt)
             self._save(changes)
         if left := [
             ROLES[each] for each in ROLES if is_elsewhere(each, drafted) > is_elsewhere(each, stored)
         ]:
-            notes.append(f"{'、'.join(left)}模型仍用原来的地址，要换请改 kairos.toml。")
-        detail = "".join(f"\n⚠ {note}" for note in notes if note)
-        verdict = "已保存" if notes[0] else "可以用，已保存"
-        return Receipt("settings", f"{drafted.model.name} {verdict}", detail=detail)
+            doubts.append(f"{'、'.join(left)}模型仍用原来的地址，要换请改 kairos.toml。")
+        if detail := "".join(f"\n{each}" for each in doubts if each):
+            return Receipt(
+                "settings", f"聊天模型 {drafted.model.name} 已保存", detail=detail, outcome="unknown"
+            )
+        return Receipt("settings", f"{drafted.model.name} 可以用，已保存")
+
+    def cancel_trial(self) -> None:
+        _cancelled.set()
 
     def remove_model(self) -> Receipt:
         with _one_at_a_time:
@@ -101,11 +115,7 @@ class Setup:
         """The addresses hold their own secrets, so they are always typed whole."""
         if not (urls := [url for each in typed.split() for url in tidy(each).split()]):
             raise Refusal("请填上备用通道的地址。")
-        changes = {("push", "url"): " ".join(urls)}
-        with _one_at_a_time:
-            self._preview(changes, self.stored())
-            self._test(urls, "，备用通道没有保存")
-            self._save(changes)
+        self._change({("push", "url"): " ".join(urls)}, lambda: self._test(urls, "，备用通道没有保存"))
         return Receipt("settings", f"已保存。{_PUSHED}")
 
     def test_push(self) -> Receipt:
@@ -115,11 +125,64 @@ class Setup:
         return Receipt("", _PUSHED)
 
     def remove_push(self) -> Receipt:
-        changes = {("push", "url"): ""}
+        self._change({("push", "url"): ""})
+        return Receipt("settings", "已停用备用通道")
+
+    def backup(self, folder: str) -> "FolderBackup":
+        from kairos.upkeep.folder_backup import FolderBackup
+
+        return FolderBackup(self._home, self._db, folder)
+
+    def set_backup_folder(self, typed: str) -> Receipt:
+        """A folder's own name may hold full-width characters, so only the drive and slashes are tidied."""
+        folder = typed.strip().strip("\"'“”")
+        folder = tidy(folder[:2]) + folder[2:].replace("／", "/").replace("＼", "\\")
+        if not (folder.isprintable() and (Path(folder).is_absolute() or folder.startswith("~/"))):
+            raise Refusal(
+                "没有保存。请填运行 Kairos 的那台机器上的完整路径，如 /Volumes/硬盘/备份 或 E:\\备份。"
+            )
+        backup = self.backup(folder)
+        self._change({("backup", "folder"): folder}, backup.prepare)
+        doubt = backup.doubt()
+        outcome: Literal["done", "unknown"] = "unknown" if doubt else "done"
+        return Receipt("settings", "已保存，Kairos 运行时每天备份一次", detail=f"。{doubt}", outcome=outcome)
+
+    def remove_backup_folder(self) -> Receipt:
+        self._change({("backup", "folder"): ""})
+        return Receipt("settings", "已停止每天备份，已有的备份还在")
+
+    def set_timezone(self, typed: str) -> Receipt:
+        names = {name.lower(): name for name in available_timezones()}
+        if not (zone := names.get(tidy(typed).lower().replace(" ", "_"))):
+            raise Refusal("没有这个时区，没有保存。写法如 Asia/Shanghai。")
+        self._change({("", "timezone"): zone})
+        return Receipt(
+            "settings", f"时区已改成 {zone}", detail="。重复的提醒按新时区响，单次的仍在原来那一刻。"
+        )
+
+    def _change(self, changes: Changes, try_it: Callable[[], object] = lambda: None) -> None:
         with _one_at_a_time:
             self._preview(changes, self.stored())
+            try_it()
             self._save(changes)
-        return Receipt("settings", "已停用备用通道")
+
+    def _with_vision(self, choice: ModelChoice, changes: Changes, stored: Settings) -> tuple[Changes, str]:
+        """A model for images that fails is not saved, and does not cost the owner one that works."""
+        seeing = {**changes, ("vision", "name"): (name := tidy(choice.vision or ""))}
+        drafted = self._preview(seeing, stored)
+        try:
+            if not (doubt := self._try("vision", drafted)):
+                return seeing, ""
+        except Refusal as refusal:
+            doubt = refusal.on_page
+        old, preset = in_use("vision", stored), PRESETS.get(drafted.model.provider)
+        if _cancelled.is_set():
+            raise Refusal("已取消。没有保存。")
+        if old and address_of("model", drafted.model) == old.base_url:
+            return model_changes(replace(choice, vision=None), stored), f"{doubt}看图仍用 {old.name}。"
+        if old and not (preset and preset.vision == name):
+            raise Refusal(f"{doubt}什么也没有改。请改正看图模型的名字，或者不填。")
+        return changes, f"{doubt}图片会先识字再分类。"
 
     def _preview(self, changes: Changes, stored: Settings) -> Settings:
         drafted = settings_files.preview(self._home, changes)
@@ -133,11 +196,16 @@ class Setup:
         settings = resolve(role, getattr(drafted, role), drafted.model)
         assert settings is not None
         model = Model("trial", Endpoint(settings, self._usage), self._core)
+        with deadline.awaited(
+            "trial", lambda: (trial.sees if role == "vision" else trial.calls_tools)(model)
+        ) as job:
+            while not wait([job], deadline.POLL_INTERVAL).done:
+                if _cancelled.is_set():
+                    raise Refusal("已取消。")
         try:
-            return trial.sees(model) if role == "vision" else trial.calls_tools(model)
+            return job.result()
         except ModelError as error:
-            cause = _about(settings.api_key.get_secret_value()) if error.fault is Fault.KEY else error.on_page
-            raise Refusal(f"{settings.name} 没有试通，没有保存：{cause}") from None
+            raise Refusal(f"{settings.name} 没有试通：{_cause(error, settings)}") from None
 
     def _test(self, urls: list[str], consequence: str = "") -> None:
         for number, url in enumerate(urls, 1):
@@ -150,7 +218,19 @@ class Setup:
         self._db.set(SAVED_AT, time.time())
 
 
-def _about(refused_key: str) -> str:
-    if not refused_key:
+def _cause(error: ModelError, tried: ModelSettings) -> str:
+    """An address that has never worked is more likely mistyped than down for a while."""
+    from openai import APIConnectionError
+
+    from kairos.network import proxy_advice
+
+    is_unreached = isinstance(error.__context__, APIConnectionError | OSError | UnicodeError)
+    if error.fault is Fault.OUTAGE and is_unreached:
+        what = f"等了 {tried.timeout:g} 秒没有答完" if isinstance(error, ModelTimeout) else "连不上"
+        advice = "请核对地址、端口、开头是 http 还是 https，以及网络通不通、那里的服务开着没有。"
+        return f"{tried.base_url} {what}。{advice}{proxy_advice(tried.base_url)}"
+    if error.fault is not Fault.KEY:
+        return error.on_page
+    if not (key := tried.api_key.get_secret_value()):
         return "这个地址要 API key。存着的 key 不会发给新地址，请填一次。"
-    return "API key 不对或已失效" + ("，它中间有空格，请重新复制。" if " " in refused_key else "。")
+    return "API key 不对或已失效" + ("，它中间有空格，请重新复制。" if " " in key else "。")

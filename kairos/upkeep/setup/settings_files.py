@@ -2,7 +2,6 @@
 
 import io
 import os
-import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
@@ -12,10 +11,10 @@ from pydantic import SecretStr
 
 from kairos.config import Home, Settings, load_settings
 from kairos.errors import Refusal
-from kairos.files import write_atomically
+from kairos.files import scratch_folder, write_together
 
 Name = tuple[str, str]
-"""A section, and a setting in it."""
+"""A section, and a setting in it. The section is empty for one that stands above them all."""
 Changes = Mapping[Name, str]
 """An empty value removes the setting."""
 
@@ -23,7 +22,7 @@ _SECRETS = ("api_key", "url")
 
 
 def variable(name: Name) -> str:
-    return f"KAIROS_{name[0]}__{name[1]}".upper()
+    return f"KAIROS_{'__'.join(filter(None, name))}".upper()
 
 
 def set_by_environment(section: str) -> list[str]:
@@ -36,16 +35,16 @@ def set_by_environment(section: str) -> list[str]:
 
 def preview(home: Home, changes: Changes) -> Settings:
     """The settings as they would be. Refuses a change that would not take effect."""
-    with tempfile.TemporaryDirectory(dir=home.secrets) as folder:
-        draft = Home(Path(folder))
+    with scratch_folder(home.secrets) as folder:
+        draft = Home(folder)
         draft.settings.write_bytes(_toml(home, changes))
         draft.env.write_bytes(_env(home, changes))
         settings = load_settings(draft)
     for name, wanted in changes.items():
-        value = getattr(getattr(settings, name[0]), name[1])
+        value = getattr(getattr(settings, name[0], settings), name[1])
         if (value.get_secret_value() if isinstance(value, SecretStr) else value) == wanted:
             continue
-        if variable(name) in map(str.upper, set_by_environment(name[0])):
+        if variable(name) in map(str.upper, set_by_environment(name[0] or name[1])):
             raise Refusal(
                 f"没有保存：环境变量 {variable(name)} 盖过了这项设置。请改它，或者去掉它再启动 Kairos。"
             )
@@ -54,26 +53,10 @@ def preview(home: Home, changes: Changes) -> Settings:
 
 
 def save(home: Home, changes: Changes) -> None:
-    """In three steps, so that a crash between the two files never pairs a key with another's address."""
-    toml, env = _toml(home, changes), _env(home, changes)
-    before = preview(home, {})
-    stale = [name for name, value in changes.items() if name[1] == "api_key" and _key(before, name) != value]
-    if stale and home.env.exists():
-        _write_env(home, _without(_read(home.env), stale).encode())
-    if toml != _read(home.settings).encode():
-        write_atomically(home.settings, toml)
-    if env or home.env.exists():
-        _write_env(home, env)
-
-
-def _key(settings: Settings, name: Name) -> str:
-    return str(getattr(settings, name[0]).api_key.get_secret_value())
-
-
-def _write_env(home: Home, content: bytes) -> None:
+    """Both files or neither, so that a crash never loses a key, nor pairs it with another's address."""
     if home.env.exists():
         home.env.chmod(0o600)
-    write_atomically(home.env, content)
+    write_together(home.old_settings, {home.settings: _toml(home, changes), home.env: _env(home, changes)})
 
 
 def _toml(home: Home, changes: Changes) -> bytes:
@@ -82,7 +65,7 @@ def _toml(home: Home, changes: Changes) -> bytes:
     document = tomlkit.parse(_read(home.settings))
     for (section, key), value in changes.items():
         if value and key not in _SECRETS:
-            document.setdefault(section, tomlkit.table())[key] = value
+            (document.setdefault(section, tomlkit.table()) if section else document)[key] = value
         elif key in document.get(section, ()):
             _remove(document[section], key)
     return tomlkit.dumps(document).encode()

@@ -1,10 +1,11 @@
-// The two forms that try something before they save it. Their answer stays beside them, to be read at leisure.
+// The forms that try something before they save it. Their answer stays beside them, to be read at leisure.
 
 import { refresh } from "./lists.js";
 import { keepDoing } from "./refreshing.js";
 import { post } from "./requests.js";
+import { complain } from "./toast.js";
 
-const model = document.getElementById("model");
+const [model, push, backup, zone, ownZone] = ["model", "push", "backup", "zone", "own-zone"].map((id) => document.getElementById(id));
 const { provider, base_url: address, api_key: key, name, vision } = model.elements;
 const preset = () => provider.selectedOptions[0].dataset;
 const chosenAddress = () => address.value.trim().replace(/\/+$/, "") || preset().address;
@@ -22,7 +23,21 @@ function fillFromPreset() {
   if (vision) vision.value = preset().vision;
 }
 
-function tryOnSubmit(form, afterSaving) {
+function showFieldsOfService() {
+  for (const set of push.querySelectorAll("fieldset")) set.disabled = set.dataset.service !== push.elements.service.value;
+}
+
+function offerBrowsersZone() {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  ownZone.textContent = `用这个浏览器的：${timeZone}`;
+  ownZone.hidden = timeZone === zone.elements.zone.value;
+  ownZone.onclick = () => {
+    zone.elements.zone.value = timeZone;
+    zone.requestSubmit();
+  };
+}
+
+function tryOnSubmit(form, afterSaving = () => {}) {
   const [button, output] = [form.querySelector("button"), form.querySelector("output")];
   const label = button.textContent;
   const tell = (text, failed) => {
@@ -37,7 +52,8 @@ function tryOnSubmit(form, afterSaving) {
     const body = new URLSearchParams(new FormData(form));
     [form.ariaBusy, button.textContent, output.textContent] = ["true", button.dataset.busy, ""];
     try {
-      tell((await post(form.getAttribute("action"), body)).receipt, false);
+      const { receipt, failed } = await post(form.getAttribute("action"), body);
+      tell(receipt, failed);
       afterSaving(form);
       document.dispatchEvent(new CustomEvent("changed", { detail: { form } }));
     } catch (error) {
@@ -52,15 +68,30 @@ tryOnSubmit(model, () => {
   key.value = "";
   showHints();
 });
-tryOnSubmit(document.getElementById("push"), (form) => (form.elements.url.value = ""));
+tryOnSubmit(push, () => push.querySelectorAll("input").forEach((field) => (field.value = "")));
+tryOnSubmit(backup);
+tryOnSubmit(zone, offerBrowsersZone);
+
+// It captures, so that a no stops the tap before forms.js sees it.
+document.addEventListener("click", (event) => {
+  const question = event.target.closest("[data-confirm]")?.dataset.confirm;
+  if (question && !confirm(question)) event.stopPropagation();
+}, true);
+document.getElementById("cancel").onclick = () => post("/settings/model/cancel").catch(complain);
+document.getElementById("zones").append(...Intl.supportedValuesOf("timeZone").map((name) => new Option(name)));
+push.elements.service.addEventListener("input", showFieldsOfService);
 
 document.addEventListener("changed", ({ detail }) => {
-  if (detail.address !== "/settings/model/remove") return;
-  [addressOfKey, model.querySelector("output").textContent] = [null, ""];
+  if (!detail.address?.endsWith("/remove")) return;
+  const form = document.getElementById(detail.address.split("/")[2]);
+  form.querySelector("output").textContent = "";
+  if (form === model) addressOfKey = null;
   showHints();
 });
 provider.addEventListener("input", fillFromPreset);
 model.addEventListener("input", showHints);
 if (!name.value) fillFromPreset();
 showHints();
+showFieldsOfService();
+offerBrowsersZone();
 keepDoing(() => document.querySelector("[data-under-way]") && refresh(), 700);
