@@ -20,7 +20,7 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any, TextIO
 
-from kairos.errors import Refusal
+from kairos.errors import Refusal, explain, is_disk_full
 from kairos.reading.formats import MAX_TEXT
 
 
@@ -93,8 +93,9 @@ def _answer(request: dict[str, Any], progress: Callable[[], None]) -> dict[str, 
         return {"refusal": str(refusal)}
     except MemoryError:
         return {"failure": "识别文字时内存不够。", "trace": traceback.format_exc()}
-    except Exception:
-        return {"failure": "识别文字时出错了，详情见 logs/kairos.log。", "trace": traceback.format_exc()}
+    except Exception as error:
+        cause = explain(error) if is_disk_full(error) else "处理文件时出错了，详情见 logs/kairos.log。"
+        return {"failure": cause, "trace": traceback.format_exc()}
     return {"content": asdict(content) | {"text": content.text[: MAX_TEXT + 1]}, "pages": pages}
 
 

@@ -15,7 +15,7 @@ def kairos(desk, monkeypatch):
     """The commands beside a daemon: they have an archive of their own, and no workers."""
     desk.open()
     no_bills = SimpleNamespace(describe=lambda item: Description())
-    app = SimpleNamespace(archive=desk.open(work=False), bills=no_bills, work=desk.pool.wake)
+    app = SimpleNamespace(archive=desk.open(work=False), bills=no_bills, db=desk.db, work=desk.pool.wake)
     app.executor = Actions(desk.db, desk.owner, [], app.archive).executor
     monkeypatch.setattr(cli, "open_app", lambda context: app)
     monkeypatch.setattr("kairos.cli.context.open_app", lambda context: app)

@@ -200,7 +200,7 @@ def test_a_section_inherits_the_key_only_at_the_same_endpoint():
 )
 def test_a_wrong_name_or_address_is_told_in_words_with_the_next_step(kairos, status, message):
     kairos.script(Failure.saying(status, message, type="invalid_request_error"))
-    assert f"（{message}）。请核对模型名和 base_url" in kairos.ask("你好")
+    assert f"（{message}）。请核对模型名和地址" in kairos.ask("你好")
 
 
 def test_a_tool_call_written_as_text_is_asked_for_again_and_never_shown(kairos):
