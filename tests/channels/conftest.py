@@ -11,7 +11,7 @@ from tests.servers.wechaty import WechatyServer
 @pytest.fixture
 def _short_pauses(monkeypatch):
     for name, value in {
-        "carrying.STORE_AGAIN_AFTER": 0.02,
+        "transfer.STORE_AGAIN_AFTER": 0.02,
         "ilink.channel.POLL_INTERVAL": 0.01,
         "ilink.channel.PAUSES_BETWEEN_CODES": (0.02,),
         "ilink.login.POLL_PAUSE": 0.01,
