@@ -1,4 +1,4 @@
-"""The real commands, killed at each of their moves of a file, or on a small disk of their own."""
+"""The real commands, killed just after they move a file, or on a small disk of their own."""
 
 import os
 import shlex
@@ -45,6 +45,7 @@ def litter(home):
 def test_a_killed_import_leaves_no_second_copy(home, tmp_path, place):
     (bill := tmp_path / f"{'0' * 20}.xml").write_bytes(invoice_xml())
     kill_after(place, home, "add", bill)
+    assert not found(home)  # A file that the index has lost track of would be stored again.
     assert kairos(home, "add", bill).returncode == 0
     [kept] = home.archive.rglob("*.xml")
     assert "(2)" not in kept.name and not found(home)
