@@ -18,6 +18,7 @@ from kairos.archive import Item
 from kairos.archive.filing.work_queue import FAILURES
 from kairos.archive.storage.inventory import has_arrived
 from kairos.archive.storage.listing import is_litter
+from kairos.archive.storage.unpacked import unpacked_from
 from kairos.cli.context import printable
 from kairos.errors import Refusal, explain, is_disk_full
 from kairos.reading.formats import read_within_limit
@@ -41,7 +42,7 @@ class Import:
         self._in_hand: deque[tuple[str, int, bool]] = deque()
         self._started_at = time.time()
         self._refused = 0
-        self._done = 0
+        self._done, self._total = 0, len(self._sources)
         self._reported_at = time.monotonic()
         self._console = Console(stderr=True)
         self._progress = Progress(
@@ -65,12 +66,12 @@ class Import:
             with self._progress:
                 for source in self._sources:
                     self._start(source)
-                    if len(self._in_hand) == AT_ONCE:
+                    while len(self._in_hand) >= AT_ONCE:
                         self._finish_oldest()
                 while self._in_hand:
                     self._finish_oldest()
         except BaseException:
-            self._warn(f"已停在 {self._done}/{len(self._sources)}。再运行同一条命令，就会接着存。")
+            self._warn(f"已停在 {self._done}/{self._total}。再运行同一条命令，就会接着存。")
             raise
         return not self._refused
 
@@ -86,6 +87,10 @@ class Import:
                 raise
             self._give_up(f"{source}：{explain(error)}")
         else:
+            for number, repeated in unpacked_from(self._app.db, key):
+                self._in_hand.append((f"{source}/{self._app.archive.get(number).name}", number, repeated))
+                self._total += 1
+            self._progress.update(self._bar, total=self._total)
             self._in_hand.append((source, item.id, self._app.archive.is_repeat(key)))
 
     def _finish_oldest(self) -> None:
@@ -123,8 +128,7 @@ class Import:
             self._reported_at = time.monotonic()
             left = self._progress.tasks[0].time_remaining
             self._warn(
-                f"存档 {self._done}/{len(self._sources)}"
-                + (f"，还要 {timedelta(seconds=left)}" if left else "")
+                f"存档 {self._done}/{self._total}" + (f"，还要 {timedelta(seconds=left)}" if left else "")
             )
 
     def _warn(self, text: str) -> None:

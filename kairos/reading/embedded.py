@@ -39,6 +39,10 @@ def read_pictures(pictures: Iterable[bytes], typed: str, progress: Callable[[], 
     return Content("\n".join(filter(None, texts)), tuple(dict.fromkeys(codes)), {}, problem=problem)
 
 
+def is_logo(data: bytes) -> bool:
+    return 0 < _pixels(data) < _SMALLEST_WITH_TEXT
+
+
 def _pixels(data: bytes) -> int:
     """0 for a drawing, or any other format that cannot be decoded."""
     try:

@@ -34,12 +34,19 @@ class Package:
     def names_as_written(self) -> list[str]:
         return [each.filename for each in self._members.values()]
 
+    def members(self) -> list[zipfile.ZipInfo]:
+        """Two may have one name."""
+        return self._zip.infolist()
+
     def check_size(self) -> None:
         _check(sum(each.file_size for each in self._zip.infolist()))
 
     def read(self, name: str, limit: int | None = None) -> bytes:
         if (member := self._members.get(_key(name))) is None:
             raise Refusal(BROKEN)
+        return self.unpack(member, limit)
+
+    def unpack(self, member: zipfile.ZipInfo, limit: int | None = None) -> bytes:
         _check(member.file_size, limit)
         # Only these two are unpacked a piece at a time.
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):

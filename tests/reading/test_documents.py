@@ -44,7 +44,7 @@ def pages(content):
         (b"Subject: a\r\n b\r\nMIME-Version: 1.0\r\n\r\n", "", "mail", ".eml"),
         (MP4, "", "video", ".mp4"),
         (MP4, "录音.m4a", "other", ".m4a"),
-        (zipped({"a.txt": "a"}), "a.zip", "other", ".zip"),
+        (zipped({"a.txt": "a"}), "a.zip", "zip", ".zip"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -12,13 +12,15 @@ from sqlalchemy import ColumnElement, insert, select
 
 from kairos.archive.filing.dating import own_date
 from kairos.archive.filing.receipts import Receipts
-from kairos.archive.kinds import KINDS, identify
+from kairos.archive.kinds import KINDS, Format, identify
 from kairos.archive.kinds.memo import MEMO, memo_bytes
+from kairos.archive.kinds.zip import Unpacked
 from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.integrity import checksum
 from kairos.archive.storage.items import LINK, MEMOS, Item, arrivals, items
 from kairos.archive.storage.listing import file_stamp, is_there
 from kairos.archive.storage.names import LONGEST_TITLE, one_line, storable
+from kairos.archive.storage.unpacked import INSIDE
 from kairos.db import Database
 from kairos.owner import Route
 
@@ -43,8 +45,24 @@ class Intake:
         received_at: float,
         modified_at: float | None = None,
     ) -> Item:
+        """The files in a zip or a mail go first, so that whatever has its own row has been opened whole."""
+        found = identify(data, one_line(name, 255))
+        for position, (inner, content) in enumerate(Unpacked.of(KINDS[found.kind], data).files):
+            own_key = f"{key}{INSIDE}{position}"
+            self._take_one(content, inner, identify(content, inner), own_key, route, received_at, None)
+        return self._take_one(data, name, found, key, route, received_at, modified_at)
+
+    def _take_one(
+        self,
+        data: bytes,
+        name: str,
+        found: Format,
+        key: str,
+        route: Route | None,
+        received_at: float,
+        modified_at: float | None,
+    ) -> Item:
         name = one_line(name, 255)
-        found = identify(data, name)
         title = one_line(PurePath(name).stem, LONGEST_TITLE) or KINDS[found.kind].noun
         sha256 = hashlib.sha256(data).hexdigest()
         same = (items.c.sha256 == sha256) | (items.c.altered == sha256)

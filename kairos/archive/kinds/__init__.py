@@ -18,6 +18,7 @@ from kairos.archive.kinds.office import OFFICE
 from kairos.archive.kinds.pdf import PDF
 from kairos.archive.kinds.text import TEXT
 from kairos.archive.kinds.video import VIDEO
+from kairos.archive.kinds.zip import ZIP
 from kairos.errors import Refusal
 from kairos.reading import formats
 
@@ -25,7 +26,7 @@ LINK = FileKind("link", "网页", is_address=True, icon="link")
 OTHER = FileKind("other", "文件", lambda data, suffix: suffix or ".bin")
 KINDS = {
     each.name: each
-    for each in (PDF, IMAGE, OFD, OFFICE, VIDEO, MEMO, HTML, MAIL, INVOICE_XML, TEXT, LINK, OTHER)
+    for each in (PDF, IMAGE, OFD, OFFICE, ZIP, VIDEO, MEMO, HTML, MAIL, INVOICE_XML, TEXT, LINK, OTHER)
 }
 """A file is of the first kind that recognises it."""
 
