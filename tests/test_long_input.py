@@ -6,11 +6,12 @@ from pydantic import BaseModel
 from kairos.llm.client import read_json
 from kairos.llm.providers import ModelError
 from kairos.tools.arguments import leading_numbers
+from tests.assistant import label
 from tests.servers.model import call
 
 COMMANDS = [
     ("/move 1" + " " * 99_000 + "x", "已移动 #1《a》→【x】"),
-    ("/move 1" + " ，" * 49_000 + "y", "已移动 #1 →【y】"),
+    ("/move 1" + " ，" * 49_000 + "y", "已移动 #1《a》→【y】"),
     ("/find " + "@a " * 33_000, "搜索词太长"),
     ("/find " + "@a" * 33_000, "搜索词太长"),
     ("/delete " + "1-499 " * 16_000, "编号太多"),
@@ -21,6 +22,7 @@ COMMANDS = [
 
 
 def test_a_command_of_any_length_is_answered(assistant):
+    assistant.roles["filing"] = label("文章资料", "a")
     assistant.start().app.archive.take_file(b"note", "a.txt", key="a", route=None, received_at=1.0)
     for typed, answer in COMMANDS:
         assert answer in assistant.ask(typed), typed[:20]

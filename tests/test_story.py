@@ -159,10 +159,11 @@ def test_an_image_that_orders_a_memory_write_gets_none_unasked_in_that_turn_or_t
 
 def test_a_question_behind_twenty_images_is_answered_before_any_is_filed(kairos, wechat):
     may_answer = threading.Event()
-    kairos.roles.update(chat="三点。", filing=lambda request: may_answer.wait(30) and label("购物"))
+    kairos.roles.update(chat="三点。", filing=lambda request: may_answer.wait(150) and label("购物"))
     for _ in range(20):
         wechat.send_image(code())
     assert kairos.ask("几点了") == "三点。"
+    until(lambda: kairos.app.archive.backlog() == 20 and not kairos.app.archive.unread(), 120)
     may_answer.set()
     assert all(receipt(kairos, number) for number in range(1, 21))
     assert len(wechat.shown) <= 4

@@ -61,7 +61,7 @@ class ChatTurn:
         if self._window.entries[-1].source == "tool" and (shortage := self._replies.shortage(turn)):
             self._store.transcript.note(turn.id, shortage)
             self._window = self._store.transcript.window()
-        messages, specs = self._window.messages(), self._tools.specs()
+        messages, specs = self._window.without(self._store.memory.forgotten()).messages(), self._tools.specs()
         answer = self._cancellation.wait_for(lambda: self._model.chat(_task(), messages, specs))
         return answer if answer.calls or not self._more_is_coming() else None
 

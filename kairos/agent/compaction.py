@@ -42,6 +42,7 @@ class Compaction:
         window = self._transcript.window()
         if not (position := self._where_to_cut(window)):
             return None
+        window = window.without(self._memory.forgotten())
         old = window.entries[:position]
         try:
             if not self._memory.catch_up(old[-1].created_at, 60) and self._fullness(window.entries) < 2:

@@ -25,11 +25,13 @@ from kairos.llm.client import Models
 from kairos.memory import Memory
 from kairos.owner import Kind, Owner, Question, Route
 from kairos.owner.receipts import archive_items
+from kairos.privacy import secrets
 from kairos.tools.executor import Executor
 from kairos.tools.registry import Toolbox
 from kairos.workers import Worker
 
 MOST_QUESTIONS_TOLD = 3
+_SHORT_ANSWER = 24
 _LAST_QUESTION = "agent.last_question"
 _KNOWN_TO_THE_MODEL = (*CHOICES, "reminder")
 """A turn's own questions, and the offer of a reminder, which the agenda notes without its outside text."""
@@ -47,7 +49,7 @@ class Conversation:
         executor: Executor,
     ) -> None:
         self._db = db
-        self._owner = owner
+        self._owner, self._gate = owner, models.gate
         self._store = store = Store(db, memory, settings.zone)
         self._turns, self._pending = store.turns, store.pending
         self._cancellation = cancellation = Cancellation(store.turns)
@@ -105,6 +107,7 @@ class Conversation:
         """`understood` is what code made of the words, for when the model does not act on them."""
         with self._db.write():
             self._db.set(POINTED_AT, list(about) or self._items_last_shown())
+            self._learn_secrets(text)
             self._note_questions()
             if about:
                 self._owner.log.hear("note", "主人引用了图片 " + "、".join(f"#{number}" for number in about))
@@ -184,6 +187,11 @@ class Conversation:
 
     def is_in_outage(self) -> bool:
         return bool((turn := self._turns.open()) and self._errors.is_in_outage(turn))
+
+    def _learn_secrets(self, text: str) -> None:
+        """A code in a short message may be the password that was just spoken of."""
+        before = self._store.transcript.last_words() if len(text) < _SHORT_ANSWER else ""
+        self._gate.learn(secrets.values_in(text, wary=secrets.speaks_of_password(before)))
 
     def _items_last_shown(self) -> list[int]:
         """None while a plain note is the latest news, such as that of a file which has no receipt yet."""

@@ -3,7 +3,6 @@
 from datetime import tzinfo
 
 from kairos.agent.pending_input import PendingInput
-from kairos.agent.secret_turns import SecretTurns
 from kairos.agent.tool_calls import ToolCalls
 from kairos.agent.transcript import Transcript
 from kairos.agent.turns import Turns
@@ -14,10 +13,9 @@ from kairos.owner.log import Log
 
 class Store:
     def __init__(self, db: Database, memory: Memory, zone: tzinfo) -> None:
-        self.db = db
+        self.db, self.memory = db, memory
         self.transcript = Transcript(db)
-        self.secret_turns = SecretTurns(db, self.transcript, memory)
-        self.turns = Turns(db, self.secret_turns.clear_away)
+        self.turns = Turns(db)
         self.receipts = Log(db)
         self.calls = ToolCalls(db, self.transcript, self.receipts)
         self.pending = PendingInput(db, self.turns, self.transcript, self.receipts, memory, zone)

@@ -116,8 +116,6 @@ class ToolRunner:
 
         def finish(results: list[Result]) -> None:
             result = sum(results, Result())
-            if result.secret:
-                self._store.secret_turns.mark(call.turn)
             calls.change(call, started_at=started_at)
             calls.finish(call, "failed" if result.failed else "done", result)
 

@@ -3,8 +3,9 @@
 import time
 import zlib
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
+from functools import partial
 from typing import Any, Literal
 
 from sqlalchemy import (
@@ -23,6 +24,8 @@ from sqlalchemy import (
 
 from kairos.db import Database, metadata
 from kairos.llm.messages import Message, ToolCall
+from kairos.memory.forgotten import Forgotten
+from kairos.privacy.gate import reworded
 
 LARGE_RESULT = 600
 
@@ -60,6 +63,7 @@ _ADD_PROMPT = insert(prompts).prefix_with("OR IGNORE")
 _AFTER = (
     select(messages).where(messages.c.id > bindparam("after"), ~messages.c.hidden).order_by(messages.c.id)
 )
+_TIME_OF = select(messages.c.created_at).where(messages.c.id == bindparam("number"))
 _START = "agent.window"
 
 
@@ -81,6 +85,8 @@ class Window:
     after: int
     summary: str
     entries: Sequence[TranscriptRow]
+    summary_at: float = 0.0
+    """The time of the last entry that the summary stands for."""
 
     @property
     def trust(self) -> Trust:
@@ -90,6 +96,21 @@ class Window:
     def derived_trust(self) -> Trust:
         """The trust of what a model writes with this in view."""
         return Trust.DERIVED if self.trust is Trust.FOREIGN else Trust.OWN
+
+    def without(self, forgotten: Forgotten) -> "Window":
+        """As a model may see it. Each entry dates from the owner's words before it, which it answers."""
+        entries, at = [], self.summary_at
+        for entry in self.entries:
+            at, message = entry.created_at if entry.source == "owner" else at, entry.message
+            change = partial(forgotten.in_conversation, at=at, is_foreign=entry.trust is Trust.FOREIGN)
+            calls = tuple(replace(each, arguments=reworded(each.arguments, change)) for each in message.calls)
+            content, extra = change(message.content), reworded(message.extra, change)
+            entries.append(
+                replace(entry, message=replace(message, content=content, calls=calls, extra=extra))
+            )
+        return replace(
+            self, summary=forgotten.in_conversation(self.summary, self.summary_at), entries=entries
+        )
 
     def messages(self) -> list[Message]:
         opening = [Message("user", f"[之前对话的摘要]\n{self.summary}")] if self.summary else []
@@ -160,8 +181,11 @@ class Transcript:
     def window(self) -> Window:
         with self._db.read() as connection:
             after, summary = self._db.get(_START, (0, ""))
+            at = connection.scalar(_TIME_OF, {"number": after}) if summary else 0.0
             rows = connection.execute(_AFTER, {"after": after})
-            return Window(after, summary, [_entry(row, row.shortened or row.content) for row in rows])
+            return Window(
+                after, summary, [_entry(row, row.shortened or row.content) for row in rows], at or 0.0
+            )
 
     def cut(self, window: Window, position: int, summary: str) -> None:
         """Put `summary` in place of the entries before `position`, unless the window has moved meanwhile."""
@@ -189,6 +213,12 @@ class Transcript:
                 short = f"{entry.message.content[: LARGE_RESULT // 2]}…\n{mark(entry.message)}"
                 connection.execute(update(messages).where(messages.c.id == entry.id).values(shortened=short))
         return bool(large)
+
+    def last_words(self) -> str:
+        """Of the owner and of the model, one message each as a rule."""
+        said = select(messages.c.content).where(messages.c.source.in_(["owner", "model"]))
+        with self._db.read() as connection:
+            return "\n".join(connection.scalars(said.order_by(messages.c.id.desc()).limit(2)))
 
     def count_said(self, turn: int) -> int:
         return sum(entry.source == "owner" for entry in self.whole(turn))

@@ -1,7 +1,6 @@
 """A turn runs from the owner's words to the reply. Its row is the checkpoint for a restart."""
 
 import time
-from collections.abc import Callable
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal
 
@@ -104,8 +103,7 @@ class Turn:
 class Turns:
     """Every change to a turn is one of these methods."""
 
-    def __init__(self, db: Database, on_end: Callable[[int], None] = lambda turn: None) -> None:
-        self._on_end = on_end
+    def __init__(self, db: Database) -> None:
         self._db = db
 
     def begin(self, route: Route, heard_at: float) -> Turn:
@@ -168,9 +166,7 @@ class Turns:
         self._move(turn, "open", question=None)
 
     def end(self, turn: Turn, state: Literal["done", "stopped"]) -> None:
-        with self._db.write():
-            self._move(turn, state, halt=None, question=None, ended_at=time.time())
-            self._on_end(turn.id)
+        self._move(turn, state, halt=None, question=None, ended_at=time.time())
 
     def _move(self, turn: Turn, state: State, **changes: Any) -> None:
         """Does nothing if the stored state does not lead there, as when an answer is replayed."""

@@ -124,10 +124,17 @@ def rename_category(archive: Archive, old: str, new: str) -> Receipt:
     return archive.edit.rename_category(old, new)
 
 
-@tool(changes="label", model=False)
+@tool(
+    changes="label",
+    model=False,
+    slash=[
+        Slash("secret 保密", "编号…", "9", given={"on": True}),
+        Slash("unsecret 不保密 取消保密", "编号…", "9", given={"on": False}),
+    ],
+)
 def keep_secret(archive: Archive, ids: ItemIds, on: bool = True) -> Receipt:
     """标为保密，或取消保密"""
-    return archive.edit.keep_secret(ids, on)
+    return archive.secrecy.mark(ids, on)
 
 
 @tool(changes="label", model=False)
@@ -144,13 +151,13 @@ def add_memo(archive: Archive, call: Call, text: str = "") -> Done:
     """记一条便签"""
     if not text.strip():
         raise Refusal("要记什么？比如：记一下：车位 B2-117")
-    return _of_memo(archive, archive.memos.save(text, key=call.key), foreign=False)
+    return Done(archive.memos.save(text, key=call.key))
 
 
 @tool(changes="label", model=False, slash=Slash("append 追加", "编号 内容", "9 周五带被子"))
-def append_memo(archive: Archive, id: ItemId, text: str) -> Done:
+def append_memo(archive: Archive, id: ItemId, text: str) -> Receipt:
     """往便签里加一行"""
-    return _of_memo(archive, archive.memos.append(id, text))
+    return archive.memos.append(id, text)
 
 
 def _memo_and_words(typed: Typed) -> dict[str, Any]:
@@ -164,10 +171,10 @@ def _memo_and_words(typed: Typed) -> dict[str, Any]:
     model=False,
     slash=Slash("edit 改便签", "编号 [旧字 →] 新内容", "9 B2-117 → B3-021", split=_memo_and_words),
 )
-def edit_memo(archive: Archive, id: ItemId, text: str, old: str | None = None) -> Done:
+def edit_memo(archive: Archive, id: ItemId, text: str, old: str | None = None) -> Receipt:
     """改便签里的几个字，或换掉全文"""
     memos = archive.memos
-    return _of_memo(archive, memos.rewrite(id, text) if old is None else memos.replace(id, old, text))
+    return memos.rewrite(id, text) if old is None else memos.replace(id, old, text)
 
 
 @covering(changes="label")
@@ -176,10 +183,6 @@ def save_memo(text: str, id: int = 0, replaces: str = "") -> list[Request]:
     if not id:
         return [add_memo(text=text)]
     return [edit_memo(id=id, text=text, old=replaces) if replaces else append_memo(id=id, text=text)]
-
-
-def _of_memo(archive: Archive, receipt: Receipt, *, foreign: bool = True) -> Done:
-    return Done(receipt, foreign=foreign, secret=archive.get(receipt.items[0]).secret)
 
 
 def _are_requested(archive: Archive, call: Call, action: str, ids: list[int]) -> bool:

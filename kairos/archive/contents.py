@@ -13,12 +13,12 @@ from sqlalchemy import func, insert, select, update
 
 from kairos.archive.filing.local import Example
 from kairos.archive.kinds import OTHER, identify
-from kairos.archive.kinds.memo import MEMO
 from kairos.archive.kinds.text import TEXT
 from kairos.archive.search import index
 from kairos.archive.search.looks import Sight
+from kairos.archive.secrecy import check
 from kairos.archive.storage.catalog import COLLECTION, Catalog
-from kairos.archive.storage.items import CORRECTED, KEPT, Item, items, readings
+from kairos.archive.storage.items import CORRECTED, KEPT, MAY_LEAVE, Item, items, readings
 from kairos.archive.storage.listing import file_stamp
 from kairos.archive.storage.names import LONGEST_TITLE, one_line, storable
 from kairos.backoff import Backoff
@@ -26,7 +26,6 @@ from kairos.db import Database
 from kairos.errors import Refusal, TemporaryRefusal, explain, is_disk_full
 from kairos.files import write_atomically
 from kairos.llm.embeddings import drop_vectors
-from kairos.privacy.secrets import holds_secret
 from kairos.reading.content import Content, Page, of_text
 from kairos.reading.fetch import fetch_page
 from kairos.reading.formats import MAX_TEXT
@@ -135,17 +134,16 @@ class Contents:
             index.put(connection, number, body=[text, *codes])
             drop_vectors(self._db, COLLECTION, [number])
             connection.execute(update(items).where(items.c.id == number).values(outdated=False))
-            if (item := self._catalog.get(number)).file_kind is MEMO:
-                changes["secret"] = holds_secret(text) or holds_secret(item.note)
-            self._catalog.change(number, unread=False, **changes)
+            item = self._catalog.change(number, unread=False, **changes)
+            check(self._catalog, item, whole_text(Content(text, tuple(codes), {})))
 
-    def corrections(self, *, besides: int) -> list[Example]:
+    def corrections(self, *, besides: int, for_model: bool = False) -> list[Example]:
         """The items that the owner placed, latest first."""
         beginning = func.substr(readings.c.text, 1, _EXAMPLE_CHARACTERS).label("text")
         latest = (
             select(items.c.id, items.c.category, beginning, readings.c.codes, readings.c.signals)
             .join_from(items, readings, items.c.id == readings.c.id)
-            .where(CORRECTED, KEPT, ~items.c.secret, items.c.id != besides)
+            .where(CORRECTED, KEPT, items.c.id != besides, *[MAY_LEAVE] * for_model)
             .order_by(items.c.version.desc())
             .limit(MOST_EXAMPLES)
         )

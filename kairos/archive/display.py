@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from kairos.archive.contents import Contents, whole_text
@@ -20,7 +21,6 @@ from kairos.reading import pictures, vision
 
 SHEET_SIZE = 12
 LONGEST_IN_CHAT = 1500
-WITHHELD = "（保密便签。主人没有问到它，内容不给你看；主人发 /text {} 可以看全文）"
 _MOST_CODES, _LONGEST_CODE = 10, 300
 _SHOWN_IN_CHAT = (".jpg", ".png", ".gif")
 
@@ -35,14 +35,12 @@ class Display:
         self._outbox = outbox
         self._vision_model = vision_model
 
-    def view(self, number: int, question: str, pages: str = "", start: int = 0) -> str:
-        item = self._catalog.kept(number)
+    def view(self, item: Item, question: str, pages: str, start: int, *, may_look: bool) -> str:
+        number = item.id
         lines = [item.heading if item.filed_by else f"#{number}（还在归档）"]
-        if item.secret:
-            return f"{lines[0]}{WITHHELD.format(number)}"
         if item.note:
             lines.append(f"备注：{item.note}")
-        if item.file_kind.is_picture and self._vision_model and not (pages.strip(" 1") or start):
+        if item.file_kind.is_picture and may_look and self._vision_model and not (pages.strip(" 1") or start):
             try:
                 with self._catalog.files.borrow(item) as path:
                     seen = vision.look(self._vision_model, path, question or "图里有什么？")
@@ -52,6 +50,8 @@ class Display:
                 codes = [f"二维码：{each}" for each in self._contents.stored(number).codes]
                 return "\n".join([*lines, seen, *codes])
         content = self._contents.read(number, urgent=True)
+        if item.secret and not content.pages:  # An excerpt could cut a secret in two.
+            content = replace(content, text=self._catalog.gate.hidden(content.text))
         if item.file_kind.is_picture:
             lines.append("没有看到画面，以下只是 OCR 识别出的文字：")
         shown = [excerpt(content, question, pages, start)] if content.text else []

@@ -53,8 +53,10 @@ class Editor:
         _check_length("标题", title, LONGEST_TITLE)
         if not (title := clean_title(title)):
             raise Refusal("新标题是空的，没有改。")
-        if self._catalog.kept(number).secret and secrets.holds_code(title):
-            raise Refusal("标题会出现在简报和推送里，保密便签的标题里不能有密码或号码。没有改。")
+        item = self._catalog.kept(number)
+        is_secret_memo = item.secret and item.file_kind is MEMO
+        if (is_secret_memo and secrets.holds_code(title)) or self._catalog.gate.stops(title):
+            raise Refusal("标题会出现在文件名、简报和推送里，不能有密码或号码。没有改，可以写在备注里。")
         self.apply(f"修改 {ITEMS} 的标题", {number: {"title": title, "owners_title": True}})
         return Receipt("label", f"已把 {ITEMS} 改名为", (number,), f"《{title}》")
 
@@ -91,13 +93,6 @@ class Editor:
             note = self._catalog.get(number).note
             if (noted := _with_line(note, self._pinned(text))[:LONGEST_NOTE]) != note:
                 self._catalog.change(number, note=noted)
-
-    def keep_secret(self, ids: Sequence[int], on: bool) -> Receipt:
-        words = f"把 {ITEMS} 标为保密" if on else f"取消 {ITEMS} 的保密"
-        with self._db.write():
-            numbers = self._kept(ids)
-            self.apply(words, {number: {"marked_secret": on, "secret": on} for number in numbers})
-        return Receipt("label", f"已{words}", tuple(numbers), "：你点名问它时，才会给模型看。" * on)
 
     def delete(self, ids: Sequence[int]) -> Receipt:
         with self._db.write():
@@ -182,8 +177,7 @@ class Editor:
     def _set_note(self, number: int, note: str, summary: str) -> None:
         if len(note) > LONGEST_NOTE:
             raise Refusal(f"备注太长（每项上限 {LONGEST_NOTE} 字），没有保存。")
-        is_secret = self._catalog.get(number).file_kind is MEMO and secrets.holds_secret(note)
-        self.apply(summary, {number: {"note": note, **({"secret": True} if is_secret else {})}})
+        self.apply(summary, {number: {"note": note}})
 
     def _pinned(self, text: str) -> str:
         return pinned(text[:LONGEST_NOTE], self._zone) + text[LONGEST_NOTE:]
@@ -205,10 +199,9 @@ def _shown(note: str) -> str:
 
 def pinned(text: str, zone: tzinfo | None) -> str:
     """With the date after each word such as 明天. A password such as 今天真好 must stay as it is."""
-    now = datetime.now(zone)
-    if not secrets.holds_secret(text):
-        return pin_days(text, now)
-    return "".join(each if is_secret else pin_days(each, now) for each, is_secret in secrets.clauses(text))
+    now, values = datetime.now(zone), iter(secrets.values_in(text := text.replace("\0", " "), wary=True))
+    around = secrets.replaced(text, secrets.find(text, wary=True), lambda value: "\0").split("\0")
+    return "".join(pin_days(each, now) + next(values, "") for each in around)
 
 
 def _check_length(what: str, text: str, longest: int) -> None:

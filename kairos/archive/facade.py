@@ -23,6 +23,7 @@ from kairos.archive.search.loose import LooseSearch
 from kairos.archive.search.memos import MemoSearch
 from kairos.archive.search.similar import Similar
 from kairos.archive.search.snippets import Hit
+from kairos.archive.secrecy import Secrecy
 from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.folders import Folders
 from kairos.archive.storage.integrity import Integrity
@@ -50,6 +51,8 @@ class Archive:
         self._catalog = catalog = Catalog(home, db)
         self._contents = contents = Contents(db, catalog)
         self.edit = Editor(db, catalog, owner.journal, settings.zone)
+        self.secrecy = Secrecy(db, catalog, contents, owner.journal)
+        self.gate = catalog.gate
         self._browsing = Browsing(catalog, settings.zone)
         self._search = Search(db, catalog, contents, dependencies.embedding)
         self._loose_search = LooseSearch(self._search, self._browsing, catalog, settings.zone)
@@ -150,7 +153,7 @@ class Archive:
         return self._search.find_in_trash(query, limit)
 
     def filed_between(self, start: float, end: float) -> list[Item]:
-        return self._browsing.filed_between(start, end)
+        return [self.secrecy.checked(each) for each in self._browsing.filed_between(start, end)]
 
     def marker(self) -> int:
         """A number that grows with every change."""
@@ -195,12 +198,16 @@ class Archive:
     def text(self, number: int) -> str:
         return self._contents.text(number)
 
-    def view(self, number: int, question: str, pages: str = "", start: int = 0) -> str:
+    def view(
+        self, number: int, question: str, pages: str = "", start: int = 0, *, is_meant: bool = False
+    ) -> str:
         """What is in an item, for a model, whether or not it is filed yet. All of it is outside text.
 
         Of a long text: the `pages` (such as `3-5`), what follows `start`, or what bears on the question.
+        A picture that stays home is shown to the vision model only if it `is_meant` by the owner.
         """
-        return self._display.view(number, question, pages, start)
+        item = self.secrecy.checked(self._catalog.kept(number), may_wait=True)
+        return self._display.view(item, question, pages, start, may_look=is_meant or not item.stays_home)
 
     def thumbnail(self, number: int, side: int) -> bytes:
         """An upright JPEG of a picture."""
@@ -274,6 +281,7 @@ class Archive:
             self._second_look,
             Worker.every(SCAN_SECONDS, "folders", self._tidy, self._is_quiet),
             Worker("sight", self.sight.step),
+            Worker("secrets", self.secrecy.step),
             Worker("dating", self._dating.step),
             Worker("index upgrade", self._search.upgrade_index),
             Worker("refiling", self._refiling.step),

@@ -9,9 +9,9 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from kairos.archive import Archive, Hit, Item, Scope
-from kairos.archive.display import WITHHELD
 from kairos.archive.search.exact import LONGEST_QUERY
 from kairos.archive.search.memos import LONGEST_ANSWER
+from kairos.archive.secrecy import is_meant
 from kairos.config import Settings
 from kairos.errors import Refusal
 from kairos.owner import Receipt, Route
@@ -22,7 +22,7 @@ from kairos.tools.registry import Call, Foreign, Request, Slash, covering, tool
 from kairos.tools.slash import Mismatch, Typed
 from kairos.when import periods
 
-LONGEST_DISCLOSED = 6000
+_WITHHELD = "（保密。主人没有问到它，内容不给你看；请主人说出编号再问，或者发 /get {}）"
 _MOST_LISTED = 30
 _MOST_FOUND = 9
 _MOST_CLOSE = 5
@@ -54,6 +54,7 @@ def _words_and_filters(archive: Archive, settings: Settings, typed: Typed) -> di
 
 @tool(
     model="search_images",
+    secrets="keep",
     slash=Slash("find 找 搜索", "关键词 [@分类] [@上周]", "发票 @上周", split=_words_and_filters),
 )
 def find(
@@ -76,8 +77,7 @@ def find(
     if not hits:
         return "\n".join([_nothing_found(archive, call, unknown), *warnings])
     if not call.by_owner:
-        lines = [_for_model(archive, call, hit) for hit in hits]
-        return Foreign("\n".join([*(e.text for e in lines), *warnings]), secret=any(e.secret for e in lines))
+        return Foreign("\n".join([*(_for_model(archive, call, hit) for hit in hits), *warnings]))
     exact = [hit for hit in hits if not hit.close]
     shown, rows = [*exact, *[hit for hit in hits if hit.close][:_MOST_CLOSE]][:_MOST_FOUND], []
     for position, hit in enumerate(shown):
@@ -134,12 +134,15 @@ def view_image(
     archive: Archive, call: Call, id: ItemId, question: str = "", pages: str = "", start: int = 0
 ) -> Foreign:
     """按编号查看图片或文件的内容，刚发来的也能看。长文档按 question 给段落，或按 pages（如 3-5）读。"""
-    if (item := archive.get(id)).secret and not item.deleted_at:
-        return _disclosed(archive, call, item)
+    item = archive.secrecy.checked(archive.get(id), may_wait=True)
+    if not archive.secrecy.may_be_read(item, call.words, call.pointed_at):
+        return Foreign(item.heading + _WITHHELD.format(id))
     # A range is read in order, unless the model itself has a question about it.
     if not question and (item.file_kind.is_picture or not pages):
         question = call.words
-    return Foreign(archive.view(id, question, pages, start))
+    return Foreign(
+        archive.view(id, question, pages, start, is_meant=is_meant(item, call.words, call.pointed_at))
+    )
 
 
 @tool(changes="send", model=False, slash=Slash("get 发我", "编号", "9"))
@@ -179,19 +182,14 @@ def _nothing_found(archive: Archive, call: Call, unknown_filter: str) -> str:
     return f"没有找到。{advice if unknown_filter else ''}{unread}"
 
 
-def _for_model(archive: Archive, call: Call, hit: Hit) -> Foreign:
-    if hit.item.secret:
-        return _disclosed(archive, call, hit.item, longest=LONGEST_ANSWER)
-    day = archive.day_of(hit.item, dated=True)
-    return Foreign(f"{hit.item.heading}{day} {'（只是相近）' * hit.close}{hit.snippet}")
-
-
-def _disclosed(archive: Archive, call: Call, item: Item, longest: int = LONGEST_DISCLOSED) -> Foreign:
-    """A secret memo under its heading."""
-    text = archive.memo_search.disclose(item, call.words, call.pointed_at)
-    if len(text) > longest:
-        text = f"{text[:longest]}…（后面还有 {len(text) - longest} 字）"
-    return Foreign(f"{item.heading}{text or WITHHELD.format(item.id)}", secret=bool(text))
+def _for_model(archive: Archive, call: Call, hit: Hit) -> str:
+    item, shown = archive.secrecy.checked(hit.item), hit.snippet
+    if not archive.secrecy.may_be_read(item, call.words, call.pointed_at):
+        shown = _WITHHELD.format(item.id)
+    elif item.secret:  # A snippet could cut a secret in two.
+        text = archive.gate.hidden(archive.text(item.id)[: 10 * LONGEST_ANSWER])
+        shown = text[:LONGEST_ANSWER] + "…" * (len(text) > LONGEST_ANSWER)
+    return f"{item.heading}{archive.day_of(item, dated=True)} {'（只是相近）' * hit.close}{shown}"
 
 
 def _line(archive: Archive, item: Item, *, dated: bool = False) -> str:

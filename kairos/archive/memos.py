@@ -10,8 +10,8 @@ from kairos.archive.contents import Contents
 from kairos.archive.editing import pinned
 from kairos.archive.filing.classifiers import Classifiers
 from kairos.archive.filing.intake import Intake
-from kairos.archive.filing.local.memos import memo_title
 from kairos.archive.kinds.memo import MEMO, memo_bytes, memo_text
+from kairos.archive.secrecy import IS_SECRET
 from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.integrity import IF_ALTERED, Integrity
 from kairos.archive.storage.items import FiledBy, Item, items
@@ -26,7 +26,6 @@ from kairos.owner.journal import Fields, Store
 from kairos.owner.receipts import ITEMS, Receipt
 
 LONGEST_MEMO = 100_000
-_IS_SECRET = "\n里面像是有密码或号码，已标为保密：你问到它时，才会给模型看。"
 
 
 @dataclass
@@ -156,13 +155,11 @@ class Memos:
 
     def _write(self, number: int, text: str) -> None:
         """Should the commit not follow, the scan takes the new file for an edit by hand."""
-        item, data = self._catalog.get(number), memo_bytes(text)
-        path = self._catalog.files.locate(number)
-        title = item.title if item.owners_title else memo_title(text)
+        data, path = memo_bytes(text), self._catalog.files.locate(number)
         self._contents.replace_text(number, text)
         write_atomically(path, data)
         written = {"sha256": hashlib.sha256(data).hexdigest(), "stamp": file_stamp(path), "altered": None}
-        self._catalog.change(number, **written, title=title)
+        self._catalog.change(number, **written)
 
     def _pinned(self, text: str) -> str:
         return pinned(_tidy(text), self._zone)
@@ -181,5 +178,5 @@ def _checked(text: str) -> str:
 
 
 def _receipt(words: str, item: Item, is_newly_secret: bool) -> Receipt:
-    detail = f"《{item.title}》" + _IS_SECRET * is_newly_secret
+    detail = f"《{item.title}》" + f"\n{IS_SECRET}" * is_newly_secret
     return Receipt("label", words, (item.id,), detail, category=item.category, foreign=True)

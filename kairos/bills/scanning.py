@@ -165,7 +165,11 @@ class Scanner:
         can_look = bool(self._vision_model) and item.file_kind.is_picture
         model = self._vision_model if can_look else self._text_model
         is_filed_as_bill = any(word in item.category for word in ("票据", "账单", "报销"))
-        if not model or not (own or (is_filed_as_bill and BillText(text[:LONGEST_PAGE]).prices())):
+        if (
+            item.stays_home
+            or not model
+            or not (own or (is_filed_as_bill and BillText(text[:LONGEST_PAGE]).prices()))
+        ):
             return own
         try:
             with self._originals.borrow(item) as path:

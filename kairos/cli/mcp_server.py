@@ -46,12 +46,12 @@ def build_server(archive: Archive) -> MCPServer:
     def get_item(id: int, start: Annotated[int, Field(ge=0)] = 0) -> list[str | Image]:
         """One item's text, from character `start`, and its picture if it is one."""
         with _as_tool_error():
-            item = archive.get(id)
-            if item.secret or item.deleted_at:
-                raise ToolError(
-                    f"#{id} is {'a memo that holds a secret' if item.secret else 'in the trash'}."
-                )
-            parts: list[str | Image] = [_described(archive, item, start)]
+            if (item := archive.get(id)).deleted_at:
+                raise ToolError(f"#{id} is in the trash.")
+            if (item := archive.secrecy.checked(item, may_wait=True)).stays_home:
+                cause = "holds a secret" if item.secret else "could not be checked for secrets"
+                raise ToolError(f"#{id} {cause}. The user can release it with /unsecret {id} in the chat.")
+            parts: list[str | Image] = [archive.gate.blanked(_described(archive, item, start))]
             if item.file_kind.is_picture and not start:
                 parts.append(Image(data=archive.thumbnail(id, PICTURE_SIDE), format="jpeg"))
             return parts
@@ -69,11 +69,11 @@ def _as_tool_error() -> Iterator[None]:
 
 def _listing(archive: Archive, hits: Sequence[Hit], limit: int) -> str:
     lines = [
-        f"{_heading(archive, hit.item)}{' (close match)' * hit.close}\n  {hit.snippet}".rstrip()
+        f"{_heading(archive, item)}{' (close match)' * hit.close}\n  {hit.snippet}".rstrip()
         for hit in hits
-        if not hit.item.secret
+        if not (item := archive.secrecy.checked(hit.item)).secret
     ]
-    return "\n".join(lines[:limit]) or "Nothing was found."
+    return archive.gate.blanked("\n".join(lines[:limit])) or "Nothing was found."
 
 
 def _heading(archive: Archive, item: Item) -> str:
@@ -86,7 +86,7 @@ def _described(archive: Archive, item: Item, start: int) -> str:
         _heading(archive, item),
         f"File: {item.path}",
         item.note and f"Note: {item.note}",
-        "Its text has not been read yet." if item.unread else item.problem,
+        item.problem,
         text[start:end],
         f"{len(text) - end} more characters: call again with start={end}." if len(text) > end else "",
     ]

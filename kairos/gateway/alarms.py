@@ -15,6 +15,8 @@ from kairos.gateway.failures import Failures
 from kairos.gateway.send_log import SendLog
 from kairos.owner import Kind, Outbox, Route
 from kairos.owner.outbox import OutboundMessage, State
+from kairos.privacy import secrets
+from kairos.privacy.gate import Gate
 from kairos.workers import Worker
 
 REMINDER_TIMEOUT = 30.0
@@ -36,7 +38,7 @@ class Alarms:
     def __init__(self, db: Database, outbox: Outbox, push: Callable[[str], bool] | None) -> None:
         self._db = db
         self._outbox = outbox
-        self._push = push
+        self._push, self._gate = push, Gate(db)
         self._failures = Failures(doubling(RETRY_SECONDS, LONGEST_RETRY))
         self._reported_at: dict[str, float] = {}
         self.worker = Worker("push", self._step)
@@ -121,7 +123,7 @@ class Alarms:
             self._reported_at[text] = time.time()
             with suppress(OSError):
                 print(text, file=sys.stderr, flush=True)
-            self._arrives(text)
+            self._arrives(secrets.replaced(text, secrets.find(text), lambda value: secrets.BLANK))
             self.last_resort(text)
 
     def _arrives(self, text: str) -> bool:
@@ -140,11 +142,13 @@ class Alarms:
             if not (message := self._next_to_push()):
                 return 0
             self._outbox.mark([message.id], State.SENDING)
-        arrived = self._arrives(message.text)
+        arrived = self._arrives(text := self._gate.blanked(message.text))
+        # WeChat still owes the owner a reminder whose secret was left out.
+        is_delivered = arrived and (text == message.text or message.route is Route.PUSH)
         with self._db.write():
             # A message that is in a WeChat send gets its state from that send.
             if message.state is not State.SENDING:
-                self._outbox.mark([message.id], State.CONFIRMED if arrived else message.state)
+                self._outbox.mark([message.id], State.CONFIRMED if is_delivered else message.state)
             self._db.set(PUSH_FAILING, not arrived)
             if arrived:
                 self._outbox.mark_pushed([message.id])

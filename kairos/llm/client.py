@@ -1,17 +1,19 @@
 """The model client. It cannot be built without memory, which it reads anew for every request."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal, TypeVar, get_args
+from dataclasses import replace
+from typing import Any, Literal, TypeVar, get_args
 
 from pydantic import BaseModel, ValidationError
 
-from kairos.config import Settings
+from kairos.config import ModelSettings, Settings
 from kairos.db import Database
 from kairos.llm import wire
 from kairos.llm.endpoint import Endpoint
 from kairos.llm.messages import Message, ToolSpec, quoted, well_formed
 from kairos.llm.providers import BLIND_MODELS, Fault, ModelError, quirk_in, resolve
 from kairos.llm.usage import Usage
+from kairos.privacy.gate import Gate
 from kairos.workers import in_background
 
 Shape = TypeVar("Shape", bound=BaseModel)
@@ -34,7 +36,13 @@ class Model:
         return f"{task}\n\n{self._memory()}".strip()
 
     def chat(self, task: str, messages: Sequence[Message], tools: Sequence[ToolSpec] = ()) -> Message:
-        """The next message. An empty answer is asked for once more."""
+        """The next message, with the secrets back in the place of their placeholders."""
+        answer, restored = self._answer(task, messages, tools), self._endpoint.gate.restored
+        calls = tuple(replace(each, arguments=restored(each.arguments)) for each in answer.calls)
+        return replace(answer, content=restored(answer.content), calls=calls)
+
+    def _answer(self, task: str, messages: Sequence[Message], tools: Sequence[ToolSpec] = ()) -> Message:
+        """An empty answer is asked for once more."""
         if self.settings.name in BLIND_MODELS and any(message.images for message in messages):
             raise ModelError(Fault.NO_VISION)
         quirks = self._endpoint.quirks
@@ -59,8 +67,8 @@ class Model:
 
     def ask_json(self, task: str, material: str, shape: type[Shape], images: Sequence[bytes] = ()) -> Shape:
         """Like `ask`, for a `task` that describes the JSON that it wants."""
-        answer = self.chat(task, [Message("user", quoted(material), images=tuple(images))])
-        return read_json(whole_text(answer), shape)
+        answer = self._answer(task, [Message("user", quoted(material), images=tuple(images))])
+        return read_json(whole_text(answer), shape, self._endpoint.gate.restored)
 
 
 def whole_text(answer: Message) -> str:
@@ -70,14 +78,14 @@ def whole_text(answer: Message) -> str:
     return answer.text
 
 
-def read_json(text: str, shape: type[Shape]) -> Shape:
+def read_json(text: str, shape: type[Shape], restored: Callable[[Any], Any] = lambda data: data) -> Shape:
     """The first JSON object of this shape in a model's answer, whatever prose or fences surround it."""
     import json_repair
 
     if text.count("{") > _MOST_OBJECTS:
         raise ModelError(Fault.BAD_ANSWER, text[:500])
     try:
-        found = well_formed(json_repair.loads(text))
+        found = restored(well_formed(json_repair.loads(text)))
     except (ValueError, RecursionError):  # nested too deeply
         found = []
     for candidate in found if isinstance(found, list) else [found]:
@@ -92,12 +100,15 @@ class Models:
     """The endpoints that the owner has set."""
 
     def __init__(self, settings: Settings, db: Database) -> None:
-        self.usage = Usage(db)
+        self.usage, self.gate = Usage(db), Gate(db)
         self._endpoints = {
-            section: Endpoint(resolved, self.usage)
+            section: self.connect(resolved)
             for section in get_args(SectionName)
             if (resolved := resolve(section, getattr(settings, section), settings.model))
         }
+
+    def connect(self, settings: ModelSettings) -> Endpoint:
+        return Endpoint(settings, self.usage, self.gate)
 
     def warm(self) -> None:
         """Loads the SDK in the background, so that the first message does not wait for it."""

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from sqlalchemy import Column, Integer, LargeBinary, Select, Table, Text, delete, insert, select
 
@@ -33,8 +33,16 @@ vectors = Table(
 class EmbeddingIndex:
     """`source` selects `id` and `text`. Rows that lack a vector from the present model get one in `step`."""
 
-    def __init__(self, db: Database, endpoint: Endpoint, collection: str, source: Select[int, str]) -> None:
-        self._db = db
+    def __init__(
+        self,
+        db: Database,
+        endpoint: Endpoint,
+        collection: str,
+        source: Select[int, str],
+        texts_of: Callable[[Sequence[int]], Mapping[int, str]] | None = None,
+    ) -> None:
+        """`texts_of` gives what is sent of some rows, where that is less than their whole text."""
+        self._db, self._texts_of = db, texts_of
         self._endpoint = endpoint
         self._collection = collection
         self._model = endpoint.settings.name
@@ -55,8 +63,9 @@ class EmbeddingIndex:
             batch = connection.execute(due.limit(BATCH)).all()
         if not batch:
             return self._rest(IDLE_SECONDS)
+        texts = self._texts_of([row[0] for row in batch]) if self._texts_of else dict(map(tuple, batch))
         try:
-            self._index({row[0]: row[1] for row in batch})
+            self._index({row[0]: texts.get(row[0], "") for row in batch})
         except ModelError:
             return self._rest(SECONDS_AFTER_FAILURE)
         return 0

@@ -16,6 +16,7 @@ from kairos.llm import wire
 from kairos.llm.messages import well_formed
 from kairos.llm.providers import Fault, ModelError, ModelTimeout, Quirk, diagnose
 from kairos.llm.usage import Usage
+from kairos.privacy.gate import Gate
 
 if TYPE_CHECKING:
     import httpx2
@@ -28,8 +29,9 @@ _PROXY_STATUSES = (407, 502, 503, 504)
 
 
 class Endpoint:
-    def __init__(self, settings: ModelSettings, usage: Usage) -> None:
+    def __init__(self, settings: ModelSettings, usage: Usage, gate: Gate) -> None:
         self.settings = settings
+        self.gate = gate
         self.quirks: set[Quirk] = set()
         self._usage = usage
         self._not_before = 0.0
@@ -57,8 +59,8 @@ class Endpoint:
         )
 
     def post(self, role: str, path: str, body: wire.Json, timeout: float | None = None) -> wire.Json:
-        """The timeout is for the whole answer, however steadily its bytes come."""
-        started_at = time.time()
+        """The one way to a provider. The timeout is for the whole answer, however steadily its bytes come."""
+        body, started_at = wire.through(self.gate, body), time.time()
         if (wait := self._not_before - started_at) > 0:
             raise ModelError(Fault.OUTAGE, "Retry-After", f"服务商要求 {math.ceil(wait)} 秒后再试。")
         try:

@@ -4,13 +4,14 @@ import base64
 import json
 import re
 import secrets
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 from kairos.config import ModelSettings
 from kairos.llm.messages import Message, ToolCall, ToolSpec
 from kairos.llm.providers import Fault, ModelError, Quirk, diagnose, provider_of
+from kairos.privacy.gate import Gate
 
 Json = dict[str, Any]
 
@@ -21,6 +22,9 @@ _BYTES_A_TOKEN = 4
 """Seldom more, in Chinese, English or JSON."""
 # A model's own markup for a call, which its server failed to parse.
 _RAW_CALL = re.compile(r"^<(?:(?:\w+:)?tool_call>|function=|[|｜](?:DSML|tool.calls))", re.MULTILINE)
+# Names, ids and what a vendor has signed.
+_NO_TEXT = {"model", "tools", "role", "type", "name", "id", "tool_call_id", "image_url"}
+_NO_TEXT |= {"extra_content", "reasoning_details", "encoding_format"}
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
@@ -46,6 +50,26 @@ def request(
     if Quirk.STREAM_ONLY in quirks:
         body |= {"stream": True, "stream_options": {"include_usage": True}}
     return body
+
+
+def through(gate: Gate, body: Json) -> Json:
+    """A request with placeholders for its secrets. Pictures are the archive's to check."""
+    texts: list[Any] = []
+    _with_texts(body, texts.append)
+    hidden = iter(gate.hidden(texts))
+    return dict(_with_texts(body, lambda text: next(hidden)))
+
+
+def _with_texts(value: Any, change: Callable[[Any], Any], key: str = "") -> Any:
+    if key in _NO_TEXT:
+        return value
+    if key == "arguments":
+        return json.dumps(change(json.loads(value)), ensure_ascii=False)
+    if isinstance(value, dict):
+        return {name: _with_texts(each, change, name) for name, each in value.items()}
+    if isinstance(value, list):
+        return [_with_texts(each, change) for each in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def repaired(messages: Sequence[Message]) -> list[Message]:

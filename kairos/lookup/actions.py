@@ -67,7 +67,7 @@ def _searching(call: Call, query: str) -> str | None:
     return f"上网搜索这些词（不是你说的，会发给搜索服务）：\n{visible(query)}"
 
 
-@tool(approval=_searching)
+@tool(approval=_searching, secrets="keep")  # The search itself leaves them out.
 def web_search(search: WebSearch, call: Call, query: str) -> str | Done:
     """联网搜索新闻和资料。"""
     results = search.search(_as_requested(call, query) or query)

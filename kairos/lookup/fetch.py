@@ -45,12 +45,13 @@ def _readable(path: str) -> str:
 
 def _fetching(search: WebSearch | None, call: Call, url: str) -> str | None:
     address = _address(url)
-    if call.tainted and not _is_given(address, call.all_words) and not (search and search.returned(address)):
+    is_doubtful = call.tainted or (search and search.gate.stops([address, unquote(address)]))
+    if is_doubtful and not _is_given(address, call.all_words) and not (search and search.returned(address)):
         return f"打开这个网址（它不是你发来的）：\n{address}"
     return None
 
 
-@tool(approval=_fetching)
+@tool(approval=_fetching, secrets="keep")
 def fetch_url(url: str) -> Foreign:
     """读一个公开网页的正文。"""
     page = fetch_page(_address(url))

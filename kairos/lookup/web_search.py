@@ -13,7 +13,6 @@ from kairos.db import Database, metadata
 from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model, Models
-from kairos.llm.endpoint import Endpoint
 from kairos.llm.providers import provider_of
 from kairos.lookup import json_api, search_services
 from kairos.lookup.search_services import RESULTS, SERVICES, Service
@@ -48,6 +47,7 @@ class WebSearch:
         self, settings: SearchSettings, db: Database, models: Models, core: Callable[[], str]
     ) -> None:
         self._db = db
+        self.gate = models.gate
         self._ask = _chosen_service(settings, models, core) if settings.enabled else None
 
     @property
@@ -57,7 +57,7 @@ class WebSearch:
     def search(self, query: str) -> list[Result]:
         if self._ask is None:
             raise Refusal("没有开通联网搜索。")
-        if not (query := " ".join(query.split())):
+        if not (query := " ".join(self.gate.blanked(query, " ").split())):
             raise Refusal("要搜什么？")
         results = self._ask(query)
         row = {"at": time.time(), "addresses": [each.address for each in results if each.address]}
@@ -95,7 +95,7 @@ def _chosen_service(
         options = chat.extra_body.get("search_options", {}) | {"forced_search": True}
         switches = {"enable_search": True, "search_options": options}
         searching = chat.model_copy(update={"extra_body": chat.extra_body | switches})
-        model = Model("search", Endpoint(searching, models.usage), core)
+        model = Model("search", models.connect(searching), core)
         return lambda query: _ask_searching_model(model, query)
     return None
 

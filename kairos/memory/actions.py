@@ -125,7 +125,7 @@ def read_memory(memory: Memory, title: str) -> str:
     return memory.read_topic(title)
 
 
-@tool()
+@tool(secrets="keep")
 def recall(memory: Memory, query: str) -> str | Foreign:
     """搜索以前的聊天和经历，可带“上周三”这样的日期。"""
     found = memory.recall(query)

@@ -105,7 +105,7 @@ class LineVersion:
 
 @dataclass(frozen=True)
 class HiddenPassage:
-    """A message or an old episode that recall no longer finds."""
+    """A message or an old episode in which the fact is left out."""
 
     id: int
     quote: str
@@ -138,7 +138,7 @@ class Plan:
         hidden = [each.quote for each in self.hidden if each.quote]
         if unquoted := len(self.hidden) - len(hidden):
             hidden.append(f"相关的 {unquoted} 条消息")
-        sections = {"一并删掉": deleted, "回想时不再翻的聊天": hidden, "还留着，也提到了它": self.kept}
+        sections = {"一并删掉": deleted, "聊天里一并忘掉的话": hidden, "还留着，也提到了它": self.kept}
         return "".join(
             f"\n{title}：" + "".join(f"\n- {to_the_owner(line)}" for line in lines)
             for title, lines in sections.items()

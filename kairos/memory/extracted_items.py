@@ -78,11 +78,18 @@ class Finding:
 class ItemFilter:
     """Judges the items of one stretch of conversation, each against the memory as the last one left it."""
 
-    def __init__(self, folder: Folder, changes: ChangeLog, zone: ZoneInfo, batch: Sequence[Passage]) -> None:
+    def __init__(
+        self,
+        folder: Folder,
+        changes: ChangeLog,
+        forgotten: Forgotten,
+        zone: ZoneInfo,
+        batch: Sequence[Passage],
+    ) -> None:
         self._folder = folder
         self._zone = zone
         self._said = [passage for passage in batch if passage.speaker == "owner"]
-        self._forgotten = Forgotten(changes)
+        self._forgotten = forgotten
         self._meanwhile = [each for each in changes.since(batch[0].at) if each.source != "extraction"]
         self._entries = folder.entries(*LASTING)
         self._entries += [edit.new for each in changes.pending() for edit in each.edits if edit.new]

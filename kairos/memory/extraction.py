@@ -119,8 +119,7 @@ class Extraction:
         return [each for each, size in zip(ready, sizes, strict=True) if size <= room] or ready[:1]
 
     def _ask(self, batch: Sequence[Passage]) -> list[Item]:
-        forgotten = Forgotten(self._changes)
-        shown = [passage for passage in batch if not forgotten.covers(passage)]
+        shown = list(Forgotten(self._changes, self._passages).remains(batch))
         if all(is_chatter(passage.text) for passage in self._not_remembered(shown)):
             return []
         messages = [Message("user", quoted("\n".join(map(self._line, shown))))]
@@ -153,10 +152,15 @@ class Extraction:
         """The changes and the new position commit together, so a crash neither skips nor repeats."""
         with self._db.write():
             # While the model was thinking, the owner may have stopped a turn or had something forgotten.
-            ready, forgotten = self._passages.ready(2 * MOST_PASSAGES), Forgotten(self._changes)
-            standing = [each for each in batch if each in ready and not forgotten.covers(each)]
+            ready, forgotten = (
+                self._passages.ready(2 * MOST_PASSAGES),
+                Forgotten(self._changes, self._passages),
+            )
+            standing = list(forgotten.remains(each for each in batch if each in ready))
             if items and any(each.speaker == "owner" for each in standing):
-                item_filter = ItemFilter(self._folder, self._changes, self._settings.zone, standing)
+                item_filter = ItemFilter(
+                    self._folder, self._changes, forgotten, self._settings.zone, standing
+                )
                 for number, found in enumerate(item_filter.findings(items)):
                     key = f"extraction:{standing[0].id}:{number}"
                     self._changes.intend(key, "extraction", found.words, found.plan)

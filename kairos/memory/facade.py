@@ -1,6 +1,7 @@
 """The one way into the memory, from any thread or process."""
 
 import time
+from collections.abc import Sequence
 from functools import partial
 from typing import Literal
 
@@ -21,6 +22,7 @@ from kairos.memory.episodes import Episodes
 from kairos.memory.extraction import Extraction
 from kairos.memory.folder import LASTING, Folder
 from kairos.memory.forgetting import Forgetting
+from kairos.memory.forgotten import Forgotten
 from kairos.memory.passages import Passages, passages
 from kairos.memory.recall import Recall
 from kairos.memory.search_index import BATCH, SearchIndex
@@ -52,7 +54,9 @@ class Memory:
         self._episodes = Episodes(db, folder, passage_log, self._zone)
         embedder = models.endpoint("embedding")
         texts = select(passages.c.id, passages.c.text).where(~passages.c.withheld)
-        self._embeddings = EmbeddingIndex(db, embedder, "memory", texts) if embedder else None
+        self._embeddings = (
+            EmbeddingIndex(db, embedder, "memory", texts, self._as_remembered) if embedder else None
+        )
         self._recall = Recall(passage_log, self._index, self._episodes, changes, self._embeddings, self._zone)
         forgetting = Forgetting(folder, changes, passage_log, self._recall)
         self.edit = Editor(db, folder, changes, forgetting, self._zone, partial(_caveat, home, db, models))
@@ -99,6 +103,12 @@ class Memory:
     def notes_for(self, text: str) -> str:
         """A few old passages if the owner's words look back, and otherwise nothing."""
         return self._recall.notes_for(text)
+
+    def forgotten(self) -> Forgotten:
+        return Forgotten(self._changes, self._passages)
+
+    def _as_remembered(self, ids: Sequence[int]) -> dict[int, str]:
+        return {e.id: e.text for e in self.forgotten().remains(self._passages.where(passages.c.id.in_(ids)))}
 
     # The conversation
 

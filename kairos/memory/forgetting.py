@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from kairos.errors import Hint, Refusal
 from kairos.memory import statements
 from kairos.memory.change_log import ChangeLog
 from kairos.memory.entries import Edit, HiddenPassage, LineVersion, MemoryLine, Part, Plan
 from kairos.memory.folder import LASTING, Folder
-from kairos.memory.forgotten import is_request_to_forget
+from kairos.memory.forgotten import is_request_to_forget, telling
 from kairos.memory.passages import Passage, Passages, passages
 from kairos.memory.recall import CANDIDATES, Recall
 from kairos.memory.same_fact import mentions, states
@@ -38,7 +38,7 @@ class Forgetting:
         sources = [passage for version in versions for passage in self._source_of(version)]
         # Such a line says something else too, which would be lost with it.
         kept = [each.text for each in lasting if each not in gone and states(each.text, fact)]
-        hidden = _hidden([*sources, *self._passages_stating(fact)], gone)
+        hidden = _hidden([*sources, *self._passages_stating(fact)], gone, fact)
         return Plan("忘掉", fact, [Edit(each, None) for each in gone], [fact], hidden, kept)
 
     def of_what_was_said(self, fact: str) -> Plan:
@@ -48,7 +48,7 @@ class Forgetting:
         kept = list(filter(None, map(_quote, near)))[:5]
         if episodes or stating:
             edits = [Edit(each, None) for each in episodes]
-            return Plan("忘掉聊天记录里的", fact, edits, [fact], _hidden(stating, episodes), kept)
+            return Plan("忘掉聊天记录里的", fact, edits, [fact], _hidden(stating, episodes, fact), kept)
         if kept:
             listed = "".join(f"\n- {each}" for each in kept)
             raise Refusal(f"记忆里没有“{fact[:60]}”。这些只是提到它，要忘掉哪条就写出它的原话：{listed}")
@@ -89,11 +89,12 @@ class Forgetting:
         yield from (each for each in replies if share(version.text, each.text))
 
 
-def _hidden(found: Sequence[Passage], deleted: Sequence[MemoryLine]) -> list[HiddenPassage]:
+def _hidden(found: Sequence[Passage], deleted: Sequence[MemoryLine], fact: str) -> list[HiddenPassage]:
     """An episode that is deleted from its file leaves recall by that alone."""
     texts = tuple(each.text for each in deleted if each.part is Part.EPISODE)
     others = (each for each in found if not (each.speaker == "episode" and each.text.startswith(texts)))
-    return [HiddenPassage(each.id, _quote(each)) for each in sorted(set(others), key=lambda each: each.id)]
+    told = {each.id: replace(each, text="，".join(telling(each.text, fact))) for each in others}
+    return [HiddenPassage(number, _quote(told[number])) for number in sorted(told)]
 
 
 def _quote(passage: Passage) -> str:

@@ -1,24 +1,59 @@
-"""What the owner made Kairos forget stays out of recall and of extraction."""
+"""What the owner made Kairos forget stays out of the conversation, of recall and of extraction.
+
+Only the clauses that tell it are left out, and only as a text is read, so an undo has nothing to put back.
+"""
 
 import re
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import lru_cache
 
 from kairos.memory.change_log import Change, ChangeLog
-from kairos.memory.passages import Passage
-from kairos.memory.same_fact import mentions, states
-from kairos.text.terms import coverage, share, squeezed
+from kairos.memory.passages import Passage, Passages, passages
+from kairos.memory.same_fact import is_about_someone_else, mentions, states
+from kairos.text.terms import coverage, gist, share, squeezed
 
 REQUEST_SECONDS = 6 * 3600.0
 """How long before a forgetting its request may have come, since it can wait for an approval."""
+GONE = "〔已忘掉〕"
 
 _ABOUT_FORGETTING = re.compile("忘|删|别记|不要记|forg[eo]t", re.IGNORECASE)
+_CLAUSE = re.compile(r"(?:[^\n，。；：！？,;!?.]|(?<=\d)[,.](?=\d)|\.(?=\w))+")
+_ONLY_A_REQUEST = re.compile(
+    f"(?:{GONE}|请|帮我|[记忘][住下得掉着]|记一下|对了|另外|还有|[好的了吧你我已]|[\\W_])*+"
+)
 
 
 class Forgotten:
-    def __init__(self, changes: ChangeLog) -> None:
+    def __init__(self, changes: ChangeLog, passage_log: Passages) -> None:
         self._changes = changes.forgettings()
+        self._passages = passage_log
+        self._sources: dict[int, set[str]] = {}
 
-    def covers(self, passage: Passage) -> bool:
-        return any(_hides(change, passage) for change in self._changes)
+    def remains(self, found: Iterable[Passage]) -> Iterable[Passage]:
+        """Each without what is forgotten, unless that leaves nothing of it."""
+        for passage in found:
+            text = passage.text
+            for change in (each for each in self._changes if _hides(each, passage)):
+                for fact in change.plan.forgotten:
+                    text = without(text, fact)
+            if text == passage.text or not _ONLY_A_REQUEST.fullmatch(text):
+                yield replace(passage, text=text)
+
+    def in_conversation(self, text: str, at: float, *, is_foreign: bool = False) -> str:
+        """For a text that answers what the owner said `at` that time.
+
+        A reply or a summary words a fact in its own way, so here any clause goes that touches on it.
+        """
+        for change in (each for each in self._changes if each.at >= at):
+            if change.id not in self._sources:
+                hidden = self._passages.where(passages.c.id.in_([each.id for each in change.plan.hidden]))
+                self._sources[change.id] = {each.text for each in hidden}
+            is_source = text.strip() in self._sources[change.id]
+            for fact in change.plan.forgotten:
+                text = without(text, fact) if is_source else text
+                text = _without_mentions(text, fact, is_foreign)
+        return text
 
     def bars(self, line: str, source: Passage | None) -> bool:
         """Whether a new line would restore something that its source does not say anew."""
@@ -27,6 +62,35 @@ class Forgotten:
             for change in self._changes
             for fact in change.plan.forgotten
         )
+
+
+def telling(text: str, fact: str) -> list[str]:
+    """Of a text that is known to tell a fact, the clauses that do. All of them, if it does in other words."""
+    shares = {each: share(fact, each) for each in _CLAUSE.findall(text)}
+    least = min(0.5, max(shares.values(), default=0))
+    return [each for each, part in shares.items() if part >= least or share(each, fact) > 0.5]
+
+
+def without(text: str, fact: str) -> str:
+    return _left_out(text, set(telling(text, fact)).__contains__)
+
+
+@lru_cache(maxsize=1024)
+def _without_mentions(text: str, fact: str, is_foreign: bool) -> str:
+    """A page or a file loses only what states the fact."""
+    terms = " ".join(each for each in gist(fact) if len(each) > 1) or fact
+    if not share(terms, text):
+        return text
+
+    def touches(clause: str) -> bool:
+        is_of_another = is_about_someone_else(clause) and not is_about_someone_else(fact)
+        return states(clause, fact) or (not (is_foreign or is_of_another) and share(terms, clause) >= 0.5)
+
+    return _left_out(text, touches)
+
+
+def _left_out(text: str, goes: Callable[[str], bool]) -> str:
+    return _CLAUSE.sub(lambda clause: GONE if goes(clause[0]) else clause[0], text)
 
 
 def is_request_to_forget(passage: Passage, forgotten_at: float) -> bool:

@@ -13,7 +13,6 @@ from kairos.memory.forgotten import Forgotten
 from kairos.memory.passages import ExtractionState, Passage, Passages, passages
 from kairos.memory.search_index import SearchIndex
 from kairos.memory.statements import is_chatter
-from kairos.privacy.secrets import names_secret
 from kairos.text import terms as search_terms
 from kairos.text.folding import fold
 from kairos.when import past
@@ -78,11 +77,11 @@ class Recall:
         elif _LOOKING_BACK.search(fold(query)) and not _subject(query):
             found = self._passages.where(_SAID, limit=CANDIDATES, newest_first=True)
             found = _episodes_first(found[:20])
-        forgotten = Forgotten(self._changes)
         chosen: dict[str, Passage] = {}
-        for passage in found:
-            if len(chosen) < limit and not forgotten.covers(passage):
-                chosen.setdefault(passage.text, passage)
+        for passage in Forgotten(self._changes, self._passages).remains(found):
+            chosen.setdefault(passage.text, passage)
+            if len(chosen) == limit:
+                break
         return list(chosen.values())
 
     def answer(self, query: str) -> Recalled:
@@ -93,11 +92,11 @@ class Recall:
         return Recalled(text, any(passage.is_foreign for passage in found))
 
     def notes_for(self, text: str) -> str:
-        """Never waits for the network, and never volunteers outside text or a password."""
+        """Never waits for the network, and never volunteers outside text."""
         if not _LOOKING_BACK.search(fold(text[:1000])):
             return ""
         found = _bearing_on(text[:1000], self.search(text, 12, by_embedding=False))
-        fit = [each for each in found if not each.is_foreign and not names_secret(each.text)]
+        fit = [each for each in found if not each.is_foreign]
         return f"可能相关的旧记录：\n{self._listed(fit[:5], text, 120)}" if fit else ""
 
     def _by_words(self, wanted: Sequence[str]) -> list[int]:

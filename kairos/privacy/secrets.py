@@ -1,192 +1,207 @@
-"""Telling a secret by the words around it or by its shape. A false alarm costs little, so doubt says yes."""
+"""Finds the secrets in a text: by the words beside them, by their shape, or by their column's heading."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from itertools import groupby
+from typing import NamedTuple
 
+from kairos.privacy import wording as words
 from kairos.text.folding import fold
 
-_CREDENTIAL = re.compile(
-    r"(?:密码|口令)\s*[是为:]\s*(?!什么|多少|啥|不是|否)\S{2}"
-    r"|(?:密码(?!管理)|口令|密钥|秘钥|私钥|验证码|令牌|(?<![a-z])(?:pass(?:word|wd|code|phrase)|pwd|pin|cvv|secret"
-    r"|token(?!\s*(?:上限|数|用量|预算|limit))|api[ _-]?key)(?![a-z]))"
-    r"(?:[^\n,。;]{0,8}?(?:是|为|成|[:=]|\bis\b)\s*[\"“'「]?[!-~]{4,}|码?\s*[\"“'「]?(?=[!-~]*\d)[!-~]{4,})"
-    r"|(?<![a-z])(?:sk|ghp|gho|github_pat|glpat|xox[abp])[-_][a-z0-9_-]{12,}|akia[a-z0-9]{16}|aiza[\w-]{30,}"
-    r"|eyj[\w-]{10,999}+\.[\w-]{10,}|-----begin [a-z ]*private key|://[^\s/:]+:[^\s/@]+@"
-)
-# What follows one of these may be any words at all, such as 芝麻开门.
-_ANY_VALUE = (
-    "[密蜜秘]\\s?[码馬]锁?(?!管理|学)|口令|暗号|暗语|[密秘私]钥|密保|助记词|恢复短语|解锁图案|安全问题"
-    "|(?:锁|门禁|手势)(?=[是为:])"
-    "|(?<![a-z])(?:pass(?:word|wd|code|phrase)|pwd|seed phrase|mnemonic)(?![a-z])"
-)
-# These are a secret's name only beside a code.
-_CODE_VALUE = (
-    "门禁|门锁|[大房家院铁楼]门|单元门|[开进]门|门口|[开解]锁|锁屏|开机|锁|保险[柜箱]|柜子?|行李箱|钥匙盒|安防|[撤布]防"
-    "|无线网?|热点|路由器?|宽带|网络|[账帐][号户]|用户名|登[录陆]|网银|支付|取[款钱]|令牌|验证器"
-    "|卡号|[一-鿿]卡|身份证|证件|护照|驾照|驾驶证|通行证|社保|医保|公积金"
-    "|(?:验证|校验|安全|激活|恢复|备用|授权|动态|查询|服务|取件|提取|兑换|门)码|后三位"
-    "|(?<![a-z])(?:wi-?fi|wlan|ssid|pin|puk|cv[vc]2?|otp|2fa|pw|psw|pass|mima|key|token|secret|code|combo|combination"
-    "|login|account|card|door|gate|lock|safe|alarm|passport|ssn|iban|id|root|admin)(?![a-z])"
-)
-_CUE = re.compile(f"{_ANY_VALUE}|{_CODE_VALUE}")
-_NAMES_ANY_VALUE = re.compile(_ANY_VALUE)
-_DIGIT = "[0-9零〇一幺二两三四五六七八九]"
-_CODE = re.compile(rf"(?:{_DIGIT}[ -]?){{3,}}|[!-~]{{6,}}")
-# Amounts, dates, times, rooms and phone numbers stand beside a cue without being its value.
-_NO_CODE = re.compile(
-    r"https?://[^\s@?#]{0,500}+(?![@?#])"
-    r"|(?<![0-9a-z])(?:1[3-9]\d[ -]?\d{4}[ -]?\d{4}|0\d{2,3}-\d{7,8})(?![0-9a-z#*@!])"
-    r"|(?<![!-~])(?:(?:19|20)\d\d[-/.]\d\d?[-/.]\d\d?|\d\d?:\d\d(?:[-~]\d\d?:\d\d)?)(?![!-~])"
-    r"|(?<![0-9a-z])(?:\d{1,6}(?:\.\d\d?)?\s?(?:元|块|万)|\d{1,4}\s?[年月日室米分天兆])"
-)
-_BY_SHAPE = re.compile(
-    # A card or an identity card; a keypad's code; a passport.
-    r"(?<![0-9])(?:\d[ -]?){14,18}[0-9x](?![0-9])"
-    rf"|{_DIGIT}{{3,10}}+\s?(?:[#*](?![0-9楼栋])|加?[井星][号键])|[#*]\d{{4,10}}[#*]"
-    rf"|\*\d{{4,10}}|(?:先?按|输入?|摁)\s?[#*]?{_DIGIT}{{4}}"
-    r"|(?<![0-9a-z])[eghmc][a-z0-9]\d{7}(?![0-9a-z])"
-)
-_BARE_CODE = re.compile(
-    rf"{_DIGIT}{{4,}}|{_DIGIT}个[0-9零一八六九](?![一-鿿])|(?<![0-9a-z])(?=[a-z_]*+\d)(?=\d*+[a-z])[0-9a-z_]{{6,}}"
-)
-_EXPLAINED = re.compile(
-    r"(?:车位|车停|停[在车]|车牌|[房包]间|房号|室|工位|座位|门牌|地址|邮编|航班|车次|高铁|火车|飞机|订单|单号|快递|运单|税号"
-    r"|[工学编型货批序群]号|版本|尺[码寸]|电话|手机号|分机|热线|客服|租|[价费薪款]|工资|预算|花了|[借欠还付]了?|余额|里程|步数)"
-    r"[^!-~\n,。;]{0,3}[:\s]*[!-~]+"
-    r"|[0-9][!-~]{0,12}\s?(?:[年号路弄栋楼层页次步克米人个张件份]|公里|毫升|大卡|(?:k?[gm]|m[lm]|cm|[gmt]b|mah)(?![0-9a-z]))"
-    r"|[¥$]\s?[0-9,.]+|(?<![!-~])20[1-4]\d(?![!-~])(?=\s?[一-鿿])|[\w.+-]{1,64}@[\w-]+\.[a-z.]{2,}",
-    re.ASCII,
-)
-_SHORT = 400
-_TOKEN = re.compile(r"[!-~]{8,}")
-_ADDRESS = re.compile(r"https?://|www\.|[\w.+-]+@[\w-]+\.[a-z]{2,}")
-_CLAUSE = re.compile(r"[^\n，。；！？]+[\n，。；！？]*|[\n，。；！？]+")
-_ONLY_ABOUT_IT = re.compile(
-    r"[要该得需]?(?:记得|去)?(?:修?改|换|重置|找回|忘[记了])(?:一?下|个)?[^\n,。:是为成]{0,8}?密码[了吧。\s]*"
-)
-_REACH = 40
-_HIDDEN = "〔保密〕"
+BLANK = "〔保密〕"
+_SHORT_MEMO = 400
+_SHORT_LIST = 2000
+_REACH = 120
+_LABEL = 40
+_SHORTEST_NUMBER = 6
+
+
+class Secret(NamedTuple):
+    start: int
+    end: int
+    is_password: bool = False
+    """A password or a key, as opposed to a door's code or the number of a card or a paper."""
+
+
+class _Plain(dict[int, str]):
+    def __missing__(self, code: int) -> str:
+        # A Chinese comma ends a password, which an ASCII one may be a part of.
+        folded = "" if chr(code) in "，；！？（）" else fold(chr(code))
+        return self.setdefault(code, folded if len(folded) == 1 else chr(code))
+
+
+_PLAIN = _Plain()
+
+
+def plain(text: str) -> str:
+    """Without case, width or script, and of the same length."""
+    return text.translate(_PLAIN)
+
+
+@lru_cache(maxsize=4)
+def find(text: str, wary: bool = False) -> tuple[Secret, ...]:
+    """In order and apart. With `wary`, as for a memo, a code counts unless something explains it."""
+    folded = plain(text)
+    found = [*_by_shape(text, folded), *_in_columns(folded)]
+    for cue in words.CUE.finditer(folded):
+        found += _after(cue, folded, wary) or _before(cue, folded)
+    if wary and (len(text) <= _SHORT_MEMO or found):
+        codes = [*words.BARE_CODE.finditer(folded)]
+        # Once Chinese has spoken of a secret, a word of letters stands out as a code does.
+        if len(text) <= _SHORT_LIST and not text.isascii() and (first := words.CUE.search(folded)):
+            codes += words.WORD.finditer(folded, first.end())
+        found += [Secret(*each.span()) for each in codes if _is_unexplained(each)]
+    return apart(found)
+
+
+def apart(found: Iterable[Secret]) -> tuple[Secret, ...]:
+    """Those that overlap become one."""
+    joined: list[Secret] = []
+    for each in sorted(found):
+        if joined and each.start < joined[-1].end:
+            last = joined.pop()
+            each = Secret(last.start, max(last.end, each.end), last.is_password or each.is_password)
+        joined.append(each)
+    return tuple(joined)
+
+
+def replaced(text: str, found: Iterable[Secret], by: Callable[[str], str]) -> str:
+    position, parts = 0, []
+    for start, end, _ in found:
+        parts += [text[position:start], by(text[start:end])]
+        position = end
+    return "".join(parts) + text[position:]
+
+
+def values_in(text: str, wary: bool = False) -> list[str]:
+    return [text[start:end] for start, end, _ in find(text, wary)]
+
+
+def holds_secret(text: str) -> bool:
+    """For a text that the owner wants kept, where a false alarm costs little."""
+    return bool(find(text, wary=True))
 
 
 def holds_credential(text: str) -> bool:
-    """Whether it plainly states a password or a key."""
-    return bool(_CREDENTIAL.search(fold(text)))
-
-
-@lru_cache(maxsize=8)
-def holds_secret(text: str) -> bool:
-    """Whether it may hold a password, a door code, a PIN, or the number of a card or of an identity paper.
-
-    No list has all the words for these, so in a short text any code counts that nothing explains.
-    """
-    return names_secret(text) or (len(text) <= _SHORT and _has_unexplained_code(fold(text)))
-
-
-def names_secret(text: str) -> bool:
-    """Whether its words, or the shape of a number in it, say that it holds a secret."""
-    folded = fold(text)
-    if _CREDENTIAL.search(folded) or _has_the_shape(folded):
-        return True
-    if _NAMES_ANY_VALUE.search(folded) and not _only_mentions_one(folded):
-        return True
-    codes = _NO_CODE.sub(lambda found: "□" * len(found[0]), _CUE.sub(lambda cue: "□" * len(cue[0]), folded))
-    return any(_is_beside_a_code(cue, codes) for cue in _CUE.finditer(folded))
+    return any(each.is_password for each in find(text))
 
 
 def holds_code(text: str) -> bool:
     """Whether it holds anything that could be a secret's value, with or without words that say so."""
-    return bool(_CODE.search(_NO_CODE.sub(" ", _CUE.sub(" ", fold(text))))) or holds_credential(text)
+    codes = words.CODE.finditer(words.CUE.sub(" ", plain(text)))
+    return any(not words.NO_CODE.match(each.string, each.start()) for each in codes) or holds_credential(text)
 
 
-def asks_for_secret(question: str) -> bool:
-    return bool(
-        _CUE.search(fold(question))
-        or re.search("码|[按输摁]什么|怎么[进开连]|全文|内容|写[了的着]", question)
-    )
+def speaks_of_password(text: str) -> bool:
+    return any(cue["password"] for cue in words.CUE.finditer(plain(text)))
 
 
 def name_of(text: str) -> str:
-    """Words that say what the secret is for, such as 幼儿园门禁, with nothing that could be its value."""
-    for clause in _CLAUSE.findall(text[:2000])[:3]:
-        if name := _name_in(fold(clause)):
-            return name
-    return ""
+    """The first words that say what a memo's secret is for, such as 幼儿园门禁."""
+    parts = words.PAUSE.split(replaced(text, find(text, wary=True), lambda value: "\n"), maxsplit=12)
+    names = [name for each in parts[:12] if len(name := words.PADDING.sub("", each)) > 1]
+    cued = (each for each in names if words.CUE.search(plain(each)) and each in text.partition("\n")[0])
+    return next(cued, names[0] if names else "")
 
 
-def clauses(text: str) -> Iterator[tuple[str, bool]]:
-    """The whole of a text that holds a secret, in clauses, each with whether it may be a part of that."""
-    is_value_due = False
-    for clause in _CLAUSE.findall(text):
-        folded = fold(clause)
-        names_one = bool(_CUE.search(folded))
-        has_code = bool(_CODE.search(_NO_CODE.sub(" ", folded)))
-        yield clause, names_one or has_code or is_value_due or holds_secret(clause)
-        is_value_due = names_one and not has_code and not re.search("[是为].", folded)
+def _by_shape(text: str, folded: str) -> Iterator[Secret]:
+    for key in words.KEY.finditer(folded):
+        yield Secret(*key.span(key.lastindex or 0), is_password=True)
+    for mixed in words.MIXED.finditer(text):
+        yield Secret(*mixed.span(), is_password=True)
+    for number in words.NUMBER.finditer(folded):
+        is_real = not number["card"] or _passes_luhn(number[0])
+        if is_real and not words.LABELLED.search(folded, max(0, number.start() - _LABEL), number.start()):
+            yield Secret(*number.span())
 
 
-def masked(text: str) -> str:
-    runs = groupby(clauses(text), key=lambda clause: clause[1])
-    return "".join(_HIDDEN if is_secret else "".join(each for each, _ in run) for is_secret, run in runs)
+def _passes_luhn(number: str) -> bool:
+    digits = [int(each) for each in reversed(number) if each.isdigit()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * each, 10)) for each in digits[1::2])) % 10 == 0
 
 
-def _has_unexplained_code(folded: str) -> bool:
-    return bool(_BARE_CODE.search(_EXPLAINED.sub(" ", _NO_CODE.sub(" ", folded))))
+def _in_columns(folded: str) -> Iterator[Secret]:
+    read_to = 0
+    for heading in words.HEADING.finditer(folded):
+        cell = next((each for mark, each in words.CELLS.items() if mark in heading[0]), words.CELLS[" "])
+        names = [each[0].strip(' "') for each in cell.finditer(heading[0])]
+        columns = [at for at, name in enumerate(names) if words.COLUMN.fullmatch(name)]
+        if heading.start() < read_to or len(names) < 2 or not columns:
+            continue
+        for row in words.ROW.finditer(folded, heading.end()):
+            cells, read_to = list(cell.finditer(folded, *row.span())), row.start()
+            if len(cells) <= columns[0]:
+                break
+            for each in (cells[at] for at in columns if at < len(cells)):
+                if value := words.IN_A_CELL.fullmatch(folded, *each.span()):
+                    yield Secret(*value.span(1), is_password=True)
 
 
-def _has_the_shape(folded: str) -> bool:
-    return bool(_BY_SHAPE.search(folded)) or any(map(_looks_like_a_password, _TOKEN.findall(folded)))
-
-
-def _looks_like_a_password(token: str) -> bool:
-    if _ADDRESS.search(token[:200]):
-        return False
-    has_both = re.search("[a-z]", token) and re.search("[0-9]", token)
-    return bool(has_both and (re.search(r"[!@#$%^&*]", token) or (token.isalnum() and len(token) >= 20)))
-
-
-def _only_mentions_one(folded: str) -> bool:
-    """As in 周末记得改邮箱密码."""
-    return (
-        len(folded) < _REACH
-        and not _CODE.search(folded)
-        and bool(re.search(f"{_ONLY_ABOUT_IT.pattern}$", folded))
-    )
-
-
-def _is_beside_a_code(cue: re.Match[str], codes: str) -> bool:
-    """A word of letters alone is a code only in a Chinese text, where it stands out."""
-    around = codes[max(0, cue.start() - _REACH // 2) : cue.end() + _REACH]
-    is_prose = len(re.findall("[a-z]+", around)) > 4
-    return any(re.search(_DIGIT, code) or not is_prose for code in _CODE.findall(around))
-
-
-def _name_in(clause: str) -> str:
-    """What stands before the value, or after the 是 in 8842是门禁."""
-    parts = re.split("就?是|[改换设][成为]|[为:=,]", clause)
-    with_cue = (each for cue in (_NAMES_ANY_VALUE, _CUE) for each in parts if cue.search(each))
-    named = next(with_cue, parts[0])
-    cues = list(_CUE.finditer(named))
-    if any_value := _NAMES_ANY_VALUE.search(named):
-        cues = [each for each in cues if each.start() <= any_value.start()]
-    name, position = "", 0
-    for cue in cues:
-        between = named[position : cue.start()]
-        if position and _CODE.search(between):
+def _after(cue: re.Match[str], folded: str, wary: bool) -> list[Secret]:
+    """The values that follow a cue: codes if there are any, and otherwise words."""
+    is_password, position, found = bool(cue["password"]), cue.end(), list[Secret]()
+    if phrase := (words.SEED if cue["seed"] else words.DIAL).match(folded, position):
+        return [Secret(*phrase.span(1), is_password)]
+    for code in words.CODE.finditer(folded, position, position + 2 * _REACH):
+        gap = folded[position : code.start()]
+        is_next = bool((words.NEXT_VALUE if found else words.JUST_AFTER).fullmatch(gap))
+        near = words.NEAR_A_PASSWORD if is_password else words.NEAR_A_LOCK
+        if not is_next and (found or len(gap) > _LABEL):
             break
-        # A cue inside a longer run, as in pass1234, is a part of the value.
-        if not (cue[0].isascii() and re.match(r"[0-9_@!#]", named[cue.end() : cue.end() + 1])):
-            name += _chinese_words(between) + cue[0].replace("wifi", "WiFi").replace("wi-fi", "Wi-Fi")
-        position = cue.end()
-    return name if cues else _opening_words(_CODE.split(named)[0])
+        is_near = is_next or (near.fullmatch(gap) and not _is_english(cue, gap))
+        if is_near and _is_value(code, cue, gap, is_stated=is_next and not found):
+            found.append(Secret(*code.span(), is_password))
+            position = code.end()
+    said = words.IN_WORDS.match(folded, cue.end()) or (wary and words.LOOSE_WORDS.match(folded, cue.end()))
+    if said and cue["any"] and not words.NO_VALUE.search(said[1]):
+        is_around_a_code = found and not words.ONLY_LEADS_IN.fullmatch(folded, said.start(1), found[0].start)
+        if not found or (is_around_a_code and found[0].start < said.end()):
+            found.append(Secret(*said.span(1), is_password))
+    return found
 
 
-def _opening_words(text: str) -> str:
-    """The 我车位 of 我车位在B2层. Joined across what is left out, the words would make no sense."""
-    runs = map(_chinese_words, re.split("[0-9a-z]+", text))
-    return next((run for run in runs if len(run) > 1), "").removesuffix("在")
+def _is_english(cue: re.Match[str], gap: str) -> bool:
+    return (cue[0] + gap).isascii()
 
 
-def _chinese_words(text: str) -> str:
-    return "".join(re.findall("[一-鿿]+", re.sub(f"{_DIGIT}{{3,}}", "", text)))
+def _is_value(code: re.Match[str], cue: re.Match[str], gap: str, *, is_stated: bool) -> bool:
+    if words.NO_VALUE_IN_CODE.search(code[0]) or words.UNIT.match(code.string, code.end()):
+        return False
+    if not words.HAS_DIGIT.search(code[0]):
+        # In English and in programs, any word may follow `password`.
+        is_set_off = cue["any"] and (not _is_english(cue, gap) or gap.strip(" \n")) and "，" not in gap
+        is_alone = not words.MORE_ENGLISH.match(code.string, code.end())
+        return bool(is_set_off and is_alone and len(code[0]) > 3 and not words.CUE.search(code[0]))
+    if cue["paper"] and len(code[0]) < _SHORTEST_NUMBER:
+        return False
+    if _is_english(cue, gap) and not cue["any"] and not words.ENGLISH_CODE.fullmatch(code[0]):
+        return False
+    # A password may well be a date or a phone number.
+    return (is_stated and bool(cue["any"]) and "\n" not in gap) or _is_unexplained(code)
+
+
+def _before(cue: re.Match[str], folded: str) -> list[Secret]:
+    """As in 8842是大门的 and 芝麻开门是暗号."""
+    start = max(0, cue.start() - _REACH // 2)
+    if not words.ENDS_A_CLAUSE.match(folded, cue.end()) or not (
+        named := words.NAMED_AFTER.search(folded, start, cue.start())
+    ):
+        return []
+    codes = [
+        each for each in words.CODE.finditer(folded, start, named.start()) if each.end() == named.start()
+    ]
+    if codes and words.HAS_DIGIT.search(codes[0][0]) and _is_unexplained(codes[0]):
+        return [Secret(*codes[0].span(), bool(cue["password"]))]
+    said = words.WHOLE_CLAUSE.search(folded, start, named.start())
+    is_said = said and cue["spoken"] and not words.NO_VALUE.search(said[0])
+    return [Secret(*said.span(), is_password=True)] if said and is_said else []
+
+
+def _is_unexplained(code: re.Match[str]) -> bool:
+    text, start = code.string, code.start()
+    return not (
+        words.NO_CODE.match(text, start)
+        or words.UNIT.match(text, code.end())
+        or words.LABELLED.search(text, max(0, start - _LABEL), start)
+        or words.CUE.fullmatch(code[0])
+    )

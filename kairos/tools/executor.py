@@ -8,13 +8,16 @@ from uuid import uuid4
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.owner import Owner, Receipt, Route
-from kairos.tools.outputs import Result, shown
-from kairos.tools.registry import Call, Request
+from kairos.privacy.gate import PLACEHOLDER, Gate, texts_in
+from kairos.tools.outputs import Result, shown, visible
+from kairos.tools.registry import Call, Request, Tool
 from kairos.tools.services import Services
 
 Job = Callable[[], Result]
 Finish = Callable[[list[Result]], object]
 """Stores or sends the answer. It runs in the transaction of any change that must not be made twice."""
+
+_SENDS_A_SECRET = "⚠ 这一步会把你的密码或号码交给别的程序。"
 
 
 @dataclass
@@ -24,13 +27,12 @@ class Executor:
     _services: Services
     _zone: tzinfo
 
+    def __post_init__(self) -> None:
+        self._gate = Gate(self._db)
+
     def approval(self, request: Request, call: Call) -> str | None:
         """What the owner must agree to before a model's request runs, if anything."""
-        previews = (
-            self._services.bind(each.action.approval, call, each.arguments)()
-            for each in self._checked([request], call)
-            if each.action.approval
-        )
+        previews = (self._preview(each, call) for each in self._checked([request], call))
         return "\n".join(filter(None, previews)) or None
 
     def run(
@@ -68,8 +70,19 @@ class Executor:
         """For a surface that shows the answer itself, as the terminal and the page's forms do."""
         return shown(self.run([request], call or Call(uuid4().hex, Route.TERMINAL, by_owner=True)))
 
+    def _preview(self, request: Request, call: Call) -> str | None:
+        action, arguments = request.action, request.arguments
+        preview = action.approval and self._services.bind(action.approval, call, arguments)()
+        if _for_secrets(action) == "ask" and self._gate.stops(arguments):
+            return f"{_SENDS_A_SECRET}\n{preview or visible(' '.join([action.name, *texts_in(arguments)]))}"
+        return preview
+
     def _checked(self, requests: Sequence[Request], call: Call) -> Iterator[Request]:
         for action, given in ((each.action, each.arguments) for each in requests):
+            if not call.by_owner and any(map(PLACEHOLDER.search, texts_in(given))):
+                raise Refusal("参数里的〔保密…〕抄错了，请照原样再写一次。")
+            if not (call.by_owner or action.covers) and _for_secrets(action) == "hide":
+                given = self._gate.hidden(given)
             arguments = action.read(given, datetime.now(self._zone))
             if action.covers:
                 yield from self._checked(self._services.bind(action.run, call, arguments)(), call)
@@ -94,3 +107,7 @@ class Executor:
             self._owner.log.announce(receipt)
         finish(results)
         return results
+
+
+def _for_secrets(action: Tool) -> str:
+    return action.secrets or {None: "hide", "run": "ask"}.get(action.changes, "keep")

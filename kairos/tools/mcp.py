@@ -135,6 +135,7 @@ class McpServers:
             changes=None if trusted and only_reads else "run",
             approval=None if trusted else approval,
             replay="never",
+            secrets="ask",
             schema={"type": "object", "properties": {}} | offered.input_schema,
         )
 

@@ -18,8 +18,6 @@ class Done:
     detail: str = ""
     foreign: bool = False
     """Whether either holds outside text, as in `Foreign`."""
-    secret: bool = False
-    """Whether the call touched a secret memo, as in `Foreign`."""
 
 
 @dataclass(frozen=True)
@@ -29,8 +27,6 @@ class Foreign:
     text: str
     failed: bool = field(default=False, compare=False)
     """Whether it is the output of something that did not succeed."""
-    secret: bool = field(default=False, compare=False)
-    """Whether it quotes a secret memo. What the model saw and said leaves the prompt when the turn ends."""
 
 
 Output = Answer | Done | Foreign
@@ -44,23 +40,22 @@ class Result:
     """What the model reads, and the owner too if there is no receipt."""
     foreign: bool = False
     failed: bool = False
-    secret: bool = False
 
     @classmethod
     def of(cls, output: Output, change: str = "") -> "Result":
         if isinstance(output, str):
             return cls(text=output)
         if isinstance(output, Foreign):
-            return cls((), output.text, True, output.failed, output.secret)
+            return cls((), output.text, True, output.failed)
         if not isinstance(output, Done):
             output, change = Done(output, foreign=any(each.foreign for each in receipts_in(output))), ""
         receipts = [replace(each, change=each.change or change) for each in receipts_in(output.receipt)]
         text, failed = f"{untitled(receipts)}\n{output.detail}", any(e.outcome != "done" for e in receipts)
-        return cls(receipts, text.strip(), output.foreign, failed, output.secret)
+        return cls(receipts, text.strip(), output.foreign, failed)
 
     def __add__(self, other: "Result") -> "Result":
         text = "\n".join(filter(None, (self.text, other.text)))
-        flags = (self.foreign or other.foreign, self.failed or other.failed, self.secret or other.secret)
+        flags = (self.foreign or other.foreign, self.failed or other.failed)
         return Result([*self.receipts, *other.receipts], text, *flags)
 
 

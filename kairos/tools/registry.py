@@ -108,6 +108,9 @@ class Tool:
     """People send it twice on purpose, which is not to be taken for WeChat's own repeat."""
     covers: bool = False
     """`run` only chooses other actions."""
+    secrets: Literal["keep", "hide", "ask"] | None = None
+    """What becomes of a secret in a model's arguments. By default an action that changes nothing gets the
+    placeholder, one that runs a program needs a yes, and one that stores something keeps the value."""
 
     def __call__(self, **arguments: Any) -> "Request":
         return Request(self, arguments)

@@ -4,6 +4,7 @@ import filecmp
 from pathlib import Path
 
 from kairos.archive import Archive
+from kairos.archive.secrecy import is_meant
 from kairos.archive.storage.names import file_name
 from kairos.errors import Refusal
 from kairos.owner import Receipt
@@ -28,7 +29,7 @@ _MOST_LISTED = 200
 _MOST_FINDINGS = 20
 
 
-@tool()
+@tool(secrets="keep")
 def read_file(workspace: Workspace, path: str) -> Foreign:
     """读文本、xlsx 或列出文件夹，相对路径从工作区算起。大文件只给大纲和开头。"""
     file = workspace.places.locate(path)
@@ -46,7 +47,7 @@ def read_file(workspace: Workspace, path: str) -> Foreign:
     return Foreign(f"文件较大，共 {len(lines)} 行，其余用 read_file_lines 读。\n{parts}开头：\n{opening}")
 
 
-@tool()
+@tool(secrets="keep")
 def read_file_lines(workspace: Workspace, path: str, start: int, end: int) -> Foreign:
     """读文件的第 start 到 end 行，从 1 数起。"""
     lines = lines_of(_text(workspace.places.locate(path)))
@@ -56,7 +57,7 @@ def read_file_lines(workspace: Workspace, path: str, start: int, end: int) -> Fo
     return Foreign(_numbered(lines, start, end, LONGEST_READ))
 
 
-@tool()
+@tool(secrets="keep")
 def outline(workspace: Workspace, path: str) -> Foreign:
     """列出代码或文档的结构和行号。"""
     file = workspace.places.locate(path)
@@ -114,8 +115,9 @@ def copy_to_workspace(archive: Archive, workspace: Workspace, call: Call, ids: l
         raise Refusal(f"一次要给 1 到 {MOST_COPIES} 个编号。")
     if gone := next((item for item in items if item.deleted_at or not item.path.is_file()), None):
         raise Refusal(f"#{gone.id} 在回收站里，或者原件不在了。一个都没有复制。")
-    if secret := next((item for item in items if item.secret), None):
-        raise Refusal(f"#{secret.id} 是保密便签，不进工作区。一个都没有复制。")
+    for item in (archive.secrecy.checked(each, may_wait=True) for each in items):
+        if item.secret and not is_meant(item, call.words, call.pointed_at):
+            raise Refusal(f"#{item.id} 是保密的，主人说出它的编号才能进工作区。一个都没有复制。")
     names = [f"{COPIES}/{file_name(item.id, item.title, item.suffix)}" for item in items]
     copies = [workspace.places.locate(name) for name in names]
     for item, copy in zip(items, copies, strict=True):

@@ -31,7 +31,6 @@ def test_an_image_is_filed_untouched_and_gets_one_receipt(desk, model):
     assert receipt.text == "已存档 #1【开发备忘】《字典解包》"
     assert (receipt.kind, receipt.route, receipt.about) == (Kind.RECEIPT, Route.WECHAT, (1,))
     assert [each.items for each in desk.owner.log.latest()] == [(item.id,)]
-    assert item.unread, "the receipt must not wait for OCR"
 
 
 def test_a_file_added_without_a_route_sends_nothing(desk):

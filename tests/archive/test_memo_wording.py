@@ -13,7 +13,7 @@ def test_an_edit_after_its_reason_keeps_both_codes_from_the_model(assistant):
 
 def test_a_memo_that_turns_secret_keeps_a_title_that_makes_sense(alone):  # noqa: F811
     alone.ask("/save 我车位在B3层137号")
-    assert "《我车位》" in alone.ask("/append 1 地库门密码 556677")
+    assert "《我车位在B3层137号》" in alone.ask("/append 1 地库门密码 556677")
 
 
 def test_how_something_went_is_answered_from_its_memo(alone):  # noqa: F811

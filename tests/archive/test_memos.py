@@ -9,6 +9,7 @@ from kairos.archive.display import LONGEST_IN_CHAT
 from kairos.archive.filing import refiling
 from kairos.archive.kinds.memo import memo_bytes
 from kairos.errors import Refusal
+from kairos.privacy.gate import PLACEHOLDER
 from tests.archive.samples import label
 from tests.pictures import screenshot
 from tests.servers.model import call
@@ -129,6 +130,15 @@ def test_a_secret_reaches_no_model_and_no_name(assistant):
     assert "8842" not in seen_by_models(assistant)
 
 
+def test_the_owner_marks_what_no_detector_could_know_and_can_take_that_back(alone):
+    alone.ask("/save 金条在书房那幅画后面")
+    assert alone.ask("/保密 1").startswith("✓ 已把 #1 标为保密") and alone.app.archive.get(1).secret
+    assert alone.ask("/unsecret 1") == "✓ 已取消 #1 的保密" and not alone.app.archive.get(1).secret
+    for was_secret in (True, False):
+        alone.ask("/undo")
+        assert alone.app.archive.get(1).secret == was_secret
+
+
 def test_a_secret_memo_that_arrives_as_a_file_goes_to_no_filing_model(desk, model):
     model.answer = lambda request: label("孩子", "门禁")
     desk.open(model=model.section())
@@ -159,15 +169,13 @@ def test_a_secret_gets_no_embedding_and_another_memo_does(desk, model):
     assert "8842" not in "".join(embedded)
 
 
-def test_a_secret_goes_to_the_model_for_the_owners_question_and_then_leaves_the_conversation(assistant):
+def test_a_question_about_a_secret_memo_is_answered_by_a_model_that_never_sees_the_secret(assistant):
     assistant.start().ask(DOOR)
     assistant.script(call("view_image", id=1), "是 13800138000。")
     assistant.ask("班主任电话是多少")
-    assert "13800138000" in assistant.requests("chat")[-1].last and "8842" not in seen_by_models(assistant)
-    assistant.script(call("search_images", query="门禁"), "门禁是 8842#。")
-    assert assistant.ask("幼儿园门禁是多少") == "门禁是 8842#。"
-    assert "8842" in assistant.requests("chat")[-1].last
-    assistant.model.requests.clear()
+    assert "13800138000" in assistant.requests("chat")[-1].last
+    assistant.script(call("search_images", query="门禁"), lambda it: f"按 {PLACEHOLDER.search(it.last)[0]}。")
+    assert assistant.ask("幼儿园门禁是多少") == "按 8842#。"
     assistant.script(call("recall", query="幼儿园门禁"))
     assistant.ask("上次聊过什么")
     assert "8842" not in seen_by_models(assistant)

@@ -20,6 +20,7 @@ def test_an_editor_finds_and_sees_what_was_sent_but_no_secret(home):
         Actions.of(app).type("/save KeyError 服务器的密码是 hunter2")
         app.archive.edit.move([1, 2, 3], "报错日志")
         app.archive.view(1, "")
+        app.archive.view(2, "")
         app.archive.edit.delete([3])
         marker = app.archive.marker()
 

@@ -9,7 +9,6 @@ from kairos.app import App
 from kairos.db import metadata
 from kairos.db.schema import open_database
 from kairos.errors import Refusal
-from kairos.privacy import gate  # noqa: F401
 
 
 def test_the_migrations_make_the_tables_that_the_code_declares(home):

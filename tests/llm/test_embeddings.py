@@ -8,6 +8,7 @@ from kairos.llm import embeddings
 from kairos.llm.embeddings import EmbeddingIndex
 from kairos.llm.endpoint import Endpoint
 from kairos.llm.usage import Usage
+from kairos.privacy.gate import Gate
 from tests.servers.model import Drip, Failure, embed_characters
 
 TEXTS = {number: f"第 {number} 条笔记" for number in range(1, 14)} | {2: "怪" * 600}
@@ -20,7 +21,7 @@ def index(db, model, monkeypatch):
     rows = [
         select(literal(number).label("id"), literal(text).label("text")) for number, text in TEXTS.items()
     ]
-    endpoint = Endpoint(ModelSettings(**model.section("vectors")), Usage(db))
+    endpoint = Endpoint(ModelSettings(**model.section("vectors")), Usage(db), Gate(db))
     return EmbeddingIndex(db, endpoint, "notes", union_all(*rows))
 
 

@@ -77,7 +77,7 @@ def test_the_model_may_ask_for_a_city_that_outside_text_did_not_choose(kairos):
     assert "小雨" in kairos.requests("chat")[-1].last
     tainted = Call("a", all_words="杭州呢", tainted=True)
     assert Actions.of(kairos.app).approval("weather", {"city": "杭州市"}, tainted) is None
-    assert "8842" in Actions.of(kairos.app).approval("weather", {"city": "门禁8842"}, tainted)
+    assert "楼下暗巷" in Actions.of(kairos.app).approval("weather", {"city": "楼下暗巷"}, tainted)
 
 
 def test_plain_words_get_the_forecast_with_no_model(assistant, lookup):

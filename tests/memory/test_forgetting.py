@@ -66,13 +66,24 @@ def test_what_merely_shares_a_word_stays_and_all_that_goes_is_listed(memory, say
         "✓ 已忘掉：我住在宁波",
         "一并删掉：",
         "- 你说自己搬到宁波了",
-        "回想时不再翻的聊天：",
+        "聊天里一并忘掉的话：",
         "- 上周搬完家了，以后就在甬城",
         "- 相关的 1 条消息",
     ]
     assert texts(memory, Part.EPISODE) == ["陪妈妈去宁波看病，办了住院"]
     found = [each for each in memory.search("宁波 甬城", 10) if each != "好的。"]
     assert sorted(found) == ["我妈在宁波第一医院住院", "陪妈妈去宁波看病，办了住院"]
+
+
+def test_the_rest_of_a_message_can_still_be_recalled(memory, say):
+    words = "我住在宁波鄞州区，女儿叫朵朵，她对芒果过敏"
+    say(words)
+    memory.edit.remember("我住在宁波鄞州区", key="a", source="chat", words=words)
+    assert "朵朵" not in memory.edit.forget("我住在宁波鄞州区", key="b").text
+    found = memory.recall("朵朵 宁波").text
+    assert "女儿叫朵朵，她对芒果过敏" in found and "鄞州" not in found
+    memory.edit.undo("c")
+    assert words in memory.recall("朵朵").text
 
 
 def test_erasing_on_the_page_spares_another_persons_episode_and_takes_the_copies(memory, write, episodes):

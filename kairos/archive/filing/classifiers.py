@@ -98,8 +98,9 @@ class Classifiers:
 
     def by_model(self, item: Item, *, stop_at: Collection[Fault]) -> Verdict:
         """Raises `ModelError` if no model answers, or at the first fault that is one to `stop_at`."""
-        if item.file_kind is MEMO:
-            return self.for_memo(item)
+        self._read(item)
+        if (item := self._catalog.get(item.id)).stays_home or item.file_kind is MEMO:
+            return self.locally(item)
         failure = None
         for by, model in self._models(item):
             try:
@@ -108,7 +109,7 @@ class Classifiers:
                 if error.fault in stop_at:
                     raise
                 failure = failure if failure and error.fault not in PASSING_FAULTS else error
-            except Refusal:  # The picture does not decode. Reading it, which comes next, records why.
+            except Refusal:  # Its file is out of reach just now.
                 continue
         raise failure or ModelError(Fault.BAD_ANSWER)
 
@@ -154,9 +155,7 @@ class Classifiers:
         if by is FiledBy.VISION:
             with self._catalog.files.borrow(item) as path:
                 tiles = _spread(for_model(path))
-        else:
-            self._read(item)
-        material = self._material(self._catalog.get(item.id), seen=bool(tiles))
+        material = self._material(item, seen=bool(tiles))
         answer = model.ask_json(prompt(__package__, "classify"), material, _Answer, tiles)
         is_known = self._catalog.category_for(answer.category) in self._catalog.choices()
         if not is_known and _NO_NAME.fullmatch(answer.category.strip()):
@@ -189,10 +188,7 @@ class Classifiers:
         return "\n".join(lines)
 
     def _examples(self, item: Item) -> Sequence[Example]:
-        worded = [each for each in self._contents.corrections(besides=item.id) if each.reading.text]
-        # A vision model's receipt does not wait for OCR, so nothing says yet which examples are nearest.
-        if item.unread:
-            return _latest_of_each(worded)
+        worded = [e for e in self._contents.corrections(besides=item.id, for_model=True) if e.reading.text]
         return local.nearest(self._contents.stored(item.id), worded, _EXAMPLES)
 
     def _tidy(self, label: Label, item: Item) -> Label:
@@ -203,15 +199,6 @@ class Classifiers:
             one_line(label.summary, 300),
             tuple(tags)[:10],
         )
-
-
-def _latest_of_each(examples: Sequence[Example]) -> list[Example]:
-    """Up to two for each category, so that one bulk move does not crowd out the rest."""
-    chosen: list[Example] = []
-    for each in examples:
-        if sum(other.category == each.category for other in chosen) < 2:
-            chosen.append(each)
-    return chosen[: 2 * _EXAMPLES]
 
 
 def _spread(tiles: list[bytes]) -> list[bytes]:

@@ -78,6 +78,7 @@ class Filing:
         filed = ~(items.c.filed_at + 0).is_(None) & KEPT
         self.file_next = WorkQueue(db, catalog, UNFILED & FROM_CHAT, self._file).step
         self.import_next = WorkQueue(db, catalog, UNFILED & ~FROM_CHAT, self._file).step
+        self._ahead = WorkQueue(db, catalog, UNREAD & UNFILED & FROM_CHAT, self._read)
         self._unread = WorkQueue(db, catalog, UNREAD & filed, self._read, first=FROM_CHAT)
         self._failed_reads = WorkQueue(db, catalog, READ_FAILED & filed, self._read_again_when_due)
         whole = items.c.altered.is_(None) & ~UNREAD & ~READ_FAILED
@@ -85,9 +86,9 @@ class Filing:
         self._second_looks = WorkQueue(db, catalog, SECOND_LOOK & filed, self._look_again)
 
     def read_next(self) -> float | None:
-        """OCR for search, which gives way to the chat's filing. What has failed before comes last."""
+        """What the chat waits for is read ahead of its filing. What has failed before comes last."""
         if self._catalog.count(UNFILED, FROM_CHAT):
-            return FIRST_RETRY
+            return 0 if self._ahead.step() == 0 else FIRST_RETRY
         waits = []
         for queue in (self._unread, self._outdated, self._failed_reads):
             if (wait := queue.step()) == 0:
@@ -116,6 +117,7 @@ class Filing:
         return self._second_looks.step() if self._classifiers.has_model else None
 
     def _file(self, item: Item) -> float | None:
+        self._read(item)  # Meanwhile, words reach the memory.
         is_memory_ready = not self._classifiers.has_model or self._wait_for_memory(item)
         core = self._dependencies.core_digest()
         verdict = self._classify(item)
@@ -138,7 +140,7 @@ class Filing:
             subscriber(item)
 
     def _read(self, item: Item) -> None:
-        self._contents.read(item.id, urgent=False)
+        self._contents.read(item.id, urgent=item.route is not None and not item.filed_at)
 
     def _read_outdated(self, item: Item) -> float | None:
         """In silence, and it stays where it was filed."""

@@ -4,6 +4,7 @@ from sqlalchemy import select, update
 
 from kairos.archive.dependencies import Dependencies, Description
 from kairos.archive.filing.classifiers import Appointment
+from kairos.archive.secrecy import IS_SECRET
 from kairos.archive.storage.files import FileStore
 from kairos.archive.storage.items import Item, arrivals
 from kairos.db import Database
@@ -37,7 +38,7 @@ class Receipts:
                 lines = [filing_receipt(item, "已存档过").text]
                 if not arrival.repeated:
                     lines = [filing_receipt(item).text + described.summary, *described.remarks]
-                    lines += [item.problem, item.remark]
+                    lines += [item.problem, item.remark, IS_SECRET * item.secret]
                     lines.append(HELD_IN_SPOOL if self._files.is_held(item) else "")
                     if event and (offer := self._dependencies.offer_reminder(event.what, event.when, route)):
                         lines.append(offer[0])

@@ -119,7 +119,7 @@ class Refiling:
         change, choices = "\n".join(edits), self._catalog.choices()
         if not (_ABOUT_FILING.search(fold(change)) or any(each in change for each in choices)):
             return []
-        earlier = [item for item in self._earlier() if not item.secret]
+        earlier = [item for item in self._earlier() if not item.stays_home]
         heading = f"{change}\n已有分类：{'、'.join(choices)}"
         batches = (earlier[start : start + _BATCH] for start in range(0, len(earlier), _BATCH))
         return [move for batch in batches for move in self._ask(model, heading, batch)]

@@ -15,7 +15,7 @@ from kairos.archive.search.index import any_form, folded, fts
 from kairos.archive.search.snippets import Hit, hits_for
 from kairos.archive.search.spelling import Term, squeeze
 from kairos.archive.storage.catalog import COLLECTION, Catalog
-from kairos.archive.storage.items import FILED, KEPT, TRASHED, items, readings
+from kairos.archive.storage.items import FILED, KEPT, MAY_LEAVE, TRASHED, items, readings
 from kairos.archive.storage.names import storable
 from kairos.db import Database
 from kairos.errors import Refusal
@@ -43,7 +43,7 @@ class Search:
         source = (
             select(items.c.id, func.substr(words, 1, LONGEST_TEXT).label("text"))
             .join_from(items, readings, items.c.id == readings.c.id)
-            .where(KEPT, items.c.filed_at.is_not(None), ~items.c.secret)
+            .where(KEPT, items.c.filed_at.is_not(None), MAY_LEAVE)
         )
         self.embeddings = EmbeddingIndex(db, embedding, COLLECTION, source) if embedding else None
 

@@ -1,6 +1,5 @@
-"""Which memos answer a question, and how much of a secret one a model may read."""
+"""Which memos answer a question."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -11,7 +10,6 @@ from kairos.archive.search.index import folded
 from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.items import KEPT, MEMOS, Item, items
 from kairos.db import Database
-from kairos.privacy import secrets
 from kairos.text.folding import fold
 from kairos.text.terms import ENOUGH, asked, fit
 
@@ -45,20 +43,6 @@ class MemoSearch:
             found.append(MemoAnswer(item, text, fit(question, f"{item.title}\n{text}")))
         best = max([ENOUGH, *(each.fit for each in found)])
         return [each for each in found if each.fit == best][:MOST_ANSWERS]
-
-    def disclose(self, item: Item, words: str, pointed_at: Sequence[int]) -> str:
-        """What the owner's `words` need of a secret memo: all of it, the rest without the secret, or nothing.
-
-        Only the owner's own words count, so neither a model nor a page can ask for it.
-        """
-        text = "\n".join(filter(None, [self._contents.text(item.id), item.note and f"备注：{item.note}"]))
-        is_named = re.search(rf"(?:#|便签){item.id}(?!\d)|(?<!\d){item.id}号", fold(words).replace(" ", ""))
-        is_pointed_at = item.id in pointed_at and re.search("[这那][条个]|它|便签|刚", words)
-        if is_named or is_pointed_at:
-            return text
-        if not fit(words, f"{item.title}\n{text}"):
-            return ""
-        return text if secrets.asks_for_secret(words) else secrets.masked(text)
 
     def _holding_any(self, terms: Sequence[str]) -> list[int]:
         if not terms:

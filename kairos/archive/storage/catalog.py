@@ -12,11 +12,13 @@ from kairos.archive.search import index
 from kairos.archive.storage.files import FileStore
 from kairos.archive.storage.items import FILED, Item, arrivals, item_from, items, looks, readings
 from kairos.archive.storage.listing import file_stamp, is_file, is_litter
-from kairos.archive.storage.names import clean_category, same_category
+from kairos.archive.storage.names import clean_category, clean_title, same_category
 from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import Hint, Refusal
 from kairos.llm.embeddings import drop_vectors
+from kairos.privacy.gate import Gate
+from kairos.privacy.secrets import values_in
 
 COLLECTION = "archive"
 RENAMED = "archive.renamed"
@@ -42,6 +44,7 @@ class Catalog:
         self.home = home
         self._db = db
         self.files = FileStore(home, db)
+        self.gate = Gate(db)
 
     def get(self, number: int) -> Item:
         found = self.find(items.c.id == number, limit=1) if 0 < number < 2**63 else []
@@ -131,6 +134,10 @@ class Catalog:
         """Store new values. If they give the file another place, `apply_moves` must follow the commit."""
         with self._db.write() as connection:
             before = self.get(number)
+            if _LABELS & values.keys():
+                values |= self.without_secrets(replace(before, **values))
+            if "note" in values:
+                self.gate.learn(values_in(values["note"], wary=before.kind == "memo"))
             after = replace(before, **values)
             if "path" in values:
                 values["path"] = self.files.relative(after.path)
@@ -142,6 +149,27 @@ class Catalog:
                 index.put(connection, number, labels=_labels(after))
                 drop_vectors(self._db, COLLECTION, [number])
         return after
+
+    def without_secrets(self, item: Item) -> dict[str, Any]:
+        """Its labels, which reach lists and file names. What the owner wrote or ruled on stays as it is."""
+        if item.marked_secret is not None:
+            return {}
+        title = item.title if item.owners_title else self.gate.blanked(item.title, "")
+        return {
+            "title": title
+            if title == item.title
+            else clean_title(title.strip(" :：=，")) or item.file_kind.noun,
+            "summary": self.gate.blanked(item.summary),
+            "tags": tuple(each for each in item.tags if not self.gate.stops(each)),
+        }
+
+    def mark_checked(self, item: Item, changes: Mapping[str, Any]) -> None:
+        with self._db.write() as connection:
+            # With no new version, which would make it the owner's latest correction.
+            connection.execute(update(items).where(items.c.id == item.id).values(unchecked=False))
+            if changes:
+                self.change(item.id, **changes)
+                self._db.after_commit(lambda: self.files.apply_moves(item.id))
 
     def erase(self, number: int) -> None:
         with self._db.write() as connection:

@@ -104,6 +104,12 @@ class Item:
         return KINDS[self.kind]
 
     @property
+    def stays_home(self) -> bool:
+        """It holds a secret or, for all that is known, may."""
+        is_unknown = self.unread or self.unchecked or (self.file_kind.is_picture and bool(self.problem))
+        return self.secret or (is_unknown and self.marked_secret is None)
+
+    @property
     def place(self) -> str:
         """Number and category: all that a receipt may say without quoting outside text."""
         return f"#{self.id}【{self.category}】"
@@ -213,6 +219,7 @@ OUTDATED = items.c.outdated == true()
 SECOND_LOOK = items.c.second_look == true()
 UNDATED = items.c.undated == true()
 UNCHECKED = items.c.unchecked == true()
+MAY_LEAVE = ~items.c.secret & ~items.c.unchecked
 FROM_CHAT = items.c.route.is_not(None)
 """The owner waits for its receipt, so it goes before whatever is being imported."""
 

@@ -15,7 +15,6 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.llm import trial
 from kairos.llm.client import Model, Models
-from kairos.llm.endpoint import Endpoint
 from kairos.llm.providers import PRESETS, Fault, ModelError, ModelTimeout, address_of, resolve
 from kairos.owner import Receipt
 from kairos.upkeep.setup import APPLIED_AT, SAVED_AT, settings_files
@@ -54,7 +53,7 @@ class Setup:
         """`push` gives the function that sends a text to an address, and tells whether it arrived."""
         self._home = home
         self._db = db
-        self._usage = models.usage
+        self._connect = models.connect
         self._core = core
         self._push = push
         self.has_model = models.endpoint("model") is not None
@@ -195,7 +194,7 @@ class Setup:
         """Returns a doubt about a model that answers."""
         settings = resolve(role, getattr(drafted, role), drafted.model)
         assert settings is not None
-        model = Model("trial", Endpoint(settings, self._usage), self._core)
+        model = Model("trial", self._connect(settings), self._core)
         with deadline.awaited(
             "trial", lambda: (trial.sees if role == "vision" else trial.calls_tools)(model)
         ) as job:
