@@ -21,7 +21,7 @@ def _recognise(data: bytes, suffix: str) -> str | None:
 def _read(path: Path, page: int, progress: Progress) -> tuple[Content, int]:
     if decoded := decode_start(path.read_bytes(), _ENOUGH):
         return of_text(decoded.plain.strip()), 1
-    raise Refusal(f"它{NOT_TEXT}。另存为 UTF-8 再发，才能搜到里面的字。")
+    raise Refusal(f"它{NOT_TEXT}，或者夹着二进制内容。另存为 UTF-8 再发，才能搜到里面的字。")
 
 
 TEXT = FileKind("text", "文本文件", _recognise, _read, needs_child=False)
