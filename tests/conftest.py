@@ -1,6 +1,8 @@
+import gc
 import os
 import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -9,14 +11,37 @@ from kairos.config import Home
 from kairos.db.schema import open_database
 from kairos.gateway import welcome
 from kairos.owner import Owner
+from kairos.reading.formats import CACHE_VARIABLE
 from kairos.upkeep import daily
 from kairos.workers import WorkerPool
+from tests import sharing
 from tests.assistant import Assistant
 from tests.servers.ilink import IlinkServer
 from tests.servers.model import ModelServer
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """Those that start browsers and daemons go first, so that no worker is left alone with one at the end."""
+    slow = ("tests/test_crashes", "tests/web", "tests/cli", "tests/evaluation", "tests/test_story")
+    items.sort(key=lambda item: not item.nodeid.startswith(slow))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _shared_between_tests(tmp_path_factory):
+    paths = [str(Path(__file__).with_name("startup")), os.environ.get("PYTHONPATH")]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", os.pathsep.join(filter(None, paths)))
+        patch.setenv(CACHE_VARIABLE, str(tmp_path_factory.mktemp("ocr")))
+        patch.setattr("kairos.archive.contents.Reader", sharing.SharingReader)
+        patch.setattr("kairos.bills.facade.Reader", sharing.SharingReader)
+        patch.setattr("kairos.db.engine.create_engine", sharing.create_engine)
+        # Looking through the imported modules for garbage would take a tenth of the time.
+        gc.freeze()
+        gc.set_threshold(20_000)
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -181,7 +181,7 @@ class _Child:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | _ENVIRONMENT | ({CACHE_VARIABLE: str(cache)} if cache else {}),
+            env=({CACHE_VARIABLE: str(cache)} if cache else {}) | os.environ | _ENVIRONMENT,
             creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0) if low_priority else 0,
         )
         self._lines: SimpleQueue[bytes] = SimpleQueue()

@@ -28,6 +28,9 @@ TICKET = typed("Boarding pass flight CA1234 gate 12 seat 3A")
 def starved(monkeypatch):
     """The reading process gets no time, until the returned function is called."""
     usual = reader.SILENT_SECONDS
+    monkeypatch.setattr(
+        contents, "Reader", reader.Reader
+    )  # A loaded one might answer even in so short a time.
     monkeypatch.setattr(reader, "SILENT_SECONDS", 0.001)
     monkeypatch.setattr(contents, "RETRY_PAUSES", (3600,))
     return lambda: monkeypatch.setattr(reader, "SILENT_SECONDS", usual)
@@ -95,6 +98,7 @@ def test_a_reading_process_that_ran_out_of_memory_is_replaced(tmp_path):
 @pytest.mark.skipif(os.name == "nt", reason="priorities are classes there")
 def test_a_reading_process_that_was_starved_is_followed_by_one_of_normal_priority(tmp_path, monkeypatch):
     (tmp_path / "a.pdf").write_bytes(TICKET)
+    monkeypatch.setenv("PYTHONPATH", os.environ["PYTHONPATH"].partition(os.pathsep)[2])  # without `startup`
     ask, silences = reader._Child.ask, [60, 0.001]
 
     def ask_impatiently_once(child, request):

@@ -4,13 +4,13 @@ import pytest
 
 from kairos.archive.kinds import KINDS, identify
 from kairos.reading import opened
-from kairos.reading.reader import Reader
 from tests.archive.conftest import desk as desk
+from tests.sharing import SharingReader
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def shared_reader():
-    with closing(Reader()) as reader:
+    with closing(SharingReader()) as reader:
         yield reader
 
 

@@ -18,6 +18,20 @@ SCREENS = {
     "desktop": {"viewport": {"width": 1280, "height": 800}},
     "phone": {"viewport": {"width": 320, "height": 640}, "is_mobile": True, "has_touch": True},
 }
+UNUSED_FEATURES = (
+    # Chromium would draw its own toolbar and start a spare process for each test, which doubles the cost.
+    *("PreloadTopChromeWebUI", "WebUIOmniboxPopup", "WebUIOmniboxAimPopup", "InitialWebUI"),
+    "SpareRendererForSitePerProcess",
+    # This list replaces Playwright's, of which these matter here.
+    *(
+        "AvoidUnnecessaryBeforeUnloadCheckSync",
+        "DestroyProfileOnBrowserClose",
+        "HttpsUpgrades",
+        "PaintHolding",
+    ),
+    *("HttpsFirstBalancedModeAutoEnable", "AimEnabled", "MediaRouter", "OptimizationHints", "Translate"),
+    *("NetworkTimeServiceQuerying", "PreconnectToSearch"),
+)
 expect.set_options(timeout=30_000)
 
 
@@ -73,7 +87,8 @@ def browser():
     with sync_playwright() as playwright:
         # This channel drives an ordinary Firefox over WebDriver BiDi, not Playwright's own build.
         channel = "moz-firefox" if BROWSER == "firefox" else None
-        yield getattr(playwright, BROWSER).launch(executable_path=program, channel=channel)
+        arguments = [] if channel else [f"--disable-features={','.join(UNUSED_FEATURES)}"]
+        yield getattr(playwright, BROWSER).launch(executable_path=program, channel=channel, args=arguments)
 
 
 @pytest.fixture
