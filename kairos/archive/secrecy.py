@@ -26,6 +26,7 @@ _SHORTEST_LABEL = 4
 _NAMED_FOR_SECRETS = re.compile(
     r"(?:密码[本表]?|密钥|助记词|passwords?|身份证|护照|银行卡)(?:大全|清单|备份|汇总|[正反背]面|照片|扫描件)?[\W\d_]*$"
 )
+_LAST_IN_LINE = re.compile(r"(?<=\S)(?:[:：=] *|[ \t]+)([^\s:：=]{3,}) *$", re.MULTILINE)
 _POINTING = re.compile("[这那][条个张份]|它|便签|刚|[上里]面|图|照片|文件")
 
 
@@ -36,6 +37,8 @@ def check(catalog: Catalog, item: Item, text: str) -> None:
     # A page that anyone can fetch holds no secret of the owner's.
     whole = "" if item.file_kind.is_address else f"{name}。\n{text}" if name else text
     values = secrets.values_in(whole, wary=is_memo or is_named)
+    if is_named and secrets.speaks_of_password(name) and len(text) <= secrets.SHORT_LIST:
+        values += _LAST_IN_LINE.findall(text)  # In a list of passwords, one may be any words.
     catalog.gate.learn(secrets.values_in(item.note, wary=is_memo))
     is_secret = bool(values or is_named) if item.marked_secret is None else item.marked_secret
     if is_secret:

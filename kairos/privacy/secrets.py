@@ -10,7 +10,7 @@ from kairos.text.folding import fold
 
 BLANK = "〔保密〕"
 _SHORT_MEMO = 400
-_SHORT_LIST = 2000
+SHORT_LIST = 2000
 _REACH = 120
 _LABEL = 40
 _SHORTEST_NUMBER = 6
@@ -48,7 +48,7 @@ def find(text: str, wary: bool = False) -> tuple[Secret, ...]:
     if wary and (len(text) <= _SHORT_MEMO or found):
         codes = [*words.BARE_CODE.finditer(folded)]
         # Once Chinese has spoken of a secret, a word of letters stands out as a code does.
-        if len(text) <= _SHORT_LIST and not text.isascii() and (first := words.CUE.search(folded)):
+        if len(text) <= SHORT_LIST and not text.isascii() and (first := words.CUE.search(folded)):
             codes += words.WORD.finditer(folded, first.end())
         found += [Secret(*each.span()) for each in codes if _is_unexplained(each)]
     return apart(found)

@@ -219,6 +219,21 @@ def test_what_the_owner_marks_leaves_the_conversation_too_until_the_mark_is_undo
     assert "书房" in assistant.requests("chat")[-1].text and "书房" in assistant.app.archive.get(1).title
 
 
+def test_a_file_named_for_passwords_has_one_at_the_end_of_each_line(assistant, model):
+    assistant.start().wechat.send_file("淘宝 lin88 sunflower\r\n邮箱：小猫钓鱼".encode(), "密码.txt")
+    assistant.hears("已存档 #1")
+    assistant.script(call("view_image", id=1), placeholder)
+    assert assistant.ask("我邮箱密码是多少") == "小猫钓鱼"
+    assert "小猫" not in sent_to(model) and "sunflower" not in sent_to(model)
+
+
+def test_an_identity_card_is_titled_as_one(assistant, model):
+    assistant.start(vision=model.section("eyes"))
+    lines = ["姓名 王小林", "住址 宁波市鄞州区", "公民身份号码 330203198807152417"]
+    assistant.wechat.send_image(screenshot(lines, width=900))
+    assert "《身份证》" in assistant.hears("已存档 #1").text and not model.requests
+
+
 def test_a_password_that_answers_a_question_is_one_without_saying_so(assistant, model):
     assistant.start().script("新密码是多少？")
     assistant.ask("路由器换了")

@@ -11,6 +11,7 @@ from kairos.reading.content import Content
 _WIDEST = 44  # a Chinese character is two wide
 _NARROWEST = 6
 _SUMMARY = 100
+_CARD = 200
 _CHINESE = re.compile(r"[一-鿿]")
 _STATUS_BAR = re.compile(
     r"中国(?:移动|联通|电信)|\b(?:[45]G|LTE|VoLTE|Wi-?Fi|[KM]B?/s)\b|^\S{0,2}\d\d?:\d\d\b"
@@ -42,6 +43,8 @@ def title_of(reading: Content, name: str, kind: str, day: date | None = None, no
     stem = PurePath(name).stem
     if _says_something(_MACHINE_NAME.sub("", stem)):
         return _short(stem)
+    if "公民身份号码" in reading.text and len(reading.text) < _CARD:
+        return "身份证"  # Its lines are a name and an address.
     shown = reading.look.subject() if reading.look and kind == PHOTO else ""
     if title := f"{shown} {_telling_line(reading, kind)}".strip():
         return _short(title)
