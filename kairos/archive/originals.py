@@ -6,12 +6,13 @@ from contextlib import AbstractContextManager
 from datetime import date, datetime, time, tzinfo
 from pathlib import Path
 
-from sqlalchemy import func, select, update
+from sqlalchemy import func, or_, select, update
 
 from kairos.archive.contents import Contents
 from kairos.archive.storage.catalog import Catalog
-from kairos.archive.storage.items import KEPT, Item, items
+from kairos.archive.storage.items import FILED, KEPT, MEMOS, UNREAD, Item, items
 from kairos.archive.storage.names import clean_title
+from kairos.archive.storage.unpacked import WAS_UNPACKED
 from kairos.db import Database
 from kairos.reading.content import Content
 
@@ -31,6 +32,16 @@ class Originals:
         # As one value, since SQLite limits the number of parameters.
         numbers = func.json_each(json.dumps(list(ids))).table_valued("value")
         return self._catalog.find(items.c.id.in_(select(numbers.c.value)), KEPT) if ids else []
+
+    def named_like(self, words: Sequence[str]) -> list[Item]:
+        """Files with one of these words in their category or, if they could not be read, in their name.
+
+        A zip or a mail is left out if its files have become items.
+        """
+        is_unread = (items.c.problem != "") | ~WAS_UNPACKED
+        filed = [each for each in self._catalog.choices() if any(word in each for word in words)]
+        by_name = (items.c.problem != "") & or_(*map(items.c.name.icontains, words))
+        return self._catalog.find(items.c.category.in_(filed) | by_name, FILED, ~MEMOS, ~UNREAD, is_unread)
 
     def content(self, number: int) -> Content:
         """What has been read of it so far."""

@@ -9,7 +9,7 @@ from kairos.errors import Refusal
 from kairos.text.folding import fold
 
 LONGEST_NAME = 60
-_TAX_ID = re.compile(r"(?<![0-9A-Za-z])(?=[A-Za-z]*[0-9])[0-9A-Za-z](?: ?[0-9A-Za-z]){7,}")
+_TAX_ID = re.compile(r"(?<![0-9A-Za-z])(?=(?:[A-Za-z]*[0-9] ?){4})[0-9A-Za-z](?: ?[0-9A-Za-z]){7,}")
 _LABEL = re.compile(r"(?:公司|发票)?(?:抬头|税号|纳税人识别号|统一社会信用代码)[是为:： ]*|^名称[:： ]*")
 _CODE_CHARACTERS = "0123456789ABCDEFGHJKLMNPQRTUWXY"
 _MISREAD = 0.9
@@ -48,7 +48,11 @@ def company_in(text: str) -> Company:
     )
     if found and not _is_tax_id(tax_id):
         raise Refusal(f"税号 {tax_id[:30]} 不对（应是 18 位，最后一位是校验码），没有改。请核对后再发。")
-    if len(name) > LONGEST_NAME or re.search("[,，。;；]", name) or not (tax_id or len(name) > 1):
+    if (
+        len(name) > LONGEST_NAME
+        or re.search("[，。;；]|(?<![ -~]),|,(?![ -~])", name)
+        or not (tax_id or len(name) > 1)
+    ):
         raise Refusal("没看懂公司抬头，没有改。比如：公司抬头是某某有限公司，税号 91…")
     return Company(name, tax_id)
 

@@ -1,23 +1,38 @@
-"""Finds the bills that stand for the same money, so that it is counted once."""
+"""Finds the bills that stand for the same money, so that it is counted once.
+
+Bills are taken in the order of what they say, so the order in which they came changes no total.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from enum import IntEnum
+from itertools import groupby, islice
+from typing import Any
 
-from kairos.bills.fields import VOUCHERS, BillKind, Fields
-from kairos.bills.ledger import APART, REIMBURSED, Bill
+from kairos.bills.fields import VOUCHERS, BillKind, Fields, State
+from kairos.bills.ledger import APART, CLAIMED, HANDED_IN, REIMBURSED, Bill
 from kairos.bills.names import are_one_seller
+from kairos.bills.query import sells
 
 ORIGINALS = (".xml", ".ofd", ".pdf")
 """Best first, as finance departments rank them. A picture comes after all three."""
 DAYS_TO_INVOICE = 60
-"""How long after a payment its invoice may be issued."""
+"""How long after a payment its invoice or its refund may come."""
 DAYS_APART = 3
+_MOST_TRIED = 20
+"""Of the bills with one amount on one day."""
+_STATES = list(State)
+_NOTHING = Decimal("0.00")
 
 
-@dataclass
+class Stage(IntEnum):
+    OPEN, HANDED_IN, PAID = range(3)
+
+
+@dataclass(eq=False)
 class Expense:
     bill: Bill
     """The one that is counted."""
@@ -25,131 +40,259 @@ class Expense:
     """The same paper in other files."""
     companions: list[Bill] = field(default_factory=list)
     """Other papers for the same money, such as the payment of an invoice."""
+    refunds: list["Expense"] = field(default_factory=list)
+    """Papers that show some of it coming back."""
 
     @property
     def fields(self) -> Fields:
         return self.bill.fields
 
     @property
+    def papers(self) -> list[Bill]:
+        return [self.bill, *self.copies]
+
+    @property
     def members(self) -> list[Bill]:
-        return [self.bill, *self.copies, *self.companions]
+        return [*self.papers, *self.companions, *(bill for each in self.refunds for bill in each.papers)]
 
     @property
     def original(self) -> Bill:
         """The copy to hand in."""
-        return min([self.bill, *self.copies], key=_format_rank)
+        return min(self.papers, key=_format_rank)
+
+    def said(self, name: str) -> Any:
+        return next(filter(None, (each.said(name) for each in self.members)), None)
 
     @property
-    def is_reimbursed(self) -> bool:
-        return any(each.entry.corrections.get(REIMBURSED) for each in self.members)
+    def state(self) -> State:
+        """The owner's word, or else the latest that a copy shows."""
+        told = [each for each in self.papers if each.said("state")]
+        state = max((each.fields.state for each in told or self.papers), key=_STATES.index)
+        is_back = state is State.PAID and self.refunded and self.refunded >= self._largest
+        return State.REFUNDED if is_back else state
+
+    @property
+    def refunded(self) -> Decimal:
+        """A payment that says so and the refund's own paper are the same money."""
+        notices = (
+            each.fields.amount or _NOTHING for each in self.refunds if each.fields.state is State.REFUND
+        )
+        return max(self.stated_refund, sum(notices, _NOTHING))
+
+    @property
+    def stated_refund(self) -> Decimal:
+        papers = (*self.papers, *self.companions)
+        told = [each for each in papers if each.said("refunded") or each.said("state")]
+        stated = (
+            e.fields.amount if e.fields.state is State.REFUNDED else e.fields.refunded for e in told or papers
+        )
+        return max(filter(None, stated), default=_NOTHING)
+
+    @property
+    def spent(self) -> Decimal | None:
+        """An invoice may be for what was paid at first, or for what was left after a refund."""
+        if self.state is not State.PAID:
+            return _NOTHING
+        return self.fields.amount and min(self.fields.amount, self._largest - self.refunded)
+
+    @property
+    def claimed(self) -> Decimal | None:
+        return min(Decimal(said), self.spent) if (said := self.said(CLAIMED)) and self.spent else self.spent
+
+    @property
+    def stage(self) -> Stage:
+        return (
+            Stage.PAID if self.said(REIMBURSED) else Stage.HANDED_IN if self.said(HANDED_IN) else Stage.OPEN
+        )
+
+    @property
+    def _largest(self) -> Decimal:
+        return max(each.fields.amount or _NOTHING for each in (self.bill, *self.companions))
 
 
 def expenses_of(bills: Sequence[Bill]) -> list[Expense]:
     """By date, with the undated last."""
-    merged = _with_companions(_with_copies(bills))
-    return sorted(merged, key=lambda each: (each.fields.day or date.max, each.bill.id))
+    every = sorted(_with_copies(bills), key=lambda each: (each.refunded, _content(each.bill)))
+    free = [each for each in every if each.fields.amount and not each.said(APART)]
+    paid = [
+        each for each in free if each.state in (State.PAID, State.REFUNDED) and (each.fields.amount or 0) > 0
+    ]
+    kept: list[Expense] = []
+    merged: set[Expense] = set()
+    for _, group in groupby(sorted(paid, key=_paper_rank), _paper_rank):
+        papers = list(group)
+        for paper, expense in _pairs(
+            papers, kept, _goes_with, lambda each: {each.fields.amount, each.spent} - {0}
+        ):
+            expense.companions += paper.papers
+            merged.add(paper)
+        kept += [each for each in papers if each not in merged]
+    # A refund goes first to a payment that shows it, then to one of its amount, then to any of its seller's.
+    notices = [each for each in free if each.state is State.REFUND]
+    red_letters = [each for each in free if (each.fields.amount or 0) < 0]
+    rounds: list[tuple[list[Expense], Callable[[Expense], Iterable[object]]]] = [
+        (notices, lambda each: [each.fields.amount if each.fields.is_incoming else each.stated_refund]),
+        (notices, lambda each: [each.fields.amount]),
+        *[(notices, lambda each: [None])] * 5,
+        (red_letters, lambda each: [each.refunded or -(each.fields.amount or 0)]),
+    ]
+    for papers, amounts in rounds:
+        for paper, expense in _pairs(
+            [each for each in papers if each not in merged], kept, _is_refund_of, amounts
+        ):
+            expense.refunds.append(paper)
+            merged.add(paper)
+    left = (each for each in every if each not in merged)
+    return sorted(left, key=lambda each: (each.fields.day or date.max, each.bill.id, each.bill.entry.part))
 
 
 def _with_copies(bills: Sequence[Bill]) -> list[Expense]:
     expenses: list[Expense] = []
-    by_number: defaultdict[str, list[Expense]] = defaultdict(list)
+    by_number: defaultdict[object, list[Expense]] = defaultdict(list)
     for bill in sorted(bills, key=_trust_rank):
-        numbers = [] if _is_apart(bill) else list(filter(None, (bill.fields.number, *bill.fields.references)))
-        candidates = (each for number in numbers for each in by_number[number])
+        fields = bill.fields
+        numbers = () if bill.said(APART) else filter(None, (fields.number, *fields.references))
+        keys = [(each, fields.is_incoming) for each in numbers]
+        candidates = (each for key in keys for each in by_number[key][-_MOST_TRIED:])
         if expense := next((each for each in candidates if _is_copy(each.bill, bill)), None):
             expense.copies.append(bill)
         else:
             expenses.append(expense := Expense(bill))
-        for number in numbers:
-            by_number[number].append(expense)
+        for key in keys:
+            by_number[key].append(expense)
     return expenses
 
 
 def _is_copy(trusted: Bill, other: Bill) -> bool:
     """Of two bills that share a number. Numbers repeat between invoice books, so more must agree."""
     one, two = trusted.fields, other.fields
+    # What was read counts too, so that correcting one copy does not part it from the other.
+    first, second = (
+        {e.amount for e in (each.fields, each.entry.reading) if e} - {None} for each in (trusted, other)
+    )
+    same_seller = are_one_seller(one.seller, two.seller)
+    other_seller = bool(one.seller and two.seller) and not same_seller
+    other_day, other_code = _differ(one.day, two.day), _differ(one.code, two.code)
     if not (one.number and one.number == two.number):
-        return one.kind == two.kind and _share_an_amount(trusted, other) and not _differ(one.day, two.day)
-    if one.is_exact and two.is_exact and (_differ(one.code, two.code) or _differ(one.day, two.day)):
+        is_by_clock = all(":" in each for each in one.references)
+        return (
+            one.kind == two.kind
+            and bool(first & second)
+            and not (other_day or (is_by_clock and other_seller))
+        )
+    if one.is_exact and two.is_exact and (other_code or other_day):
         return False
     same_day, same_code = (bool(one.day and one.day == two.day), bool(one.code and one.code == two.code))
-    same_seller = bool(one.seller and two.seller and are_one_seller(one.seller, two.seller))
-    if _share_an_amount(trusted, other):
-        other_seller = bool(one.seller and two.seller) and not same_seller
-        agreeing = same_day + same_code + same_seller
-        return agreeing >= _differ(one.day, two.day) + _differ(one.code, two.code) + other_seller
+    if first & second:
+        return same_day + same_code + same_seller >= other_day + other_code + other_seller
     return not two.checked and same_day and (same_seller or same_code)
 
 
-def _with_companions(expenses: Sequence[Expense]) -> list[Expense]:
-    kept: list[Expense] = []
-    by_amount: defaultdict[tuple[Decimal | None, str | None], list[Expense]] = defaultdict(list)
-    for expense in sorted(expenses, key=lambda each: (_paper_rank(each.fields), each.bill.id)):
-        fields = expense.fields
-        if not fields.amount or _is_apart(expense.bill):
-            kept.append(expense)
-            continue
-        same_amount = by_amount[fields.amount, fields.currency]
-        if fitting := [each for each in same_amount if _goes_with(each, fields)]:
-            nearest = min(fitting, key=lambda each: abs(_days_between(fields, each.fields) or 0))
-            nearest.companions += expense.members
-        else:
-            same_amount.append(expense)
-            kept.append(expense)
-    return kept
+def _pairs(
+    papers: Sequence[Expense],
+    expenses: Sequence[Expense],
+    fits: Callable[[Fields, Expense], bool],
+    amounts: Callable[[Expense], Iterable[object]],
+) -> Iterator[tuple[Expense, Expense]]:
+    """Each paper with an expense that shares one of its `amounts` and `fits`. No expense is given twice.
+
+    Those that share a number are paired first, then the nearest in time, then the undated.
+    """
+    index: defaultdict[object, defaultdict[object, dict[Expense, None]]] = defaultdict(
+        lambda: defaultdict(dict)
+    )
+    places: defaultdict[Expense, list[dict[Expense, None]]] = defaultdict(list)
+    for each in expenses if papers else ():
+        for amount in amounts(each):
+            for when in (*each.fields.references, each.fields.day and each.fields.day.toordinal(), "ever"):
+                places[each].append(place := index[amount, each.fields.currency][when])
+                place[each] = None
+    waiting = {
+        each: [index[key] for a in amounts(each) if (key := (a, each.fields.currency)) in index]
+        for each in papers
+    }
+    waiting = {each: found for each, found in waiting.items() if found}
+    for step in ("number", *sorted(range(-DAYS_TO_INVOICE, DAYS_TO_INVOICE + 1), key=abs), "undated"):
+        for paper, tables in list(waiting.items()):
+            day = paper.fields.day
+            if isinstance(step, int):
+                keys: Sequence[object] = [day.toordinal() + step] if day else ()
+            else:
+                keys = paper.fields.references if step == "number" else [None if day else "ever"]
+            near = (e for table in tables for key in keys for e in islice(table.get(key, ()), _MOST_TRIED))
+            if found := next((each for each in near if fits(paper.fields, each)), None):
+                del waiting[paper]
+                for place in places[found]:
+                    place.pop(found, None)
+                yield paper, found
 
 
-def _goes_with(expense: Expense, paper: Fields) -> bool:
-    """For a paper of the same amount. An invoice takes one of each kind, so two equal payments stay two."""
+def _goes_with(paper: Fields, expense: Expense) -> bool:
+    """For a paper of the same amount."""
     main = expense.fields
-    if _paper_rank(paper) in [_paper_rank(each.fields) for each in expense.members]:
-        return False
-    if set(main.references) & set(paper.references):
+    if any(":" not in each for each in set(main.references) & set(paper.references)):
         return True
     days = _days_between(paper, main)
-    same_seller = bool(main.seller and paper.seller and are_one_seller(main.seller, paper.seller))
+    same_seller = are_one_seller(main.seller, paper.seller)
     if main.kind not in VOUCHERS:
-        return same_seller and days == 0
+        return (same_seller or sells(main.seller, paper.kind)) and days == 0
     if days is None:
         return same_seller
-    # The payee is often not the seller's legal name. An amount with cents is seldom a coincidence.
-    is_telling = bool(paper.amount and paper.amount % 1)
-    if same_seller or (paper.is_itinerary and is_telling):
+    cents = int((paper.amount or 0) * 100) % 100
+    if same_seller or (paper.is_itinerary and cents):
         return -DAYS_TO_INVOICE * paper.is_itinerary - DAYS_APART <= days <= DAYS_TO_INVOICE
+    # The payee is often not the seller's legal name. 19.90 is any shop's price, and 86.37 no coincidence.
+    is_telling = cents % 5 != 0 and cents not in (66, 88, 98, 99)
     is_unnamed = not (main.seller and paper.seller) and main.kind is BillKind.INVOICE
-    return (is_telling or is_unnamed) and abs(days) <= DAYS_APART
+    return (is_telling or is_unnamed or sells(paper.seller, main.kind)) and abs(days) <= DAYS_APART
+
+
+def _is_refund_of(paper: Fields, expense: Expense) -> bool:
+    """A red-letter invoice subtracts by itself, unless its money is known to have come back."""
+    own = [each.fields for each in (expense.bill, *expense.companions)]
+    earlier = sum(each.fields.amount or 0 for each in expense.refunds)
+    if (paper.amount or 0) + earlier > max(each.amount or 0 for each in own):
+        return False
+    return any(
+        any(":" not in each for each in set(one.references) & set(paper.references))
+        or (are_one_seller(one.seller, paper.seller) and (_days_between(one, paper) or 0) >= 0)
+        for one in own
+    )
 
 
 def _days_between(earlier: Fields, later: Fields) -> int | None:
     return (later.day - earlier.day).days if earlier.day and later.day else None
 
 
-def _share_an_amount(one: Bill, other: Bill) -> bool:
-    """What was read counts too, so that correcting one copy does not part it from the other."""
-    first, second = (
-        {each.amount for each in (bill.fields, bill.entry.reading) if each} - {None} for bill in (one, other)
-    )
-    return bool(first & second)
-
-
 def _differ(one: object, other: object) -> bool:
     return bool(one and other and one != other)
 
 
-def _is_apart(bill: Bill) -> bool:
-    return bool(bill.entry.corrections.get(APART))
+def _content(bill: Bill) -> tuple[object, ...]:
+    fields = bill.fields
+    return (
+        fields.day or date.max,
+        fields.amount or 0,
+        fields.seller or "",
+        fields.number or "",
+        fields.references,
+    )
 
 
-def _format_rank(bill: Bill) -> int:
-    return ORIGINALS.index(bill.item.suffix) if bill.item.suffix in ORIGINALS else len(ORIGINALS)
+def _format_rank(bill: Bill) -> tuple[bool, int]:
+    return bool(bill.entry.part), (*ORIGINALS, bill.item.suffix).index(bill.item.suffix)
 
 
-def _trust_rank(bill: Bill) -> tuple[bool, bool, int, int]:
-    return not bill.is_confirmed, not bill.fields.checked, _format_rank(bill), bill.id
+def _trust_rank(bill: Bill) -> tuple[object, ...]:
+    doubts = not bill.said("amount"), not bill.fields.checked, not bill.fields.is_sure
+    return doubts, _format_rank(bill), _content(bill), bill.id
 
 
-def _paper_rank(fields: Fields) -> int:
-    """Which of the papers for one expense is counted: an invoice or a ticket before all others."""
-    if fields.kind in VOUCHERS:
-        return 1 if fields.is_itinerary else 0
-    return 2 + [BillKind.TILL, BillKind.BANK_SLIP, BillKind.PAYMENT, BillKind.ORDER, None].index(fields.kind)
+def _paper_rank(expense: Expense) -> int:
+    """Which of the papers for one expense is counted. Papers of one rank are never the same money."""
+    fields = expense.fields
+    if fields.kind in VOUCHERS and expense.bill.item.kind != "memo":
+        return int(fields.is_itinerary)
+    return 2 + (BillKind.TILL, BillKind.BANK_SLIP, BillKind.PAYMENT, BillKind.ORDER, fields.kind).index(
+        fields.kind
+    )

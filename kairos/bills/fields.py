@@ -24,6 +24,18 @@ VOUCHERS = (BillKind.INVOICE, BillKind.TRAIN, BillKind.FLIGHT, BillKind.TAXI)
 """What an employer accepts. The other kinds may be private."""
 
 
+class State(StrEnum):
+    """Which way the money went, if it did. Where copies of a bill differ, the later of these holds."""
+
+    UNSURE = "像是票据但没读准"
+    UNPAID = "还没付款"
+    PAID = "已付款"
+    CLOSED = "交易关闭"
+    REFUNDED = "已全额退款"
+    RECEIVED = "收到的钱"
+    REFUND = "退回的钱"
+
+
 @dataclass(frozen=True)
 class Fields:
     """Stored as JSON, so a field is never renamed. What is unknown is None."""
@@ -49,19 +61,39 @@ class Fields:
     """Its names come from the file's own text, not from OCR."""
     doubt: str = ""
     """Why the amount needs a look, worded for the owner. It quotes nothing."""
+    is_clear: bool = False
+    """The amount is printed once, but where no other figure could be taken for it."""
+    state: State = State.PAID
+    refunded: Decimal | None = None
+    """The part of the amount that came back."""
+    route: str = ""
+    """A ticket's places, from the first."""
+    travelled: date | None = None
+    pages: tuple[int, ...] = ()
+    """Counted from 0, in a file of several bills."""
+
+    @property
+    def is_sure(self) -> bool:
+        return self.checked or (self.is_clear and not self.doubt)
+
+    @property
+    def is_incoming(self) -> bool:
+        return self.state in (State.RECEIVED, State.REFUND)
 
 
-_FILLABLE = ("day", "seller", "buyer", "buyer_tax_id", "number", "code", "references")
+_FILLABLE = ("day", "seller", "buyer", "buyer_tax_id", "number", "code", "references", "route", "travelled")
 
 
 def combined(sources: Iterable[Fields | None]) -> Fields | None:
     """The first source, with its gaps filled from the later ones."""
-    found = [each for each in sources if each]
+    found = sorted(filter(None, sources), key=lambda each: each.state is State.UNSURE)
     if not found:
         return None
     best = found[0]
     for other in found[1:]:
         gaps = {name: getattr(other, name) for name in _FILLABLE if not getattr(best, name)}
+        if other.state is State.UNSURE:
+            break
         if best.amount is None or (other.checked and not best.checked and not best.doubt):
             gaps |= {"amount": other.amount, "checked": other.checked, "doubt": other.doubt}
         best = replace(best, **gaps)

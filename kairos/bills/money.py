@@ -6,23 +6,25 @@ from decimal import Decimal
 CENT = Decimal("0.01")
 YUAN = "CNY"
 FIGURE = r"(?<![\d.])(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,10})(?:\.\d{1,2})?(?!\d|\.\d)"
-CURRENCY_MARK = r"(?:(?:hk|nt|us|s)?\$|[¥€£]|rmb|cny|hkd|usd|rm)"
-CURRENCY_NAMES = {
-    YUAN: "人民币",
-    "HKD": "港币",
-    "TWD": "新台币",
-    "MOP": "澳门元",
-    "USD": "美元",
-    "EUR": "欧元",
-    "GBP": "英镑",
-    "JPY": "日元",
-    "KRW": "韩元",
-    "SGD": "新加坡元",
-    "MYR": "林吉特",
-    "THB": "泰铢",
-    "AUD": "澳元",
-    "CAD": "加元",
+CURRENCIES = {
+    YUAN: "人民币|rmb",
+    "HKD": r"港币|港元|hk\$",
+    "TWD": r"新台币|台币|nt\$|统一编号|电子发票证明联",
+    "MOP": "澳门元|澳门币",
+    "SGD": r"新加坡元|新币|(?<![a-z])s\$|singapore",
+    "MYR": r"林吉特|马币|\brm(?= ?\d)|\(rm\)",
+    "EUR": "欧元|€|euros?\\b",
+    "GBP": "英镑|£",
+    "JPY": "日元|日币|円|领収|税込|[ぁ-ん]{2}|[ァ-ヶ]{3}",
+    "KRW": "韩元|韩币|₩|원",
+    "THB": "泰铢|฿",
+    "AUD": "澳元|澳币",
+    "CAD": "加元|加币",
+    "CHF": "瑞士法郎",
+    "USD": r"美元|美金|us\$",
 }
+"""Each one's name, and then its other signs in a folded text."""
+CURRENCY_MARK = rf"(?:(?:hk|nt|us|s)?\$|[¥€£₩฿]|rmb|rm|{'|'.join(CURRENCIES).lower()})"
 
 _DIGITS = "零壹贰叁肆伍陆柒捌玖"
 _DIGIT = f"[{_DIGITS[1:]}]"
@@ -47,6 +49,14 @@ def parse_amount(text: str) -> Decimal | None:
     """A field that holds one amount and nothing else."""
     match = re.fullmatch(rf"(-?)[¥￥]?(-?)({FIGURE})[元块]?", "".join(text.split()))
     return decimal((match[1] or match[2]) + match[3]) if match else None
+
+
+def currency_in(folded: str) -> re.Match[str] | None:
+    """The first of the currencies that is named. The match's `lastgroup` is its code."""
+    patterns = (
+        f"(?P<{code}>{signs}|(?<![a-z]){code.lower()}(?![a-z]))" for code, signs in CURRENCIES.items()
+    )
+    return next(filter(None, (re.search(each, folded) for each in patterns)), None)
 
 
 def capitals_in(text: str) -> list[Decimal]:
@@ -74,4 +84,4 @@ def shown(amount: Decimal, currency: str | None) -> str:
     sign, figure = "-" * (amount < 0), f"{abs(amount):,.2f}"
     if currency == YUAN:
         return f"{sign}¥{figure}"
-    return f"{sign}{figure} {CURRENCY_NAMES.get(currency, currency)}" if currency else f"{sign}{figure}"
+    return f"{sign}{figure} {CURRENCIES.get(currency or '', '').partition('|')[0]}".strip()

@@ -2,6 +2,7 @@
 
 import re
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 from kairos.text.folding import fold
 
@@ -29,8 +30,11 @@ def likeness(one: str, other: str) -> float:
     return SequenceMatcher(None, letters(one), letters(other)).ratio()
 
 
-def are_one_seller(one: str, other: str) -> bool:
+@lru_cache(4096)
+def are_one_seller(one: str | None, other: str | None) -> bool:
     """A payment names the brand and an invoice the company, and OCR misreads a character or two."""
+    if not (one and other):
+        return False
     first, second = (
         _COMMON_WORDS.sub("", letters(short_name(each))) or letters(each) for each in (one, other)
     )

@@ -13,10 +13,9 @@ from kairos.archive.originals import Originals
 from kairos.bills import printing, wording
 from kairos.bills.company import Company
 from kairos.bills.expenses import Expense
-from kairos.bills.fields import VOUCHERS
-from kairos.bills.ledger import Bill
+from kairos.bills.ledger import CLAIM, Bill
 from kairos.bills.money import YUAN
-from kairos.bills.selection import Selection
+from kairos.bills.selection import Selection, is_filed_to_claim, is_voucher
 from kairos.bills.sheet import workbook
 from kairos.errors import Refusal
 from kairos.owner.receipts import listed
@@ -47,44 +46,47 @@ class Packer:
         content = folder / "content"
         shutil.rmtree(content, ignore_errors=True)
         (content / ORIGINALS_FOLDER).mkdir(parents=True)
+        copied: dict[int, Path] = {}
         try:
-            files = {each.bill.id: self._copy_originals(each, chosen, content) for each in chosen.expenses}
-            names = {number: [path.name for path in paths.values()] for number, paths in files.items()}
-            (content / SHEET).write_bytes(workbook(chosen.expenses, names, company))
+            files = [self._copy_originals(each, content, copied) for each in chosen.expenses]
+            (content / SHEET).write_bytes(workbook(chosen, files, company))
             pages, undrawn = self._pages(chosen, content)
-            originals = {number: path for paths in files.values() for number, path in paths.items()}
-            everything = [content / SHEET, *self._printouts(pages, content, largest), *originals.values()]
+            everything = [content / SHEET, *self._printouts(pages, content, largest), *copied.values()]
             parts = _zipped(_shared_out(everything, largest), content, folder / _name_of(chosen))
-            return Pack(parts, [*_privacy_warning(chosen), *self._remarks(originals, undrawn)])
+            return Pack(parts, [*warnings(chosen), *self._remarks(copied, undrawn)])
         finally:
             shutil.rmtree(content)
 
-    def _copy_originals(self, expense: Expense, chosen: Selection, content: Path) -> dict[int, Path]:
-        copies = {}
-        for bill in (expense.original, *_attachments(expense, chosen)):
+    def _copy_originals(self, expense: Expense, content: Path, copied: dict[int, Path]) -> list[str]:
+        """Returns their names. A file of several bills is copied once."""
+        papers = _papers(expense, expense.original)
+        for bill in (each for each in papers if each.id not in copied):
             stem = _stem(expense) + (f"_{_paper_name(bill)}" if bill in expense.companions else "")
-            path = content / ORIGINALS_FOLDER / f"{stem}{bill.item.suffix}"
+            path = content / ORIGINALS_FOLDER / f"{stem}{'_等多张' * bool(bill.entry.part)}{bill.item.suffix}"
             if path.exists():
-                path = path.with_stem(f"{stem}_{bill.id}")
+                path = path.with_stem(f"{path.stem}_{bill.id}")
             with self._originals.borrow(bill.item) as borrowed:
-                copies[bill.id] = borrowed.replace(path)
-        return copies
+                copied[bill.id] = borrowed.replace(path)
+        return [copied[each.id].name for each in papers]
 
     def _pages(self, chosen: Selection, content: Path) -> tuple[list[Path], list[int]]:
         """A PDF for each paper, and the items that could not be drawn."""
         pages, undrawn = [], []
         for position, expense in enumerate(chosen.expenses, 1):
-            for bill in (_best_to_print(expense), *_attachments(expense, chosen)):
-                pages.append(page := content / f"{bill.id}.page")
-                lines, is_picture = _stand_in(position, bill), bill.item.file_kind.is_picture
+            for bill in _papers(expense, min(expense.papers, key=_print_rank)):
+                page = content / f"{bill.id}-{bill.fields.pages[:1]}.page"
+                if page in pages:  # Two bills on one page.
+                    continue
+                pages.append(page)
+                drawing = (_stand_in(position, bill), bill.item.file_kind.is_picture, bill.fields.pages)
                 with self._originals.borrow(bill.item) as path:
-                    if not self._child.call(printing.write_printout, str(page), str(path), is_picture, lines):
+                    if not self._child.call(printing.write_printout, str(page), str(path), *drawing):
                         undrawn.append(bill.id)
         return pages, undrawn
 
     def _printouts(self, pages: Sequence[Path], content: Path, largest: int | None) -> list[Path]:
         """One, unless that would not fit in a part."""
-        runs = _shared_out(pages, largest and largest * 9 // 10)
+        runs = _shared_out(pages, largest and largest * 9 // 10) if pages else []
         printouts = _numbered(content / PRINTOUT, len(runs))
         for printout, run in zip(printouts, runs, strict=True):
             self._child.call(printing.join, str(printout), [str(each) for each in run])
@@ -110,28 +112,24 @@ def require_packable(chosen: Selection, unread: int = 0) -> None:
             f"票据太多（{len(chosen.expenses)} 张，一次最多 {MOST_BILLS} 张），没有打包。请按月分开。"
         )
     if not chosen.expenses:
-        lines = [*wording.cautions(chosen, Company()), *wording.elsewhere_note(chosen)]
-        lines += wording.unread_note(unread)
-        reasons = "".join(f"\n{line}" for line in lines)
-        raise Refusal(f"没有{wording.subject_of(chosen.query)}，没有打包。{reasons}")
+        lines = [*wording.omissions(chosen), *wording.elsewhere_note(chosen), *wording.unread_note(unread)]
+        raise Refusal("\n".join([f"没有{wording.subject_of(chosen.query)}，没有打包。", *lines]))
 
 
-def _privacy_warning(chosen: Selection) -> list[str]:
+def warnings(chosen: Selection) -> list[str]:
     """A sum by category, or a list that was cut short, hides that a payment is among its bills."""
-    private = [each.bill.id for each in chosen.expenses if each.fields.kind not in VOUCHERS]
-    if not private or chosen.query.to_claim:
-        return []
-    return [f"⚠ 包里的 {listed(private)} 不是发票或车票。转发前看看是不是私人消费。"]
+    keys = [e.bill.key for e in chosen.expenses if not (is_voucher(e) or is_filed_to_claim(e))]
+    return [f"⚠ 包里的 {wording.named(keys, 20)} 不是发票或车票。转发前看看是不是私人消费。"] * bool(keys)
 
 
-def _attachments(expense: Expense, chosen: Selection) -> list[Bill]:
+def _papers(expense: Expense, main: Bill) -> list[Bill]:
     """A list of rides goes in with its invoice. A payment is private, unless the owner named it."""
-    return [each for each in expense.companions if each.fields.is_itinerary or each.id in chosen.query.ids]
+    attached = (each for each in expense.companions if each.fields.is_itinerary or each.said(CLAIM))
+    return [each for each in (main, *attached) if each.item.kind != "memo"]
 
 
-def _best_to_print(expense: Expense) -> Bill:
-    copies = [expense.bill, *expense.copies]
-    return min(copies, key=lambda each: (each.item.suffix != ".pdf", not each.item.file_kind.is_picture))
+def _print_rank(bill: Bill) -> tuple[bool, bool, int]:
+    return bill.item.suffix != ".pdf", not bill.item.file_kind.is_picture, bill.entry.part
 
 
 def _paper_name(bill: Bill) -> str:
@@ -164,8 +162,8 @@ def _stand_in(position: int, bill: Bill) -> list[str]:
 
 
 def _name_of(chosen: Selection) -> str:
-    period = wording.period_of(chosen.query).replace(" ", "")
-    return "_".join(filter(None, ("报销", period, f"{len(chosen.expenses)}张.zip")))
+    name = sanitize_filename(wording.claim_name(chosen.query).replace(" ", ""), replacement_text="_")
+    return "_".join(filter(None, ("报销", name, f"{len(chosen.expenses)}张.zip")))
 
 
 def _shared_out(files: Sequence[Path], largest: int | None) -> list[list[Path]]:

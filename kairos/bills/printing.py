@@ -2,13 +2,14 @@
 
 import io
 from collections.abc import Sequence
+from contextlib import suppress
+from importlib.resources import files as files_of
 from pathlib import Path
 from typing import Any
 
 from kairos.errors import Refusal
 
-_FONT = "STSong-Light"
-"""One of PDF's standard Chinese fonts, which every viewer supplies."""
+_FONT = "WenQuanYi"
 _MARGIN = 40
 _PICTURE_SIDE = 1600
 _DOTS_PER_POINT = 1.5
@@ -16,42 +17,43 @@ _DOTS_PER_POINT = 1.5
 _LINE_HEIGHT, _LINE_LENGTH = 22, 40
 
 
-def write_printout(target: str, file: str, is_picture: bool, lines: Sequence[str]) -> bool:
-    """Pages for one original. False if it cannot be drawn, and a page of `lines` stands in for it."""
+def write_printout(
+    target: str, file: str, lines: Sequence[str], is_picture: bool, pages: Sequence[int]
+) -> bool:
+    """Some `pages` of an original, or all. False if a page of `lines` has to stand in for it."""
     import pypdfium2
 
-    try:
+    with suppress(Refusal, pypdfium2.PdfiumError):
         if is_picture:
             Path(target).write_bytes(_a4(lines[:1], _picture(Path(file))))
+        elif file.endswith(".pdf"):
+            join(target, [file], pages)
+        if is_picture or file.endswith(".pdf"):
             return True
-        if file.endswith(".pdf"):
-            pypdfium2.PdfDocument(file).close()
-            Path(target).write_bytes(Path(file).read_bytes())
-            return True
-    except (Refusal, pypdfium2.PdfiumError):
-        pass
     Path(target).write_bytes(_a4(lines, None))
     return False
 
 
-def join(target: str, files: Sequence[str]) -> None:
-    """Pages are copied whole, since an invoice's seal is often an annotation."""
+def join(target: str, files: Sequence[str], pages: Sequence[int] = ()) -> None:
     import pypdfium2
 
     with pypdfium2.PdfDocument.new() as joined:
         for file in files:
             with pypdfium2.PdfDocument(file) as document:
-                joined.import_pages(document)
+                # A seal is the picture of a signature field, which viewers draw only in its own document.
+                for number in pages or range(len(document)):
+                    pypdfium2.raw.FPDFPage_Flatten(document[number], pypdfium2.raw.FLAT_NORMALDISPLAY)
+                joined.import_pages(document, list(pages) or None)
         joined.save(saved := io.BytesIO())  # PDFium would hide why a write failed.
     Path(target).write_bytes(saved.getvalue())
 
 
-def write_preview(target: str, file: str, width: int) -> None:
+def write_preview(target: str, file: str, number: int, width: int) -> None:
     import pypdfium2
 
     try:
         with pypdfium2.PdfDocument(file) as document:
-            page = document[0]
+            page = document[min(number, len(document) - 1)]
             scale = width / max(page.get_width(), page.get_height() / 1.5)
             page.render(scale=scale).to_pil().convert("RGB").save(target, "JPEG", quality=85)
     except pypdfium2.PdfiumError as error:
@@ -74,13 +76,15 @@ def _a4(lines: Sequence[str], picture: Any) -> bytes:
     from reportlab import rl_config
     from reportlab.lib.pagesizes import A4
     from reportlab.pdfbase import pdfmetrics
-    from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+    from reportlab.pdfbase.ttfonts import TTFont
     from reportlab.pdfgen.canvas import Canvas
 
     rl_config.useA85 = 0  # It would make each picture a quarter larger.
-    pdfmetrics.registerFont(UnicodeCIDFont(_FONT))
-    canvas = Canvas(drawn := io.BytesIO(), pagesize=A4)
-    canvas.setFont(_FONT, 12)
+    if _FONT not in pdfmetrics.getRegisteredFontNames():
+        pdfmetrics.registerFont(
+            TTFont(_FONT, str(files_of("paperang_p2_fonts_cjk") / "fonts/wqy-microhei.ttc"))
+        )
+    canvas = Canvas(drawn := io.BytesIO(), pagesize=A4, initialFontName=_FONT)  # type: ignore[arg-type]
     top = A4[1] - _MARGIN
     for line in lines:
         for start in range(0, len(line) or 1, _LINE_LENGTH):

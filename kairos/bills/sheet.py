@@ -1,14 +1,16 @@
 """The pack's workbook: a row for each bill, and a sum for each currency."""
 
 import io
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
+from dataclasses import replace
 from string import ascii_uppercase
 from typing import Any
 
 from kairos.bills.company import Company
-from kairos.bills.expenses import Expense
-from kairos.bills.selection import totals
-from kairos.bills.wording import caution
+from kairos.bills.query import Query
+from kairos.bills.selection import Selection
+from kairos.bills.wording import amount_of, caution, differences
+from kairos.text.charsets import without_controls
 
 _COLUMNS = {
     "序号": 8,
@@ -26,8 +28,8 @@ _AMOUNT = "E"
 _MONEY = "#,##0.00"
 
 
-def workbook(expenses: Sequence[Expense], files: Mapping[int, Sequence[str]], company: Company) -> bytes:
-    """`files` has the names of each expense's originals, by the number of its bill."""
+def workbook(chosen: Selection, files: Sequence[Sequence[str]], company: Company) -> bytes:
+    """`files` has the names of each expense's originals."""
     from openpyxl import Workbook
     from openpyxl.styles import Font
 
@@ -35,15 +37,21 @@ def workbook(expenses: Sequence[Expense], files: Mapping[int, Sequence[str]], co
     sheet = book.worksheets[0]
     sheet.title = "报销明细"
     _append(sheet, list(_COLUMNS))
-    for position, expense in enumerate(expenses, 1):
+    for position, (expense, names) in enumerate(zip(chosen.expenses, files, strict=True), 1):
         fields = expense.fields
-        remarks = "；".join(filter(None, (caution(fields), company.objection_to(fields))))
-        facts = [fields.day, fields.kind, fields.seller, fields.amount, fields.currency, fields.number]
-        _append(sheet, [position, *facts, fields.buyer, remarks, "\n".join(files[expense.bill.id])])
+        notes = dict.fromkeys(each.item.note for each in expense.members)
+        printed = f"票面 {amount_of(fields)}" * (expense.claimed != fields.amount)
+        remarks = "；".join(
+            filter(
+                None, (*notes, printed, *differences(expense), caution(fields), company.objection_to(fields))
+            )
+        )
+        facts = [fields.day, fields.kind, fields.seller, expense.claimed, fields.currency, fields.number]
+        _append(sheet, [position, *facts, fields.buyer, remarks, "\n".join(names) or "没有票据"])
     # Values and not formulas: the preview in WeChat does not calculate, and would show an empty cell.
-    for currency, total in totals(expenses).items():
+    for currency, total in replace(chosen, query=Query(to_claim=True)).totals().items():
         _append(sheet, ["合计", None, None, None, total, currency])
-    for row in (sheet[1], *sheet.iter_rows(min_row=len(expenses) + 2)):
+    for row in (sheet[1], *sheet.iter_rows(min_row=len(files) + 2)):
         for cell in row:
             cell.font = Font(bold=True)
     for letter, width in zip(ascii_uppercase, _COLUMNS.values(), strict=False):
@@ -61,7 +69,7 @@ def _append(sheet: Any, values: Sequence[object]) -> None:
     """Text stays text: a seller that starts with = is no formula, and 20 digits are no number."""
     from openpyxl.styles import Alignment
 
-    sheet.append([str(each) or None if isinstance(each, str) else each for each in values])
+    sheet.append([without_controls(each) or None if isinstance(each, str) else each for each in values])
     for cell in sheet[sheet.max_row]:
         side = "right" if cell.column_letter == _AMOUNT else "left"
         cell.alignment = Alignment(horizontal=side, vertical="center", wrap_text=True, indent=1)

@@ -1,25 +1,24 @@
 """Bills beside their pictures, a chart by month, and the pack as a download."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import Decimal
 from urllib.parse import quote
 
 from starlette.responses import Response
 
-from kairos.bills import wording
+from kairos.bills import packing, wording
+from kairos.bills.arguments import query_in
 from kairos.bills.expenses import Expense
 from kairos.bills.facade import Bills
-from kairos.bills.fields import BillKind
+from kairos.bills.fields import BillKind, State
 from kairos.bills.money import YUAN
 from kairos.bills.query import Query
-from kairos.bills.selection import totals
+from kairos.bills.selection import Selection
 from kairos.errors import Refusal
 from kairos.web import items
 from kairos.web.backend import Backend
 from kairos.web.rendering import UNCHANGING, page
 from kairos.web.routing import Fields
-from kairos.when import periods
 
 MOST_ROWS = 200
 MONTHS_CHARTED = 12
@@ -36,42 +35,53 @@ class Bar:
 
 def show(backend: Backend, fields: Fields) -> Response:
     bills = _bills(backend)
-    query = _query(backend, fields)
-    chosen, company = bills.select(query), bills.corrections.company()
-    newest_first = chosen.expenses[::-1]
+    problem, company = "", bills.corrections.company()
+    try:
+        chosen = bills.claims.select(_query(backend, fields))
+    except Refusal as refusal:  # The page stays, so that the words can be mended.
+        chosen, problem = Selection(Query(), []), refusal.on_page
+    query = chosen.query
+    ever = bills.claims.select(Query(to_claim=query.to_claim, reimbursed=query.reimbursed))
     return page(
         backend,
         "bills",
         view=fields["view"],
         month=fields["month"],
         views=VIEWS,
+        problem=problem,
         chosen=chosen,
-        rows=newest_first[:MOST_ROWS],
-        cautions=[*wording.cautions(chosen, company), *wording.unread_note(bills.unread())],
-        bars=_bars(bills.select(replace(query, since=None, until=None)).expenses),
+        claims=bills.claims.all(),
+        rows=chosen.expenses[::-1][:MOST_ROWS],
+        omitted=[each for each in reversed(chosen.omitted) if not each.stage][:MOST_ROWS],
+        not_bills=list(map(Expense, bills.not_bills())),
+        cautions=[
+            *wording.cautions(chosen, company),
+            *wording.omissions(chosen),
+            *wording.unread_note(bills.unread()),
+        ],
+        warnings=packing.warnings(chosen),
+        bars=[] if query.claim else _bars(ever),
         company=company,
-        kinds=list(BillKind),
+        choices={"kind": list(BillKind), "state": list(State)[1:]},
         say=wording,
     )
 
 
 def preview(backend: Backend, fields: Fields) -> Response:
-    """The whole paper: a picture, or a PDF's first page."""
+    """The whole paper: a picture, or a PDF's page."""
     item = backend.archive.get(fields.number("number"))
     if item.suffix != ".pdf":
         return items.picture(backend, fields)
-    jpeg = _bills(backend).preview(item.id, PREVIEW_WIDTH)
+    jpeg = _bills(backend).preview(item.id, fields.number("page") if fields["page"] else 0, PREVIEW_WIDTH)
     return Response(jpeg, headers=UNCHANGING, media_type="image/jpeg")
 
 
 def pack(backend: Backend, fields: Fields) -> Response:
     bills = _bills(backend)
-    chosen = bills.select(_query(backend, fields))
-    if not chosen.expenses:
-        raise Refusal("这里已经没有票据了，没有打包。")
-    with bills.pack(chosen) as packed:
+    with bills.pack(bills.claims.select(_query(backend, fields))) as packed:
         [file] = packed.parts
         headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(file.name)}"}
+        headers["X-Kairos-Remarks"] = quote("\n".join(packed.remarks))
         return Response(file.read_bytes(), headers=headers, media_type="application/zip")
 
 
@@ -82,16 +92,14 @@ def _bills(backend: Backend) -> Bills:
 
 
 def _query(backend: Backend, fields: Fields) -> Query:
-    period = periods.named(fields["month"], backend.agenda.wording.now())
-    since, until = (period.since, period.until) if period else (None, None)
-    return Query((), since, until, to_claim=fields["view"] == "报销", reimbursed=fields["view"] == "已报销")
+    words = fields["month"] if fields["month"].startswith("报销单") else f"{fields['month']} {fields['view']}"
+    return query_in(words, backend.agenda.wording.now())
 
 
-def _bars(expenses: Sequence[Expense]) -> list[Bar]:
+def _bars(chosen: Selection) -> list[Bar]:
     """The latest months that have bills."""
-    months: dict[str, list[Expense]] = {}
-    for each in expenses:
-        if each.fields.day:
-            months.setdefault(f"{each.fields.day:%Y-%m}", []).append(each)
-    latest = list(months)[-MONTHS_CHARTED:]
-    return [Bar(month, totals(months[month]).get(YUAN, Decimal(0))) for month in latest]
+    months = [(day, each) for each in chosen.grouped("month").values() if (day := each[0].fields.day)]
+    return [
+        Bar(f"{day:%Y-%m}", chosen.totals(each).get(YUAN, Decimal(0)))
+        for day, each in months[-MONTHS_CHARTED:]
+    ]

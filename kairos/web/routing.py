@@ -15,7 +15,6 @@ from kairos.errors import Refusal, explain
 from kairos.owner import Receipt
 from kairos.owner import Route as Origin
 from kairos.owner.receipts import merged
-from kairos.tools.arguments import leading_numbers
 from kairos.tools.registry import Call, Tool
 from kairos.web.backend import Backend
 from kairos.web.error_pages import refusal
@@ -88,7 +87,7 @@ def action_route(path: str, action: Tool, **given: object) -> Route:
 def _numbers_in(fields: Fields) -> dict[str, object]:
     """Whatever a form calls the things that it is about, under each name that an action may have for them."""
     named = fields["ids"] or fields["id"] or fields["number"]
-    return {"ids": named or None, "id": named or None, "query": leading_numbers(named)[0]}
+    return {"ids": named or None, "id": named or None}
 
 
 def _route(method: str, path: str, view: View, limiter: CapacityLimiter, upload: int = 0) -> Route:

@@ -2,7 +2,6 @@
 
 import io
 import json
-import zipfile
 from email.message import EmailMessage
 
 import pytest
@@ -12,13 +11,7 @@ from kairos.archive.kinds.mail import MAIL
 from kairos.archive.kinds.zip import ZIP, Unpacked
 from kairos.reading import formats
 from tests import daemon
-
-
-def zipped(*files):
-    with zipfile.ZipFile(made := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as bundle:
-        for name, data in files:
-            bundle.writestr(name, data)
-    return made.getvalue()
+from tests.bills.samples import zipped
 
 
 def mail(*files):

@@ -84,5 +84,63 @@ def ofd():
     return made.getvalue()
 
 
-def payment(amount="106.00", payee="青禾餐饮", day="2025-03-04"):
-    return ["账单详情", payee, f"-{amount}", "交易成功", f"支付时间 {day} 12:30:05", "付款方式 余额宝"]
+def payment(amount="106.00", payee="青禾餐饮", day="2025-03-04", status="交易成功"):
+    return ["账单详情", payee, f"-{amount}", status, f"支付时间 {day} 12:30:05", "付款方式 余额宝"]
+
+
+def refund(amount, payee, day):
+    return [
+        "账单详情",
+        f"{payee}-退款",
+        f"+{amount}",
+        "退款状态 已退款",
+        f"退款时间 {day} 09:00:01",
+        "退款方式 零钱",
+    ]
+
+
+def train(start, end, day, fare, number):
+    """Its invoice was issued at the end of the month."""
+    return [
+        "电子发票（铁路电子客票）",
+        f"发票号码:2531200000000000{number:04} 开票日期:2025年03月30日",
+        f"{start}站 G7502 {end}站",
+        f"2025年03月{day:02}日 08:05开 05车12A号 二等座",
+        f"票价:￥{fare}",
+    ]
+
+
+def sheet(*pages):
+    """A PDF with a row for each text."""
+    return pdf(*([[row] for row in rows] for rows in pages))
+
+
+def zipped(*files):
+    with zipfile.ZipFile(made := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as bundle:
+        for name, data in files:
+            bundle.writestr(name, data)
+    return made.getvalue()
+
+
+TRAVELLERS_MONTH = [
+    (invoice_xml("30.00", "22222222", "2025-03-20", "街角咖啡有限公司"), "1.xml"),
+    (sheet(payment("23.00", "滴滴出行", "2025-03-05")), "2.pdf"),
+    (pdf(invoice_rows()), "3.pdf"),
+    (
+        sheet(train("上海虹桥", "南京南", 5, "140.00", 2), train("南京南", "上海虹桥", 7, "150.00", 3)),
+        "4.pdf",
+    ),
+    (sheet(payment("1060.00", "远山酒店", "2025-03-06")), "5.pdf"),
+    (sheet(payment("400.00", "松果数码", status="已全额退款")), "6.pdf"),
+    (sheet(refund("400.00", "松果数码", "2025-03-09")), "7.pdf"),
+    (invoice_xml("200.00", "55555555", "2025-03-10", "木棉家居有限公司"), "8.xml"),
+    (sheet(refund("200.00", "木棉家居", "2025-03-12")), "9.pdf"),
+    (
+        zipped(
+            ("a.xml", invoice_xml()),
+            ("b.xml", invoice_xml("1060.00", "11111111", "2025-03-07", "南京远山酒店有限公司")),
+        ),
+        "发票.zip",
+    ),
+]
+"""Without the coffee, and with the ride, the claim is ¥1,479.00."""

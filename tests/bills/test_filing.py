@@ -17,7 +17,7 @@ from tests.waiting import until
 
 
 def amounts(assistant):
-    return {each.bill.id: str(each.fields.amount) for each in assistant.app.bills.expenses()}
+    return {each.bill.id: str(each.fields.amount) for each in assistant.app.bills.claims.expenses()}
 
 
 def test_the_receipt_names_the_seller_the_amount_and_the_day(kairos):
@@ -36,7 +36,7 @@ def test_one_invoice_in_four_files_and_its_payment_count_once(kairos):
     assert "和 #1 是同一张，只算一次" in kairos.send(pdf(invoice_rows()), "1.pdf")
     assert "是同一张" in kairos.send(samples.ofd(), "1.ofd") and "是同一张" in kairos.send(invoice_xml())
     paid = kairos.send(pdf([[row] for row in payment()]), "1.pdf")
-    assert "（金额待核对）" in paid and "同一笔钱" in paid
+    assert "待核对" not in paid and "同一笔钱" in paid
     assert amounts(kairos) == {4: "106.00"}
     kairos.ask("/bill 5 单独算")
     kairos.ask("/delete 4")
@@ -64,7 +64,7 @@ def test_a_correction_changes_the_title_outlasts_a_new_reading_and_can_be_undone
         db.execute("UPDATE bills SET digest = '', reading = NULL")
     bills = kairos.restart().app.bills
     bills.catch_up()
-    assert amounts(kairos) == {1: "1399.00"} and bills.expenses()[0].fields.checked
+    assert amounts(kairos) == {1: "1399.00"} and bills.claims.expenses()[0].fields.checked
     kairos.ask("/undo")
     assert amounts(kairos) == {1: "106.00"} and kairos.app.archive.get(1).title == "青禾餐饮 ¥106.00"
 
@@ -128,7 +128,8 @@ def test_the_command_lists_and_packs_right_after_add(home, tmp_path):
     assert daemon.kairos(home, "add", *(tmp_path / name for name in files)).returncode == 0
     listed = daemon.kairos(home, "bills", "--until", "2025-03-31", "--json", "--pack", tmp_path / "包.zip")
     shared = {"kind": "发票", "amount": "106.00", "currency": "CNY", "date": "2025-03-05", "seller": SELLER}
-    shared |= {"number": NUMBER, "checked": True}
+    shared |= {"number": NUMBER, "checked": True, "doubtful": False}
+    shared |= {"part": None, "printed": "106.00", "state": "paid", "claim": None}
     assert list(map(json.loads, listed.stdout.splitlines())) == [
         {"id": 2, **shared, "duplicate_of": None},
         {"id": 1, **shared, "duplicate_of": 2},

@@ -46,7 +46,6 @@ def test_totals_go_by_the_bills_own_date_and_say_what_is_unsure(month):
         "2025年3月的票据：3 张，共 ¥106.30",
         "发票 2 张 ¥106.10",
         "支付 1 张 ¥0.20",
-        "其中：1 张金额待核对（#5）",
         "没算：1 张重复（#1）",
     ]
     assert "2025年3月 3 张 ¥106.30\n2025年4月 1 张 ¥500.00" in month.ask("/bills 按月")
@@ -57,7 +56,7 @@ def test_totals_go_by_the_bills_own_date_and_say_what_is_unsure(month):
 
 def test_the_pack_holds_a_sheet_the_originals_and_a_printout(month):
     total, [pack] = packed(month, "/pack 2025年3月")
-    assert total.startswith("2025年3月待报销的票据：2 张，共 ¥106.10") and "1 张不是发票或车票（#5）" in total
+    assert total.startswith("报销单1“2025年3月”：2 张，共 ¥106.10") and "1 张不是发票或车票（#5）" in total
     originals = {name: pack.read(name) for name in pack.namelist() if name.startswith("原件/")}
     assert originals == {
         "原件/2025-03-05_南京青禾餐饮_106.00.xml": FILES[1][0],
@@ -84,10 +83,10 @@ def test_a_claim_is_the_category_if_there_is_one_less_what_is_reimbursed_or_tras
 
 
 def test_a_large_pack_comes_in_parts_that_each_open(month, monkeypatch):
-    monkeypatch.setattr(facade, "LARGEST_PART", 12_000)
+    monkeypatch.setattr(facade, "LARGEST_PART", 40_000)
     _, parts = packed(month, "/pack 2 3 4 5")
     names = [name for part in parts for name in part.namelist()]
-    assert len(parts) > 1 and all(len(part.fp.getvalue()) <= 12_000 and not part.testzip() for part in parts)
+    assert len(parts) > 1 and all(len(part.fp.getvalue()) <= 40_000 and not part.testzip() for part in parts)
     assert sum(name.startswith("原件/") for name in names) == 4 and names[0] == "报销明细.xlsx"
 
 
@@ -97,7 +96,7 @@ def test_a_model_gets_the_total_from_code_and_packs_what_it_showed(month):
     assert "1 张，共 ¥500.00" in month.ask("四月花了多少")
     month.script(call("handle_bills", action="打包"), "好了。")
     month.wechat.say("打包")
-    total, file = month.hears("票据：1 张，共 ¥500.00\n#4"), month.hears(".zip")
+    total, file = month.hears("1 张，共 ¥500.00，还没交\n#4"), month.hears(".zip")
     assert total.at < file.at and "✓ 已打包 1 张" in month.hears("好了。").text
 
 

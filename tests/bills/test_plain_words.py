@@ -96,6 +96,7 @@ def test_the_month_end_runs_from_the_question_to_the_marking(kairos):
     total, _ = packed(kairos, "打包发我")
     assert "1 张，共 ¥40.00" in total
     kairos.ask("/undo")
+    kairos.ask("/undo")
     assert kairos.ask("还有哪些没报").startswith("待报销的票据：3 张")
 
 

@@ -13,7 +13,8 @@ from tests.bills.samples import BUYER, NUMBER, SELLER, TAX_ID, as_text, invoice_
 
 
 def read(text, *codes):
-    return read_pages([text.replace("|", "\n")], codes)
+    [found] = read_pages([text.replace("|", "\n")], codes) or [None]
+    return found
 
 
 def invoice(*codes, **parts):
@@ -104,17 +105,53 @@ def test_a_discount_line_does_not_make_an_invoice_negative():
     assert read(as_text([["*餐饮服务*折扣", "-20.00", "-1.20"], *invoice_rows()])).amount == 106
 
 
-def test_several_invoices_in_one_file_are_never_checked():
+def test_each_invoice_in_a_file_is_a_bill_on_pages_of_its_own_or_on_one():
     first = as_text(invoice_rows())
     second = as_text(invoice_rows("25312000000000000002", "¥50.00", "¥3.00", "伍拾叁圆整", "¥53.00"))
-    in_pages, in_one_picture = read_pages([first, second], []), read(f"{first}\n{second}")
-    assert (in_pages.amount, in_pages.checked, in_one_picture.checked) == (159, False, False)
-    assert "2 张" in in_pages.doubt and "不止一张" in in_one_picture.doubt
+    found = [
+        (each.amount, each.checked, each.pages) for each in read_pages([first, second, first], [NEW_CODE])
+    ]
+    assert found == [(106, True, (0, 2)), (53, True, (1,))]
+    assert [(each.amount, each.checked) for each in read_pages([f"{first}\n{second}"], [])] == [
+        (106, True),
+        (53, True),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("rows", "state", "refunded"),
+    [
+        ("-50.00|支付成功|支付时间 2025-01-02|申请退款", "已付款", None),
+        ("-50.00|对方已收钱|转账时间 2025-01-02", "已付款", None),
+        ("-50.00|退款成功|支付时间 2025-01-02", "已全额退款", None),
+        ("50.00|当前状态 已全额退款|支付时间 2025-01-02", "已全额退款", None),
+        ("-50.00|当前状态 已退款（￥12.50）|支付时间 2025-01-02", "已付款", Decimal("12.5")),
+        ("-50.00|部分退款|退款金额 20.00|支付时间 2025-01-02", "已付款", 20),
+        ("-50.00|支付失败|创建时间 2025-01-02", "交易关闭", None),
+        ("50.00|等待付款|创建时间 2025-01-02", "还没付款", None),
+        ("+50.00|已存入零钱|收款时间 2025-01-02", "收到的钱", None),
+        ("50.00|退款成功|退款方式 余额宝|创建时间 2025-01-02", "退回的钱", None),
+    ],
+)
+def test_a_payment_has_a_direction_and_a_state(rows, state, refunded):
+    found = read(f"账单详情|青禾餐饮|{rows}")
+    assert (found.amount, found.state, found.refunded, found.is_sure) == (50, state, refunded, True)
+
+
+@pytest.mark.parametrize("rows", ["-50.00|-56.00", "实付 50", "-50.00|有退款"])
+def test_a_payment_is_doubted_for_a_reason(rows):
+    found = read(f"账单详情|青禾餐饮|{rows}|支付时间 2025-01-02")
+    assert found.amount == 50 and not found.is_sure
+
+
+def test_what_speaks_of_a_sum_and_fits_no_form_is_unsure():
+    found = read("Booking 5521|Check-in 5 Jan|Price for 2 nights €240|Payment at the desk")
+    assert (found.state, found.amount) == ("像是票据但没读准", None)
 
 
 def test_an_invoice_of_two_pages_is_one():
     rows = invoice_rows()
-    found = read_pages([as_text([*rows[:4], ["小计", "¥40.00", "¥2.40"]]), as_text(rows)], [])
+    [found] = read_pages([as_text([*rows[:4], ["小计", "¥40.00", "¥2.40"]]), as_text(rows)], [])
     assert (found.amount, found.checked) == (106, True)
 
 
@@ -142,6 +179,26 @@ BILLS = {
     "|合计: 3 37.50|实收 50.00 找零 12.50": (("小票", "37.50", "CNY", "2025-01-02", False)),
     "CORNER CAFE|01/02/2025 9:15 AM|Subtotal $10.00|Tax $0.80|TOTAL $10.80|Cash $20.00|Change $9.20": (
         ("小票", "10.80", "USD", "2025-01-02", False)
+    ),
+    "さくら食堂|領収書|2025年1月2日 12:10|定食 ¥1,100|小計 ¥1,100|消費税 ¥110|合計 ¥1,210|お釣り ¥790": (
+        ("小票", "1210.00", "JPY", "2025-01-02", False)
+    ),
+    "Hotel Linde GmbH|Rechnungsnummer 77|Rechnungsdatum 02.01.2025|Netto 1.000,00 €|MwSt 7% 70,00 €"
+    "|Gesamtbetrag 1.070,00 €": ("发票", "1070.00", "EUR", "2025-01-02", False),
+    "Bäckerei Horn|2 Brezel 2,40|SUMME EUR 6,90|Bar 10,00|Rückgeld 3,10|MwSt 0,45|02.01.25 08:12": (
+        ("小票", "6.90", "EUR", "2025-01-02", False)
+    ),
+    "Nimbus Cloud, Inc.|Invoice number 4471|Date of issue January 2, 2025|Bill to Example Ltd"
+    "|Subtotal $40.00|Tax $2.15|Amount due $42.15 USD": ("发票", "42.15", "USD", "2025-01-02", False),
+    "预订成功|远山酒店|入住 1月5日 离店 1月7日|在线支付 ¥916|确认号 8812|下单时间 2025-01-02 09:00": (
+        ("订单", "916.00", "CNY", "2025-01-02", False)
+    ),
+    "订单详情|商品总价 ¥300.00|实付款 已优惠¥20.5 ¥279.50|订单编号 1234567890123": (
+        "订单",
+        "279.50",
+        "CNY",
+        None,
+        False,
     ),
     "订单详情|商品总价 ¥99.00|运费 ¥6.00|优惠券 -¥10.00|实付款 ¥95.00|下单时间 2025-01-02 10:00": (
         ("订单", "95.00", "CNY", "2025-01-02", False)
@@ -182,5 +239,5 @@ def test_a_screen_that_only_shows_prices_is_no_bill(text):
     )
 )
 def test_any_jumble_of_a_bills_words_is_read_without_an_error(words):
-    found = read(" ".join(words))
-    assert found is None or found.amount is None or found.amount.as_tuple().exponent == -2
+    for found in read_pages([" ".join(words).replace("|", "\n")], []):
+        assert found.amount is None or found.amount.as_tuple().exponent == -2

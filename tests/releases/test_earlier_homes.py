@@ -83,7 +83,8 @@ def test_a_memo_and_what_the_owner_said_of_a_bill_are_there(home):
     with closing(App(home)) as app:
         assert app.archive.get(4).secret and [hit.item.id for hit in app.archive.search("8842")] == [4]
         assert app.bills.corrections.company().name == BUYER
-        assert "¥100.00" in app.bills.show(Query(reimbursed=True)).text
+        app.bills.catch_up()
+        assert app.bills.claims.select(Query(reimbursed=True)).totals() == {"CNY": 100}
 
 
 def test_every_change_of_an_earlier_release_can_be_undone(home):

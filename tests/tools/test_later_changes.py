@@ -53,10 +53,10 @@ CHANGES = {
         "text",
     ),
     "a bill": (
-        lambda v: bills.correct_bill(id=1, amount=v),
+        lambda v: bills.correct_bill(query=1, amount=v),
         "100.00",
         "200.00",
-        lambda a: str(a.bills.expenses()[0].fields.amount),
+        lambda a: str(a.bills.claims.expenses()[0].fields.amount),
         "amount",
     ),
 }
@@ -67,7 +67,7 @@ def app(home):
     app = App(home)
     app.work()
     app.archive.take_file(invoice_xml("58"), "1.xml", key="bill", route=None, received_at=1.0)
-    until(app.bills.expenses)
+    until(app.bills.claims.expenses)
     for each in (
         archive.add_memo(text="车位"),
         agenda.add_todo(text="买盐"),
@@ -105,11 +105,11 @@ def test_an_editor_that_was_opened_before_a_change_saves_nothing(app, what):
 
 
 def test_a_bills_editor_does_not_bring_back_one_that_was_dismissed(app):
-    editor = Call("a", by_owner=True, seen={"seller": app.bills.expenses()[0].fields.seller})
-    app.executor.for_owner(bills.correct_bill(id=1, decision="不是票据"))
+    editor = Call("a", by_owner=True, seen={"seller": app.bills.claims.expenses()[0].fields.seller})
+    app.executor.for_owner(bills.correct_bill(query=1, decision="不是票据"))
     with pytest.raises(Refusal, match="别处改过"):
-        app.executor.for_owner(bills.correct_bill(id=1, seller="青禾餐饮"), editor)
-    assert app.bills.expenses() == []
+        app.executor.for_owner(bills.correct_bill(query=1, seller="青禾餐饮"), editor)
+    assert app.bills.claims.expenses() == []
 
 
 def test_a_receipt_shows_the_new_value_and_names_a_few_items_by_title(app):

@@ -50,7 +50,7 @@ def test_a_tall_screenshot_opens_readable_and_an_invoice_is_enlarged_on_both_tab
 
     for month, amount in enumerate(("50000.00", "10.00", "20.00", "30.00", "40.00", "50.00"), 1):
         site.file(invoice_xml(amount, f"1234567{month}", f"2024-0{month}-01", "书店"), f"{month}.xml")
-    until(lambda: len(site.app.bills.expenses()) == 7)
+    until(lambda: len(site.app.bills.claims.expenses()) == 7)
     page.goto(f"{site.url}/bills")
     expect(latest := page.locator(".months rect").last).to_have_attribute("y", "0%")
     page.locator(".months a").first.scroll_into_view_if_needed()

@@ -100,13 +100,13 @@ def test_a_memory_line_being_reworded_stays_when_it_is_erased_elsewhere(site, pa
 
 def test_a_bills_editor_keeps_what_a_button_did_not_save_while_the_list_follows(site, page):
     site.file(invoice_xml("50.00", "12345678", "2025-04-01", "书店"), "1.xml")
-    until(lambda: site.app.bills.expenses())
+    until(lambda: site.app.bills.claims.expenses())
     visit(page, site, "/bills")
     press(page, "修改")
     seller = page.locator("#bill-1").get_by_label("商家")
     seller.fill("新华书店")
     site.file(invoice_xml("20.00", "87654321", "2025-05-01", "花店"), "2.xml")
-    site.app.bills.corrections.correct(1, {"amount": "60.00"})
+    site.app.bills.corrections.correct(["1"], {"amount": "60.00"})
     press(page, "标为已报销")
     expect(page.locator(".bill")).to_have_count(2)
     expect(page.locator("#bill-1").get_by_label("金额")).to_have_value("60.00")

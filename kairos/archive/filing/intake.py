@@ -12,7 +12,7 @@ from sqlalchemy import ColumnElement, insert, select
 
 from kairos.archive.filing.dating import own_date
 from kairos.archive.filing.receipts import Receipts
-from kairos.archive.kinds import KINDS, Format, identify
+from kairos.archive.kinds import KINDS, OTHER, Format, identify
 from kairos.archive.kinds.memo import MEMO, memo_bytes
 from kairos.archive.kinds.zip import Unpacked
 from kairos.archive.storage.catalog import Catalog
@@ -101,6 +101,10 @@ class Intake:
                 item = known[0]
                 changes = self._changes_by_resend(item, path, row["sha256"])
                 repeated = not changes
+                if (
+                    item.file_kind is OTHER and row["kind"] != item.kind
+                ):  # An earlier release did not know it.
+                    changes |= {"kind": row["kind"], "unread": True}
                 # A copy may know the date that the first did not, such as one that kept its file's time.
                 if item.dated_at == item.received_at and row.get("dated_at", inf) < item.dated_at:
                     changes["dated_at"] = row["dated_at"]

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from pydantic import BaseModel, ConfigDict
 
-from kairos.bills.fields import BillKind, Fields, combined
-from kairos.bills.money import CURRENCY_NAMES, YUAN, capitals_in, parse_amount
+from kairos.bills.fields import BillKind, Fields, State, combined
+from kairos.bills.money import CURRENCIES, YUAN, capitals_in, parse_amount
 from kairos.bills.reading.dates import parse_date
 from kairos.bills.reading.printed import LONGEST_PAGE
 from kairos.bills.reading.text import BillText, as_name
@@ -32,16 +32,17 @@ def with_models_answer(own: Fields | None, model: Model, text: str, tiles: Seque
     if answer.kind not in list(BillKind) or amount is None:
         return own
     printed = BillText(text)
-    kind = own.kind if own else BillKind(answer.kind)
-    amount = amount if kind is BillKind.INVOICE else abs(amount)
     # With no picture to look at, a figure that is not in the text was made up.
     if not tiles and f"{abs(amount):f}".rstrip("0").rstrip(".") not in printed.folded.replace(",", ""):
         return own
+    own = None if own and own.state is State.UNSURE else own
+    kind = own.kind if own else BillKind(answer.kind)
+    amount = amount if kind is BillKind.INVOICE else abs(amount)
     seen = Fields(
         kind,
         amount,
         checked=bool(tiles) and capitals_in(printed.folded) == [amount] and not (own and own.doubt),
-        currency=answer.currency if answer.currency in CURRENCY_NAMES else own.currency if own else YUAN,
+        currency=answer.currency if answer.currency in CURRENCIES else own.currency if own else YUAN,
         day=parse_date(answer.date or ""),
         seller=as_name(answer.seller),
     )

@@ -53,7 +53,7 @@ def _year_last(row: str, month_first: bool) -> date | None:
     if not (match := _DAY_FIRST.search(row)):
         return None
     day, month = (match["month"], match["day"]) if month_first else (match["day"], match["month"])
-    if len(match["year"]) == 2 and not row.isascii():  # Chinese tills print 24-03-05 year first.
+    if len(match["year"]) == 2 and re.search("[一-鿿]", row):  # Chinese tills print 24-03-05 year first.
         return _date(match["day"], match["month"], match["year"])
     return _date(match["year"], month, day) or _date(match["year"], day, month)
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from kairos.bills.reading.printed import LONGEST_PAGE, MOST_PAGES
+from kairos.bills.reading.printed import LONGEST_PAGE
 from kairos.bills.reading.structured import values_in
 from kairos.errors import Refusal
 from kairos.reading.ofd import Ofd, PlacedText, in_rows
@@ -17,17 +17,17 @@ Opened = tuple[dict[str, str], list[str]]
 """The values of its data by name, and the text of each page."""
 
 
-def open_document(file: str) -> Opened:
+def open_document(file: str, most_pages: int) -> Opened:
     path = Path(file)
     if path.suffix == ".pdf":
-        return _open_pdf(path)
+        return _open_pdf(path, most_pages)
     if path.suffix == ".ofd":
-        return _open_ofd(Ofd(path.read_bytes()))
+        return _open_ofd(Ofd(path.read_bytes()), most_pages)
     return values_in(parse_xml(path.read_bytes()), {}), []
 
 
-def _open_ofd(document: Ofd) -> Opened:
-    pages = [document.texts(page) for page in range(min(document.page_count, MOST_PAGES + 1))]
+def _open_ofd(document: Ofd, most_pages: int) -> Opened:
+    pages = [document.texts(page) for page in range(min(document.page_count, most_pages))]
     objects: defaultdict[str, str] = defaultdict(str)
     for text in (text for page in pages for text in page):
         objects[text.object_id] += text.text
@@ -37,7 +37,7 @@ def _open_ofd(document: Ofd) -> Opened:
     return values, [_as_text(page) for page in pages]
 
 
-def _open_pdf(path: Path) -> Opened:
+def _open_pdf(path: Path, most_pages: int) -> Opened:
     import pypdfium2
 
     values: dict[str, str] = {}
@@ -46,7 +46,7 @@ def _open_pdf(path: Path) -> Opened:
             for index in range(document.count_attachments()):
                 with suppress(Refusal, pypdfium2.PdfiumError):  # It is no XML.
                     values |= values_in(parse_xml(bytes(document.get_attachment(index).get_data())), {})
-            pages = [document[index] for index in range(min(len(document), MOST_PAGES + 1))]
+            pages = [document[index] for index in range(min(len(document), most_pages))]
             return values, [_as_text(list(_runs(page.get_textpage()))) for page in pages]
     except pypdfium2.PdfiumError as error:
         raise Refusal("PDF 打不开。") from error

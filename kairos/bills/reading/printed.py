@@ -1,10 +1,12 @@
 """Tells from its text what kind of bill something is, if any, and reads it as that kind."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
+from itertools import pairwise
 
-from kairos.bills.fields import BillKind, Fields, combined
+from kairos.bills.fields import BillKind, Fields, State
+from kairos.bills.money import CURRENCY_MARK
 from kairos.bills.reading import purchases, tickets
 from kairos.bills.reading.codes import InvoiceCode, invoice_codes
 from kairos.bills.reading.invoices import read_invoice
@@ -12,7 +14,12 @@ from kairos.bills.reading.text import BillText
 
 LONGEST_PAGE = 6000
 """Characters. A longer page is a document that speaks of money, and the limit bounds the patterns' time."""
-MOST_PAGES = 30
+MOST_PAGES = 100
+_FIRST_ROWS = (
+    re.compile(r"(?<![字数电子原])发票号码[ :：]*\d{8,20}"),
+    re.compile(r"\d{4}年.{5,9}\d[:：]\d\d ?开"),
+)
+"""What an invoice and a train ticket print once, near the top."""
 
 
 @dataclass(frozen=True)
@@ -85,14 +92,15 @@ _BANK_SLIP = _Form(
 _PAYMENT = _Form(
     purchases.read_payment,
     _Cues(
-        r"(?:支付|交易|付款|转账|缴费|扣款|充值|还款)成功|已收[钱款]|已存入 账单详情|交易详情|全部账单 "
-        r"当前状态 (?:支付|付款|交易)方式|[付扣]款账户|交易卡号 (?:支付|转账|交易|创建|收款)时间 "
-        r"(?:交易|转账|商户)单号|商家订单号 "
+        r"(?:支付|交易|付款|转账|缴费|扣款|充值|还款|退款|收款)成功|已收[钱款]|已存入|退款到账 "
+        r"账单详情|交易详情|退款详情|全部账单 "
+        r"当前状态 (?:支付|付款|交易|退款)方式|[付扣]款账户|交易卡号 (?:支付|转账|交易|创建|收款|退款)时间 "
+        r"(?:交易|转账|商户|退款)单号|商家订单号 "
         r"商户全称|收款方|收单机构 商品说明|转账说明 账单分类|账单服务|计入收支 "
         r"^完成$|完成$|返回商家 零钱|花呗|余额宝|储蓄卡 "
         r"^[-¥].?\d[\d,]*\.\d\d$",
         fewest=2,
-        needs="成功|已收|已存入|已支付|详情|单号|(?:支付|付款|交易|转账)(?:时间|方式|金额)",
+        needs="成功|到账|已收|已存入|已支付|详情|单号|(?:支付|付款|交易|转账)(?:时间|方式|金额)",
     ),
 )
 _ORDER = _Form(
@@ -103,7 +111,8 @@ _ORDER = _Form(
         r"商品(?:信息|清单|总[价额]|金额|合计) 共.?\d+.?件 "
         r"实付|应付|需付 提交订单|立即支付|去支付|确认支付|立即付款 "
         r"再来一单|再次购买|申请售后|申请退款|取消订单|联系[商卖骑] "
-        r"优惠券|红包|立减 待[付发收][款货]|接单|已完成|已送达",
+        r"优惠券|红包|立减 待[付发收][款货]|接单|已完成|已送达 "
+        r"入住|离店|起飞|乘机人 预订成功|已出票|出票成功|已确认|确认号",
         fewest=2,
         needs=r"¥|\d\.\d\d|\d元",
     ),
@@ -111,15 +120,18 @@ _ORDER = _Form(
 _TILL = _Form(
     purchases.read_till_receipt,
     _Cues(
-        r"收银|收款员|cashier|server 找[零赎续]|\bchange\b "
-        r"小票|收据|单据|[结预]账单|签购单|receipt 惠顾|光临|thank "
-        r"单价|\bprice\b 数量|\bqty\b 实收 应收 现金|\bcash\b "
+        r"收银|收款员|cashier|server 找[零赎续]|\bchange\b|r.ckgeld|钓り?|お预 "
+        r"小票|收据|单据|[结预]账单|签购单|receipt|"
+        r"invoice|rechnung|beleg|quittung|facture|领[収收]|请求书|영수증 惠顾|光临|thank|dank|merci|ありがと "
+        r"单价|\bprice\b 数量|\bqty\b 实收 应收 现金|\bcash\b|\bbar\b|karte "
         r"信用卡|银联|\bvisa\b|master.?card|debit 会员|积分 "
         r"[机台桌店]号|流水|单号|\btable\b 电话|\btel\b 小计|sub.?total "
-        r"\btax\b|\bgst\b|\bvat\b 合计|总[计额]|\btotal\b "
+        r"\btax\b|\bgst\b|\bvat\b|mwst|\bust\b|\btva\b|税込|消费税|내세|부가세 "
+        r"合计|总[计额]|\btotal\b|summe|gesamt|합계 "
+        r"amount.(?:due|paid)|zu.zahlen|betrag bill(?:ed)?.to|billing netto|brutto 但し 上记 "
         r"退.?换货|保留|凭.?[票单] 品名|货号|条码 商户编?号|终端",
         fewest=3,
-        needs=r"\d\.\d|¥|\d元",
+        needs=r"\d\.\d|[¥₩]|\d[元円원]",
     ),
 )
 _OFFICIAL = (_FLIGHT, _ITINERARY, _TRAIN, _TAXI, _BANK_SLIP, _INVOICE)
@@ -133,26 +145,60 @@ _LISTS = (
     _Cues(r"总支出|共支出|月支出|支出.?¥ 总收入|月收入|收入.?¥ 结余|预算 统计|排行|趋势|对比|构成", 2),
 )
 """Screens that show prices and are not one payment: a cart, goods, a list of orders, a month's spending."""
+_NEAR_MISS = _Cues(
+    r"合计|总[计额价]|金额|[房车]费|费用|total|summe|betrag|amount 订单|预订|booking|order "
+    r"支付|付款|缴费|paid|payment "
+    r"收据|发票|账单|领[収收]|请求书|영수증|quittung|recibo|"
+    r"receipt|invoice|rechnung|factur 入住|航班|乘客|check.?in",
+    fewest=2,
+    needs=rf"{CURRENCY_MARK} ?\d|\d ?[元円€]",
+)
+"""What speaks of one sum of money, and fits no form. A total names it."""
 
 
-def read_pages(pages: Sequence[str], qr_codes: Sequence[str]) -> Fields | None:
-    """A file is a bill if its first page is one. Later pages may continue it, or be further invoices."""
+def read_pages(pages: Sequence[str], qr_codes: Sequence[str]) -> list[Fields]:
+    """A file holds bills if its first page is one. A later page continues a bill, or starts another."""
     codes = invoice_codes(qr_codes)
-    if len(pages) == 1:
-        return read_text(pages[0], codes)
-    if not pages or (not (first := read_text(pages[0], [])) and not codes):
+    if not pages or not (codes or read_text(pages[0], [])):
+        first = BillText("".join(pages[:1])[:LONGEST_PAGE])
+        is_near = _NEAR_MISS.fit(first) and not (_is_prose(first) or any(each.fit(first) for each in _LISTS))
+        has_invoice = any(_FIRST_ROWS[0].search(each) for each in pages[1:MOST_PAGES])
+        return [Fields(None, state=State.UNSURE)] if is_near or has_invoice else []
+    papers: dict[object, list[tuple[int, str]]] = {}
+    for number, page in enumerate(pages[:MOST_PAGES]):
+        for sheet in _sheets(page):
+            key = _identity(read_text(sheet, []), len(papers)) or next(reversed(papers), None)
+            papers.setdefault(key, []).append((number, sheet))
+    bills = []
+    for key, sheets in papers.items():
+        own = codes if len(papers) == 1 else [each for each in codes if each.number == key]
+        if fields := read_text("\n".join(text for _, text in sheets), own) or read_text(sheets[0][1], own):
+            bills.append(replace(fields, pages=tuple(dict(sheets))) if len(papers) > 1 else fields)
+    unread = Fields(None, state=State.UNSURE, doubt=f"只读了前 {MOST_PAGES} 页")
+    return bills + [unread] * (len(pages) > MOST_PAGES)
+
+
+def _sheets(page: str) -> list[str]:
+    """The bills that stand one above another on a page. Each has as many rows on top as the first."""
+    rows = page[: 2 * LONGEST_PAGE].splitlines()
+    for pattern in _FIRST_ROWS:
+        found = {
+            match[0]: at for at, row in reversed(list(enumerate(rows))) if (match := pattern.search(row))
+        }
+        if len(starts := sorted(found.values())) > 1:
+            edges = [0, *(max(0, each - min(starts[0], 3)) for each in starts[1:]), len(rows)]
+            sheets = ["\n".join(rows[start:end]) for start, end in pairwise(edges)]
+            if all((fields := read_text(each, [])) and fields.amount for each in sheets):
+                return sheets
+    return [page]
+
+
+def _identity(fields: Fields | None, position: int) -> object:
+    """Nothing for a page that may be the rest of the bill before it, as one with a subtotal is."""
+    if not fields:
         return None
-    read = [first, *(read_text(page, []) for page in pages[1:MOST_PAGES])]
-    numbered: dict[str, Fields | None] = {}
-    for each in read:
-        if each and each.number:
-            numbered[each.number] = combined([numbered.get(each.number), each])
-    if len(numbered) > 1:
-        return _added_up([each for each in numbered.values() if each], len(pages))
-    whole = read_text("\n".join(pages), codes) or combined([read_text(pages[0], codes), *numbered.values()])
-    if whole and len(pages) > MOST_PAGES:
-        return replace(whole, checked=False, doubt=f"只读了前 {MOST_PAGES} 页")
-    return whole or first
+    is_whole = fields.kind not in (BillKind.INVOICE, BillKind.TILL, BillKind.ORDER)
+    return fields.number or fields.references or (is_whole and position + 1)
 
 
 def read_text(page: str, codes: Sequence[InvoiceCode]) -> Fields | None:
@@ -191,18 +237,3 @@ def _is_prose(text: BillText) -> bool:
     """An article, a contract or a chat may use every word of a bill, but in sentences."""
     sentences = [row for row in text.rows if len(row) > 24 and "。" in row]
     return len(sentences) > 3 and len(sentences) > len(text.rows) / 8
-
-
-def _added_up(invoices: Sequence[Fields], pages: int) -> Fields:
-
-    sellers = {each.seller for each in invoices}
-    unread = f"，只读了前 {MOST_PAGES} 页" * (pages > MOST_PAGES)
-    return replace(
-        invoices[0],
-        amount=sum(filter(None, (each.amount for each in invoices)), Decimal("0.00")),
-        checked=False,
-        seller=invoices[0].seller if len(sellers) == 1 else None,
-        number=None,
-        code=None,
-        doubt=f"里面有 {len(invoices)} 张票，金额是它们的和{unread}",
-    )

@@ -3,20 +3,25 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from decimal import Decimal
 
-from kairos.bills.fields import BillKind, Fields
-from kairos.bills.money import CURRENCY_NAMES, YUAN, capitals_in
+from kairos.bills.fields import BillKind, Fields, State
+from kairos.bills.money import YUAN, capitals_in, currency_in
 from kairos.bills.reading.codes import InvoiceCode
 from kairos.bills.reading.dates import likeliest_date
 from kairos.bills.reading.text import AMOUNT, BillText, as_name, is_price, signed
 
 ALONE_IN_ITS_ROW = rf"^(?:[^\d\s¥$+-] )?(?P<plus>\+ ?)?{AMOUNT} ?元?(?: ?[>〉])?$"
-PAID = "实付款?|实付金额|实付合计|实际支付|实际付款|实际支付金额|已支付|已付款?|合计支付|合计实付"
+PAID = "实付款?|实付金额|实付合计|实际支付|实际付款|实际支付金额|已支付|已付款?|合计支付|合计实付|在线支?付"
 DUE = "(?:应付|需付|待付|待支付|需支付|应支付)(?:款|金额|总额|合计)?|还需支付"
 _SUM = "(?<![品惠扣量数])(?:合计|总计|共计|总额|总金额|总价)(?:金额)?"
-_ENGLISH_TOTALS = (
-    "grand total|total due|amount due|balance due|total amount|net total|rounded total|total payable",
+_FOREIGN_TOTALS = (
+    "grand total|nett? total|rounded total|total payable|amount paid|total ttc|请求金?额|领収金?额|합계"
+    "|zu zahlen|(?:gesamt|rechnungs|end|zahl|brutto)(?:betrag|summe)",
+    "total (?:amount )?due(?: on [a-z]+ \\d+ ?, ?\\d{4})?|amount due|balance due"
+    "|total for this invoice|total amount",
+    r"\b(?:summe|gesamt|totale|totaal)(?: brutto)?",
     r"(?<![a-z])(?<!sub )(?<!sub-)(?<!tax )(?<!gst )total(?: sales)?(?: ?\(?incl[a-z .]*\)?)?",
 )
 _WHEN_PAID = (
@@ -27,42 +32,58 @@ _WHEN_PAID = (
 _REFERENCE = r"(?:单号|订单编?号|流水号|交易号|回单编?号)[ :]*(?P<value>[a-z]{0,6}\d{10,})"
 _SCREEN_WORDS = re.compile(
     "账单|详情|成功|完成|返回|支付$|付款|交易|中国(?:移动|联通|电信)|\\d:\\d\\d|[45]g|欢迎|welcome|小票|收据|receipt"
-    "|invoice|[结预]账单|[客户存根]联|单号|电话|tel"
+    "|invoice|rechnung|beleg|领収|领收|退款成功|金额|[结预]账单|[客户存根]联|单号|电话|tel"
 )
-_CURRENCY_SIGNS = {
-    "HKD": r"港[币元]|hk\$|hkd",
-    "TWD": r"新台币|nt\$|twd|统一编号|电子发票证明联",
-    "MOP": r"澳门[币元]|\bmop\b",
-    "SGD": r"(?<![a-z])s\$|\bsgd\b|singapore",
-    "MYR": r"\brm ?\d|\(rm\)|\bmyr\b",
-    "EUR": r"€|\beur\b",
-    "GBP": r"£|\bgbp\b",
-    "JPY": r"円|\bjpy\b|[ぁ-ん]{2}|[ァ-ヶ]{3}",
-    "KRW": r"₩|\bkrw\b",
-    "THB": r"฿|\bthb\b",
-    "AUD": r"\baud\b",
-    "CAD": r"\bcad\b",
-    "USD": r"us\$|\busd\b",
-}
+_FOREIGN_INVOICE = "bill(?:ed)? to|billing|due date|invoice (?:date|number)|rechnungs|facture|请求书"
+# A status ends its phrase. In 订单取消后 and 申请退款, the words are a rule or a button.
+_REFUNDED = "(?:已全额退款|全额退款成功|退款成功|已退款|退款已?到账|退款完成|已退[回还])(?![一-鿿])"
+_PARTLY_REFUNDED = "(?:部分退款(?:成功)?|有退款|退款中)(?![一-鿿])"
+_CLOSED = "(?:(?:交易|订单)(?:关闭|取消)|已关闭|已取消|已撤销|(?:支付|交易|付款)失败)(?![一-鿿])"
+_UNPAID = "待付款|待支付|等待(?:买家)?付款|未支付|未付款|立即[支付][付款]|去支付|确认支付|提交订单|到店支?付"
+_WAS_PAID = "(?:支付|付款|转账)(?:时间|成功)|交易成功|已支付|已付款"
 
 
 def read_payment(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
     """What was paid is in large print in a row of its own, under the payee."""
-    headline = next(filter(is_price, text.matches(ALONE_IN_ITS_ROW)), None)
-    labelled = text.first_amount(PAID, "(?:支付|付款|交易|转账|消费|扣款|缴费|收款)金额", "金额|成功")
+    headlines = list(filter(is_price, text.matches(ALONE_IN_ITS_ROW)))
+    headline = next(iter(headlines), None)
+    labelled = text.first_amount(PAID, "(?:支付|付款|交易|转账|消费|扣款|缴费|收款|退款)金额", "金额|成功")
     amount = signed(headline) if headline else labelled or next(iter(text.marked_amounts()), None)
     above = text.printed[: headline.start()].splitlines()[-1:] if headline else []
     payee = _first_name(above) or text.name_after("收款方全称|商户全称|收款方|收款人|商户名称|收款商户|商户")
-    is_income = bool(headline and headline["plus"]) or text.has("已存入零钱|你已收款|退款成功|已全额退款")
-    return Fields(
+    fields = Fields(
         BillKind.PAYMENT,
         abs(amount) if amount else None,
         currency=YUAN if text.has("¥|零钱|花呗|余额宝|储蓄卡") else currency_of(text),
         day=likeliest_date(text, *_WHEN_PAID),
-        seller=payee and re.sub("^(?:扫二维码付款|转账)[-—]?[给至到]", "", payee),
+        seller=payee and re.sub("^(?:扫二维码付款|转账|退款)[-—]+[给至到]?|[-—]退款$", "", payee),
         references=_references(text),
-        doubt="像是收到或退回的钱" if is_income else "",
+        is_clear=len({signed(each) for each in headlines}) == 1 and headlines[0]["figure"][-3:-2] == ".",
     )
+    is_plus, is_unsigned = bool(headline and headline["plus"]), not amount or amount > 0
+    if text.has(f"{_REFUNDED}|退款(?:单号|时间|方式)") and (
+        is_plus or (is_unsigned and not text.has(_WAS_PAID))
+    ):
+        return replace(fields, state=State.REFUND)
+    if is_plus or (is_unsigned and text.has("已存入零钱|你已收款|收款成功|收款到账")):
+        return replace(fields, state=State.RECEIVED)
+    return _with_state(fields, text)
+
+
+def _with_state(fields: Fields, text: BillText) -> Fields:
+    refunds = text.amounts_after(r"(?:已退款?|退款成功|退款总?金?额|部分退款|有退款) ?\(?")
+    refunded = max(map(abs, refunds), default=None)
+    is_part = text.has(_PARTLY_REFUNDED)
+    if refunded and refunded < (fields.amount or 0) and (is_part or text.has(f"{_REFUNDED}|已退 ?¥")):
+        doubt = "像是退了不止一次" * (len(set(map(abs, refunds))) > 1)
+        return replace(fields, refunded=refunded, doubt=doubt)
+    if is_part:
+        return replace(fields, doubt="有退款，没读出退了多少")
+    if text.has(_REFUNDED):
+        return replace(fields, state=State.REFUNDED)
+    if text.has(_CLOSED):
+        return replace(fields, state=State.CLOSED)
+    return replace(fields, state=State.UNPAID) if text.has(_UNPAID) and not text.has(_WAS_PAID) else fields
 
 
 def read_bank_slip(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
@@ -88,22 +109,24 @@ def read_bank_slip(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
 
 
 def read_order(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
-    amount = text.first_amount(PAID, DUE, "支付金额|付款金额", _SUM, "订单金额|总价|金额|小计|支付")
-    shop = text.value(r"(?P<value>[^\s:]{2,20}(?:旗舰店|专营店|专卖店|自营店?|店\)))")
-    return Fields(
+    amount = text.first_amount(PAID, DUE, "支付金额|付款金额", _SUM, "订单金额|总价|金额|小计|支付|房费")
+    shop = text.value(r"(?P<value>[^\s:]{2,20}(?:旗舰店|专营店|专卖店|自营店?|店\)|酒店|宾馆|航空))")
+    fields = Fields(
         BillKind.ORDER,
         abs(amount) if amount else None,
         currency=currency_of(text),
         day=likeliest_date(text, *_WHEN_PAID),
         seller=text.name_after("商家名称|店铺名称|门店名称|门店|卖家") or as_name(shop),
         references=_references(text),
+        is_clear=set(text.amounts_after(PAID)) == {amount} and amount in text.marked_amounts(),
     )
+    return _with_state(fields, text)
 
 
 def read_till_receipt(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
     amount, currency = _till_total(text), currency_of(text)
     return Fields(
-        BillKind.TILL,
+        BillKind.INVOICE if text.has(_FOREIGN_INVOICE) else BillKind.TILL,
         amount,
         checked=capitals_in(text.folded) == [amount] and amount in text.prices(),
         currency=currency,
@@ -122,7 +145,9 @@ def _till_total(text: BillText) -> Decimal | None:
         return tendered
     if tendered and change and tendered - change > 0 and not due:
         return tendered - change
-    total = due or text.first_amount(_SUM, *_ENGLISH_TOTALS, "消费金额|交易金额|总数", "小计|金额|amount")
+    total = due or text.first_amount(
+        _FOREIGN_TOTALS[0], _SUM, *_FOREIGN_TOTALS[1:], "消费金额|交易金额|总数", "小计|金额|amount"
+    )
     prices = [each for each in text.prices() if each > 0]
     if total and (total in prices or not prices):
         return total
@@ -136,11 +161,10 @@ def _till_total(text: BillText) -> Decimal | None:
 
 def currency_of(text: BillText) -> str | None:
     """None for a foreign receipt that names none."""
-    if text.has(r"人民币|rmb|cny"):
-        return YUAN
-    for currency, signs in _CURRENCY_SIGNS.items():
-        if text.has(f"{signs}|{CURRENCY_NAMES[currency]}"):
-            return currency
+    if named := currency_in(text.folded):
+        return named.lastgroup
+    if text.has("mwst|summe"):
+        return "EUR"
     is_chinese = len(re.findall("[一-鿿]", text.folded)) > 5
     if text.has(r"\$ ?\d") and not text.has("¥"):
         return "HKD" if is_chinese else "USD"
@@ -148,7 +172,9 @@ def currency_of(text: BillText) -> str | None:
 
 
 def _references(text: BillText) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(each.upper() for each in text.values(_REFERENCE)))
+    """Without a number, the second at which it was paid tells two pictures of it."""
+    found = text.values(_REFERENCE) or text.values(r"(?P<value>\d\d:\d\d:\d\d)")[:1]
+    return tuple(dict.fromkeys(each.upper() for each in found))
 
 
 def _first_name(rows: Sequence[str]) -> str | None:

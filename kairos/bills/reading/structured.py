@@ -67,4 +67,6 @@ def read_values(values: Mapping[str, str]) -> Fields | None:
         number=number[:20],
         code=first(*_CODE)[:12] or None,
         is_exact=True,
+        route=f"{first('DepartureStation')} {first('DestinationStation')}".strip()[:40],
+        travelled=parse_date(first("TravelDate", "CarrierDate")),
     )

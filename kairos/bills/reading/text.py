@@ -11,13 +11,15 @@ from kairos.text.folding import fold
 LONGEST_NAME = 60
 _BETWEEN_CHINESE = re.compile(r"\[[^\]]*\]|\(\?<[!=][^)]*\)|(?P<gap>[一-鿿](?=[一-鿿]))")
 _SPLIT_DECIMALS = re.compile(r"(?<=\d)(?:\. | \.|,)(?=\d\d(?![\d.:]))")
-_UNIT = r"(?:\([^()\n\d]{1,8}\)|人民币|港币)"
+_DOTTED_THOUSANDS = re.compile(r"(?<=\d)\.(?=\d{3}(?:\.\d{3})?,\d\d(?!\d))")
+_UNIT = r"(?:\([^()\n\d]{1,12}\)|人民币|港币|(?:eur|usd|gbp|chf|jpy)(?= ?[:€$£¥]))"
+_SAVING = rf"\(?[共已]?(?:减|省|节省|优惠|含运费|含税) ?¥?{FIGURE}元?\)?"
 _NOT_MONEY = r"(?! ?(?:%|公里|km))(?:(?<=\.\d\d)|(?! ?(?:[件个笔项份张单次人点分折年月日号:/]|items?|-\d)))"
 AMOUNT = (
     rf"(?P<sign>-)? ?(?P<mark>{CURRENCY_MARK}|[y羊半](?=\d))? ?(?P<minus>-)?(?P<figure>{FIGURE}){_NOT_MONEY}"
 )
 """OCR takes ¥ for Y, 羊 or 半."""
-_TO_AMOUNT = rf"(?:[ :)]|{_UNIT})*"
+_TO_AMOUNT = rf"(?:[ :)]|{_UNIT}|{_SAVING})*"
 
 
 @cache
@@ -37,7 +39,7 @@ class BillText:
 
     def __init__(self, text: str) -> None:
         rows = (" ".join(row.split()) for row in text.replace("−", "-").splitlines())
-        self.printed = _SPLIT_DECIMALS.sub(".", "\n".join(filter(None, rows)))
+        self.printed = _SPLIT_DECIMALS.sub(".", _DOTTED_THOUSANDS.sub("", "\n".join(filter(None, rows))))
         self.folded = "".join(folded if len(folded := fold(each)) == 1 else each for each in self.printed)
         self.rows = self.folded.split("\n")
 
@@ -92,4 +94,4 @@ def is_price(match: re.Match[str]) -> bool:
 
 def as_name(text: str | None) -> str | None:
     name = "".join(filter(str.isprintable, text or "")).strip(" :：>〉›,，。")[:LONGEST_NAME]
-    return name if sum(map(str.isalpha, name)) >= 2 else None
+    return name if sum(map(str.isalpha, name)) >= 2 or re.fullmatch(r"7-?11", name) else None

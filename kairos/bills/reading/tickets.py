@@ -26,6 +26,9 @@ def read_train(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         amount,
         day=likeliest_date(text, "开票日期", "乘车日期|发车时间"),
         references=tuple(dict.fromkeys(each.upper() for each in serials)),
+        is_clear=len(set(fares)) == 1 and text.has(r"¥ ?\d+\.[05](?: ?元|0\b)"),
+        route=" ".join(text.values(r"(?P<value>[一-鿿]{2,7})站(?![一-鿿])(?<!车站)")),
+        travelled=likeliest_date(BillText("\n".join(text.values(r"(?P<value>.*?)\d?\d:\d\d ?开")))),
         doubt="里面像是不止一张车票，只读了一张" if len(text.values(r"(?P<value>\d:\d\d ?开)")) > 1 else "",
     )
     return _as_invoice(fields, text, codes)
@@ -42,6 +45,10 @@ def read_flight(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         checked=_is_sum_of_the_rest(total, fares),
         day=labelled_date(text, "填开日期|开票日期") or _last_date(text),
         seller=issuer,
+        route=" ".join(
+            text.values(r"(?:^| )(?:[自至]|from|to)(?: ?(?:from|to))?[ :]+(?P<value>[一-鿿]{2,8})")
+        ),
+        travelled=likeliest_date(text),
         references=tuple(text.values(r"(?<!\d)(?P<value>\d{3}-?\d{10})(?!\d)")[:1]),
     )
     return _as_invoice(fields, text, codes)

@@ -1,7 +1,37 @@
-// The chart is scaled to the months in view. One large month that is scrolled away would flatten the rest.
+// The period, the ticks that make a claim, and the chart.
 
 import "./lists.js";
 
+const boxes = (which = "") => [...document.querySelectorAll(`.tick input${which}`)];
+
+function countTicks() {
+  const ticked = boxes(":checked");
+  document.getElementById("ticked-bills").value = ticked.map((box) => box.value).join(" ");
+  document.getElementById("tick-all").textContent = ticked.length ? `已选 ${ticked.length} 张，清空` : "全选";
+}
+
+function tick(chosen) {
+  for (const box of boxes()) box.checked = chosen.includes(box);
+  countTicks();
+}
+
+document.addEventListener("change", countTicks);
+document.addEventListener("refreshed", countTicks);
+document.addEventListener("click", ({ target }) => {
+  if (target.id === "tick-all") tick(boxes(":checked").length ? [] : boxes("[data-suggested]"));
+});
+document.addEventListener("changed", ({ detail }) => {
+  if (detail?.form?.id !== "ticked") return;
+  tick([]);
+  scrollTo(0, 0);
+});
+document.getElementById("period").addEventListener("submit", (event) => {
+  event.preventDefault();
+  event.stopPropagation(); // It changes nothing, so `forms.js` must not post it.
+  location.search = new URLSearchParams(new FormData(event.target));
+});
+
+// The chart is scaled to the months in view. One large month that is scrolled away would flatten the rest.
 function drawBars() {
   const chart = document.querySelector(".months");
   if (!chart) return;

@@ -10,7 +10,9 @@ async function download(address) {
   const href = URL.createObjectURL(await response.blob());
   Object.assign(document.createElement("a"), { href, download: decodeURIComponent(name) }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60000);
-  hideToast();
+  const remarks = decodeURIComponent(response.headers.get("X-Kairos-Remarks") ?? "");
+  if (remarks) tell(remarks, { failed: true });
+  else hideToast();
 }
 
 document.addEventListener("click", (event) => {
