@@ -9,7 +9,9 @@ from kairos.reading.content import Content
 
 CODE, ERROR, BILL, CHAT, TRAVEL = "代码笔记", "报错日志", "票据账单", "聊天记录", "出行"
 SHOPPING, ARTICLE, CHART, STICKER, PHOTO = "购物", "文章资料", "图表数据", "表情包", "照片"
-STARTER_CATEGORIES = (CODE, ERROR, BILL, CHAT, TRAVEL, SHOPPING, ARTICLE, CHART, STICKER, PHOTO)
+PAPERS = PARCEL, MEDICAL, IDENTITY, NOTICE, CONTRACT = "快递", "医疗", "证件", "通知", "合同保单"
+"""Only their words tell these apart."""
+STARTER_CATEGORIES = (CODE, ERROR, BILL, CHAT, TRAVEL, SHOPPING, ARTICLE, CHART, STICKER, PHOTO, *PAPERS)
 UNSURE = "待整理"
 _LEAST_FIT = 0.55
 SIGHT_WEIGHT = 70.0
@@ -32,6 +34,8 @@ def _with_sight(fits: Mapping[str, float], seen: dict[str, float]) -> dict[str, 
     """The mean of the two opinions. Code and an error in a terminal look alike: words must part those."""
     seen[ERROR] = max(seen[ERROR], seen[CODE])
     middle = sum(seen.values()) / len(seen)
+    as_paper = max(seen[each] for each in (BILL, ARTICLE, CHART, SHOPPING))
+    seen |= {each: as_paper if fits[each] > 1 else middle for each in PAPERS}
     return {kind: (fit + SIGHT_WEIGHT * (seen[kind] - middle)) / 2 for kind, fit in fits.items()}
 
 
