@@ -45,7 +45,8 @@ def find(text: str, wary: bool = False) -> tuple[Secret, ...]:
     found = [*_by_shape(text, folded), *_in_columns(folded)]
     for cue in words.CUE.finditer(folded):
         found += _after(cue, folded, wary) or _before(cue, folded)
-    if wary and (len(text) <= _SHORT_MEMO or found):
+    # A firm's SMS names any secret in it. Its other codes are flights, plates and orders.
+    if wary and (found or (len(text) <= _SHORT_MEMO and not re.match("【[^】]{2,12}】.{20}", text))):
         codes = [*words.BARE_CODE.finditer(folded)]
         # Once Chinese has spoken of a secret, a word of letters stands out as a code does.
         if len(text) <= SHORT_LIST and not text.isascii() and (first := words.CUE.search(folded)):
