@@ -50,6 +50,8 @@ def excerpt(content: Content, question: str, pages: str = "", start: int = 0) ->
     how = "用 pages 或 start" if content.pages else "用 start"
     if not start and (relevant := _relevant(content.text, spans, question)):
         return f"{remark}{_marked(content, relevant)}\n（{total}，以上只是开头和相关的段落。其余{how} 读。）"
+    if not start and pieces(subject(question)):
+        remark += "（没有段落对得上这个问题，下面只是开头。可以换成文中可能用的词再问。）\n"
     shown = _opening(spans)
     return (
         f"{remark}{_marked(content, shown)}\n（{total}。接着读用 start={shown[-1].end}，或者给出 question。）"

@@ -44,6 +44,10 @@ def test_a_question_gets_the_passage_from_the_middle_of_a_long_document(desk):
     assert marks(archive.view(1, "", pages="7-8")) == [7, 8]
 
 
+def test_a_question_that_no_passage_answers_is_told_so():
+    assert excerpt(CONTRACT, "陪产假").startswith("（没有段落对得上")
+
+
 def test_the_model_is_given_the_passage_that_the_owner_asks_about_and_then_a_range(assistant, wechat):
     assistant.start()
     wechat.send_file(pptx(*PAGES), "合同.pptx")
