@@ -23,8 +23,10 @@ from kairos.workers import Worker, WorkerPool
 if TYPE_CHECKING:
     from kairos.agenda import Agenda
     from kairos.agent import Conversation
-    from kairos.archive import Archive
+    from kairos.archive import Archive, Item
+    from kairos.archive.dependencies import Description
     from kairos.bills.facade import Bills
+    from kairos.facts.facade import Facts
     from kairos.gateway.channel import Channel, GuidedLogin
     from kairos.gateway.connection import Connection
     from kairos.gateway.facade import Gateway
@@ -43,7 +45,7 @@ if TYPE_CHECKING:
     from kairos.workspace import Workspace
 
 _WORKSPACE = ("workspace.files", "workspace.shell")
-_OTHERS = ("lookup.fetch", "lookup", "undo", "agent.planner", "agent", "gateway")
+_OTHERS = ("facts", "lookup.fetch", "lookup", "undo", "agent.planner", "agent", "gateway")
 TOOLS = ("memory", "archive.finding", "archive", "bills", "agenda", "calculate", *_WORKSPACE, *_OTHERS)
 """Where the actions are: a module, a package's `actions.py`, or a file in `tools`."""
 STOP_TIMEOUT = 0.7
@@ -81,8 +83,7 @@ class App:
             embedding=self.models.endpoint("embedding"),
             core=self._core,
             wait_for_memory=self._wait_for_memory,
-            offer_reminder=lambda what, when, route: self.agenda.offers.offer(what, when, route),
-            describe=lambda item: self.bills.describe(item),
+            describe=self._describe,
         )
         archive = Archive(self.home, self.settings, self.db, self.owner, dependencies)
         archive.on_filed(lambda item: self.bills.note_filed(item))
@@ -115,6 +116,13 @@ class App:
             may_be_held=self.settings.channel == "ilink" and not self.settings.push.url,
         )
         return Agenda(self.settings, self.db, self.owner, dependencies)
+
+    @cached_property
+    def facts(self) -> "Facts":
+        from kairos.facts.facade import Facts
+
+        model = self.models.client("facts", self._core)
+        return Facts(self.db, self.owner, self.archive, self.memory, self.agenda, model)
 
     @cached_property
     def search(self) -> "WebSearch":
@@ -215,6 +223,7 @@ class App:
             Bills=lambda: self.bills,
             Commands=lambda: self.commands,
             Conversation=lambda: self.conversation,
+            Facts=lambda: self.facts,
             Memory=lambda: self.memory,
             Owner=lambda: self.owner_with_handlers,
             Planner=lambda: self.conversation.planner,
@@ -315,6 +324,7 @@ class App:
             *self.archive.workers(),
             *self.bills.workers(),
             *self.agenda.workers(),
+            *self.facts.workers(),
             *self.conversation.workers(),
             *self.gateway.workers(),
         ]
@@ -377,6 +387,9 @@ class App:
     def _core(self) -> str:
         """Unlike `self.memory.core`, naming this does not load the memory."""
         return self.memory.core()
+
+    def _describe(self, item: "Item", route: Route | None) -> "Description":
+        return self.facts.scanner.describe(item, route, self.bills.describe(item))
 
     def _wait_for_memory(self, before: float, timeout: float) -> bool:
         deadline = time.monotonic() + timeout

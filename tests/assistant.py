@@ -21,6 +21,7 @@ _PROMPTS = {
     "filing": ("kairos.archive.filing", "classify"),
     "refiling": ("kairos.archive.filing", "refile"),
     "looking": ("kairos.reading", "look"),
+    "facts": ("kairos.facts", "read"),
     "extraction": ("kairos.memory", "extraction"),
     "consolidation": ("kairos.memory", "consolidation"),
 }

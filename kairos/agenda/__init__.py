@@ -1,4 +1,4 @@
-"""Reminders, scheduled tasks, todos and the daily brief."""
+"""Reminders, scheduled tasks, todos, the events in items, and the daily brief."""
 
 from kairos.agenda.dependencies import Dependencies
 from kairos.agenda.facade import Agenda

@@ -48,7 +48,7 @@ def list_reminders(agenda: Agenda, day: str = "") -> str:
     if days := deadlines.days_named(day, agenda.wording.now()):
         return agenda.brief.of_days(days)
     lines = [agenda.wording.reminder(each) for each in agenda.reminders.pending()]
-    return _listing(lines) or "没有提醒。可以这样设：/remind 明天下午三点 交房租"
+    return _listing([*lines, *_events(agenda)]) or "没有提醒。可以这样设：/remind 明天下午三点 交房租"
 
 
 def _scheduling(agenda: Agenda, call: Call, text: str, when: str, kind: Purpose) -> str | None:
@@ -330,10 +330,10 @@ def cancel(agenda: Agenda, ids: Numbers, name: str = "") -> list[Request]:
 
 @tool()
 def list_agenda(agenda: Agenda) -> str | Foreign:
-    """列出提醒和待办。"""
-    reminders, todos = agenda.reminders.pending(), agenda.todos.pending()
-    text = "\n".join([*map(agenda.wording.reminder, reminders), *map(agenda.wording.todo, todos)])
-    if any(each.foreign for each in reminders) or any(each.foreign for each in todos):
+    """列出提醒、待办和日程。"""
+    reminders, todos, events = agenda.reminders.pending(), agenda.todos.pending(), _events(agenda)
+    text = "\n".join([*map(agenda.wording.reminder, reminders), *map(agenda.wording.todo, todos), *events])
+    if events or any(each.foreign for each in reminders) or any(each.foreign for each in todos):
         return Foreign(text)
     return text or "没有提醒，也没有待办。"
 
@@ -354,6 +354,10 @@ def schedule_brief(agenda: Agenda, when: str) -> list[Request]:
     if not (scheduled := agenda.reminders.brief()):
         raise Refusal("简报本来就没有开。")
     return [cancel_reminders(ids=scheduled.id)]
+
+
+def _events(agenda: Agenda) -> list[str]:
+    return [f"日程：{agenda.events.line(each)}" for each in agenda.events.coming()[:_MOST_LISTED]]
 
 
 def _is_among(number: int, entries: Sequence[Reminder | Todo]) -> bool:

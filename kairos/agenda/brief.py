@@ -1,10 +1,11 @@
-"""The brief: today's reminders, the open todos, what was filed and what waits to be sorted."""
+"""The brief: today's events and reminders, the open todos, what was filed and what waits to be sorted."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
 from kairos.agenda.dependencies import Dependencies
+from kairos.agenda.events import Events
 from kairos.agenda.reminders import Reminders
 from kairos.agenda.rows import Notice, Reminder
 from kairos.agenda.todos import Todos
@@ -20,10 +21,11 @@ MOST_LINES = 10
 
 class Brief:
     def __init__(
-        self, reminders: Reminders, todos: Todos, wording: Wording, dependencies: Dependencies
+        self, reminders: Reminders, todos: Todos, events: Events, wording: Wording, dependencies: Dependencies
     ) -> None:
         self._reminders = reminders
         self._todos = todos
+        self._events = events
         self._wording = wording
         self._dependencies = dependencies
 
@@ -38,24 +40,34 @@ class Brief:
         todos = self._todos.pending()
         filed = self._dependencies.archive.filed_between(now.timestamp() - DAY, now.timestamp())
         unsorted = self._dependencies.archive.categories().get(UNSURE, 0)
+        soon = [e for e in self._events.coming() if not e.at or (local(e.at).date() - now.date()).days < 2]
         lines = [
+            *_section("今明两天的日程", [self._events.line(each) for each in soon]),
             *_section("今天的提醒", [f"{at:%H:%M} #{each.id} {each.text}" for at, each in today]),
             *_section("待办", [f"#{each.id}：{self._wording.todo_detail(each)}" for each in todos]),
             *_section("这一天存档的", [f"#{each.id}【{each.category}】{each.title}" for each in filed]),
             *([f"【待整理】里还有 {unsorted} 项。"] if unsorted else []),
         ]
-        foreign = bool(filed) or any(each.foreign for _, each in today) or any(each.foreign for each in todos)
+        foreign = (
+            bool(filed or soon)
+            or any(each.foreign for _, each in today)
+            or any(each.foreign for each in todos)
+        )
         text = "\n".join([self._wording.day(now), *(lines or ["今天没有提醒，也没有待办。"])])
         return Notice(text, foreign, tuple(each.id for each in filed[:MOST_LINES]))
 
     def of_days(self, days: tuple[date, date]) -> str:
-        """The reminders and todos from one day to another."""
+        """The events, reminders and todos from one day to another."""
         wording = self._wording
         start, end = instant(days[0], 0, wording.zone), instant(days[1], DAY, wording.zone)
+        of_events = [self._events.reminder(each) for each in self._events.coming()]
         ringing = [
             (at, each)
             for each in self._reminders.pending()
-            if each.kind != "brief" and (at := self._first_from(each, start)) and at < end
+            if each.kind != "brief"
+            and each not in of_events
+            and (at := self._first_from(each, start))
+            and at < end
         ]
         reminders = [
             f"{wording.time(at)} #{each.id} {each.text}{'（重复）' * bool(each.repeat)}"
@@ -63,7 +75,8 @@ class Brief:
         ]
         todos = self._todos.pending()
         due = [f"#{e.id}：{wording.todo_detail(e)}" for e in todos if start <= (e.due_at or 0) < end]
-        lines = [*_section("提醒", reminders), *_section("到期的待办", due)] or [
+        events = [self._events.line(e) for e in self._events.between(start, end) if e.state == "open"]
+        lines = [*_section("日程", events), *_section("提醒", reminders), *_section("到期的待办", due)] or [
             "没有提醒，也没有到期的待办。"
         ]
         others = [f"另有 {len(todos) - len(due)} 条待办，说“看看待办”可以看到。"] * (len(todos) > len(due))

@@ -2,8 +2,8 @@
 
 from kairos.agenda.brief import Brief
 from kairos.agenda.dependencies import Dependencies
+from kairos.agenda.events import Events
 from kairos.agenda.firing import Firing
-from kairos.agenda.offers import Offers
 from kairos.agenda.ordering import Ordering
 from kairos.agenda.reminders import Reminders
 from kairos.agenda.rows import Rows
@@ -21,8 +21,8 @@ class Agenda:
         self.wording = Wording(settings.zone)
         self.reminders = Reminders(rows, self.wording, dependencies)
         self.todos = Todos(rows, self.wording)
-        self.brief = Brief(self.reminders, self.todos, self.wording, dependencies)
-        self.offers = Offers(self.reminders, owner, self.wording)
+        self.events = Events(rows, self.reminders, owner, self.wording, dependencies.archive)
+        self.brief = Brief(self.reminders, self.todos, self.events, self.wording, dependencies)
         self._firing = Firing(rows, owner, self.wording, self.brief, dependencies)
         self._workers = [
             Worker("reminders", self._firing.fire_due),

@@ -115,12 +115,13 @@ class Reminders:
         return next((each for each in self.pending() if each.kind == "brief"), None)
 
     def put(self, text: str, at: float, *, key: str) -> Receipt:
-        """A reminder of something in an image. A second one with the same `key` is the first."""
+        """The reminder of an event. A second one with the same `key` takes the place of the first."""
+        values = {"text": storable(text), "due_at": at, "state": "open", "unanswered": False}
         with self._rows.db.write():
-            if not self._rows.reminders(reminders.c.key == key):
-                self._rows.add(
-                    reminders, "新建提醒", key=key, kind="remind", text=text, foreign=True, due_at=at
-                )
+            if earlier := self._rows.reminders(reminders.c.key == key):
+                self._rows.change(reminders, earlier[0].id, "修改提醒", **values)
+            else:
+                self._rows.add(reminders, "新建提醒", key=key, kind="remind", foreign=True, **values)
             return self._receipt("", *self._rows.reminders(reminders.c.key == key))
 
     def _to_silence(self) -> Reminder:

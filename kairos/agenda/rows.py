@@ -146,8 +146,11 @@ class Rows:
         self.db = db
         self._journal = journal
         self.on_change: Callable[[], object] = lambda: None
-        for table in (reminders, todos):
-            journal.keep(table.name, Store(partial(self._read, table), partial(self._write, table)))
+        self.keep(reminders)
+        self.keep(todos)
+
+    def keep(self, table: Table) -> None:
+        self._journal.keep(table.name, Store(partial(self._read, table), partial(self._write, table)))
 
     def reminders(self, *conditions: ColumnElement[bool]) -> list[Reminder]:
         with self.db.read() as connection:
@@ -181,11 +184,13 @@ class Rows:
             connection.execute(update(table).where(table.c.id == number).values(values))
             self.db.after_commit(self.on_change)
 
-    def _read(self, table: Table, number: str) -> Fields:
+    def _read(self, table: Table, number: str) -> Fields | None:
         with self.db.read() as connection:
-            row = connection.execute(select(table).where(table.c.id == int(number))).one()._asdict()
+            if not (found := connection.execute(select(table).where(table.c.id == int(number))).first()):
+                return None
+        row = found._asdict()
         # Unlike `due_at`, this stays as it is when the reminder rings.
-        return row | {"planned": None if row.get("repeat") else row["due_at"] or row.get("fired_for")}
+        return row | {"planned": None if row.get("repeat") else row.get("due_at") or row.get("fired_for")}
 
     def _write(self, table: Table, number: str, values: Fields) -> None:
         self.set(table, int(number), **values)

@@ -24,6 +24,7 @@ _LUNAR_DAYS = [
 ]
 _UNITS = {"day": "天", "week": "周", "month": "个月", "year": "年"}
 _MOST_CLOCKS = 6
+_HALF_A_YEAR = 183
 _YEAR_IS_PLAIN = timedelta(300)
 """A repeat's end that is nearer than this needs no year."""
 
@@ -43,6 +44,12 @@ class Wording:
 
     def time(self, moment: float) -> str:
         return f"{self.day(self.local(moment))} {self.local(moment):%H:%M}"
+
+    def near(self, day: date, *, timed: bool = False) -> str:
+        """With no year for a day within half a year of today."""
+        is_far = abs(day.toordinal() - self.now().toordinal()) > _HALF_A_YEAR
+        clock = f" {day:%H:%M}" * timed
+        return f"{date_in_words(day, self.now() if is_far else None)} {weekday_in_words(day)}{clock}"
 
     def schedule(self, reminder: Reminder) -> str:
         following = self.time(reminder.next_at) if reminder.next_at else ""

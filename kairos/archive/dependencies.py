@@ -19,6 +19,8 @@ class Description:
     summary: str = ""
     """Follows the title."""
     remarks: tuple[str, ...] = ()
+    question: int | None = None
+    """The number of one that the remarks ask."""
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,8 @@ class Dependencies:
     """The core memory. The models carry it themselves; this is for noticing that it changed."""
     wait_for_memory: Callable[[float, float], bool]
     """Given a time and the seconds to wait: whether all that was said before then has reached memory."""
-    offer_reminder: Callable[[str, str, Route], tuple[str, int] | None]
-    """Given an event and its ISO time: a line for the receipt, and the number of its question."""
-    describe: Callable[[Item], Description] = lambda item: Description()
-    """Called between an item's classification and its receipt, outside any transaction."""
+    describe: Callable[[Item, Route | None], Description] = lambda item, route: Description()
+    """Called between an item's classification and its receipt, which goes to the route, if there is one."""
 
     def core_digest(self) -> str:
         return hashlib.sha256(self.core().encode()).hexdigest()[:16]

@@ -64,7 +64,7 @@ class Archive:
         self._is_quiet = db.is_quiet
         self._folders = Folders(home, db, catalog, owner.outbox, self._integrity)
         self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, dependencies)
-        receipts = Receipts(db, catalog.files, owner, dependencies)
+        receipts = Receipts(db, catalog.files, owner)
         classifiers = Classifiers(catalog, contents, dependencies, settings.zone)
         self._filing = Filing(db, catalog, contents, classifiers, receipts, dependencies)
         # Each has its own threads, so that a picture from the phone never waits for one that is imported.
@@ -77,7 +77,15 @@ class Archive:
         self._second_look = Worker("second look", self._filing.look_again_next)
         self._intake = Intake(db, catalog, receipts, self._wake_filing, settings.zone)
         self.memos = Memos(
-            db, catalog, contents, self._intake, classifiers, self._integrity, owner.journal, settings.zone
+            db,
+            catalog,
+            contents,
+            self._intake,
+            classifiers,
+            self._integrity,
+            owner.journal,
+            settings.zone,
+            dependencies,
         )
         self.memo_search = MemoSearch(db, catalog, contents)
         self._folders.rebuild_if_lost()
@@ -137,6 +145,10 @@ class Archive:
             return self._loose_search.find(query, scope, limit)
         return self._search.find(query, self._browsing.conditions(scope), limit)
 
+    def holding(self, words: Sequence[Sequence[str]], limit: int) -> list[int]:
+        """The items that hold the most and the rarest of these. Of each, any one word will do."""
+        return self._search.holding(words, limit)
+
     def similar(self, number: int, *, limit: int = 10) -> list[Hit]:
         """The items most like this one, by their words and, with sight, by their look."""
         return self._similar.find(number, limit)
@@ -162,6 +174,10 @@ class Archive:
     def changed_since(self, marker: int, limit: int = 200) -> list[Item]:
         """Items added, changed or deleted since then, latest first."""
         return self._browsing.changed_since(marker, limit)
+
+    def changed_after(self, marker: int, limit: int) -> dict[int, int]:
+        """The next few, earliest first, each with the marker of its change."""
+        return self._catalog.changed_after(marker, limit)
 
     # Counting
 

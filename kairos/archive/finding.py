@@ -10,7 +10,6 @@ from pydantic import Field
 
 from kairos.archive import Archive, Hit, Item, Scope
 from kairos.archive.search.exact import LONGEST_QUERY
-from kairos.archive.search.memos import LONGEST_ANSWER
 from kairos.archive.secrecy import is_meant
 from kairos.config import Settings
 from kairos.errors import Refusal
@@ -23,6 +22,7 @@ from kairos.tools.slash import Mismatch, Typed
 from kairos.when import periods
 
 _WITHHELD = "（保密。主人没有问到它，内容不给你看；请主人说出编号再问，或者发 /get {}）"
+_LONGEST_SECRET = 300
 _MOST_LISTED = 30
 _MOST_FOUND = 9
 _MOST_CLOSE = 5
@@ -187,8 +187,8 @@ def _for_model(archive: Archive, call: Call, hit: Hit) -> str:
     if not archive.secrecy.may_be_read(item, call.words, call.pointed_at):
         shown = _WITHHELD.format(item.id)
     elif item.secret:  # A snippet could cut a secret in two.
-        text = archive.gate.hidden(archive.text(item.id)[: 10 * LONGEST_ANSWER])
-        shown = text[:LONGEST_ANSWER] + "…" * (len(text) > LONGEST_ANSWER)
+        text = archive.gate.hidden(archive.text(item.id)[: 10 * _LONGEST_SECRET])
+        shown = text[:_LONGEST_SECRET] + "…" * (len(text) > _LONGEST_SECRET)
     return f"{item.heading}{archive.day_of(item, dated=True)} {'（只是相近）' * hit.close}{shown}"
 
 

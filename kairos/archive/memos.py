@@ -3,10 +3,11 @@
 import hashlib
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import tzinfo
 
 from kairos.archive.contents import Contents
+from kairos.archive.dependencies import Dependencies, Description
 from kairos.archive.editing import pinned
 from kairos.archive.filing.classifiers import Classifiers
 from kairos.archive.filing.intake import Intake
@@ -16,16 +17,17 @@ from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.integrity import IF_ALTERED, Integrity
 from kairos.archive.storage.items import FiledBy, Item, items
 from kairos.archive.storage.listing import file_stamp
-from kairos.archive.storage.names import one_line, storable
+from kairos.archive.storage.names import clean_title, one_line, storable
 from kairos.archive.storage.trusted_clock import TrustedClock
 from kairos.db import Database
 from kairos.errors import Hint, Refusal, TemporaryRefusal
 from kairos.files import write_atomically
-from kairos.owner import Journal
+from kairos.owner import Journal, Route
 from kairos.owner.journal import Fields, Store
 from kairos.owner.receipts import ITEMS, Receipt
 
 LONGEST_MEMO = 100_000
+_TITLED_BY_ITS_START = 32
 
 
 @dataclass
@@ -40,12 +42,16 @@ class Memos:
     _integrity: Integrity
     _journal: Journal
     _zone: tzinfo
+    _dependencies: Dependencies
 
     def __post_init__(self) -> None:
         self._journal.keep("memo", Store(self._read, self._store))
 
-    def save(self, text: str, *, key: str) -> Receipt:
-        """A replay of `key` changes nothing, and the same text again is the same memo."""
+    def save(self, text: str, *, key: str, route: Route | None = None) -> Receipt:
+        """A replay of `key` changes nothing, and the same text again is the same memo.
+
+        With a `route`, the receipt may ask a question.
+        """
         text = _checked(self._pinned(text))
         with self._db.write():
             is_replay = self._intake.has_taken(key)
@@ -53,11 +59,17 @@ class Memos:
             is_known = self._intake.is_repeat(key)
             if not item.filed_at or item.unread:
                 item = self._file(item, text)
+            described = Description()
             if not (is_replay or is_known):
                 self._journal.added(
                     f"记下便签 {ITEMS}", f"memo:{item.id}", {"is_kept": False}, ["digest"], item.id
                 )
-        return _receipt(f"{'已经记过' if is_known else '已记下'} {item.place}", item, item.secret)
+                described = self._dependencies.describe(item, route)
+                if described.title and len(text) > _TITLED_BY_ITS_START:
+                    item = self._catalog.change(item.id, title=clean_title(described.title))
+        receipt = _receipt(f"{'已经记过' if is_known else '已记下'} {item.place}", item, item.secret)
+        detail = "\n".join([receipt.detail, *described.remarks])
+        return replace(receipt, detail=detail, question=described.question)
 
     def append(self, number: int, text: str) -> Receipt:
         if not (line := self._pinned(text)):

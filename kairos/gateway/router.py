@@ -263,6 +263,7 @@ class Router:
                     route=inbound.route,
                     kind=Kind.REPLY,
                     about=about,
+                    question=next((each.question for each in receipts if each.question), None),
                     key=f"answer:{inbound.key}",
                 )
             self.inbox.finish(inbound)

@@ -15,6 +15,7 @@ ROLES = {
     "filing": "归档",
     "vision": "看图",
     "bills": "读票据",
+    "facts": "读要点",
     "extraction": "整理记忆",
     "consolidation": "精简记忆",
     "summary": "对话摘要",

@@ -2,13 +2,11 @@
 
 from contextlib import suppress
 
-from kairos.archive import Archive
 from kairos.errors import Refusal
 from kairos.memory import Memory, Part
 from kairos.memory.entries import Source
 from kairos.memory.rendering import RULE_TITLES
 from kairos.owner import Receipt
-from kairos.text import relevance
 from kairos.tools.owner_requests import as_requested
 from kairos.tools.registry import Call, Done, Foreign, Slash, tool
 
@@ -102,21 +100,6 @@ def erase_line(memory: Memory, call: Call, line: str) -> Receipt:
 def show_memory(memory: Memory, text: str = "", *, why: bool = False) -> str:
     """看记住了什么；加 why 看来源"""
     return memory.why(text) if text or why else memory.listing()
-
-
-@tool(model=False, slash=Slash("lookup 查便签", "关键词", "车位"))
-def look_up(archive: Archive, memory: Memory, question: str) -> Receipt:
-    """在便签和记忆里查一件事"""
-    memos = archive.memo_search.answers(question)
-    lines = memory.lines_about(question)
-    best = max([*(each.fit for each in memos), *(relevance.fit(question, each) for each in lines)], default=0)
-    memos = [each for each in memos if each.fit == best]
-    found = [f"{each.item.place}{each.text}" for each in memos]
-    found += [f"记忆：{each}" for each in lines if relevance.fit(question, each) == best]
-    if not found:
-        raise Refusal(f"便签和记忆里都没有“{question[:30]}”。要在图片和文件里找，用 /find。")
-    numbers = tuple(each.item.id for each in memos)
-    return Receipt("", "", numbers, "\n".join(found), foreign=True, marked=False)
 
 
 @tool()

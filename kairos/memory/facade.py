@@ -28,13 +28,11 @@ from kairos.memory.recall import Recall
 from kairos.memory.search_index import BATCH, SearchIndex
 from kairos.memory.statements import LONGEST_LINE
 from kairos.owner import Owner
-from kairos.text import relevance
 from kairos.workers import LONGEST_WAIT, Worker
 
 BUDGET = 6000
 STARTER_RULES = ("tools", "risk", "honesty", "style")
 UPKEEP_SECONDS = 2.0
-MOST_LINES = 5
 
 _SEEDED = "memory.seeded"
 
@@ -94,11 +92,14 @@ class Memory:
         """The passages that `recall` chooses from, whole and best first."""
         return [passage.text for passage in self._recall.search(query, limit)]
 
-    def lines_about(self, question: str) -> list[str]:
-        """The lasting lines that answer a question, with no model."""
-        lines = (each.text for each in self._folder.entries(Part.CORE, Part.PROFILE, Part.TOPIC))
-        fitting = [each for each in lines if relevance.fit(question, each) >= relevance.ENOUGH]
-        return [to_the_owner(each[:LONGEST_LINE]) for each in fitting[-MOST_LINES:]]
+    def lasting_lines(self) -> list[str]:
+        """Worded for the owner."""
+        lines = self._folder.entries(Part.CORE, Part.PROFILE, Part.TOPIC)
+        return [to_the_owner(each.text[:LONGEST_LINE]) for each in lines]
+
+    def episodes(self, since: float) -> list[tuple[float, str]]:
+        """Each with the time at which it was told."""
+        return [(each.at, to_the_owner(each.text)) for each in self._recall.episodes(since)]
 
     def notes_for(self, text: str) -> str:
         """A few old passages if the owner's words look back, and otherwise nothing."""

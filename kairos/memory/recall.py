@@ -84,6 +84,11 @@ class Recall:
                 break
         return list(chosen.values())
 
+    def episodes(self, since: float) -> list[Passage]:
+        self._episodes.mirror()
+        told = self._passages.where(passages.c.speaker == "episode", passages.c.at >= since, limit=2000)
+        return [each for each in Forgotten(self._changes, self._passages).remains(told) if each.text]
+
     def answer(self, query: str) -> Recalled:
         found = self.search(query, 10)
         text = self._listed(found, query, 400) or "没有找到相关的记录。"

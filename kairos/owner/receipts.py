@@ -35,6 +35,8 @@ class Receipt:
     """Whether it starts with the mark of its outcome."""
     titles: tuple[str, ...] = ()
     """One for each item, or none. They may be outside text, so only the owner is shown them."""
+    question: int | None = None
+    """The number of one that its detail asks."""
 
     @property
     def headline(self) -> str:

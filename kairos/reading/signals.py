@@ -55,7 +55,10 @@ def of_layout(rows: list[list[Phrase]], image: Image.Image) -> dict[str, Any]:
     }
     large = [each for row in rows[:12] for each in row if each.height > 1.25 * usual]
     headings = [each.text[:60] for each in sorted(large, key=lambda each: -each.height)[:4]]
-    return {"rows": len(rows), "headings": headings} | {name: round(n, 3) for name, n in shares.items()}
+    cells = [[(len(each.text), int(each.left), int(each.right)) for each in row] for row in rows]
+    return {"rows": len(rows), "headings": headings, "cells": cells} | {
+        name: round(n, 3) for name, n in shares.items()
+    }
 
 
 def _is_in_balloon(phrase: Phrase, image: Image.Image) -> bool:

@@ -11,4 +11,4 @@ from kairos.web.routing import Fields
 def show(backend: Backend, fields: Fields) -> Response:
     agenda = backend.agenda
     lists = {"reminders": agenda.reminders.current(), "todos": agenda.todos.pending()}
-    return page(backend, "agenda", **lists, view=fields["view"], names=NAMES)
+    return page(backend, "agenda", **lists, events=agenda.events.coming(), view=fields["view"], names=NAMES)

@@ -7,6 +7,7 @@ from starlette.responses import Response
 from kairos.agenda import actions as planning
 from kairos.archive import actions as editing
 from kairos.bills import actions as billing
+from kairos.facts.actions import close_events
 from kairos.memory import actions as remembering
 from kairos.reading.formats import MAX_BYTES
 from kairos.tools.undo import undo
@@ -69,6 +70,7 @@ def site(backend: Backend) -> Starlette:
         action_route("/reminders/snooze", planning.snooze),
         action_route("/reminders/finish", planning.finish_reminders),
         action_route("/reminders/cancel", planning.cancel_reminders),
+        action_route("/events/close", close_events),
         action_route("/todos/add", planning.add_todo),
         action_route("/todos/change", planning.edit_todo),
         action_route("/todos/finish", planning.finish_todos),

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from unittest import mock
 
 from kairos.archive import Archive, Dependencies
 from kairos.archive.contents import Contents
@@ -24,7 +25,7 @@ from kairos.reading.content import Content
 from kairos.workers import WorkerPool
 from scripts.bench._progress import report, track
 
-NO_MODEL = Dependencies(None, None, None, str, lambda *_: True, lambda _: None, lambda *_: None)
+NO_MODEL = Dependencies(None, None, None, str, lambda *_: True)
 TARGETS = {"accuracy": 0.75, "accuracy_with_corrections": 0.85, "top5": 1.0, "top1": 0.9, "gist_top5": 0.85}
 TARGETS |= {"sight_top5": 1.0, "sight_gist_top5": 0.9, "sight_look_top5": 0.9, "sight_image_seconds": 0.4}
 TARGETS |= {"sight_accuracy": 0.9, "sight_half_vocabulary_cross_validated": 0.9}
@@ -64,6 +65,7 @@ def run(data: Path | None) -> dict:
             note(_sight.look_at_all(archive), "sight_")
             note({"accuracy": _classified_anew(home, db, numbered)}, "sight_")
             note(_search(archive, numbered) | _described(archive, numbered, described), "sight_")
+            note(_losses(archive, numbered, described), "sight_")
             note({"offered_for_absent": _sight.offered_for_absent(archive)}, "sight_")
             note(_sight.with_half_the_vocabulary(_with_looks(home, db, numbered)), "sight_")
         for number, each in numbered:
@@ -115,6 +117,21 @@ def _described(archive: Archive, numbered: list[tuple[int, dict]], path: Path) -
         found = [hit.item.id for hit in archive.search(each["query"], limit=5, loose=True)]
         outcomes.setdefault(f"{each['kind']}_top5", []).append(numbers[each["file"]] in found)
     return {name: _share(each) for name, each in outcomes.items()}
+
+
+def _losses(archive: Archive, numbered: list[tuple[int, dict]], path: Path) -> dict:
+    """Of the pictures that the model alone ranks among the first five, those that Kairos then loses."""
+    numbers = {each["file"]: number for number, each in numbered}
+    lost: dict[str, list[str]] = {"lost_to_the_cut_off": [], "lost_to_the_fusion": []}
+    for each in _records(path) if path.is_file() else ():
+        query, number = each["query"], numbers[each["file"]]
+        with mock.patch("kairos.archive.search.looks.LEAST_LEAD", -1):
+            is_seen = number in archive.sight.matching(query)[:5]
+        if is_seen and all(hit.item.id != number for hit in archive.search(query, limit=5, loose=True)):
+            lost[f"lost_to_the_{'fusion' if number in archive.sight.matching(query) else 'cut_off'}"].append(
+                query
+            )
+    return lost
 
 
 def _records(path: Path) -> list[dict]:

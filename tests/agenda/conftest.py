@@ -33,7 +33,9 @@ class Desk:
             "todo_model": models.client("todos", lambda: self.core),
             "run_task": None,
             "archive": SimpleNamespace(
-                filed_between=lambda start, end: self.filed, categories=lambda: {"待整理": self.unsorted}
+                filed_between=lambda start, end: self.filed,
+                categories=lambda: {"待整理": self.unsorted},
+                originals=SimpleNamespace(kept=list),
             ),
             "weather": SimpleNamespace(own_city=str),
             "may_be_held": False,

@@ -3,7 +3,6 @@ import pytest
 from kairos.errors import Refusal
 from kairos.owner import Kind, Route
 from kairos.owner.outbox import State
-from kairos.owner.receipts import text_of
 from kairos.tools.registry import Call
 from tests.calling import remind
 
@@ -183,24 +182,6 @@ def test_text_copied_from_an_image_stays_foreign(desk):
 def test_a_time_that_is_only_partly_read_goes_back_to_the_model(desk):
     with pytest.raises(Refusal, match="2027-01-06 15:00"):
         desk.tools.use("set_reminder", {"text": "买菜", "when": "明天下班路上"}, Call("key"))
-
-
-def test_one_yes_sets_the_reminder_that_a_screenshot_offered(desk):
-    line, number = desk.agenda.offers.offer("G7 去上海", "2027-01-08T06:30:00", Route.WECHAT)
-    assert line == f"要在 1月8日 周五 04:30 提醒你“G7 去上海（06:30）”吗？回复 好（或 /yes {number}）"
-    assert desk.agenda.reminders.pending() == []
-    for _replay in range(2):
-        assert text_of(desk.owner.questions.resolve(number, True, key="yes")).startswith("✓ 提醒 #1")
-    desk.at("2027-01-08 04:30")
-    assert desk.transcript[1:] == [("⏰ 提醒 #1：G7 去上海（06:30）", True)]
-
-
-@pytest.mark.parametrize(
-    "when", ["2027-01-05T09:00", "2027-01-06", "soon", "2027-13-01", "每天", "\0" * 9999], ids=len
-)
-def test_no_reminder_is_offered_for_a_past_or_unreadable_time(desk, when):
-    assert desk.agenda.offers.offer("还款", when, Route.WECHAT) is None
-    assert desk.owner.questions.pending() == []
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,8 @@
 """Whole sentences, said on Wednesday 6 January at noon."""
 
-import re
-from contextlib import suppress
-
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 
-from kairos.agenda.sentences.reminders import read_sentence
 from kairos.errors import Refusal
-from kairos.owner import Route
 from kairos.tools.registry import Call
 from tests.calling import remind
 from tests.when.test_future import table
@@ -193,67 +186,3 @@ def test_a_task_keeps_today_for_the_day_on_which_it_runs(desk):
     desk.start(run_task=str)
     receipt = remind(desk.tools, "查今天和下周三的天气", "明天8点", "task")
     assert receipt.text.endswith("查今天和下周三（1月13日）的天气")
-
-
-@pytest.mark.parametrize(
-    ("what", "at"),
-    [
-        ("MU5101 去北京", "12:00"),
-        ("航班起飞", "12:00"),
-        ("D3125 去厦门", "13:00"),
-        ("G2 会议室开会", "14:00"),
-    ],
-)
-def test_a_ticket_leaves_time_to_get_there(desk, what, at):
-    assert f"周五 {at} 提醒你" in desk.agenda.offers.offer(what, "2027-01-08T15:00", Route.WECHAT)[0]
-
-
-CONDITIONS = st.one_of(
-    st.tuples(
-        st.sampled_from(["", "连着", "先", "一共", "坚持", "提前", "每隔", "推后", "抹", "大概要", "最近"]),
-        st.sampled_from(["三天", "两个星期", "一个月", "几天", "5次", "半年"]),
-    ),
-    st.tuples(
-        st.sampled_from(["", "还有", "或者", "不行就", "直到", "除了", "改到"]),
-        st.sampled_from(["下午4点", "周六", "每周二", "月底", "寒假", "下个月3号"]),
-        st.sampled_from(["", "也要", "再来一遍", "为止", "除外", "也提醒我"]),
-    ),
-).map("".join)
-
-
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=300)
-@given(st.sampled_from(["后天9点", "每天9点"]), st.sampled_from(["，{}", "；{}吧", "（{}）"]), CONDITIONS)
-def test_no_word_about_time_stays_in_the_text_unless_it_is_the_events(desk, time, frame, condition):
-    with suppress(Refusal):
-        parsed = read_sentence(f"{time}提醒我涂药{frame.format(condition)}", desk.agenda.wording.now())
-        assert not re.search("[天周月年点次假期]", parsed.subject)
-
-
-def test_in_the_small_hours_the_morning_is_the_coming_one_and_tomorrow_is_asked_about(desk):
-    desk.go("2027-01-07 00:10")
-    assert desk.type("/remind 明早七点叫我起床") == "✓ 提醒 #1：1月7日 周四 07:00 起床"
-    for text in ("/remind 明天下午3点 开会", "/remind 明晚8点 吃药", "/todo 明天 交表"):
-        with pytest.raises(Refusal, match="今天（1月7日），还是1月8日"):
-            desk.type(text)
-
-
-def test_a_reminder_that_has_yet_to_ring_is_put_off_within_its_own_day(desk):
-    desk.type("/remind 明天15:00 开会")
-    assert desk.type("/snooze 1 下午5点") == "✓ 已推迟提醒 #1：1月7日 周四 17:00 开会"
-    desk.type("/remind 每天9点 吃药")
-    desk.type("/snooze 2 下午5点")
-    assert desk.at("2027-01-06 23:00") == desk.at("2027-01-07 09:00") == []
-    assert "⏰ 提醒 #2：吃药" in desk.at("2027-01-07 17:00") and desk.at("2027-01-08 09:00")
-
-
-def test_another_weekday_stays_in_the_week_that_was_named(desk):
-    desk.type("/remind 下礼拜三上午 拿药")
-    assert "1月14日 周四 09:00" in desk.type("/change 1 礼拜四")
-
-
-def test_one_occurrence_of_a_repeat_is_skipped(desk):
-    desk.type("/remind 每周四晚上7点 跳舞")
-    assert "1月7日除外（下次 1月14日" in desk.type("/skip 1 这周四")
-    with pytest.raises(Refusal, match="本来就不响"):
-        desk.type("/skip 1 周五")
-    assert desk.at("2027-01-07 20:00") == [] and desk.at("2027-01-14 19:00") == ["⏰ 提醒 #1：跳舞"]

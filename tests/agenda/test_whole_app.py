@@ -7,7 +7,6 @@ from zoneinfo import ZoneInfo
 from sqlalchemy import update
 
 from kairos.agenda.rows import reminders
-from tests.assistant import label
 from tests.servers.model import call, calls
 from tests.servers.push import PushServer
 from tests.waiting import until
@@ -58,26 +57,6 @@ def test_a_scheduled_task_can_look_but_not_write(assistant):
     come_due(assistant)
     assert assistant.hears("⏰").text == "⏰ 定时任务 #1：总结笔记\n这周没有新笔记。"
     assert not list(assistant.home.root.rglob("a.md"))
-
-
-def offer(assistant):
-    assistant.roles["filing"] = label("出行") | {"event": {"what": "G123 发车", "when": f"{day(3)}T09:30"}}
-    assistant.start().wechat.send_file("G123 杭州东 09:30 开".encode(), "车票.txt")
-    assistant.hears("07:30 提醒你")
-
-
-def test_one_word_takes_up_the_offer_of_a_reminder(assistant):
-    offer(assistant)
-    assert "07:30 G123 发车（09:30）" in assistant.ask("好")
-    assert not assistant.requests("chat")
-
-
-def test_other_words_reach_a_model_that_knows_the_offers_times_but_not_its_text(assistant):
-    offer(assistant)
-    assistant.ask("提前两小时吧")
-    prompt = assistant.requests("chat")[0].text
-    assert "09:30" in prompt
-    assert "G123" not in prompt
 
 
 def test_a_call_made_twice_sets_one_reminder_and_one_todo(assistant):

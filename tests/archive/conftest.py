@@ -21,7 +21,7 @@ class Desk:
         self.home, self.db, self.owner, self._run_workers = home, db, owner, run_workers
         self.core = ""
         self.wait_for_memory = lambda received_at, timeout: True
-        self.events, self.opened = [], []
+        self.opened = []
         self.pool = None
 
     def open(self, work=True, **sections):
@@ -33,7 +33,6 @@ class Desk:
             embedding=models.endpoint("embedding"),
             core=lambda: self.core,
             wait_for_memory=lambda *arguments: self.wait_for_memory(*arguments),
-            offer_reminder=lambda *event: self.events.append(event) or ("要提醒你吗？", 7),
         )
         self.archive = Archive(self.home, settings, self.db, self.owner, dependencies)
         self.opened.append(self.archive)

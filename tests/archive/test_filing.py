@@ -169,21 +169,6 @@ def test_after_a_long_outage_the_model_looks_again_at_what_the_owner_left_alone(
     assert "#2" in desk.said()[2] and "【报销】" in desk.said()[2]
 
 
-def test_a_coming_event_is_offered_in_the_receipt(desk, model):
-    model.script(
-        label("出行", event={"what": "G12 发车", "when": "2031-01-02T09:00"}), label("出行", event="无")
-    )
-    archive = desk.seeing(model)
-    desk.filed()
-    desk.filed()
-    assert desk.events == [("G12 发车", "2031-01-02T09:00", Route.WECHAT)]
-    assert [(message.text.endswith("要提醒你吗？"), message.question) for message in desk.messages()] == [
-        (True, 7),
-        (False, None),
-    ]
-    assert str(archive.today().year) in model.requests[0].last
-
-
 @pytest.mark.parametrize("data", [b"", picture()[:40]])
 def test_a_broken_image_is_refused_and_takes_no_number(desk, data):
     desk.open(work=False)

@@ -42,9 +42,9 @@ def test_a_memo_is_an_item_with_a_number_a_title_and_a_file_and_is_found(alone):
 def test_a_question_is_answered_from_a_memo_or_from_the_memory(alone):
     alone.ask("存一下车位 B2-117")
     alone.ask("记住我的工位是 12F-08")
-    assert alone.ask("我车位是多少") == "#1【便签】车位 B2-117"
+    assert alone.ask("我车位是多少").startswith("车位 B2-117（#1，")
     assert "12F-08" in alone.ask("我工位是多少？")
-    assert "都没有" in alone.ask("我的学号是多少")
+    assert "没有找到" in alone.ask("我的学号是多少")
 
 
 def test_a_long_text_is_kept_as_it_was_typed_and_no_model_sees_it(assistant):

@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, OnErrorOmit, TypeAdapter
+from pydantic import BaseModel, BeforeValidator, ConfigDict
 
 from kairos.archive.contents import Contents, whole_text
 from kairos.archive.dependencies import Dependencies
@@ -17,7 +17,7 @@ from kairos.archive.filing.local.memos import MEMO_CATEGORY, memo_title
 from kairos.archive.kinds.memo import MEMO
 from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.items import FiledBy, Item
-from kairos.archive.storage.names import LONGEST_CATEGORY, LONGEST_TITLE, clean_title, one_line
+from kairos.archive.storage.names import LONGEST_CATEGORY, clean_title, one_line
 from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model
@@ -39,11 +39,6 @@ _NO_NAME = re.compile(
 )
 
 
-class Appointment(BaseModel):
-    what: str = Field(min_length=1)
-    when: str = Field(min_length=1)
-
-
 def _text(value: Any) -> str:
     return str(value) if isinstance(value, str | int | float) else ""
 
@@ -63,17 +58,12 @@ class _Answer(BaseModel):
     title: Annotated[str, BeforeValidator(_text)] = ""
     summary: Annotated[str, BeforeValidator(_text)] = ""
     tags: Annotated[list[str], BeforeValidator(_tags)] = []
-    event: Any = None
-
-
-_EVENTS = TypeAdapter(list[OnErrorOmit[Appointment]])
 
 
 @dataclass(frozen=True)
 class Verdict:
     label: Label
     by: FiledBy
-    event: Appointment | None = None
     failure: ModelError | None = None
     """Why a better classifier did not answer."""
 
@@ -161,11 +151,7 @@ class Classifiers:
         if not is_known and _NO_NAME.fullmatch(answer.category.strip()):
             raise ModelError(Fault.BAD_ANSWER, answer.category)
         label = Label(answer.category, answer.title, answer.summary, tuple(answer.tags))
-        events = [
-            Appointment(what=one_line(each.what, LONGEST_TITLE) or "日程", when=each.when)
-            for each in _EVENTS.validate_python([answer.event])
-        ]
-        return Verdict(self._tidy(label, item), by, events[0] if events else None)
+        return Verdict(self._tidy(label, item), by)
 
     def _material(self, item: Item, *, seen: bool) -> str:
         now = datetime.now(self._zone)

@@ -124,14 +124,14 @@ class Filing:
         if not isinstance(verdict, Verdict):
             return verdict
         labelled = self._label(item, verdict, core, second_look=not is_memory_ready or verdict.provisional)
-        described = self._dependencies.describe(labelled)
+        described = self._dependencies.describe(labelled, labelled.route)
         with self._db.write():  # The new name is committed before the file takes it.
             if described.title and not self._catalog.get(item.id).owners_title:
                 self._catalog.change(item.id, title=clean_title(described.title))
         with self._db.write():
             self._catalog.files.apply_moves(item.id)
             filed = self._catalog.change(item.id, filed_at=time.time())
-            self._receipts.send(filed, verdict.event, described)
+            self._receipts.send(filed, described)
             self._publish(filed)
         return None
 

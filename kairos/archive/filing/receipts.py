@@ -2,8 +2,7 @@
 
 from sqlalchemy import select, update
 
-from kairos.archive.dependencies import Dependencies, Description
-from kairos.archive.filing.classifiers import Appointment
+from kairos.archive.dependencies import Description
 from kairos.archive.secrecy import IS_SECRET
 from kairos.archive.storage.files import FileStore
 from kairos.archive.storage.items import Item, arrivals
@@ -19,38 +18,34 @@ def filing_receipt(item: Item, verb: str = "已存档") -> Receipt:
 
 
 class Receipts:
-    def __init__(self, db: Database, files: FileStore, owner: Owner, dependencies: Dependencies) -> None:
+    def __init__(self, db: Database, files: FileStore, owner: Owner) -> None:
         self._files = files
         self._db = db
         self._outbox, self._log = owner.outbox, owner.log
-        self._dependencies = dependencies
 
-    def send(
-        self, item: Item, event: Appointment | None = None, described: Description | None = None
-    ) -> None:
+    def send(self, item: Item, described: Description | None = None) -> None:
         """Queue every receipt that is still owed for a filed item."""
         described = described or Description()
         owed = (arrivals.c.item == item.id) & arrivals.c.awaiting.is_not(None)
         with self._db.write() as connection:
             waiting = connection.execute(select(arrivals).where(owed).order_by(arrivals.c.repeated)).all()
             for arrival in waiting:
-                route, question = Route(arrival.awaiting), None
                 lines = [filing_receipt(item, "已存档过").text]
                 if not arrival.repeated:
-                    lines = [filing_receipt(item).text + described.summary, *described.remarks]
-                    lines += [item.problem, item.remark, IS_SECRET * item.secret]
-                    lines.append(HELD_IN_SPOOL if self._files.is_held(item) else "")
-                    if event and (offer := self._dependencies.offer_reminder(event.what, event.when, route)):
-                        lines.append(offer[0])
-                        question = offer[1]
+                    lines = [filing_receipt(item).text + described.summary, item.problem, item.remark]
+                    lines += [
+                        IS_SECRET * item.secret,
+                        HELD_IN_SPOOL * self._files.is_held(item),
+                        *described.remarks,
+                    ]
                 self._log.announce(filing_receipt(item))
                 self._outbox.send(
                     "\n".join(filter(None, lines)),
-                    route=route,
+                    route=Route(arrival.awaiting),
                     kind=Kind.RECEIPT,
                     key=f"archive:{arrival.key}",
                     about=[item.id],
-                    question=question,
+                    question=None if arrival.repeated else described.question,
                 )
             connection.execute(update(arrivals).where(owed).values(awaiting=None))
 

@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from typing import Any
@@ -26,6 +27,7 @@ RANKED = 200
 """How many of the newest matches are ranked, and as many again of those that match in their labels."""
 LONGEST_QUERY = 500
 _SMALL_SCOPE = 2000
+_BESIDE_PICTURES = 2
 _LEAST_COSINE = 0.35
 _PAUSE = re.compile(r"[\s，、；。？！]|,(?!\d{3})")
 _QUOTES = "\"'“”‘’「」《》"
@@ -68,8 +70,23 @@ class Search:
         with self._db.read() as connection:
             worded = CloseMatches(connection, query).best(conditions, besides)
         terms = {each.id: each.terms for each in worded}
-        ranking = fuse(list(terms), self._by_look(query, conditions, besides))[:limit]
+        # Only the first few by words take turns with the pictures: the rest mostly share one pair by chance.
+        ranking = fuse(list(terms)[:_BESIDE_PICTURES], self._by_look(query, conditions, besides))
+        ranking = list(dict.fromkeys([*ranking[: 3 * _BESIDE_PICTURES], *terms, *ranking]))[:limit]
         return self._hits({number: terms.get(number, ()) for number in ranking}, close=True)
+
+    def holding(self, words: Sequence[Sequence[str]], limit: int) -> list[int]:
+        asked = [" OR ".join(any_form(Term(squeeze(word))) for word in each) for each in words]
+        weights: Counter[int] = Counter()
+        with self._db.read() as connection:
+            found = {f"({each})": index.newest(connection, each, RANKED) for each in asked}
+            # Common words are also looked up together, which reaches further back than each does alone.
+            if common := " AND ".join(each for each, numbers in found.items() if len(numbers) == RANKED):
+                found[common] = index.newest(connection, common, RANKED)
+        for numbers in filter(None, found.values()):
+            weights.update(dict.fromkeys(numbers, round(10 * math.log(2 + RANKED / len(numbers)))))
+        ranking = sorted(weights, key=lambda number: (-weights[number], -number))
+        return self._catalog.among(ranking[:RANKED], KEPT)[:limit]
 
     def find_in_trash(self, query: str, limit: int) -> list[Hit]:
         """Those that hold every word, latest deleted first. The trash is small, so no index is asked."""

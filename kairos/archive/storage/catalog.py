@@ -86,6 +86,11 @@ class Catalog:
     def version(self) -> int:
         return int(self._db.get(_VERSION, 0))
 
+    def changed_after(self, version: int, limit: int) -> dict[int, int]:
+        later = select(items.c.id, items.c.version).where(items.c.version > version).order_by(items.c.version)
+        with self._db.read() as connection:
+            return dict(connection.execute(later.limit(limit)).all())
+
     def categories(self) -> dict[str, int]:
         sizes = select(items.c.category, func.count()).where(FILED).group_by(items.c.category)
         with self._db.read() as connection:

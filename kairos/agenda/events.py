@@ -1,0 +1,259 @@
+"""What items say will happen: trips, appointments, deadlines and parcels. One rings only after a yes."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, replace
+from datetime import datetime, timedelta
+from typing import Any
+
+from sqlalchemy import Boolean, Column, ColumnElement, Float, ForeignKey, Integer, Table, Text, insert, select
+
+from kairos.agenda.reminders import Reminders
+from kairos.agenda.rows import Reminder, Rows, reminders
+from kairos.agenda.wording import Wording
+from kairos.archive import Archive
+from kairos.db import metadata
+from kairos.errors import Refusal
+from kairos.owner import Owner, Question, Receipt, Route
+from kairos.when.clocks import DAY, HOUR, Length
+from kairos.when.days import add_months
+
+PARCEL_WAITS = 10 * DAY
+"""After this, a parcel has been fetched or sent back, whether or not the owner has said so."""
+_OFFER = "events"
+_LEADS = (7 * DAY, DAY, 3 * HOUR, 2 * HOUR, HOUR, 600, 0)
+"""From an event's own lead on, the first of these that is still ahead."""
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("item", Integer, ForeignKey("archive_items.id", ondelete="CASCADE"), nullable=False, index=True),
+    *(Column(name, Text, nullable=False) for name in ("kind", "what", "verb", "detail", "state")),
+    Column("at", Float),
+    Column("timed", Boolean, nullable=False),
+    Column("lead", Integer, nullable=False),
+    Column("until", Float, nullable=False, index=True),
+    Column("first", Integer),
+    sqlite_autoincrement=True,
+)
+
+
+@dataclass(frozen=True)
+class Event:
+    item: int
+    kind: str
+    what: str
+    verb: str
+    detail: str
+    """The seat, the code or the place."""
+    at: float | None = None
+    """None for a parcel with no last day."""
+    timed: bool = False
+    lead: int = 0
+    """The seconds by which a reminder usually comes ahead of it."""
+    until: float = 0.0
+    """When it is over."""
+    state: str = "open"
+    first: int | None = None
+    """The event that it repeats or has replaced. They share one reminder."""
+    id: int = 0
+
+    @property
+    def identity(self) -> int:
+        return self.first or self.id
+
+    @property
+    def is_coming(self) -> bool:
+        return self.state == "open" and self.until > time.time()
+
+
+class Events:
+    def __init__(
+        self, rows: Rows, reminding: Reminders, owner: Owner, wording: Wording, archive: Archive
+    ) -> None:
+        self._rows = rows
+        self._reminders = reminding
+        self._owner = owner
+        self._wording = wording
+        self._archive = archive
+        rows.keep(events)
+        owner.questions.on_yes(_OFFER, self._accept)
+        owner.questions.on_no(_OFFER, lambda _: "好，不提醒，只留在日程里。")
+
+    # Finding
+
+    def coming(self) -> list[Event]:
+        return self.where(events.c.state == "open", events.c.until > time.time())
+
+    def between(self, start: float, end: float) -> list[Event]:
+        """Also those that are past or done, but none that was called off."""
+        return self.where(
+            events.c.state != "ended", events.c.until >= start, events.c.at >= start, events.c.at < end
+        )
+
+    def of(self, items: Sequence[int]) -> list[Event]:
+        """As they are stored, with those that repeat another."""
+        with self._rows.db.read() as connection:
+            return [
+                Event(**row._asdict())
+                for row in connection.execute(select(events).where(events.c.item.in_(items)))
+            ]
+
+    def where(self, *conditions: ColumnElement[bool]) -> list[Event]:
+        """Soonest first, each once, and none of a deleted item. A secret one says no more than its title."""
+        with self._rows.db.read() as connection:
+            rows = connection.execute(select(events).where(*conditions).order_by(events.c.id)).all()
+        kept = {each.id: each for each in self._archive.originals.kept([row.item for row in rows])}
+        found = {}
+        for event in (Event(**row._asdict()) for row in rows if row.item in kept):
+            item = kept[event.item]
+            found[event.identity] = (
+                replace(event, what=item.title, detail="") if item.marked_secret else event
+            )
+        return sorted(found.values(), key=lambda each: each.at or each.until)
+
+    def offered(self) -> tuple[int, list[Event]]:
+        """The newest question that waits for its answer, and its events."""
+        for question in reversed(self._owner.questions.pending()):
+            if question.kind == _OFFER:
+                return question.id, self.where(events.c.id.in_(question.action))
+        return 0, []
+
+    def reminder(self, event: Event) -> Reminder | None:
+        """The one that is yet to ring for it."""
+        return next((e for e in self._rows.reminders(reminders.c.key == _key(event)) if e.next_at), None)
+
+    # Wording
+
+    def when(self, event: Event) -> str:
+        return self._wording.near(self._wording.local(event.at), timed=event.timed) if event.at else ""
+
+    def line(self, event: Event) -> str:
+        when = (
+            f"{self.when(event)} {event.verb}".strip()
+            if event.kind not in ("train", "flight")
+            else self.when(event)
+        )
+        return (
+            "，".join(filter(None, (when if event.at else "", event.what, event.detail)))
+            + f"（#{event.item}）"
+        )
+
+    def heading(self, event: Event) -> str:
+        """Its time and what happens then."""
+        return f"{self.when(event)} {event.what} {event.verb * (event.verb not in event.what)}".strip()
+
+    # Changing
+
+    def add(self, event: Event, arrived_at: float) -> Event:
+        over = event.at and event.at + (HOUR if event.timed else 15 * HOUR)
+        event = replace(event, until=max(over or 0, (arrived_at + PARCEL_WAITS) * (event.kind == "parcel")))
+        with self._rows.db.write() as connection:
+            added = insert(events).values(asdict(event) | {"id": None}).returning(events.c.id)
+            return replace(event, id=connection.execute(added).scalar_one())
+
+    def close(self, event: Event, state: str, *, by: Event | None = None, undoable: bool = True) -> None:
+        """With its repeats. Its reminder is cancelled, or follows the event `by` which it is replaced."""
+        with self._rows.db.write() as connection:
+            alike = (events.c.id == event.identity) | (events.c.first == event.identity)
+            for number in connection.scalars(
+                select(events.c.id).where(alike, events.c.state == "open")
+            ).all():
+                if by and number == by.id:
+                    continue
+                if undoable:
+                    self._owner.journal.change("改日程", {f"events:{number}": {"state": state}})
+                else:
+                    self._rows.set(events, number, state=state)
+            if ringing := self.reminder(event):
+                ahead = int((event.at or 0) - (ringing.due_at or 0))
+                if by and (lead := self._lead(by, ahead)) is not None:
+                    self.remind(by, Length(seconds=lead))
+                else:
+                    self._reminders.cancel(ringing.id)
+
+    def remind(self, event: Event, ahead: Length | None = None) -> Receipt:
+        """By default, as far ahead as is usual for it and still possible."""
+        if not event.at:
+            raise Refusal(f"#{event.item} 里没有写时间。请直接说什么时候提醒，比如：今晚7点提醒我取快递")
+        ahead = ahead or Length(seconds=self._lead(event, event.lead) or 0)
+        moment = self._wording.local(event.at)
+        if event.verb in ("截止", "到期") and not ahead.seconds % DAY and not 7 <= moment.hour < 22:
+            moment = moment.replace(hour=9, minute=0)  # Nobody wants to hear of a deadline at midnight.
+        day = add_months(moment.date(), -ahead.months) - timedelta(ahead.days)
+        if (at := datetime.combine(day, moment.timetz()).timestamp() - ahead.seconds) <= time.time():
+            raise Refusal(
+                f"那就是 {self._wording.time(at)}，已经过了，没有设。#{event.item} 是 {self.when(event)}。"
+            )
+        return self._reminders.put(self.line(event), at, key=_key(event))
+
+    def offer(self, offered: Sequence[Event], route: Route, title: str) -> tuple[list[str], int | None]:
+        """The lines for a receipt, and the number of their question if there is still time to remind."""
+        lines = [self.heading(each) for each in offered]
+        if len(offered) == 1 and offered[0].what in title and offered[0].verb:
+            lines = [f"{self.when(offered[0])} {offered[0].verb}"]
+        leads = {each.id: lead for each in offered if (lead := self._lead(each, each.lead)) is not None}
+        if not leads:
+            return lines, None
+        if len(offered) > 1:
+            lines.append("都要提前提醒你吗？也可以说“只要…”。")
+        else:
+            lead = leads[offered[0].id]
+            size, unit = next(e for e in ((DAY, "天"), (HOUR, "小时"), (60, "分钟")) if not lead % e[0])
+            lines[0] += f"。要{f'提前 {lead // size} {unit}' if lead else '到时'}提醒你吗？"
+        lifetime = min(max(each.until for each in offered) - time.time(), 7 * DAY)
+        number = self._owner.questions.open(
+            _OFFER, "\n".join(lines), list(leads), route=route, lifetime=lifetime
+        )
+        self._owner.log.note(
+            f"#{offered[0].item} 里有日程（{'、'.join(map(self.when, offered))}），已问主人要不要提醒"
+        )
+        return [*lines[:-1], f"{lines[-1]}回复 好（或 /yes {number}）"], number
+
+    def calendar(self, chosen: Sequence[Event]) -> bytes:
+        """An iCalendar file, in which each event has an alarm."""
+        import icalendar
+
+        calendar: Any = icalendar.Calendar.new(prodid="-//Kairos//ZH")
+        for event in chosen:
+            start, ringing = self._wording.local(event.at or 0), self.reminder(event)
+            lead = (
+                (event.at or 0) - ringing.due_at
+                if ringing and ringing.due_at
+                else self._lead(event, event.lead)
+            )
+            entry = icalendar.Event.new(
+                uid=f"{event.identity}-{self._archive.get(event.item).sha256[:16]}@kairos",
+                summary=self.heading(event).removeprefix(self.when(event)).strip(),
+                description=self.line(event),
+                start=start if event.timed else start.date(),
+                end=start + timedelta(hours=1) if event.timed else start.date() + timedelta(1),
+            )
+            alarm = icalendar.Alarm()
+            alarm.add("action", "DISPLAY")
+            alarm.add("description", event.what)
+            alarm.add("trigger", timedelta(seconds=9 * HOUR * (not event.timed) - (lead or 0)))
+            entry.add_component(alarm)
+            calendar.add_component(entry)
+        calendar.add_missing_timezones()
+        return bytes(calendar.to_ical())
+
+    def _lead(self, event: Event, longest: int) -> int | None:
+        possible = (each for each in (longest, *_LEADS) if each <= longest)
+        return next((each for each in possible if (event.at or 0) - each > time.time() + 60), None)
+
+    def _accept(self, question: Question) -> list[Receipt]:
+        chosen = [
+            e
+            for e in self.where(events.c.id.in_(question.action))
+            if e.is_coming and self._lead(e, e.lead) is not None
+        ]
+        if not chosen:
+            raise Refusal("这件事已经过了，或者不在日程里了，没有设提醒。")
+        with self._rows.db.write():
+            return [self.remind(each) for each in chosen]
+
+
+def _key(event: Event) -> str:
+    return f"event:{event.identity}"

@@ -1,0 +1,199 @@
+"""One question, put to the memos, the memory, the items and the agenda."""
+
+import re
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import lru_cache
+
+from kairos.agenda import Agenda
+from kairos.agenda.events import Event
+from kairos.archive import Archive, Item
+from kairos.archive.kinds.memo import MEMO
+from kairos.archive.rule_sentences import is_about_filing
+from kairos.facts.cues import cue
+from kairos.facts.layout import page_at
+from kairos.facts.matching import Match, matched, quote
+from kairos.facts.questions import Question, understood
+from kairos.facts.reading import TRIPS, Fact, Reading, read
+from kairos.facts.store import Store
+from kairos.memory import Memory
+from kairos.owner import Receipt
+
+LONGEST_ANSWER = 150
+MOST_LINES = 50
+NOT_FOUND = "没有找到。"
+_COMPARED, _MOST_SHOWN = 24, 3
+_AS_GOOD = 0.045
+_WHOLE, _PASSAGE, _PASSAGES = 2000, 300, 3
+_STATES = {"ended": "，已取消或改期", "done": "，已了结"}
+_read = lru_cache(1024)(read)
+
+
+@dataclass(frozen=True)
+class Source:
+    reading: Reading
+    at: float
+    item: Item | None = None
+    events: Sequence[Event] = ()
+    whole: str = ""
+    start: int = 0
+    """Where the reading starts in the item's `whole` text."""
+    name: str = ""
+    """Of a source that is no item."""
+
+    @property
+    def number(self) -> int:
+        return self.item.id if self.item else 0
+
+    @property
+    def is_open(self) -> bool:
+        return any(each.is_coming for each in self.events) if self.item else self.at > time.time()
+
+    @property
+    def when(self) -> float:
+        """When its thing happens, or else happened."""
+        times = sorted(each.at for each in self.events if each.at and each.is_coming == self.is_open)
+        return (times or [self.at])[0 if self.is_open else -1]
+
+
+@dataclass
+class Answers:
+    _store: Store
+    _archive: Archive
+    _memory: Memory
+    _agenda: Agenda
+
+    def to(self, words: str, may_read: Callable[[Item], bool]) -> Receipt:
+        question, found = understood(words, self._archive.today()), []
+        for source in (*self._items(question, may_read), *self._notes()):
+            title = Reading(f"{source.item.title}\n{source.item.note}" if source.item else "", ())
+            timely = [each for each in source.reading.of("day", "clock") if self._event_at(source, each)]
+            if match := matched(question, source.reading, title, timely):
+                found.append((source, match))
+        found.sort(key=lambda each: (-each[1].is_answer, -each[1].score, -each[0].at))
+        if not (found and found[0][1].is_answer):
+            close = [source.item for source, _ in found[:1] if source.item]
+            unread = [f"还有 {count} 项没读完。"] if (count := self._archive.unread()) else []
+            return listing(
+                [*((0, e) for e in unread), *((e.id, f"相近的有 {e.heading}") for e in close)], NOT_FOUND
+            )
+        least = found[0][1].score - abs(found[0][1].score) * _AS_GOOD
+        # The best passage of an item stands for it.
+        equals = {
+            e.number or id(e): (e, match)
+            for e, match in found[::-1]
+            if match.is_answer and match.score >= least
+        }
+        chosen = _chosen(question, list(equals.values()))
+        room = LONGEST_ANSWER // min(len(chosen), _MOST_SHOWN)
+        return listing([(source.number, self._worded(source, match, room)) for source, match in chosen])
+
+    def _items(self, question: Question, may_read: Callable[[Item], bool]) -> Iterator[Source]:
+        """Those that hold the most of its rare words, and the latest of the kinds that it names."""
+        named = {form[1:] for each in question.clues for form in each.forms if form[0] == "@"}
+        numbers = self._archive.holding(
+            question.lookups, 4 * MOST_LINES if question.has("every") else _COMPARED
+        )
+        numbers += [
+            number for kind in {*named, *question.wants[:1]} for number in self._store.latest(kind, 10)
+        ]
+        known = self._agenda.events.of(numbers)
+        for item in filter(may_read, self._archive.originals.kept(numbers)):
+            own, text = [each for each in known if each.item == item.id], self._store.text(item)
+            if len(text) <= _WHOLE:
+                yield Source(self._store.reading(item, text), item.dated_at, item, own, text)
+            for start, end in _passages(text, question) if len(text) > _WHOLE else ():
+                passage = _read(text[start:end], self._archive.day_of(item, dated=True))
+                yield Source(passage, item.dated_at, item, own, text, start)
+
+    def _notes(self) -> Iterator[Source]:
+        """The memory without its rules, the reminders and the todos."""
+        today, agenda = self._archive.today(), self._agenda
+        for at, line in enumerate(self._memory.lasting_lines()):
+            if not (is_about_filing(line) or (cue("standing").search(line) and "提醒" in line)):
+                yield Source(_read(line, today), at, name="记忆")
+        entries = [(e.text, e.next_at, True, f"提醒 {e.id}") for e in agenda.reminders.pending() if not e.key]
+        entries += [(e.text, e.due_at, e.timed, f"待办 {e.id}") for e in agenda.todos.pending()]
+        for text, due_at, timed, name in entries:
+            due, reading = agenda.wording.local(due_at or 0), _read(text, today)
+            line = f"{text} {agenda.wording.near(due, timed=timed)}" if due_at else text
+            day = [Fact(len(text) + 1, len(line), "day", f"{due:%Y-%m-%d}")] if due_at else []
+            yield Source(Reading(line, [*reading.facts, *day]), due_at or 0, name=name)
+
+    def _event_at(self, source: Source, fact: Fact) -> Event | None:
+        for event in sorted(source.events, key=lambda each: not each.timed):
+            at = self._agenda.wording.local(event.at or 0)
+            if event.at and fact.means in (f"{at:%Y-%m-%d}", event.timed and f"{at:%H:%M}"):
+                return event
+        return None
+
+    def _worded(self, source: Source, match: Match, room: int) -> str:
+        reading, item, (fact, *others) = source.reading, source.item, match.facts
+        if not item:
+            return f"{quote(reading, fact, room)}（{source.name}）"
+        value, event = " 或 ".join(map(reading.value, match.facts)), self._event_at(source, fact)
+        state = _STATES.get("".join({each.state for each in source.events}), "")
+        trips = (e for e in source.events if e.kind in TRIPS and not (others or state or item.marked_secret))
+        if trip := next(
+            (e for e in trips if e == event or (not fact.means and value in e.what + e.detail)), None
+        ):
+            return self._agenda.events.line(trip)
+        if event and not others:
+            value = self._agenda.events.when(event)
+        elif fact.kind == "day" and not re.search(r"\d", value):
+            value = self._agenda.wording.near(date.fromisoformat(fact.means))
+        elif fact.kind == "line" or item.secret:  # A value could be a part of the secret.
+            value = ""
+        day = self._agenda.wording.near(self._archive.day_of(item)).partition(" ")[0]
+        origin = f"#{item.id}，{day}" if item.file_kind is MEMO else f"#{item.id}《{item.title[:16]}》"
+        origin += f"第 {page} 页" if (page := page_at(source.whole, source.start + fact.start)) else ""
+        room = max(24, min(room - len(origin) - len(value) - 4, 100)) // len(match.facts)
+        said = "；".join(dict.fromkeys(quote(reading, each, room) for each in match.facts))
+        is_plain = not value or (value in said and len(said) < len(value) + 24)
+        return f"{'' if is_plain else f'{value}｜'}{said}（{origin}{state}）"
+
+
+def listing(lines: Sequence[tuple[int, str]], words: str = "") -> Receipt:
+    """Each line comes with its item's number, or 0. An answer has `words` only if it is none."""
+    shown = list(dict.fromkeys(lines))[:MOST_LINES]
+    text = "\n".join(
+        [*(line for _, line in shown), *[f"…还有 {len(lines) - MOST_LINES} 项"] * (len(lines) > MOST_LINES)]
+    )
+    numbers = tuple(dict.fromkeys(number for number, _ in shown if number))
+    return Receipt("", words, numbers, text, foreign=bool(text), marked=False)
+
+
+def _chosen(question: Question, equals: list[tuple[Source, Match]]) -> list[tuple[Source, Match]]:
+    """Of those that fit equally: all that are open, or else the newest and one that it does not supersede."""
+    newest = sorted(equals, key=lambda each: (-each[0].when, -each[0].number))
+    past, coming = [e for e in newest if not e[0].is_open], [e for e in newest[::-1] if e[0].is_open]
+    if question.has("every"):
+        return newest
+    if question.has("last") or question.has("next"):
+        return ((past or coming) if question.has("last") else (coming or past))[:1]
+    subjects = [_subject(question, *each) for each in past[:2]]
+    return coming[:_MOST_SHOWN] or past[: 1 if subjects[0] is not None and subjects[0] == subjects[-1] else 2]
+
+
+def _subject(question: Question, source: Source, match: Match) -> str | None:
+    """What a memo says before the words asked with: 小满 in 小满鞋码33, asked for 鞋码."""
+    if source.item and source.item.file_kind is not MEMO:
+        return None
+    starts = [span[0] for each in question.clues if each.is_needed for span, _ in each.places(source.reading)]
+    start = min(starts, default=match.facts[0].start)
+    clues = understood(source.reading.beside((start, start))[0], date.today()).clues
+    return "".join(each.word for each in clues if each.weight and not each.day)
+
+
+def _passages(text: str, question: Question) -> list[tuple[int, int]]:
+    """The stretches of a long text that hold the most of a question's words. Rare ones count most."""
+    worth: Counter[int] = Counter()
+    for forms in question.lookups:
+        found = re.finditer("(?i)" + "|".join(map(re.escape, forms)), text)
+        parts = {each.start() // _PASSAGE for each in found}
+        worth.update(dict.fromkeys(parts, 1 + 100 // (1 + len(parts))))
+    starts = (max(0, part * _PASSAGE - 50) for part, _ in worth.most_common(_PASSAGES))
+    return [(max(each - _PASSAGE, text.rfind("\n", 0, each) + 1), each + 2 * _PASSAGE) for each in starts]

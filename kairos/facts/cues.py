@@ -1,0 +1,45 @@
+"""The words and shapes of `printed.toml`, ready to match."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Kind:
+    """Of an item or an event. `printed.toml` explains the fields."""
+
+    name: str
+    called: str
+    signs: tuple[str, ...] = ()
+    titles: tuple[str, ...] = ()
+    before: str = ""
+    after: str = ""
+    verb: str = ""
+    lead: int = 60
+    along: str = ""
+    is_due: bool = False
+
+
+@cache
+def table(file: str) -> dict[str, Any]:
+    return tomllib.loads((resources.files(__package__) / f"{file}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def compiled(written: str) -> re.Pattern[str]:
+    parts = table("printed")["parts"]
+    whole = re.sub(r"(?<!\?P)<(\w+)>", lambda part: f"(?:{parts[part[1]]})", written)
+    return re.compile("".join(whole.split()).replace("_", " "))
+
+
+def cue(name: str) -> re.Pattern[str]:
+    return compiled(table("printed")["cues"][name])
+
+
+@cache
+def kinds() -> dict[str, Kind]:
+    return {name: Kind(name, **each) for name, each in table("printed")["kinds"].items()}

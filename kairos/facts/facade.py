@@ -1,0 +1,101 @@
+"""Facts as the rest of Kairos sees them."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import date
+
+from kairos.agenda import Agenda
+from kairos.agenda.events import Event
+from kairos.archive import Archive, Item, Scope
+from kairos.db import Database
+from kairos.errors import Refusal
+from kairos.facts import times
+from kairos.facts.answers import NOT_FOUND, Answers, listing
+from kairos.facts.cues import kinds, table
+from kairos.facts.matching import matched
+from kairos.facts.questions import LONGEST_QUESTION, understood
+from kairos.facts.reading import Reading, read
+from kairos.facts.scanning import Scanner
+from kairos.facts.store import Store
+from kairos.llm.client import Model
+from kairos.memory import Memory
+from kairos.owner import Owner, Receipt
+from kairos.text.folding import fold
+from kairos.when import periods
+from kairos.when.clocks import DAY
+from kairos.when.numerals import SMALL, number
+from kairos.when.repeats import instant
+from kairos.workers import Worker
+
+
+class Facts:
+    """Safe to use from any thread and any process."""
+
+    def __init__(
+        self,
+        db: Database,
+        owner: Owner,
+        archive: Archive,
+        memory: Memory,
+        agenda: Agenda,
+        model: Model | None,
+    ) -> None:
+        self._archive, self._memory, self._agenda = archive, memory, agenda
+        self._store = store = Store(db, archive)
+        self._answers = Answers(store, archive, memory, agenda)
+        self.scanner = Scanner(db, store, archive, agenda, owner, memory.core, model, agenda.wording.zone)
+
+    def workers(self) -> list[Worker]:
+        return [Worker("facts", self.scanner.step), Worker("facts by model", self.scanner.ask_model)]
+
+    def answer(self, question: str, may_read: Callable[[Item], bool]) -> Receipt:
+        words, events, lines = fold(question[:LONGEST_QUESTION]), self._agenda.events, None
+        if re.search(table("asked")["parcels"], words):
+            lines = [(each.item, events.line(each)) for each in events.coming() if each.kind == "parcel"]
+        elif re.search(table("asked")["diary"], words):
+            with suppress(Refusal):  # A day to come is a question like any other.
+                period = periods.take(words, self._agenda.wording.now())[0]
+                lines = self._diary(period) if period else None
+        if lines is None:
+            return self._answers.to(question, may_read)
+        lines = [(item, line) for item, line in lines if not item or may_read(self._archive.get(item))]
+        return listing(lines, "" if lines else NOT_FOUND)
+
+    def events(self, words: str, items: Sequence[int] = ()) -> list[Event]:
+        """The coming events that the words name, of these items or of all."""
+        coming = self._agenda.events.coming()
+        own = {each.identity for each in self._agenda.events.of(items)}
+        coming = [each for each in coming if each.identity in own] if items else coming
+        if nth := re.fullmatch(f"第({SMALL})[个条]|最后一个", words):
+            return coming[number(nth[1]) - 1 if nth[1] else -1 :][:1]
+        found: list[Event] = []
+        for name in re.split("[和跟、,，]|还有|以及", words):
+            question, scores = understood(name, self._archive.today()), {}
+            if not any(each.weight for each in question.clues):
+                return coming
+            for event in coming:
+                item = self._archive.get(event.item)
+                codes = " ".join([event.what, event.detail, *kinds()[event.kind].called.split()])
+                day = f"{self._agenda.wording.local(event.at):%Y-%m-%d}" if event.at else ""
+                said = Reading(f"{item.title}\n{item.note}\n{self._store.text(item)[:2000]}", ())
+                match = matched(question, read(f"{day} {codes}", self._archive.today()), said, [])
+                scores[event] = match.score if match and match.is_answer else 0
+            found += [each for each, score in scores.items() if score and score == max(scores.values())]
+        return list(dict.fromkeys(found))
+
+    def _diary(self, period: periods.Period) -> list[tuple[int, str]]:
+        """By when things happened, not by when they were said."""
+        wording, events = self._agenda.wording, self._agenda.events
+        start, end = instant(period.since, 0, wording.zone), instant(period.until, DAY, wording.zone)
+        happened = [each for each in events.between(start, min(end, wording.now().timestamp())) if each.at]
+        rows = [(wording.local(each.at or 0).date(), each.item, each.what) for each in happened]
+        # A bill is dated by the day that is printed on it, and its title holds its amount.
+        dated = self._archive.browse(Scope("", period.since, period.until, dated=True), limit=200)
+        has_event = {each.item for each in events.of([item.id for item in dated]) if each.at}
+        rows += [(self._archive.day_of(e, dated=True), e.id, e.title) for e in dated if e.id not in has_event]
+        for said, text in self._memory.episodes(start):
+            named = times.days_in(fold(text), day := wording.local(said).date())
+            if period.since <= (day := date.fromisoformat(named[0][2]) if named else day) <= period.until:
+                rows.append((day, 0, text[:60]))
+        return [(n, f"{wording.near(day)} {what}{f'（#{n}）' * bool(n)}") for day, n, what in sorted(rows)]

@@ -1,0 +1,152 @@
+"""How well one text answers a question, and where in it the answer stands."""
+
+import re
+from dataclasses import dataclass
+
+from kairos.facts.cues import compiled, cue, kinds, table
+from kairos.facts.questions import Question
+from kairos.facts.reading import CLAUSE, LINE, SENTENCE, Fact, Reading, Span
+
+_MOST_LACKING = 0.45
+"""Of the weight of the words that a text holds. Beyond that, it is about something else."""
+_MOST_PLACES, _MOST_FACTS = 8, 60
+_ALL_VOTES = 3.5
+_AS_GOOD = 0.15
+_FIGURE = re.compile(r"[\d一两二三四五六七八九十半]")
+_A_NOTE = 120
+"""Only in a text this short is whatever follows 在 a place."""
+
+
+@dataclass(frozen=True)
+class Match:
+    score: float
+    facts: list[Fact]
+    """The best one, and another that is as good. Of the kind `line` if only the line is certain."""
+    is_answer: bool
+    """If not, the text is only close."""
+
+
+def matched(question: Question, reading: Reading, title: Reading, timely: list[Fact]) -> Match | None:
+    """`timely` are the times of the item's events, which are likelier to be meant than its other times."""
+    places = {each: each.places(reading)[:_MOST_PLACES] for each in question.clues if each.weight}
+    titled = {each: max((sure for _, sure in each.places(title)), default=0) for each in places}
+    sure = {each: max([titled[each], *(sure for _, sure in found)]) for each, found in places.items()}
+    needed = [each for each in places if each.is_needed]
+    absent = [each for each in needed if not sure[each]]
+    held = sum(each.weight * sure[each] for each in needed)
+    # A character that the text has in another word, as 费 in 缴费 for 费用, is less of a lack.
+    lacking = sum(each.weight / (1 + (each.role == "own" and each.word in reading.folded)) for each in absent)
+    hinted = [sure[each] for each in places if each.role == "hints" and "@end" not in each.forms]
+    is_other = held <= lacking if needed else not any(hinted) and (hinted or not question.wants)
+    unmet = (
+        each.word
+        for each in places
+        if each.role == "hints" and not sure[each] and len(reading.text) < _A_NOTE / 2
+    )
+    rivals = (
+        e
+        for word in unmet
+        for group in table("asked")["contrasts"]
+        if word in group.split()
+        for e in group.split()
+    )
+    if (
+        is_other
+        or any(each in reading.folded for each in rivals)
+        or any(each.role == "names" for each in absent)
+    ):
+        return None
+    if not (facts := _candidates(question, reading)):
+        return Match(held - lacking, [], False) if held >= 2 else None
+
+    near = {each: [_nearness(reading, found, fact) for fact in facts] for each, found in places.items()}
+    merits = _priors(question, reading, facts, timely)
+    # Each word votes for the facts nearest to it. One that names the whole item says little of where to look.
+    votes = {
+        e: min(e.weight, 2) * (4 if e in question.focus else 0.25 if titled[e] else 1)
+        for e in places
+        if places[e]
+    }
+    for clue, weight in votes.items():
+        share = weight * min(1, _ALL_VOTES / sum(votes.values())) / max(near[clue]) ** 0.6
+        merits = [merit + share * nearness for merit, nearness in zip(merits, near[clue], strict=True)]
+    best = merits.index(max(merits))
+    equals = (e for e, merit in zip(facts, merits, strict=True) if merits[best] - merit < _AS_GOOD)
+    others = [
+        e
+        for e in equals
+        if e.kind == facts[best].kind != "line" and reading.value(e) != reading.value(facts[best])
+    ]
+    score = sum(e.weight * (0.7 * sure[e] + 0.3 * max(near[e][best], 0.7 * titled[e])) for e in needed)
+    has_focus = all(places[each] or each.word in reading.folded for each in question.focus[-1:])
+    has_focus &= not question.wants_figure or bool(_FIGURE.search(quote(reading, facts[best], 50)))
+    is_about_it = lacking - sum(each.weight for each in absent if each.weight < 1) / 2 <= _MOST_LACKING * held
+    return Match(score + 0.4 * sum(hinted) - lacking, [facts[best], *others[:1]], has_focus and is_about_it)
+
+
+def quote(reading: Reading, fact: Fact, longest: int) -> str:
+    """The fact with as many whole clauses of its line as fit."""
+    start, end = fact.start, min(fact.end, fact.start + longest)
+    first, last = reading.around((start, end), LINE)
+    if fact.kind == "line":  # A heading, or a question in a chat, leads to the next lines.
+        last = len(reading.text)
+    for marks, step in [(CLAUSE + " ", 0), (CLAUSE, 0), *[(CLAUSE, 1), (CLAUSE, -1)] * 6]:
+        low, high = reading.around((max(0, start + min(step, 0)), end + max(step, 0)), marks)
+        if min(high, last) - max(low, first) <= longest:
+            start, end = max(low, first), min(high, last)
+    # The gate knows the part of a secret by the mark of its cut.
+    head, tail = ("…" * (a != b) for a, b in zip((start, end), reading.around((start, end)), strict=True))
+    return head + " ".join(reading.text[start:end].split()).strip("，,。") + tail
+
+
+def _candidates(question: Question, reading: Reading) -> list[Fact]:
+    """The facts of the kinds asked for, or a value with the very label. With no kind, every clause."""
+    if not question.wants:
+        ends = [at for at, each in enumerate(reading.folded + "\n") if each in CLAUSE]
+        clauses = (Fact(start + 1, end, "line") for start, end in zip([-1, *ends], ends, strict=False))
+        return [each for each in clauses if reading.value(each)]
+    facts = [e for e in reading.of(*question.wants) if e.kind != "whereabouts" or len(reading.text) < _A_NOTE]
+    asked = [each.word for each in question.clues if each.wants == question.wants]
+    labels = ((each, reading.beside(each.span, CLAUSE + " ")[0] + each.means) for each in reading.of("field"))
+    facts = facts[:_MOST_FACTS] or [each for each, label in labels if any(word in label for word in asked)]
+    is_jotted = (
+        len(reading.text) < _A_NOTE / 3
+        and any(e.is_needed for e in question.clues)
+        and _FIGURE.search(reading.folded)
+    )
+    return facts or [Fact(0, len(reading.text), "line")] * bool(
+        is_jotted and not reading.of("sender", "day", "amount", "phone")
+    )
+
+
+def _priors(question: Question, reading: Reading, facts: list[Fact], timely: list[Fact]) -> list[float]:
+    """What speaks for each fact, wherever the question's words stand."""
+    befores = [reading.beside(each.span)[0] for each in timely]
+    is_due = any(compiled(kind.before).search(e) for e in befores for kind in kinds().values() if kind.before)
+    if any("@end" in each.forms for each in question.clues) and not is_due:
+        timely = [next((e for e in reading.of(fact.kind) if e.start > fact.start), fact) for fact in timely]
+    subject = "".join(each.word for each in question.clues if each.is_needed)
+
+    def prior(fact: Fact) -> float:
+        value = reading.folded[fact.start : fact.end]
+        if fact.kind not in question.wants:
+            return 0.5 * bool(question.wants_figure and re.search(r"\d", value))
+        before = reading.beside(fact.span)[0]
+        is_aside = fact.means and cue("aside_before").search(before)
+        is_likely = (fact in timely) + 2 * (fact.kind == "place" and before.rstrip().endswith(":"))
+        # A place that only repeats the question's words answers nothing.
+        repeated = sum(each in subject for each in value) / len(value) * (fact.kind == "venue")
+        return 0.7 * is_likely - 0.3 * bool(is_aside) - 0.4 * question.wants.index(fact.kind) - 5 * repeated
+
+    return list(map(prior, facts))
+
+
+def _nearness(reading: Reading, places: list[tuple[Span, float]], fact: Fact) -> float:
+    """1 for a word in the fact or just before it, and less with each clause and line between them."""
+    nearest = 0.0
+    for (start, end), sure in places:
+        is_before = start < fact.end
+        between = reading.folded[end : fact.start] if is_before else reading.folded[fact.end : start]
+        breaks = between.count(",") + 2 * sum(map(between.count, SENTENCE)) + between.count(" ") / 2
+        nearest = max(nearest, sure / (1 + (0.3 * breaks + len(between) / 40) * (1 if is_before else 2)))
+    return nearest

@@ -1,0 +1,217 @@
+"""The events in a reading, and the title that its facts give an item."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import date, datetime, tzinfo
+from itertools import pairwise
+
+from kairos.agenda.events import Event
+from kairos.facts.cues import Kind, compiled, cue, kinds
+from kairos.facts.reading import LINE, SENTENCE, TRIPS, Fact, Reading, Span
+from kairos.when.clocks import DAY
+from kairos.when.days import date_in_words
+
+MOST_EVENTS = 8
+_MOST_TIMES = 50
+_LONGEST_NAME = 20
+_SHORT = 300
+
+
+@dataclass(frozen=True)
+class _Moment:
+    day: str
+    clock: str
+    kind: Kind
+    span: Span
+    """With the clock beside it, and the other end of its range."""
+
+
+def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) -> tuple[str, list[Event]]:
+    """A title, if the facts give one, and the events. `title` names one that has no words of its own."""
+    sender = reading.values("sender")[:1]
+    if reading.is_scam:
+        return " ".join([*sender, "疑似诈骗"]), []
+    if reading.is_advert or reading.is_news:
+        return "".join(f"{each} 广告" for each in sender) * reading.is_advert, []
+    own, moments = reading.kind, list(_moments(reading, today.isoformat()))
+    if own and own.name in ("hotel", "parcel"):
+        moments = sorted(moments, key=lambda each: each.day)[:1]
+    by_kind, events = _title(reading, own, moments, today) if own else "", list[Event]()
+    legs = list(dict.fromkeys((each.day, each.clock) for each in moments if each.kind is own))
+    for moment in moments:
+        kind, leg = moment.kind, legs.index((moment.day, moment.clock)) if moment.kind is own else 0
+        # Of several events in one notice, each takes only what stands in its own sentence.
+        part = reading.around(moment.span, SENTENCE) if moments[1:] and kind is not own else None
+        what = _name(reading, moment, leg, re.sub(r" ?\d+月\d+日.*", "", by_kind) or title)
+        at = datetime.fromisoformat(f"{moment.day} {moment.clock or '09:00'}").replace(tzinfo=zone)
+        timing = at.timestamp(), bool(moment.clock), max(kind.lead * 60, DAY * (not moment.clock))
+        detail = _detail(reading, kind, part, leg)
+        event = Event(item, kind.name, what, kind.verb, detail * (detail not in what), *timing)
+        same = [each for each in events if _is_said_again(each, event, zone)]
+        if not same or (event.timed and not same[0].timed):
+            events = [*(each for each in events if each not in same), event]
+    if own and own.name == "parcel" and not cue("ended").search(reading.folded):
+        waiting = Event(item, own.name, by_kind or "快递", own.verb, _detail(reading, own, None, 0))
+        return by_kind, [replace(each, what=waiting.what) for each in events] or [waiting]
+    start = datetime.combine(today, datetime.min.time(), zone).timestamp()
+    events = sorted(events, key=lambda each: ((each.at or 0) < start, each.at))[:MOST_EVENTS]
+    coming = {each.what: each.at for each in events if each.at and each.at >= start}
+    if by_kind or len(reading.text) > 2 * _SHORT:
+        return by_kind, events
+    if len(coming) == 1:
+        [(what, moment_at)] = coming.items()
+        return f"{what} {date_in_words(datetime.fromtimestamp(moment_at, zone))}", events
+    paid = [f"{name} {amount}" for name in sender for amount in reading.values("amount")[:1]]
+    return "、".join(sorted(coming, key=len)[:2]) + "等" * (len(coming) > 2) or "".join(paid), events
+
+
+def _title(reading: Reading, kind: Kind, moments: list[_Moment], today: date) -> str:
+    values = {each.kind: reading.value(each) for each in reversed(reading.facts) if each.kind != "day"}
+    past = [each.means for each in reading.of("day") if each.means <= today.isoformat()]
+    if days := [each.day for each in moments] if kind.along else past[-1:]:
+        values["day"] = date_in_words(date.fromisoformat(days[0]))
+    if routes := reading.routes():
+        values["route"] = routes[0]
+    if noun := compiled(kind.signs[0]).search(reading.folded):
+        values["noun"] = re.sub("^身份$", "身份证", noun[0])
+    for template in kind.titles:
+        with suppress(KeyError):
+            return template.format_map(values)
+    return ""
+
+
+def _moments(reading: Reading, today: str) -> Iterator[_Moment]:
+    days = reading.of("day")[:_MOST_TIMES]
+    gaps = ((a, b, reading.folded[_with_clocks(reading, a.end) : b.start]) for a, b in pairwise(days))
+    ranges = {first: last for first, last, gap in gaps if cue("until").fullmatch(gap)}
+    for first in (each for each in days if each not in ranges.values()):
+        span = first.start, _with_clocks(reading, ranges.get(first, first).end)
+        before, after = reading.beside(span)
+        before = re.split(r"\d[日号]|\d:\d\d", before)[-1]
+        if not (kind := _kind(reading.kind, before, after)):
+            continue
+        day = ranges.get(first, first) if kind.is_due else first
+        moment = _Moment(day.means, _clock(reading, day, days, is_due=kind.is_due), kind, span)
+        is_no_plan = _is_aside(before, after) or _is_called_off(reading, span)
+        if _models_name(reading, span) or (not is_no_plan and _has_a_reason(reading, moment, today)):
+            yield moment
+
+
+def _kind(own: Kind | None, before: str, after: str) -> Kind | None:
+    """Of a parcel only its last day counts, and of a booking not the last day for changing it."""
+    due = (each for each in kinds().values() if each.before)
+    cued = next(
+        (e for e in due if compiled(e.before).search(before) or compiled(e.after).search(after)), None
+    )
+    if own and own.verb:
+        return own if own.is_due == bool(cued) else None
+    return cued or own or kinds()["plan"]
+
+
+def _has_a_reason(reading: Reading, moment: _Moment, today: str) -> bool:
+    """Whether its words make more of it than a time stamp, a signature or a mention."""
+    kind, (start, end) = moment.kind, moment.span
+    line = reading.folded[slice(*reading.around(moment.span, LINE))]
+    if kind.verb:
+        return True
+    if moment.day <= today and (cue("stamp").fullmatch(line) or len(line) <= end - start + 1):
+        return False
+    if cue("happening").search(reading.folded[max(0, start - 40) : end + 40]) or kind.signs:
+        return bool(kind.along or cue("happening").search(line))
+    is_bidden = len(reading.text) < _SHORT and cue("bidding").search(reading.folded)
+    return moment.day >= today if moment.clock else moment.day > today and bool(is_bidden)
+
+
+def _with_clocks(reading: Reading, end: int) -> int:
+    """Where the clocks end that follow a position at once."""
+    for clock in reading.of("clock")[:_MOST_TIMES]:
+        gap = reading.folded[end : clock.start]
+        if clock.start >= end - 1 and (not gap.strip(" ,)早晚的") or cue("until").fullmatch(gap)):
+            end = clock.end
+    return end
+
+
+def _is_aside(before: str, after: str) -> bool:
+    is_new = cue("moved").search(before[-8:])
+    return bool(cue("aside_after").search(after) or (cue("aside_before").search(before) and not is_new))
+
+
+def _is_called_off(reading: Reading, span: Span) -> bool:
+    """On a slip the words count wherever they stand. A day before 改到 is the old one."""
+    before, after = reading.beside(span, SENTENCE)
+    if cue("moved").search(reading.folded):
+        new = cue("moved").search(after)
+        return bool(new and any(0 <= each.start - span[1] - new.end() < 4 for each in reading.of("day")))
+    own_words = before.rpartition(",")[2] + " " + re.split(r",(?=[^,]*(?:\d[日号]|[周天]))", after)[0]
+    return bool(cue("ended").search(reading.folded if reading.kind else own_words))
+
+
+def _clock(reading: Reading, day: Fact, days: list[Fact], *, is_due: bool) -> str:
+    """The one beside the day, or one that is called the start, or the nearest that no other day has."""
+    following = min([len(reading.text), *(each.start for each in days if each.start > day.start)])
+    last = min(following, reading.around(day.span)[1] if is_due else reading.around(day.span, SENTENCE)[1])
+    ranked = []
+    for clock in reading.of("clock")[:_MOST_TIMES]:
+        (before, after), (start, end) = reading.beside(clock.span), reading.around(clock.span, LINE)
+        is_own = day.end - 1 <= clock.start < last
+        is_below = day.start < clock.start < min(day.start + 80, following)
+        is_near = reading.kind or (is_below and not cue("stamp").fullmatch(reading.folded[start:end]))
+        is_free = not is_due and not any(start <= each.start < end and each != day for each in days)
+        if (is_own or (is_near and is_free)) and not _is_aside(before, after):
+            is_other_end = bool(re.search(r"[\d点分半] ?[-~至到]+ ?$", before)) != is_due
+            is_beside = is_own and clock.start - day.end < 4 and not is_other_end
+            is_start = cue("start_before").search(before) or cue("start_after").search(after)
+            lines = reading.folded.count("\n", *sorted((day.start, clock.start)))
+            ranked.append((not is_beside, not is_start, is_other_end, not is_own, lines, clock))
+    return min(ranked)[-1].means if ranked else ""
+
+
+def _models_name(reading: Reading, span: Span) -> str:
+    return next((e.means for e in reading.of("event") if e.start < span[1] and span[0] < e.end), "")
+
+
+def _name(reading: Reading, moment: _Moment, leg: int, title: str) -> str:
+    """The words of its clause, or else those of its sentence or its item that say what happens."""
+    kind, happening = moment.kind, cue("happening").search
+    if kind.name in TRIPS:
+        return " ".join(e[min(leg, len(e) - 1)] for e in (reading.values(kind.name), reading.routes()) if e)
+    if reading.kind and (kind.name == "expiry" or (kind is reading.kind and kind.along)):
+        return title
+    clause, taken = (
+        range(*reading.around(moment.span)),
+        reading.of("day", "clock", "place", "address", "phone"),
+    )
+    rest = "".join(" " if any(e.start <= at < e.end for e in taken) else reading.text[at] for at in clause)
+    pieces = (cue("filler").sub("", each).strip("、的 ") for each in re.split("[ ：:（）()，~]+", rest))
+    words = [e for e in pieces if re.search("[一-鿿]{2}", e) and not compiled("<label>").fullmatch(e)]
+    headings = [] if cue("stamp").search(reading.folded) else re.findall(r"^([\w ]{4,20})\n", reading.text)
+    nearby = (happening(reading.folded, *e) for e in (reading.around(moment.span, SENTENCE), (0, _SHORT)))
+    choices = [
+        _models_name(reading, moment.span),
+        *reading.values("subject"),
+        *filter(happening, words + headings),
+        *(each for each in words if len(each) > 3 or kind.is_due),
+        *headings,
+        *(each[0] for each in nearby if each),
+        *words,
+    ]
+    name = next(filter(None, choices), "")[-_LONGEST_NAME:]
+    return " ".join([*reading.values("sender")[: len(name) < 5], name]).strip() or title[:_LONGEST_NAME]
+
+
+def _detail(reading: Reading, kind: Kind, part: Span | None, leg: int) -> str:
+    details = []
+    for name, _, label in (each.partition(":") for each in kind.along.split()):
+        facts = (each for each in reading.of(name) if not part or part[0] <= each.start < part[1])
+        if values := list(dict.fromkeys(map(reading.value, facts))):
+            value = "、".join(values[:5]) if name == "pickup" else values[min(leg, len(values) - 1)]
+            details.append(f"{label} {value}".strip())
+    return "，".join(details)
+
+
+def _is_said_again(one: Event, other: Event, zone: tzinfo) -> bool:
+    days = {datetime.fromtimestamp(each.at or 0, zone).date() for each in (one, other)}
+    is_alike = one.what == other.what or (one.kind == other.kind != "plan" and one.timed != other.timed)
+    return len(days) == 1 and (is_alike or (one.timed and one.at == other.at))

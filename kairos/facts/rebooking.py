@@ -1,0 +1,57 @@
+"""How a new item bears on an earlier event: it is the same again, or it moves or ends it."""
+
+from collections.abc import Mapping, Sequence
+from datetime import datetime, tzinfo
+
+from kairos.agenda.events import Event
+from kairos.facts.cues import cue
+from kairos.facts.reading import TRIPS, Reading
+from kairos.text.terms import coverage
+
+_REFERENCES = ("order", "tracking", "pickup", "train", "flight")
+_ALIKE = 0.6
+_ENOUGH = 2
+
+
+def is_twin(one: Event, other: Event) -> bool:
+    """The same ticket or notice, as a picture and as a text, or sent by two people."""
+    is_alike = max(coverage(one.what, other.what), coverage(other.what, one.what)) >= _ALIKE
+    is_booked = one.timed and one.kind != "plan"
+    return bool(one.at) and (one.at, one.kind) == (other.at, other.kind) and (is_alike or is_booked)
+
+
+def may_change_events(reading: Reading) -> bool:
+    cues = cue("moved").search(reading.folded) or cue("ended").search(reading.folded)
+    return bool(cues or reading.of("pickup")) and not (reading.is_scam or reading.is_advert)
+
+
+def replaced(
+    reading: Reading, found: Sequence[Event], earlier: Mapping[Event, Reading], zone: tzinfo
+) -> list[Event]:
+    """The earlier events that a rebooking, a refund or a second pickup notice speaks of."""
+    is_moved = bool(found and cue("moved").search(reading.folded))
+    if not (is_moved or cue("ended").search(reading.folded)):
+        return [event for event, old in earlier.items() if "pickup" in _shared(reading, old)]
+    days, evidence = {each.means for each in reading.of("day")}, {}
+    for event, old in earlier.items():
+        shared, names = _shared(reading, old), [*cue("happening").findall(event.what), event.what]
+        is_that_day = event.at is not None and f"{datetime.fromtimestamp(event.at, zone):%Y-%m-%d}" in days
+        is_named = any(coverage(each, reading.text) >= _ALIKE for each in names)
+        if event.kind in TRIPS:  # The way back is another trip.
+            is_named = any(all(town in event.what for town in way) for way in _ways(reading) & _ways(old))
+        is_other = not shared and any(reading.of(kind) and old.of(kind) for kind in _REFERENCES)
+        # A refund that names another day is of another ticket, even for the same train.
+        is_other_day = days and not is_that_day and (event.kind in TRIPS or not shared)
+        if not ((is_other and not is_named) if is_moved else (is_other or is_other_day)):
+            evidence[event] = 2 * len(shared) + is_that_day + is_named * (1 + (reading.kind == old.kind))
+    best = [event for event, weight in evidence.items() if weight == max(_ENOUGH, *evidence.values())]
+    return best[:1] if is_moved else best
+
+
+def _shared(one: Reading, other: Reading) -> list[str]:
+    return [kind for kind in _REFERENCES if {*one.values(kind)} & {*other.values(kind)}]
+
+
+def _ways(reading: Reading) -> set[tuple[str, ...]]:
+    """From town to town, by whichever stations."""
+    return {tuple(reading.value(station)[:2] for station in leg) for leg in reading.legs}

@@ -1,0 +1,174 @@
+"""Reads each item that is new or changed, and brings the agenda's events into line with it."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from datetime import tzinfo
+
+from loguru import logger
+from pydantic import BaseModel, ConfigDict, Field, OnErrorOmit
+
+from kairos.agenda import Agenda
+from kairos.agenda.events import Event
+from kairos.archive import Archive, FiledBy, Item
+from kairos.archive.dependencies import Description
+from kairos.archive.kinds.memo import MEMO
+from kairos.archive.storage.names import one_line
+from kairos.db import Database
+from kairos.errors import Refusal
+from kairos.facts.cues import cue, kinds
+from kairos.facts.noticing import noticed
+from kairos.facts.reading import Fact, Reading
+from kairos.facts.rebooking import is_twin, may_change_events, replaced
+from kairos.facts.store import AWAITS_MODEL, Store
+from kairos.files import prompt
+from kairos.llm.client import Model
+from kairos.llm.providers import ModelError
+from kairos.owner import Owner, Route
+from kairos.text.folding import fold
+from kairos.when.clocks import LENGTH, read_length
+
+_MARKER = "facts.marker"
+_BATCH = 20
+_SCAM = "⚠ 像是诈骗：别点里面的链接，别转账，别给验证码。"
+
+
+class _Found(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    label: str = Field(min_length=1)
+    value: str = Field(min_length=1)
+
+
+class _Answer(BaseModel):
+    facts: list[OnErrorOmit[_Found]] = []
+    events: list[OnErrorOmit[_Found]] = []
+
+
+@dataclass
+class Scanner:
+    _db: Database
+    _store: Store
+    _archive: Archive
+    _agenda: Agenda
+    _owner: Owner
+    _core: Callable[[], str]
+    _model: Model | None
+    _zone: tzinfo
+
+    def describe(self, item: Item, route: Route | None, as_bill: Description) -> Description:
+        """For the receipt of an item just classified. A ticket is titled by its trip, not its price."""
+        reading = self._store.reading(item)
+        # A memo's changes are those of the request that saves it, and one undo takes back all of them.
+        as_one = nullcontext() if item.file_kind is MEMO else self._owner.journal.request(f"facts:{item.id}")
+        is_worth_asking = self._model and route and reading.of("day", "field", "amount", "phone")
+        with as_one:
+            own = self._take(item, reading, route, awaits_model=bool(is_worth_asking))
+        title = (own.title if reading.kind and reading.kind.along else "") or as_bill.title or own.title
+        return Description(title, as_bill.summary, (*as_bill.remarks, *own.remarks), own.question)
+
+    def step(self) -> float | None:
+        """Earlier items, imported ones and memos that were changed, oldest first. They offer nothing."""
+        changed = self._archive.changed_after(self._db.get(_MARKER, 0), _BATCH)
+        for item in self._archive.originals.kept(list(changed)):
+            if item.filed_at and not self._store.is_current(item):
+                self._take(item, self._store.reading(item), None)
+        if changed:
+            with self._db.write(sync=False):
+                self._db.set(_MARKER, max(changed.values()))
+        return 0 if changed else None
+
+    def ask_model(self) -> float | None:
+        """A model adds what it can point at in the text. It is asked once, and never about a secret item."""
+        waiting = (
+            e for e in self._archive.originals.kept(self._store.latest(AWAITS_MODEL, 100)) if e.filed_at
+        )
+        item = next((each for each in waiting if self._store.is_current(each)), None)
+        if not (self._model and item):
+            return None
+        reading, answer, route = self._store.reading(item), _Answer(), item.route or Route.OWNER
+        try:
+            if not item.stays_home:
+                answer = self._model.ask_json(prompt(__package__, "read"), reading.text[:3000], _Answer)
+        except ModelError as error:
+            logger.info("no model read the facts of #{}: {}", item.id, error)
+        added = [*_placed(answer.facts, "field", reading), *_placed(answer.events, "event", reading)]
+        with self._db.write():
+            if self._store.reading(item) == reading:  # It may have been edited meanwhile.
+                told = self._take(item, Reading(reading.text, sorted([*reading.facts, *added])), route)
+                text = "\n".join([f"{item.place}里还有：", *told.remarks])
+                if told.question:
+                    self._owner.outbox.send(text, route=route, about=[item.id], question=told.question)
+        return 0
+
+    def _take(
+        self, item: Item, reading: Reading, route: Route | None, *, awaits_model: bool = False
+    ) -> Description:
+        """Stores its facts and its events. Only with a `route` is anything offered."""
+        events, day = self._agenda.events, self._archive.day_of(item, dated=True)
+        title, found = noticed(reading, item.id, item.title, day, self._zone)
+        is_named = item.owners_title or item.file_kind.is_address or item.name.startswith(item.title)
+        title = title if item.filed_by is FiledBy.LOCAL and not is_named else ""
+        with self._db.write(sync=False):
+            if not self._archive.originals.kept([item.id]):
+                return Description()
+            self._store.put(item, reading, awaits_model=awaits_model)
+            lines, added = self._enter(item, reading, found, undoable=bool(route))
+            offered = []
+            for event in (e for e in added if route and e.at and e.is_coming and not events.reminder(e)):
+                lines += (followed := self._as_instructed(event))
+                offered += [] if followed else [event]
+            offer, question = events.offer(offered, route, title) if offered and route else ([], None)
+        return Description(title, "", (*[_SCAM] * reading.is_scam, *lines, *offer), question)
+
+    def _enter(
+        self, item: Item, reading: Reading, found: list[Event], *, undoable: bool
+    ) -> tuple[list[str], list[Event]]:
+        """Returns what became of earlier events, and the events that are new."""
+        events, lines, added = self._agenda.events, [], []
+        stored, may_change = events.of([item.id]), may_change_events(reading)
+        others = [each for each in events.coming() if each.item < item.id] if found or may_change else []
+        twins = {each: other for each in found for other in others if is_twin(each, other)}
+        gone = [each for each in stored if each.is_coming and all(each.at != new.at for new in found)]
+        if may_change and not stored:
+            earlier = {
+                e: self._store.reading(self._archive.get(e.item)) for e in others if e not in twins.values()
+            }
+            gone += replaced(reading, [each for each in found if each not in twins], earlier, self._zone)
+        for new in (each for each in found if all(each.at != old.at for old in stored)):
+            old = twins.get(new) or (gone.pop(0) if gone else None)
+            event = events.add(replace(new, first=old.identity if old else None), item.dated_at)
+            added += [] if new in twins else [event]
+            if old and new not in twins:
+                events.close(old, "ended", by=event, undoable=undoable)
+            if old and (new in twins or new.kind == "parcel"):
+                lines.append(f"和 #{old.item} 是同一件事，已在日程里。")
+            elif old:
+                follows = "，提醒也跟着改了" * bool(events.reminder(event))
+                lines.append(f"已改期：{events.heading(event)}（原来是 #{old.item}）{follows}")
+        for old in gone:
+            lines.append(
+                f"已从日程里去掉：{old.what}（#{old.item}）" + "，提醒也取消了" * bool(events.reminder(old))
+            )
+            events.close(old, "done" if old.kind == "parcel" else "ended", undoable=undoable)
+        return lines, added
+
+    def _as_instructed(self, event: Event) -> list[str]:
+        """Follows a line of the memory such as 以后火车票都提前3小时提醒我, if there is one for its kind."""
+        events, called = self._agenda.events, kinds()[event.kind].called.split()
+        names = [*(each for each in called if len(each) > 1), *cue("happening").findall(event.what)]
+        for line in reversed(fold(self._core()).splitlines()):
+            if "提醒" in line and cue("standing").search(line) and any(each in line for each in names):
+                if cue("never").search(line):
+                    return [events.heading(event)]
+                with suppress(Refusal):
+                    ahead = re.search(f"前({LENGTH})", line)
+                    return [events.remind(event, read_length(ahead[1]) if ahead else None).text]
+        return []
+
+
+def _placed(found: list[_Found], kind: str, reading: Reading) -> Iterator[Fact]:
+    for each in found[:30]:
+        if (start := reading.folded.find(value := fold(each.value))) >= 0:
+            yield Fact(start, start + len(value), kind, one_line(each.label, 20))

@@ -1,0 +1,75 @@
+"""The facts of each item, as they were last read."""
+
+import hashlib
+from dataclasses import dataclass
+
+from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text, delete, insert, select
+
+from kairos.archive import Archive, Item
+from kairos.db import Database, metadata
+from kairos.facts.layout import laid_out
+from kairos.facts.reading import Fact, Reading, read
+
+LONGEST_READ = 8000
+"""Beyond this, facts are read only when a question leads there."""
+
+facts = Table(
+    "facts",
+    metadata,
+    Column("item", Integer, ForeignKey("archive_items.id", ondelete="CASCADE"), primary_key=True),
+    Column("kind", Text, primary_key=True),
+    Column("found", JSON, nullable=False),
+    Index("ix_facts_by_kind", "kind", "item"),
+)
+# Beside the kinds of fact and the item's own kind: a digest of what was read, and a mark for the model.
+_DIGEST, AWAITS_MODEL = "digest", "awaits model"
+
+
+@dataclass
+class Store:
+    _db: Database
+    _archive: Archive
+
+    def text(self, item: Item) -> str:
+        is_typed = not (item.file_kind.is_picture or item.suffix in (".pdf", ".ofd"))
+        return laid_out(self._archive.originals.content(item.id), is_typed=is_typed)
+
+    def is_current(self, item: Item) -> bool:
+        return self._stored(item, self.text(item)) is not None
+
+    def _stored(self, item: Item, text: str) -> Reading | None:
+        """None unless it was read from this very text."""
+        with self._db.read() as connection:
+            rows = dict(
+                connection.execute(select(facts.c.kind, facts.c.found).where(facts.c.item == item.id)).all()
+            )
+        if rows.pop(_DIGEST, None) != _digest(text):
+            return None
+        return Reading(text[:LONGEST_READ], sorted(Fact(*each) for found in rows.values() for each in found))
+
+    def reading(self, item: Item, text: str = "") -> Reading:
+        text = text or self.text(item)
+        return self._stored(item, text) or read(text[:LONGEST_READ], self._archive.day_of(item, dated=True))
+
+    def put(self, item: Item, reading: Reading, *, awaits_model: bool) -> None:
+        kinds = {
+            *(e.kind for e in reading.facts),
+            *[AWAITS_MODEL] * awaits_model,
+            *([reading.kind.name] if reading.kind else []),
+        }
+        found = {kind: reading.of(kind) for kind in kinds} | {_DIGEST: _digest(reading.text)}
+        with self._db.write() as connection:
+            connection.execute(delete(facts).where(facts.c.item == item.id))
+            connection.execute(
+                insert(facts), [{"item": item.id, "kind": k, "found": v} for k, v in found.items()]
+            )
+
+    def latest(self, kind: str, most: int) -> list[int]:
+        """The newest items that are of a kind, or have a fact of it."""
+        newest = select(facts.c.item).where(facts.c.kind == kind).order_by(facts.c.item.desc())
+        with self._db.read() as connection:
+            return list(connection.scalars(newest.limit(most)))
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text[:LONGEST_READ].encode()).hexdigest()[:16]

@@ -1,0 +1,154 @@
+"""Answers and events between the loopback servers."""
+
+from datetime import datetime, timedelta
+
+import icalendar
+from sqlalchemy import delete
+
+from kairos.agenda.events import events
+from kairos.facts.store import facts
+from tests.pictures import screenshot
+from tests.servers.model import call
+from tests.waiting import until
+
+TRAIN = "【12306】订单E123456789，您已购1月5日G13次7车12A号，北京南站09:00开，到上海虹桥站。"
+NOTICE = "各位家长：1月8日下午2点开家长会，地点：三楼礼堂。1月12日上午8点期末考试。请于1月6日前交餐费360元。"
+PARCELS = (
+    "【菜鸟驿站】您的中通包裹已到阳光小区驿站，请凭取件码3-2-1104领取。",
+    "【丰巢】您的顺丰快件已存放至东门丰巢柜，取件码88231907。",
+)
+
+
+def save(chat, *texts):
+    return [chat.ask(f"/save {each}") for each in texts][-1]
+
+
+def ringing(chat):
+    wording = chat.app.agenda.wording
+    return [f"{wording.local(each.next_at):%m-%d %H:%M}" for each in chat.app.agenda.reminders.pending()]
+
+
+def test_a_ticket_in_a_picture_is_titled_offered_answered_and_rings_with_its_seat(chat, clock):
+    lines = ["预订成功", "1月5日 周二", "北京南 G13 上海虹桥", "09:00 开", "二等座 7车12A", "票价 ¥662.00"]
+    chat.wechat.send_image(screenshot(lines))
+    receipt = chat.hears("已存档").text
+    assert "【出行】《G13 北京南→上海虹桥》" in receipt
+    assert "1月5日 周二 09:00 发车。要提前 2 小时提醒你吗？" in receipt
+    assert "07:00" in chat.ask("好")
+    assert chat.ask("/lookup 去上海的车几点") == "1月5日 周二 09:00，G13 北京南→上海虹桥，7车12A（#1）"
+    assert chat.ask("/lookup 去杭州的车几点").startswith("没有找到")
+    clock.move_to(datetime.fromisoformat("2027-01-05T07:00:01+08:00"))
+    chat.restart().wechat.say("/reminders")  # WeChat's window has shut meanwhile.
+    assert "7车12A" in chat.hears("⏰").text
+
+
+def test_a_notice_gives_three_events_which_show_without_a_yes_and_one_is_chosen(chat):
+    receipt = save(chat, NOTICE)
+    assert all(each in receipt for each in ("1月6日", "1月8日 周五 14:00", "1月12日 周二 08:00"))
+    assert "14:00，开家长会，三楼礼堂" in chat.ask("/reminders 下周")
+    assert not ringing(chat)
+    chat.ask("/event remind 家长会 提前一天")
+    assert ringing(chat) == ["01-07 14:00"]
+
+
+def test_a_rebooking_moves_the_reminder_a_refund_ends_it_and_undo_brings_it_back(chat):
+    save(chat, TRAIN)
+    chat.ask("好")
+    assert "同一件事" in save(chat, "1月5日 G13次 北京南09:00开 上海虹桥 二等座")
+    save(chat, "【12306】订单E123456789改签成功，1月6日G15次3车2F号，北京南站11:00开，到上海虹桥站。")
+    assert ringing(chat) == ["01-06 09:00"]
+    assert "提醒也取消了" in save(chat, "【12306】订单E123456789，1月6日G15次退票成功。")
+    assert not ringing(chat)
+    assert not chat.app.agenda.events.coming()
+    chat.ask("/undo")
+    assert ringing(chat) == ["01-06 09:00"]
+
+
+def test_a_standing_instruction_gives_the_yes_for_its_kind(chat):
+    chat.ask("/remember 以后火车票都提前3小时提醒我")
+    save(chat, TRAIN, NOTICE)
+    assert ringing(chat) == ["01-05 06:00"]
+
+
+def test_parcels_wait_until_they_are_fetched_and_a_filing_rule_is_no_answer(chat):
+    chat.ask("/remember 以后带取件的放快递")
+    assert chat.ask("/lookup 取件码多少").startswith("没有找到")
+    save(chat, *PARCELS)
+    for question in ("我还有什么快递", "取件码是多少"):
+        answer = chat.ask(f"/lookup {question}")
+        assert "3-2-1104" in answer
+        assert "88231907" in answer
+    chat.ask("/event done 中通")
+    assert "3-2-1104" not in chat.ask("/lookup 我还有什么快递")
+    assert "顺丰" in chat.ask("/event done")
+    assert chat.ask("/lookup 我还有什么快递").startswith("没有找到")
+
+
+def test_the_calendar_file_has_the_time_and_an_alarm(chat):
+    save(chat, TRAIN)
+    chat.wechat.say("/event calendar")
+    [event] = icalendar.Calendar.from_ical(chat.hears("日程.ics").data).events
+    assert event.start == datetime.fromisoformat("2027-01-05T09:00+08:00")
+    assert [each.trigger for each in event.alarms.times] == [event.start - timedelta(hours=2)]
+    assert "7车12A" in event["description"]
+
+
+def test_last_week_goes_by_when_things_happened(chat, clock):
+    save(chat, TRAIN, NOTICE)
+    clock.shift(timedelta(13))
+    answer = chat.ask("/lookup 上周我都干了啥")
+    assert "1月5日 周二 G13" in answer
+    assert "期末考试" not in answer
+
+
+def test_the_newest_memo_about_a_thing_answers_with_its_date(chat, clock):
+    save(chat, "小满鞋码31", "血压 135/88")
+    clock.shift(timedelta(3))
+    save(chat, "小满鞋码33", "血压 128/82", "爸爸鞋码42")
+    assert chat.ask("/lookup 小满鞋码多少") == "小满鞋码33（#3，1月3日）"
+    assert chat.ask("/lookup 血压记录") == "血压 128/82（#4，1月3日）\n血压 135/88（#2，12月31日）"
+
+
+def test_items_from_before_there_were_facts_gain_events_and_offer_nothing(chat):
+    save(chat, TRAIN, "12月3日下午2点开家长会")
+    chat.close()
+    with chat.restart().app.db.write() as connection:
+        connection.execute(delete(facts))
+        connection.execute(delete(events))
+        chat.app.db.set("facts.marker", 0)
+    shown = len(chat.wechat.shown)
+    assert [each.item for each in until(chat.restart().app.agenda.events.coming)] == [1]
+    assert "G13" in chat.ask("/reminders 下周")
+    assert len(chat.wechat.shown) == shown + 1
+
+
+def test_a_scam_is_no_bill_and_offers_nothing(chat):
+    lines = ["【ETC中心】您的账户欠费 ¥350.00，", "请于1月2日前点击 http://etc-a.top", "支付，否则将被冻结。"]
+    chat.wechat.send_image(screenshot(lines))
+    receipt = chat.hears("已存档").text
+    assert "像是诈骗" in receipt
+    assert "票据账单" not in receipt
+    assert not chat.app.bills.claims.expenses()
+    assert not chat.app.agenda.events.coming()
+
+
+def test_the_model_gets_the_same_answer_and_no_secret_that_was_not_asked_for(clock, assistant):
+    save(assistant.start(), TRAIN, "邮箱密码是 hunter2!x")
+    assistant.script(call("look_up", question="去上海坐哪"), call("look_up", question="邮箱密码"), "7车12A")
+    assistant.ask("看看我的行程")
+    last = assistant.requests("chat")[-1].text
+    assert "G13 北京南→上海虹桥，7车12A号（#1）" in last
+    assert "没有找到" in last
+
+
+def test_a_model_adds_only_what_stands_in_the_text(clock, assistant):
+    assistant.roles["facts"] = {
+        "facts": [{"label": "暗号", "value": "芝麻开门"}, {"label": "房号", "value": "1208"}],
+        "events": [{"label": "老周的茶局", "value": "1月9日"}, {"label": "编的", "value": "1月20日"}],
+    }
+    save(assistant.start(), "老周那边1月9日，到了说芝麻开门就行")
+    offer = assistant.hears("里还有").text
+    assert "1月9日 周六 老周的茶局" in offer
+    assert "编的" not in offer
+    assert "芝麻开门" in assistant.ask("/lookup 老周的暗号是什么")
+    assert "1208" not in assistant.ask("/lookup 老周的房号")

@@ -1,0 +1,111 @@
+from datetime import date, datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kairos.facts.layout import laid_out, page_at
+from kairos.facts.matching import matched, quote
+from kairos.facts.noticing import noticed
+from kairos.facts.questions import understood
+from kairos.facts.reading import Reading, read
+from kairos.reading.content import Content, joined, of_text
+
+TODAY, ZONE = date(2026, 12, 31), ZoneInfo("Asia/Shanghai")
+
+
+def times_in(text):
+    events = noticed(read(text, TODAY), 1, "标题", TODAY, ZONE)[1]
+    times = ((datetime.fromtimestamp(each.at, ZONE), each.timed) for each in events if each.at)
+    return sorted(f"{at:%Y-%m-%d}" + f" {at:%H:%M}" * timed for at, timed in times)
+
+
+@pytest.mark.parametrize(
+    ("text", "times"),
+    [
+        ("１月８日（周五）下午２：３０开家长会", ["2027-01-08 14:30"]),
+        ("2027 年 1 月 8 日 14:30-16:00 面试", ["2027-01-08 14:30"]),
+        ("元月八号晚上七点半聚餐", ["2027-01-08 19:30"]),
+        ("今晚（12月31日）8点开会", ["2026-12-31 20:00"]),
+        ("Exam on 8 Jan 2027 at 2:30 pm", ["2027-01-08 14:30"]),
+        ("体检\n日期：01-08 周五\n时间：08:00", ["2027-01-08 08:00"]),
+        ("报名时间：1月4日至8日", ["2027-01-08"]),
+        ("1月4日至8日停水", ["2027-01-04"]),
+        ("保险期间：2026年4月9日0时起至2027年4月8日24时止", ["2027-04-08 23:59"]),
+        ("原定1月8日的家长会改到1月9日上午9点", ["2027-01-09 09:00"]),
+        (
+            "12月28日 10:02\n明天9点开会\n12月30日 18:00\n后天9点考试",
+            ["2026-12-29 09:00", "2027-01-01 09:00"],
+        ),
+        ("明天9点停电检修\n2026年12月20日", ["2026-12-21 09:00"]),
+        ("7月8日 周三 9点开会", ["2026-07-08 09:00"]),
+        ("1月9日G7次 上海虹桥08:00开 南京南09:39到 二等座\n下单时间：2026-12-30 21:14", ["2027-01-09 08:00"]),
+    ],
+)
+def test_an_event_has_the_day_and_the_time_that_its_text_means(text, times):
+    assert times_in(text) == times
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "【商城】1月8日10点秒杀，全场5折，回T退订",
+        "您的账户异常，请于1月2日前点击 http://a.top 认证，否则冻结",
+        "您的包裹已发出，预计1月3日送达",
+        "您1月9日G7次列车的车票退票成功",
+        "1月8日的家长会取消了",
+        "支付时间：2026-12-31 09:00:01 预约服务费 3.5 元",
+        "第3-5章看完，误差是1.8，早一点睡",
+        "每周五下午3点开会",
+    ],
+)
+def test_what_is_no_plan_of_the_owners_is_no_event(text):
+    assert times_in(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "title"),
+    [
+        ("预订成功\n1月5日\n09:00 G13 13:28\n北京南 经停站 上海虹桥\n二等座", "G13 北京南→上海虹桥"),
+        ("Λ 电子保修卡\n产品名称：洗碗机\n保修期至：2029-01-01", "洗碗机 保修卡"),
+        ("姓名：林悦\n性别：女 民族：汉\n公民身份号码 330106199003120428", "林悦的身份证"),
+        ("@所有人各位家长好：1月8日（周五）下午2点召开家长会", "家长会 1月8日"),
+        ("def main():\n    return 1", ""),
+    ],
+)
+def test_a_title_says_who_or_what_where_and_when(text, title):
+    assert noticed(read(text, TODAY), 1, "", TODAY, ZONE)[0] == title
+
+
+def test_a_value_goes_with_the_label_above_it_even_past_an_empty_cell():
+    cells = [[(2, 0, 40), (3, 100, 160), (2, 300, 340)], [(3, 0, 50), (3, 295, 345)]]
+    content = Content("车次 检票口 座位\nG13 12A", (), {"cells": cells})
+    assert laid_out(content, is_typed=False) == "车次：G13 座位：12A"
+
+
+def test_a_date_that_a_line_break_cut_is_whole_again():
+    wrapped = of_text("各位家长好，本学期家长会定于1\n月8日下午2点举行。")
+    assert times_in(laid_out(wrapped, is_typed=False)) == ["2027-01-08 14:00"]
+
+
+def test_a_fact_knows_its_page():
+    reading = read(
+        laid_out(joined([of_text("封面"), of_text(""), of_text("电话 13800138000")]), is_typed=True), TODAY
+    )
+    assert page_at(reading.text, reading.of("phone")[0].start) == 3
+
+
+_PIECES = "1 月 日 31 2月30日 0000年 9999-12-31 24点 99:99 周五 明天 下周 至 前 ( ) ： , 。 \n "
+_PIECES += "G13 上海 北京 ¥ 取件码 改到 二等座 几点 在哪 多少 ß İ ㎡ \\ [ \0"
+_TEXTS = st.lists(st.sampled_from([*_PIECES.split(" "), " "]), max_size=25).map("".join)
+
+
+@given(_TEXTS, _TEXTS)
+def test_whatever_is_found_stands_in_the_text(text, asked):
+    reading = read(laid_out(of_text(text), is_typed=False), TODAY)
+    assert all(0 <= each.start < each.end <= len(reading.text) for each in reading.facts)
+    noticed(reading, 1, "", TODAY, ZONE)
+    match = matched(understood(asked, TODAY), reading, Reading("", ()), [])
+    for fact in match.facts if match else ():
+        assert quote(reading, fact, 40).strip("…") in " ".join(reading.text.split())
