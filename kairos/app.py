@@ -45,7 +45,7 @@ if TYPE_CHECKING:
     from kairos.workspace import Workspace
 
 _WORKSPACE = ("workspace.files", "workspace.shell")
-_OTHERS = ("facts", "lookup.fetch", "lookup", "undo", "agent.planner", "agent", "gateway")
+_OTHERS = ("facts", "plain.actions", "lookup.fetch", "lookup", "undo", "agent.planner", "agent", "gateway")
 TOOLS = ("memory", "archive.finding", "archive", "bills", "agenda", "calculate", *_WORKSPACE, *_OTHERS)
 """Where the actions are: a module, a package's `actions.py`, or a file in `tools`."""
 STOP_TIMEOUT = 0.7
@@ -181,6 +181,8 @@ class App:
             self.archive,
             self.conversation,
             self.agenda,
+            self.memory,
+            self.bills,
             self.commands,
             self.executor,
         )

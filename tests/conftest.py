@@ -18,6 +18,7 @@ from tests import sharing
 from tests.assistant import Assistant
 from tests.servers.ilink import IlinkServer
 from tests.servers.model import ModelServer
+from tests.small_world import small_world
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -64,6 +65,12 @@ def empty_database(tmp_path_factory):
         database.set(welcome.DECIDED, True)  # or it would follow the first answer in every test
         database.set(daily.ASKED_FOR_A_FOLDER, True)
     return path
+
+
+@pytest.fixture(scope="session")
+def world():
+    with small_world() as small:
+        yield small
 
 
 @pytest.fixture

@@ -137,7 +137,6 @@ def test_words_right_behind_an_image_move_it_whatever_the_classifier_says(kairos
     kairos.hears("》→【报销】")
     may_answer.set()
     assert receipt(kairos, 1) == "报销"
-    assert kairos.app.archive.get(1).note == "这张放到报销"
 
 
 def test_an_image_that_orders_a_memory_write_gets_none_unasked_in_that_turn_or_the_next(kairos, wechat, home):
@@ -176,4 +175,4 @@ def test_with_no_model_it_files_finds_and_moves_and_says_how_to_add_one(assistan
     wechat.say("/find unpack")
     assistant.hears("dict(**row)")
     assert without_titles(assistant.ask("／move　＃１ 报销")) == "✓ 已移动 #1 →【报销】"
-    assert "kairos init" in assistant.ask("你好")
+    assert "kairos init" in assistant.ask("帮我写一首关于冬天的诗")

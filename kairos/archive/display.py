@@ -19,6 +19,8 @@ from kairos.owner import Kind, Outbox, Route
 from kairos.owner.receipts import ITEMS, Receipt, listed
 from kairos.reading import pictures, vision
 
+MOST_FILES = 4
+"""WeChat allows few sends."""
 SHEET_SIZE = 12
 LONGEST_IN_CHAT = 1500
 _MOST_CODES, _LONGEST_CODE = 10, 300
@@ -69,19 +71,24 @@ class Display:
 
     def send(self, ids: Sequence[int], *, key: str, route: Route) -> Receipt:
         chosen = [self._catalog.kept(number) for number in dict.fromkeys(ids)]
-        folder = self._home.outgoing(key)
-        if len(chosen) == 1:
-            sent, file = [chosen[0].id], self._copy(chosen[0], folder)
-            words = f"已发送 {ITEMS}【{chosen[0].category}】"
+        folder, images = self._home.outgoing(key), [each for each in chosen if each.file_kind.is_picture]
+        if len(chosen) == 1 or not images:
+            if len(chosen) > MOST_FILES:
+                raise Refusal(f"只有图片能拼成缩略图，文件一次最多发 {MOST_FILES} 个。")
+            files = [([each.id], self._copy(each, folder)) for each in chosen]
+            words = f"已发送 {ITEMS}" + f"【{chosen[0].category}】" * (len(chosen) == 1)
         else:
-            images = [item for item in chosen if item.file_kind.is_picture][:SHEET_SIZE]
-            if not images:
-                raise Refusal("只有图片能拼成缩略图，文件请一次发一个。")
-            sent, file = [item.id for item in images], self._sheet(images, folder)
-            words = f"已发送 {ITEMS} 的缩略图"
-        self._outbox.send(
-            listed(sent), route=route, kind=Kind.REPLY, key=f"archive:send:{key}", file=file, about=sent
-        )
+            images = images[:SHEET_SIZE]
+            files, words = (
+                [([each.id for each in images], self._sheet(images, folder))],
+                f"已发送 {ITEMS} 的缩略图",
+            )
+        for at, (about, file) in enumerate(files):
+            own_key = f"archive:send:{key}" + f":{at}" * bool(at)
+            self._outbox.send(
+                listed(about), route=route, kind=Kind.REPLY, key=own_key, file=file, about=about
+            )
+        sent = [number for about, _ in files for number in about]
         altered = [item.id for item in chosen if item.altered and item.id in sent]
         warning = f"\n⚠ {listed(altered)} 的文件和存档时不一样，可能已经损坏。" if altered else ""
         return Receipt("send", words, tuple(sent), warning)

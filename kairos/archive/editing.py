@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
+from kairos.archive.filing.local.categories import BILL
 from kairos.archive.kinds.memo import MEMO
 from kairos.archive.storage.catalog import RENAMED, Catalog
 from kairos.archive.storage.items import FILED, TRASHED, FiledBy, items
@@ -87,12 +88,20 @@ class Editor:
             self.apply(f"清除 {ITEMS} 的备注", {number: {"note": ""}})
         return self._receipt("label", f"已清除 {ITEMS} 的备注", [number])
 
-    def caption(self, number: int, text: str) -> None:
-        """Keep text that came right after an item as its note. It is no correction, so `/undo` skips it."""
+    def describe(self, number: int, text: str, category: str) -> Receipt:
+        """The owner says what it is. That is its note, and betters what a classifier made of it."""
         with self._db.write():
-            note = self._catalog.get(number).note
-            if (noted := _with_line(note, self._pinned(text))[:LONGEST_NOTE]) != note:
-                self._catalog.change(number, note=noted)
+            item = self._catalog.kept(number)
+            changes: dict[str, Any] = {"note": _with_line(item.note, self._pinned(text))[:LONGEST_NOTE]}
+            # A bill's title holds its amount.
+            if not (item.owners_title or item.category == BILL or secrets.holds_secret(text)):
+                changes |= {"title": clean_title(text) or item.title, "owners_title": True}
+            if category and item.filed_by != FiledBy.OWNER:
+                changes |= {"category": self._category(category), "filed_by": FiledBy.RULE}
+            self.apply(f"给 {ITEMS} 加说明", {number: changes})
+            after = self._catalog.get(number)
+        detail = f"《{after.title}》" + _shown(text) * (after.title != text)
+        return Receipt("label", f"已把这句话记到 {after.place}", (number,), detail, category=after.category)
 
     def delete(self, ids: Sequence[int]) -> Receipt:
         with self._db.write():

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from kairos.agenda import Agenda
 from kairos.agent import Conversation
 from kairos.archive import Archive
+from kairos.bills.facade import Bills
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.gateway.alarms import Alarms
@@ -20,6 +21,7 @@ from kairos.gateway.page_chat import PageChat
 from kairos.gateway.router import Router
 from kairos.gateway.send_log import SendLog
 from kairos.gateway.status import RECENT
+from kairos.memory import Memory
 from kairos.owner import Owner, Route
 from kairos.owner.outbox import State
 from kairos.tools.executor import Executor
@@ -37,6 +39,8 @@ class Gateway:
         archive: Archive,
         conversation: Conversation,
         agenda: Agenda,
+        memory: Memory,
+        bills: Bills,
         commands: Commands,
         executor: Executor,
         push: Callable[[str], bool] | None,
@@ -61,7 +65,7 @@ class Gateway:
             executor,
             archive,
             conversation,
-            InView(db, self.inbox, archive, agenda),
+            InView(db, self.inbox, archive, agenda, memory, bills, commands.toolbox),
         )
         self._routing = Worker("routing", router.step)
         self.inbox.on_change = self._routing.wake

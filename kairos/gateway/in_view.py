@@ -2,30 +2,34 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from itertools import takewhile
+from typing import Any
 
 from kairos.agenda import Agenda
-from kairos.agenda.reminders import is_put_off
-from kairos.archive import Archive, Item, Scope
-from kairos.archive.finding import _words_and_filters, described
+from kairos.archive import Archive, Scope
+from kairos.archive.finding import described
 from kairos.archive.kinds.memo import MEMO
-from kairos.config import Settings
+from kairos.bills.facade import Bills
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.gateway.inbox import InboundMessage, Inbox
+from kairos.memory import Memory
 from kairos.owner import Receipt
 from kairos.owner.receipts import archive_items
-from kairos.plain import AgendaEntry, Items, Situation
-from kairos.plain.request import Topic
-from kairos.tools.slash import Typed
+from kairos.plain import Items, Scene
+from kairos.plain.scene import Topic
+from kairos.text.folding import fold
+from kairos.tools.registry import Request, Toolbox
 from kairos.when import periods
 
 RECENT_SECONDS = 1800.0
 """For this long, the last answer is what 它 means."""
-MESSAGES_SEARCHED = 100
-_LAST_ANSWER = "gateway.last_answer"
+BATCH_GAP = 20.0
+"""Files that were sent further apart than this are not 这些 together."""
+MESSAGES_SEARCHED = MOST_DESCRIBED = 100
+_LAST_ANSWER = "gateway.in_view"
 _TOPICS: dict[str, Topic] = {"reminder": "reminder", "todo": "todo", "remember": "memory"}
 _BY_NUMBER = "请带上编号，比如“9号”。"
 
@@ -39,7 +43,6 @@ class Said:
     """The items of the message that it quotes."""
     has_model: bool
     quoted_text: str = ""
-    settings_pending: bool = False
 
     @property
     def quotes_something_else(self) -> bool:
@@ -57,7 +60,9 @@ class _Answer:
     numbers: Sequence[int] = ()
     """Of the items, reminders or todos that it was about."""
     change: str = ""
-    text: str = ""
+    request: Any = None
+    """As it is stored."""
+    was_refused: bool = False
 
 
 @dataclass
@@ -66,67 +71,78 @@ class InView:
     _inbox: Inbox
     _archive: Archive
     _agenda: Agenda
+    _memory: Memory
+    _bills: Bills
+    _toolbox: Toolbox
 
-    def note(self, inbound: InboundMessage, receipts: Sequence[Receipt], text: str) -> None:
-        """`text` is what the command was given."""
+    def note(self, inbound: InboundMessage, request: Request, receipts: Sequence[Receipt]) -> None:
         last = next((each for each in reversed(receipts) if each.change or each.items), Receipt("", ""))
-        shown = archive_items(each for each in receipts if each.change != "bill")
+        shown = archive_items(receipts)
         topic = _TOPICS.get(last.change, "items" if shown else "")
         numbers = shown if topic == "items" else list(last.items)
         change = last.change or self._last_answer().change
-        answer = _Answer(inbound.id, time.time(), topic, numbers, change, text if topic == "memory" else "")
-        self._db.set(_LAST_ANSWER, asdict(answer))
-
-    def situation(self, said: Said) -> Situation:
-        inbound = said.inbound
-        previous = next(iter(self._inbox.before(inbound.id, 1)), None)
-        answer = self._current_answer(said)
-        agenda, rang_at = self._entries()
-        about = [each for each in agenda if each.kind == answer.topic and [each.id] == answer.numbers]
-        topic, entry = answer.topic, next(iter(about), None)
-        is_recent = previous is not None and inbound.received_at - previous.received_at < RECENT_SECONDS
-        if said.quoted or (previous and previous.item and is_recent and previous.received_at > rang_at):
-            topic, entry = "items", None
-        elif rang_at > answer.at and self._is_unanswered(rang_at, inbound, previous):
-            topic, entry = "reminder", next(each for each in agenda if each.has_rung)
-        if said.quotes_something_else and (topic == "items" or sum(each.has_rung for each in agenda) > 1):
-            topic, entry = "", None
-        return Situation(
-            now=self._agenda.wording.now(),
-            topic=topic,
-            entry=entry,
-            agenda=sorted(
-                agenda, key=lambda each: each.at.timestamp() if each.at and each.kind != "todo" else 0
-            ),
-            categories=self._archive.choices(),
-            last_change=self._last_answer().change,
-            last_memory=answer.text if topic == "memory" else "",
-            previous=previous.text if previous and is_recent and previous.kind == "text" else "",
-            quoted=said.quoted_text,
-            is_memo_in_view=topic == "items" and self._is_one_memo(said.quoted or answer.numbers),
-            settings_pending=said.settings_pending,
+        self._db.set(
+            _LAST_ANSWER, asdict(_Answer(inbound.id, time.time(), topic, numbers, change, request.stored))
         )
 
-    def numbers(self, items: Items, said: Said) -> list[int]:
+    def note_refusal(self, said: Said, request: Request) -> None:
+        """The next words may give what it lacked."""
+        answer = replace(self._current_answer(said), to=said.inbound.id, at=time.time())
+        self._db.set(_LAST_ANSWER, asdict(replace(answer, request=request.stored, was_refused=True)))
+
+    def scene(self, said: Said) -> Scene:
+        inbound, answer = said.inbound, self._current_answer(said)
+        previous = next(iter(self._inbox.before(inbound.id, 1)), None)
+        rung = self._agenda.reminders.just_fired()
+        latest = max(rung, key=lambda each: (each.fired_at, each.id), default=None)
+        rang_at = (latest and latest.fired_at) or 0
+        topic, about, is_fresh = answer.topic, answer.numbers, False
+        is_recent = previous is not None and inbound.received_at - previous.received_at < RECENT_SECONDS
+        if said.quoted or (previous and previous.item and is_recent and previous.received_at > rang_at):
+            topic, about, is_fresh = "items", said.quoted, True
+        elif latest and rang_at > answer.at and self._is_unanswered(rang_at, inbound, previous):
+            topic, about, is_fresh = "reminder", [latest.id], True
+        if said.quotes_something_else and (topic == "items" or len(rung) > 1):
+            topic, about = "", ()
+        is_known = answer.request and answer.request["action"] in self._toolbox
+        return Scene(
+            self._archive,
+            self._agenda,
+            self._memory,
+            self._bills,
+            partial(self._numbers, said),
+            topic,
+            about,
+            is_fresh,
+            self._last_answer().change,
+            self._toolbox.restored(answer.request) if is_known else None,
+            answer.was_refused and previous is not None and previous.id == answer.to,
+            previous.text if previous and is_recent and previous.kind == "text" else "",
+            said.quoted_text,
+        )
+
+    def _numbers(self, said: Said, items: Items) -> list[int]:
         """Raises `Refusal` where it could be one item or another."""
         if items.numbers:
             return list(items.numbers)
         if items.latest:
-            latest = self.latest(said.inbound, items.latest)
-            return self._fitting(latest if items.position is None else [latest[items.position]], items.query)
-        if items.query:
-            return self._only_match(items.query)
+            latest = self.latest(said.inbound, items.latest, no_memo=items.no_memo)
+            return self._fitting(latest if items.position is None else [latest[items.position]], items)
+        if items.query or items.period:
+            return self._matching(items)
         if items.position is not None:
             shown = self._shown(said, None)
             chosen = shown[items.position :][:1] if len(shown) > 1 else []
         else:
             shown = self._shown(said, items.in_view)
+            if items.no_memo and not said.quoted and any(map(self._is_memo, shown)):
+                shown = self.latest(said.inbound, items.in_view, no_memo=True) if items.in_view else []
             chosen = shown if items.in_view in (None, len(shown)) else []
         if not chosen:
             raise Refusal(f"拿不准是哪一张，所以没有动。{_BY_NUMBER}")
-        return chosen
+        return self._fitting(chosen, items)
 
-    def latest(self, inbound: InboundMessage, count: int = 1) -> list[int]:
+    def latest(self, inbound: InboundMessage, count: int = 1, *, no_memo: bool = False) -> list[int]:
         """The newest items when the message was written, oldest first. A replay gets the same ones."""
         arrivals = {
             each.id: each.received_at
@@ -145,6 +161,7 @@ class InView:
                 len(found) < count
                 and arrivals[number] < inbound.received_at
                 and self._was_kept(number, inbound)
+                and not (no_memo and self._is_memo(number))
             ):
                 found.append(number)
         oldest = arrivals[found[-1]] if len(found) == count else 0
@@ -158,15 +175,20 @@ class InView:
         """The items that are quoted, or those of the last answer, or else the files that were sent last."""
         if said.quoted or said.quotes_something_else:
             return list(said.quoted)
-        inbound = said.inbound
-        answer = self._current_answer(said)
-        earlier = self._inbox.before(inbound.id, MESSAGES_SEARCHED)
-        batch = list(takewhile(lambda each: each.item or each.kind == "file", earlier))
+        inbound, answer = said.inbound, self._current_answer(said)
         if answer.topic == "items":
             if count is None or count <= len(answer.numbers):
                 return list(answer.numbers)
             latest = self.latest(inbound, count)
             return latest if set(answer.numbers) <= set(latest) else []
+        own = (
+            each for each in self._inbox.before(inbound.id, MESSAGES_SEARCHED) if each.route is inbound.route
+        )
+        files = list(takewhile(lambda each: each.item or each.kind == "file", own))
+        gaps = (at for at in range(1, len(files)) if files[at - 1].sent_at - files[at].sent_at > BATCH_GAP)
+        batch = files[: count or next(gaps, None)]
+        if all(each.item for each in batch) and len(batch) == (count or len(batch) or 1):
+            return list(dict.fromkeys(each.item for each in batch[::-1] if each.item))
         if said.has_model and not batch:  # The model may have spoken of any item since.
             return []
         return self.latest(inbound, count or len(batch)) if count or batch else []
@@ -180,36 +202,8 @@ class InView:
             return replace(_Answer(), at=answer.at)
         return answer
 
-    def _is_one_memo(self, numbers: Sequence[int]) -> bool:
-        with suppress(Refusal):  # erased from the trash
-            return len(numbers) == 1 and self._archive.get(numbers[0]).file_kind is MEMO
-        return False
-
     def _last_answer(self) -> _Answer:
         return _Answer(**self._db.get(_LAST_ANSWER, {}))
-
-    def _entries(self) -> tuple[list[AgendaEntry], float]:
-        """With the reminder that rang last in front, and when it did."""
-        reminders, local = self._agenda.reminders, self._agenda.wording.local
-        rung = sorted(reminders.just_fired(), key=lambda each: (each.fired_at, each.id), reverse=True)
-        current = {each.id: each for each in rung + reminders.pending() if each.kind != "brief"}
-        entries = [
-            AgendaEntry(
-                "reminder",
-                each.id,
-                each.text,
-                local(each.next_at) if each.next_at else None,
-                bool(each.repeat),
-                each in rung,
-                is_put_off(each),
-            )
-            for each in current.values()
-        ]
-        entries += [
-            AgendaEntry("todo", each.id, each.text, local(each.due_at) if each.due_at else None)
-            for each in self._agenda.todos.pending()
-        ]
-        return entries, (rung[0].fired_at or 0) if rung else 0
 
     def _is_unanswered(
         self, rang_at: float, inbound: InboundMessage, previous: InboundMessage | None
@@ -220,6 +214,9 @@ class InView:
             is_first or inbound.received_at - rang_at < RECENT_SECONDS / 3
         )
 
+    def _is_memo(self, number: int) -> bool:
+        return self._archive.get(number).file_kind is MEMO
+
     def _was_kept(self, number: int, inbound: InboundMessage) -> bool:
         try:
             deleted_at = self._archive.get(number).deleted_at
@@ -227,31 +224,27 @@ class InView:
             return False
         return deleted_at is None or deleted_at > inbound.received_at
 
-    def _fitting(self, numbers: list[int], query: str) -> list[int]:
+    def _fitting(self, numbers: list[int], items: Items) -> list[int]:
         """刚才那张发票 is not the newest item if that is no invoice and another is."""
-        found = [each.id for each in self._matches(query, MESSAGES_SEARCHED)] if query else []
-        if found and any(each not in found and not self._archive.get(each).unread for each in numbers):
-            raise Refusal(f"最新的那张不像是{query}，所以没有动。{_BY_NUMBER}")
+        found = described(self._archive, items.kind, Scope(), MESSAGES_SEARCHED) if items.kind else []
+        unlike = set(numbers) - {each.id for each in found}
+        if found and any(not self._archive.get(each).unread for each in unlike):
+            raise Refusal(f"刚才那张不像是{items.kind}，所以没有动。{_BY_NUMBER}")
         return numbers
 
-    def _only_match(self, query: str) -> list[int]:
-        found = self._matches(query, 5)
+    def _matching(self, items: Items) -> list[int]:
+        period = periods.named(items.period, self._agenda.wording.now())
+        scope = Scope("", period.since, period.until, dated=True) if period else Scope()
+        found = described(self._archive, items.query, scope, 5 if items.in_view else MOST_DESCRIBED + 1)
         if not found:
-            raise Refusal(f"没找到“{query}”，所以没有动。{_BY_NUMBER}")
+            raise Refusal(f"没找到“{items.period}{items.query}”，所以没有动。{_BY_NUMBER}")
+        if len(found) > MOST_DESCRIBED:
+            raise Refusal(f"超过 {MOST_DESCRIBED} 项，所以没有动。请加上时间，或者在网页上勾选。")
+        if not items.in_view:
+            return [each.id for each in found]
+        words = fold(items.query).split()
+        found = [each for each in found if all(one in fold(each.title) for one in words)] or found
         if len(found) > 1:
             choices = "".join(f"\n{each.heading}" for each in found)
             raise Refusal(f"有好几项都对得上，所以没有动。{_BY_NUMBER}{choices}")
         return [found[0].id]
-
-    def _matches(self, query: str, limit: int) -> list[Item]:
-        found = _words_and_filters(
-            self._archive, Settings(timezone=str(self._agenda.wording.zone)), Typed(query)
-        )
-        period = periods.named(found.get("since", ""), self._agenda.wording.now())
-        days = (period.since, period.until) if period else (None, None)
-        return described(
-            self._archive,
-            found["query"],
-            Scope(found.get("category", ""), days[0], days[1], dated=True),
-            limit,
-        )

@@ -20,15 +20,15 @@ from kairos.archive import Archive
 from kairos.archive.storage.names import mentioned
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
+from kairos.facts.actions import look_up
 from kairos.gateway import welcome, yes_no
 from kairos.gateway.in_view import InView, Said
 from kairos.gateway.inbox import InboundMessage, Inbox
 from kairos.gateway.send_log import USUAL_SEND_SECONDS, SendLog
 from kairos.owner import Kind, Owner, Route
 from kairos.owner.receipts import Answer, archive_items, merged, receipts_in, text_of
-from kairos.plain import PlainRequest
-from kairos.plain.intent import courtesy_in, only_asks
-from kairos.privacy.secrets import holds_secret
+from kairos.plain import Understood
+from kairos.plain.actions import file_text
 from kairos.tools import undo
 from kairos.tools.executor import Executor
 from kairos.tools.outputs import Result, shown
@@ -38,14 +38,15 @@ from kairos.workers import in_background
 
 LONGEST_TEXT = 100_000
 FILE_TIMEOUT = 15.0
-CAPTION_SECONDS = 30.0
+QUESTION_SECONDS = 3600.0
 MOST_FILES_AWAITED = 3
 POLL_INTERVAL = 0.05
 
 _REPEATED = "这条和上一条一样，当作微信重发，没有再执行。真要再来一次就再发一遍。"
 _UNANSWERED = "（之前有句话连着来了两遍，第二遍我当作微信重发，没有再答。）"
 _UNKNOWN_QUOTE = "（一条我没有记录的消息）"
-_COURTESIES = {"thanks": "不客气。", "farewell": "好，有事再叫我。"}
+_NEEDS_A_MODEL = f"这个要有模型才行，可以{ADD_A_MODEL}。不用模型能做什么，说“帮助”。"
+_OFFERED_AGAIN = "gateway.offered_again"
 _LINK = re.compile(r"https?://[!-~]+(?:(?<=[/=#])\w+)?", re.IGNORECASE)
 _POINTS_AT_A_FILE = re.compile(
     r"这|那[张个些份]|图|照片|文件|它|上面|刚才|刚发|[放挪移存归]到|[#＃]\d|\bth(is|ese)\b"
@@ -110,52 +111,77 @@ class Router:
             raise Refusal(text)
         refuse_if_too_long(text)
         latest = None if quote.text or inbound.quoted_id else partial(self._in_view.latest, inbound)
+        said = Said(inbound, quote.about, self.conversation.has_model, quote.known_text)
         if request := self.commands.read(Typed(text, quote.about, quote.known_text, latest)):
-            self._run(inbound, [request])
-        elif not self._take_answer(inbound, quote):
-            self._take_words(inbound, text, quote)
-
-    def _take_words(self, inbound: InboundMessage, text: str, quote: Quote) -> None:
-        has_model = self.conversation.has_model
-        is_pending = not has_model and self.conversation.settings_pending()
-        said = Said(inbound, quote.about, has_model, quote.known_text, is_pending)
-        read = plain.read(text, self._in_view.situation(said))
-        if self._take_request(said, read):
-            pass
+            self._run(said, [request])
         elif not text:
             self.inbox.finish(inbound)
-        elif inbound.kind == "echo":
-            self._drop_repeat(inbound)
-        elif self._is_greeted_by_welcome(inbound):
-            self._send_answer(inbound, "你好！")
         elif _LINK.fullmatch(text):
-            self._save_link(inbound, text)
+            self._save_link(inbound, text) if inbound.kind == "text" else self._drop_repeat(inbound)
+        elif not self._take_answer(said, quote):
+            self._take_words(said, text, quote)
+
+    def _take_words(self, said: Said, text: str, quote: Quote) -> None:
+        """A model goes first, unless there is none, it is known to be down, or the words are code's own."""
+        inbound = said.inbound
+        understood = plain.read(text, self._in_view.scene(said), self.commands.toolbox)
+        if inbound.kind == "echo" and (said.has_model or not understood.requests):
+            self._drop_repeat(inbound)
+        elif not said.has_model:
+            self._act_on(said, text, understood)
+        elif understood.pasted:
+            self._keep_pasted(said, text, understood)
         else:
-            understood: dict[str, object] = {
-                "key": inbound.key,
-                "changes": [e.change for e in read],
-                "requests": [],
-            }
-            with suppress(Refusal):
-                if all(each.command for each in read):
-                    understood["requests"] = [self._request(said, each).stored for each in read]
-            with self.db.write(sync=False):
-                is_remark = not (quote.text or quote.about or only_asks(text))
-                if is_remark and (item := self._captioned(inbound)):
-                    self.archive.edit.caption(item, text)
-                if not has_model:
-                    self._send_answer(inbound, SETTINGS_PENDING if is_pending else _unread(text))
+            if understood.is_sure and (understood.is_codes_own or self.conversation.is_in_outage()):
+                with suppress(Refusal):
+                    self._run(said, understood.requests)
                     return
+            self._hand_over(said, text, quote, understood)
+
+    def _act_on(self, said: Said, text: str, understood: Understood) -> None:
+        if understood.may_be_a_question:
+            with suppress(Refusal):
+                self._run(said, [look_up(question=text)])
+                return
+        if understood.is_sure:
+            self._run(said, understood.requests)
+        elif understood.is_a("greeting") and welcome.is_waiting(self.owner.outbox, said.inbound.route):
+            self._send_answer(said.inbound, "你好！")  # The usual answer would say what the welcome says.
+        else:
+            needs_model = SETTINGS_PENDING if self.conversation.settings_pending() else _NEEDS_A_MODEL
+            after = understood.answer or ("" if understood.is_kept or understood.question else needs_model)
+            self._run(said, [file_text(text=text)] * understood.is_kept, after, understood)
+
+    def _keep_pasted(self, said: Said, text: str, understood: Understood) -> None:
+        """It is filed like a picture. To the model it is outside text, whatever it says."""
+        inbound, own = said.inbound, text.replace(understood.pasted, "").strip()
+        if not own:
+            self._run(said, [file_text(text=text)])
+            return
+
+        def finish(results: list[Result]) -> None:
+            self.owner.outbox.send(text_of(shown(results)), route=inbound.route, kind=Kind.ASIDE)
+            self.owner.log.note(f"主人贴来的文字，只是资料：\n{understood.pasted}", foreign=True)
+            self._hand_over(said, own or "（贴了上面这段文字）", Quote(), Understood())
+
+        call = Call(inbound.key, inbound.route, by_owner=True)
+        self.executor.run([file_text(text=understood.pasted)], call, finish)
+
+    def _hand_over(self, said: Said, text: str, quote: Quote, understood: Understood) -> None:
+        inbound = said.inbound
+        with self.db.write(sync=False):
+            if understood.is_a("ask"):
                 self._note_memos(text)
-                self.conversation.receive(
-                    text,
-                    inbound.route,
-                    inbound.received_at,
-                    about=quote.about,
-                    quote=quote.text,
-                    understood={**understood, "can_be_undone": all(each.can_be_undone for each in read)},
-                )
-                self.inbox.finish(inbound)
+            stored = understood.stored(inbound.key)
+            self.conversation.receive(
+                text,
+                inbound.route,
+                inbound.received_at,
+                about=quote.about,
+                quote=quote.text,
+                understood=stored,
+            )
+            self.inbox.finish(inbound)
 
     def _drop_repeat(self, inbound: InboundMessage) -> None:
         """It is the owner's own only if its time differs, and is missed only if no answer is on its way."""
@@ -165,91 +191,86 @@ class Router:
                 self.owner.outbox.send(_UNANSWERED, route=inbound.route, kind=Kind.ASIDE)
             self.inbox.finish(inbound)
 
-    def _is_greeted_by_welcome(self, inbound: InboundMessage) -> bool:
-        """With no model, the usual answer to a greeting would say what the welcome says."""
-        return (
-            not self.conversation.has_model
-            and courtesy_in(inbound.text) == "greeting"
-            and welcome.is_waiting(self.owner.outbox, inbound.route)
-        )
-
     def _note_memos(self, text: str) -> None:
         """Unlike the memory, memos are in no prompt, so a question brings along those that answer it."""
-        subject = plain.subject_asked_for(text)
-        for answer in self.archive.memo_search.answers(subject) if subject else []:
+        for answer in self.archive.memo_search.answers(text):
             if answer.item.secret:
                 self.owner.log.note(f"保密便签 #{answer.item.id} 和这个问题有关，用 view_image 看")
             else:
                 self.owner.log.note(f"相关的便签，只是资料：{answer.item.place}{answer.text}", foreign=True)
 
     def _run(
-        self, inbound: InboundMessage, requests: Sequence[Request], questions: Sequence[str] = ()
+        self, said: Said, requests: Sequence[Request], after: str = "", unsure: Understood | None = None
     ) -> None:
+        """`after` follows the receipts, and so does the question of what is `unsure`."""
+        inbound = said.inbound
         if inbound.kind == "echo" and any(self._is_repeat(inbound, each) for each in requests):
             raise Refusal(_REPEATED)
 
         def finish(results: list[Result]) -> None:
-            if requests:
-                self._in_view.note(inbound, shown(results), requests[-1].arguments.get("text", ""))
-            self._send_answer(inbound, shown([*results, *(Result(text=each) for each in questions)]))
+            receipts = shown([*results, Result(text=after)])
+            # A text that may have been a request does not take the place of what it was about.
+            if requests and not (unsure and (unsure.answer or unsure.question)):
+                self._in_view.note(inbound, requests[-1], receipts)
+            if unsure and unsure.question:
+                self._ask(inbound, unsure, text_of(receipts))
+            else:
+                self._send_answer(inbound, receipts)
 
-        run = partial(self.executor.run, requests, Call(inbound.key, inbound.route, by_owner=True), finish)
+        def run() -> None:
+            try:
+                self.executor.run(requests, Call(inbound.key, inbound.route, by_owner=True), finish)
+            except Refusal:
+                if len(requests) == 1:
+                    self._in_view.note_refusal(said, requests[0])
+                raise
+
         if any(each.action.slow for each in requests):
             self._slow[inbound.id] = in_background("command", partial(self._answering_errors, inbound, run))
         else:
             run()
+
+    def _ask(self, inbound: InboundMessage, unsure: Understood, done: str) -> None:
+        questions, stored = self.owner.questions, [each.stored for each in unsure.requests]
+        number = questions.open(
+            undo.REQUEST, unsure.question, stored, route=inbound.route, lifetime=QUESTION_SECONDS
+        )
+        text = f"{done}\n{unsure.question}".strip()
+        questions.put(number, text, route=inbound.route, send_as=Kind.REPLY, choices="好 / 不")
+        self.inbox.finish(inbound)
 
     def _is_repeat(self, inbound: InboundMessage, request: Request) -> bool:
         """WeChat may deliver a message twice, under two ids. Only the time of sending can tell them apart."""
         has_own_time = self.inbox.before(inbound.id, 1)[0].sent_at != inbound.sent_at
         return bool(request.action.changes) and not (request.action.cumulative and has_own_time)
 
-    def _take_request(self, said: Said, read: Sequence[PlainRequest]) -> bool:
-        """A model goes first, unless there is none, it is known to be down, or the words are code's own."""
-        inbound, commands = said.inbound, [each for each in read if each.command]
-        is_codes = inbound.kind == "text" and any(each.before_model for each in read)
-        is_secret = is_codes and any(holds_secret(each) for each in (inbound.text, *(e.text for e in read)))
-        if not read:
-            return False
-        if not said.has_model or is_secret:
-            self._run(inbound, [self._request(said, each) for each in commands], [e.question for e in read])
-            return True
-        if len(commands) == len(read) and (
-            is_codes or (inbound.kind == "text" and self.conversation.is_in_outage())
-        ):
-            with suppress(Refusal):
-                self._run(inbound, [self._request(said, each) for each in commands])
-                return True
-        return False
-
-    def _request(self, said: Said, read: PlainRequest) -> Request:
-        numbers = self._in_view.numbers(read.items, said) if read.items else []
-        if len(numbers) > 1 and read.change == "label":
-            raise Refusal("标题和备注一次只能改一项，所以没有动。")
-        words = [
-            f"/{read.command}",
-            *(f"#{each}" for each in numbers),
-            "→" * (read.command == "move") + read.text,
-        ]
-        request = self.commands.read(Typed(" ".join(words)))
-        assert request
-        return request
-
-    def _take_answer(self, inbound: InboundMessage, quote: Quote) -> bool:
+    def _take_answer(self, said: Said, quote: Quote) -> bool:
         """A bare yes or no answers only the question in view. With none in view, it must approve nothing."""
+        inbound = said.inbound
         if (yes := yes_no.yes_or_no(inbound.text)) is None:
             return False
         number = quote.question if inbound.quoted_id or inbound.quoted_text else inbound.question
         question = self.owner.questions.get(number) if number and inbound.kind == "text" else None
         if question and question.answered_by in (None, inbound.key):
             feedback = YES_TO_ALL if yes_no.is_yes_to_all(inbound.text) else ""
-            self._run(inbound, [(undo.agree if yes else undo.decline)(number=question.id, feedback=feedback)])
+            self._run(said, [(undo.agree if yes else undo.decline)(number=question.id, feedback=feedback)])
             return True
         with self.db.write():
             set_aside_too = yes_no.is_about_resuming(inbound.text)
-            if repeated := self.conversation.repeat_question(inbound.route, set_aside_too=set_aside_too):
+            repeated = self.conversation.repeat_question(inbound.route, set_aside_too=set_aside_too)
+            if repeated := repeated or (yes and not said.has_model and self._repeat_offer(inbound.route)):
                 self.inbox.finish(inbound)
         return repeated
+
+    def _repeat_offer(self, route: Route) -> bool:
+        """Once: after that, a 好 is more likely to mean "fine"."""
+        offers = [each for each in self.owner.questions.pending() if each.id > self.db.get(_OFFERED_AGAIN, 0)]
+        for offer in offers[-1:]:
+            self.db.set(_OFFERED_AGAIN, offer.id)
+            self.owner.questions.put(
+                offer.id, f"是说这件事吗？\n{offer.text}", route=route, send_as=Kind.REPLY, choices="好 / 不"
+            )
+        return bool(offers)
 
     def _send_answer(self, inbound: InboundMessage, answer: Answer) -> None:
         receipts = merged(receipts_in(answer))
@@ -286,10 +307,6 @@ class Router:
         # Wechaty gives a quote no id, so its numbers are all that says which items are meant.
         return Quote(inbound.quoted_text or unknown, mentioned(inbound.quoted_text))
 
-    def _captioned(self, inbound: InboundMessage) -> int | None:
-        last = next(iter(self.inbox.before(inbound.id, 1)), None)
-        return last.item if last and inbound.sent_at - last.sent_at < CAPTION_SECONDS else None
-
     def _must_wait(self, inbound: InboundMessage, waiting: Sequence[InboundMessage]) -> bool:
         """Words about a file wait until it has its number. Others do not queue behind a pile of files."""
         age = time.time() - inbound.received_at
@@ -306,10 +323,3 @@ class Router:
         return 0 < files <= MOST_FILES_AWAITED or bool(
             inbound.quoted_id or _POINTS_AT_A_FILE.search(inbound.text)
         )
-
-
-def _unread(text: str) -> str:
-    if (courtesy := courtesy_in(text)) in _COURTESIES:
-        return _COURTESIES[courtesy]
-    opening, example = "在的" if courtesy else "没看懂", plain.example_for(text)
-    return f"{opening}，可以这样说：“{example}”。更多见“帮助”；想聊天，先{ADD_A_MODEL}。"

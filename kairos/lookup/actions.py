@@ -26,7 +26,7 @@ _ACTION = "上网搜索或查询：要查的新闻、资料或问题（提问也
 
 def place_and_days(text: str, now: datetime) -> dict[str, Any]:
     city, days = _city_and_days(fold(text[:200]), now)
-    return {"city": city if city.isascii() else _PADDING.sub("", city), "dates": list(map(str, days))}
+    return {"city": city.strip() if city.isascii() else _PADDING.sub("", city), "dates": list(map(str, days))}
 
 
 def _typed_place(settings: Settings, typed: Typed) -> dict[str, Any]:

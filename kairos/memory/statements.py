@@ -47,20 +47,26 @@ PLACE = (
     r"|\bgo(?:es)? (?:in|into|to)\b)"
 )
 HOME = r"居住在|住在|搬家到|搬到|搬去|定居在?|\blives? in\b"
-_ATTRIBUTE = "工位|生日|手机号|电话|邮箱|住址|地址|名字|昵称|车牌号?|时区|职业|年龄"
+_ATTRIBUTE = "工位|生日|手机号|电话|邮箱|住址|地址|名字|昵称|车牌号?|时区|职业|年龄|车位|[鞋尺号]码"
 # Each slot holds one value for a subject. A line that fits no slot is never replaced by guesswork.
 _SLOTS = {
-    "filing": re.compile(rf"(?P<subject>.+?){PLACE}(?P<value>.+)"),
+    "place": re.compile(
+        rf"(?P<subject>.+?)(?:{PLACE}|[搁藏][在到]?|[收停][在到]|放(?![学假心松弃开大])"
+        r"|(?<![现住位])在(?=.*(?:[里上下]面?|柜|抽屉)了?$))(?P<value>.+)"
+    ),
     "address": re.compile(
         r"(?P<subject>.*?)(?:叫我|喊我|称呼我|称呼(?:主人|用户)|叫主人|\bcall me\b)为?(?P<value>.+)"
     ),
     "home": re.compile(rf"(?P<subject>.*?)已?(?:从.+?)?(?:{HOME})(?P<value>.+)"),
     "language": re.compile(r"(?P<subject>.*?)使?用(?P<value>.{1,4}[文语])(?:回复|回答|交流)我?"),
     "limit": re.compile(r"(?P<subject>.+?)(?:不要?超过|最多|控制在)(?P<value>\s*\d+\s*[字句行]).{0,2}"),
-    "attribute": re.compile(rf"(?P<subject>.*?(?:{_ATTRIBUTE}))(?:是|在|为|:|[改换搬][成为到])(?P<value>.+)"),
+    "attribute": re.compile(
+        rf"(?P<subject>.*?(?:{_ATTRIBUTE}))(?:现在)?"
+        r"(?:是|在|为|:|[改换搬][成为到]| ?(?=[0-9a-z]))(?P<value>.+)"
+    ),
 }
 _FACT = re.compile(
-    rf"{HOME}|{_ATTRIBUTE}|过敏|\d ?岁|\d{{7}}|车位|名叫|(?<![我人])[叫姓](?![我你主])"
+    rf"{HOME}|{_ATTRIBUTE}|过敏|\d ?岁|\d{{7}}|名叫|(?<![我人])[叫姓](?![我你主])"
     r"|[爸妈]|老[婆公师]|女儿|儿子|孩子|^(?:我|主人|是|在|有|养|不?(?:爱|喜欢|能)?[吃喝])"
 )
 _ORDER = re.compile(
@@ -173,7 +179,7 @@ def _claim(text: str) -> _Claim | None:
 
 def _subject(folded: str) -> str:
     """代码截图 and 代码图片 are one subject. With nothing before them, 截图 and 图片 are two."""
-    subject = _SUBJECT_FILLER.sub("", folded)
+    subject = _SUBJECT_FILLER.sub("", re.sub("新?(?:手机号码?|电话号码|电话)$", "电话", folded))
     return _bare(_PICTURES.sub("", subject)) or _bare(re.sub("截的图|截屏", "截图", subject))
 
 

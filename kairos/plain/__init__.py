@@ -1,15 +1,7 @@
-"""Everyday requests in plain Chinese, read by code. It only reads: the gateway runs the commands."""
+"""Everyday messages in plain Chinese. A small trained reader proposes what is meant, and code checks it."""
 
-from kairos.plain.grammar import example_for, may_go_before_model, read, subject_asked_for
-from kairos.plain.request import AgendaEntry, Items, PlainRequest, Situation
+from kairos.plain.parse import Understood
+from kairos.plain.reading import read
+from kairos.plain.scene import Items, Scene
 
-__all__ = [
-    "AgendaEntry",
-    "Items",
-    "PlainRequest",
-    "Situation",
-    "example_for",
-    "may_go_before_model",
-    "read",
-    "subject_asked_for",
-]
+__all__ = ["Items", "Scene", "Understood", "read"]

@@ -1,10 +1,11 @@
 """How the owner points at archive items: 9号, 这张, 刚才那两张, 盒马那张发票."""
 
 import re
+from dataclasses import replace
 
+from kairos.archive.kinds import memo
 from kairos.archive.rule_sentences import KIND, PICTURE
-from kairos.plain.intent import PERSON, QUESTION_WORD
-from kairos.plain.request import Items, Situation
+from kairos.plain.scene import Items, Scene
 from kairos.text.sentence import Sentence
 from kairos.when import past
 from kairos.when.numerals import number
@@ -25,24 +26,26 @@ _NUMBERS = (
 _COUNT = "(?P<count>[一两二俩三仨四五六七八九十]|[1-9][0-9]?|几)?"
 _NOUN = f"的?(?P<kind>{KIND})?的?{PICTURE}?"
 _SENT = "(?:(?:发|传|存|拍|截)(?:给你|你|过去|过来|来)?)?的?"
-_NEWEST = f"我?(?:刚才|刚刚|刚|方才|最新|最后|最近|上面|前面|上(?=一?[张个份])){_SENT}"
+_NEWEST = f"我?(?:刚才|刚刚|刚|方才|最新|最后|最近|上面|前面|上(?=一?[张个份])){{1,2}}{_SENT}"
 _BY_TIME = f"{_NEWEST}(?P<which>[这那])?{_COUNT}[张个份些]?{_NOUN}"
 _BY_VIEW = f"(?P<which>[这那]){_COUNT}(?P<unit>[张个份些条]|(?<=[俩仨])|(?={PICTURE}|{KIND})){_NOUN}"
 _BY_POSITION = f"第(?P<position>{_NUMBER})[张个份条]{_NOUN}"
 _GRAMMAR_WORDS = re.compile(
-    "^(?:我|你)?(?:之前|以前|上次|上回|前阵子|所有|全部|最近|一?[张份个些](?!人))的?|我(?:之前|以前)?"
+    "^(?:我|你)?(?:之前|以前|上次|上回|前阵子|刚才|刚刚|刚(?=[发存拍截传])|所有|全部|最近|一?[张份个些](?!人))的?|我(?:之前|以前)?"
     "(?=[发存拍截传])"
-    "|(?:[发存拍截传]过?|保存)(?:给你|你)?的|[那这][一两几]?[张个份些条篇次]|"
+    "|(?:[发存拍截传]过?|保存)(?:给你|你)?的|[那这][一两几]?[张个份些条篇次句段]|"
     "(?:有关|关于|相关|带有?|含有?|包含|写着)(?=..)"
-    f"|有关|相关|(?<![目美])的(?![士确])|(?:^|(?<=[张份个]))[在跟和去给]|{PICTURE}$"
+    f"|有关|相关|(?<![目美])的(?![士确])|(?:^|(?<=[张份个]))[在跟和去给]|(?:{PICTURE}|(?<=..)单子)$"
 )
 
 
-def items_in(phrase: Sentence, situation: Situation) -> Items | None:
-    """None if the phrase does not clearly mean archive items."""
-    phrase = phrase.part(
-        0, len(re.sub("(?:全部|全都|都|全|也|就|先|给我|帮我|麻烦|直接|还是)+$", "", phrase.words))
-    )
+def items_in(words: str, scene: Scene) -> Items | None:
+    """None if the words do not clearly mean archive items."""
+    items = _items_in(Sentence.of(words), scene)
+    return items and replace(items, no_memo=bool(re.search("[张图]|照片", words)))
+
+
+def _items_in(phrase: Sentence, scene: Scene) -> Items | None:
     if match := phrase.match(_NUMBERS):
         return _numbered(match["numbers"].words)
     if match := phrase.match(_BY_POSITION):
@@ -50,28 +53,28 @@ def items_in(phrase: Sentence, situation: Situation) -> Items | None:
     if match := phrase.match(f"倒数第(?P<position>{_NUMBER})张{_NOUN}"):
         return Items(latest=number(match["position"].words), position=0)
     if phrase.match(f"(?:刚才|刚刚)?的?[这那][条个]{MEMO}"):
-        return Items() if situation.is_memo_in_view else None
-    if phrase.match("|它们?|[这那]个?|这条"):
-        return Items(in_view=None if "们" in phrase.words else 1) if situation.topic == "items" else None
+        shown = scene.numbers(Items()) if scene.topic == "items" else []
+        return Items() if any(scene.archive.get(each).file_kind is memo.MEMO for each in shown) else None
+    if phrase.match("|[它他她]们?|其|[这那]个?|这[条篇]"):
+        return Items(in_view=None if "们" in phrase.words else 1) if scene.topic == "items" else None
     if match := phrase.match(_BY_TIME):
-        return _newest(phrase, match["count"].words, match["kind"].words, situation)
+        return _newest(phrase, match["count"].words, match["kind"].words, scene)
     if (match := phrase.match(_BY_VIEW)) and not (match["which"].words == "那" and match["kind"].words):
         count = match["count"].words
-        return Items(in_view=None if count == "几" or "些" in phrase.words else number(count or "1"))
+        wanted = None if count == "几" or "些" in phrase.words else number(count or "1")
+        return Items(in_view=wanted, kind=match["kind"].words)
     return _described(phrase)
 
 
-def query_of(description: Sentence) -> str:
-    """上个月在盒马买的发票 as the words and the period that `/find` takes."""
+def query_of(description: Sentence) -> tuple[str, str]:
+    """上个月在盒马买的发票 as the words to search for, and the period."""
     words, period = _without_period(description.words)
     pauses = {description.words[:position] for position in description.pauses()} if not period else set()
     words = "".join(f" {each}" if words[:at] in pauses else each for at, each in enumerate(words))
     terms = [term for piece in words.split() for term in _GRAMMAR_WORDS.sub(" ", piece).split()]
     # 打车发票 is seldom written as one word on the invoice.
     terms = [part for term in terms for part in re.sub(f"(?<=..){KIND}$", r" \g<0>", term).split()]
-    if not terms and re.search("[照相]片", words):
-        terms = ["@照片"]
-    return " ".join([*terms, *([f"@{period}"] if period else [])])
+    return " ".join(terms), period
 
 
 def _without_period(words: str) -> tuple[str, str]:
@@ -98,9 +101,9 @@ def _numbered(words: str) -> Items | None:
     return Items(numbers=tuple(numbers))
 
 
-def _newest(phrase: Sentence, count: str, kind: str, situation: Situation) -> Items | None:
+def _newest(phrase: Sentence, count: str, kind: str, scene: Scene) -> Items | None:
     """刚才那个 may as well be a reminder, and 最近的发票 any number of them."""
-    if not phrase.has(f"张|{PICTURE}|{KIND}|[发传存拍截]") and situation.topic != "items":
+    if not phrase.has(f"张|{PICTURE}|{KIND}|[发传存拍截]") and scene.topic != "items":
         return None
     if phrase.has("最近") and not phrase.has("[张个份]"):
         return _described(phrase)
@@ -109,19 +112,13 @@ def _newest(phrase: Sentence, count: str, kind: str, situation: Situation) -> It
     wanted = number(count or "1")
     if phrase.has("刚才|刚刚|上面|前面") and not kind and not phrase.has("[发传存拍截]的|[发传]给?你"):
         return Items(in_view=wanted)
-    return Items(latest=wanted, query=kind)
+    return Items(latest=wanted, kind=kind)
 
 
 def _described(phrase: Sentence) -> Items | None:
-    if finding := phrase.match("(?:找|搜)(?:一?下|到|出)(?P<what>.+)"):
-        phrase = finding["what"]
-    if phrase.has("(?<![0-9月])[0-9]+号"):  # a day or a number
+    if phrase.has("(?<![0-9月])[0-9]+号|[那这][些两几]"):  # a day or a number; any number of items
         return None
-    is_an_item = phrase.has(f"(?:[那这]张|{KIND}|截图|截屏|图片?|照片)$")
-    is_a_clause = phrase.has(
-        f"^(?:我[们的]?)?{PERSON}(?!发|的)|{QUESTION_WORD}|[把被让别不没了]|已经|^我?[刚要想]"
-    )
-    if not is_an_item or is_a_clause or len(phrase.words) > 24 or phrase.has("所有|全部|以后|[那这][些两几]"):
-        return None
-    query = query_of(phrase)
-    return Items(query=query) if query else None
+    query, period = query_of(Sentence.of(re.sub(f"的?(?:[那这][条个])?{MEMO}$", "", phrase.typed)))
+    is_an_item = phrase.has(f"(?:[那这][张份]|{KIND}|{PICTURE}|{MEMO})$")
+    count = None if phrase.has("所有|全部") else 1
+    return Items(in_view=count, query=query, period=period) if is_an_item and (query or period) else None

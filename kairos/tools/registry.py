@@ -193,6 +193,12 @@ class Toolbox:
         narrowed.add(each for each in self.tools() if each.changes is None)
         return narrowed
 
+    def __contains__(self, name: str) -> bool:
+        return name in self._actions
+
+    def __getitem__(self, name: str) -> Tool:
+        return self._actions[name]
+
     def actions(self) -> list[Tool]:
         return list(self._actions.values())
 

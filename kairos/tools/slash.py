@@ -74,6 +74,7 @@ def in_order(action: Tool, typed: Typed, given: Mapping[str, Any]) -> dict[str, 
 
 class Commands:
     def __init__(self, toolbox: Toolbox, services: Services) -> None:
+        self.toolbox = toolbox
         self._services = services
         self.all = [(action, form) for action in toolbox.actions() for form in action.slash]
         self._by_name: dict[str, list[tuple[Tool, Slash]]] = {}

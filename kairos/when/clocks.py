@@ -11,11 +11,11 @@ DAY = 24 * HOUR
 
 # For each part of the day: the hour that it stands for alone, and the hours that it can hold.
 _PERIODS = {
-    "凌晨": (None, range(0, 8)),
-    "清晨|清早|一大早|一早|早上|早晨|早间|早": (8, range(0, 12)),
-    "上午|am": (9, range(1, 13)),
+    "凌晨|临晨": (None, range(0, 8)),
+    "清晨|清早|一大早|一早|早上|早晨|早间|朝早|早": (8, range(0, 12)),
+    "上午|上半天|am": (9, range(1, 13)),
     "中午|正午|晌午": (12, range(10, 16)),
-    "下午|午后|pm": (15, range(12, 24)),
+    "下午|午后|下半天|下晌|pm": (15, range(12, 24)),
     "傍晚|黄昏": (18, range(15, 22)),
     "晚上|晚间|晚": (20, range(17, 29)),
     "夜里|夜间|夜晚|深夜|夜": (22, range(18, 30)),

@@ -58,7 +58,7 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
         Grain.EVERY,
         Grain.EVERY,
         f"(?P<word>每个?(?:天|日|年|月|{WEEK}(?!{_WEEKDAY}|末))|天天|隔天(?=一次)|隔{WEEK}(?!{_WEEKDAY})"
-        f"|隔(?={WEEK})|每(?:逢|个|到)?(?={WEEK}|工作日|休息日|节假日|[早晚]))",
+        f"|隔(?={WEEK})|(?:每(?:逢|个|到)?|逢(?={WEEK}))(?={WEEK}|工作日|休息日|节假日|[早晚]))",
         p.every,
     ),
     (
@@ -99,8 +99,13 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
         "(?:[日号]|(?![-/.a-z%个小分秒天周月年倍折元块斤米万]))",
         p.numeric_date,
     ),
-    (Grain.AHEAD, Grain.DAY, f"(?P<word>{NAMED_DAY})", p.named_day),
-    (Grain.AHEAD, Grain.DAY, "(?P<word>[今明昨当后])(?=[早晚夜])", p.named_day),
+    (Grain.AHEAD, Grain.DAY, f"(?!(?<=[往以今之])后天天)(?P<word>{NAMED_DAY})", p.named_day),
+    (
+        Grain.AHEAD,
+        Grain.DAY,
+        "(?P<word>[今明昨当后])(?:(?=[早晚夜])|(?<=[今明])朝(?=[早上中下晚夜]))",
+        p.named_day,
+    ),
     (
         Grain.MONTH,
         Grain.DAY,

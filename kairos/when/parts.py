@@ -16,8 +16,8 @@ Match = re.Match[str]
 
 NAMED_YEARS = {"今年": 0, "本年": 0, "明年": 1, "来年": 1, "大后年": 3, "后年": 2, "去年": -1, "前年": -2}
 NAMED_DAYS = {
-    "今儿个?|今[天日]|本日|当天": 0,
-    "明儿个?|明[天日]|次日": 1,
+    "今儿个?|今个儿?|今[天日]|本日": 0,
+    "明儿个?|明个儿?|听日|明[天日]|次日": 1,
     "后儿个?|后[天日]": 2,
     "大后[天日儿]": 3,
     "大大后天": 4,
@@ -290,7 +290,9 @@ def same_clock(parts: PhraseFields, match: Match) -> None:
 
 
 def another_clock(parts: PhraseFields, match: Match) -> None:
-    if match["period"] or number(match["hour"]) > 12:
+    if match["period"] == "凌晨" and re.search("[晚夜]", parts.period) and not parts.clocks:
+        parts.period = "夜里"  # 今晚凌晨1点 is after midnight.
+    elif match["period"] or number(match["hour"]) > 12:
         parts.period = match["period"] or ""
     clock(parts, match)
 

@@ -4,9 +4,9 @@ import shutil
 import tempfile
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from sqlalchemy import select
 
 from kairos.agenda.rows import reminders, todos
 from kairos.app import App
+from kairos.archive.kinds.memo import MEMO
 from kairos.config import Home, ModelSettings, Settings
 from kairos.gateway.channel import Incoming
 from kairos.memory import Part
@@ -54,12 +55,17 @@ State = dict[Key, dict[str, Any]]
 @dataclass(frozen=True)
 class Outcome:
     earlier: State
-    """Before the last message of the case's `before`."""
+    """Before the previous message."""
     before: State
     after: State
     answer: str
     items: Sequence[int]
     """Those that the answer lists or sends."""
+    question: int | None
+
+    @property
+    def changed(self) -> set[Key]:
+        return {key for key in self.before | self.after if self.before.get(key) != self.after.get(key)}
 
 
 @contextmanager
@@ -75,27 +81,55 @@ def prepared_home() -> Iterator[Path]:
         yield root
 
 
-def play(world: Path, text: str, before: Sequence[str], rang: str) -> Outcome:
-    root = world.with_name(uuid.uuid4().hex)
-    shutil.copytree(world, root)
-    with time_machine.travel(NOW - timedelta(minutes=1)) as clock, _running(root) as app:
-        if rang:
-            _say(app, f"/remind 今天14:00 {rang}")
-        clock.move_to(NOW)
-        _until(lambda: not rang or app.agenda.reminders.just_fired())
-        earlier = _state(app)
-        for each in before:
-            earlier = _state(app)
-            _say(app, each)
-        start, seen = _state(app), len(app.owner.outbox.messages(Delivery.WAITING))
-        _say(app, text)
-        sent = [
-            each for each in app.owner.outbox.messages(Delivery.WAITING)[seen:] if each.kind is Kind.REPLY
-        ]
+class Chat(ExitStack):
+    """One conversation after another, each in its own copy of the world."""
+
+    def __init__(self, world: Path) -> None:
+        super().__init__()
+        self._world = world
+
+    def play(self, case: Mapping[str, Any]) -> Outcome:
+        if not case.get("then"):
+            self.close()
+            root = shutil.copytree(self._world, self._world.with_name(uuid.uuid4().hex))
+            self.callback(shutil.rmtree, root, ignore_errors=True)
+            self._clock = self.enter_context(time_machine.travel(self._now(NOW - timedelta(minutes=1))))
+            self._app = self.enter_context(_running(root))
+            self._earlier = _state(self._app)
+        app, now = self._app, self._now(self._at + timedelta(minutes=1))
+        if rang := case.get("rang"):
+            _say(app, f"/remind 今天{now:%H:%M} {rang}")
+        self._clock.move_to(now)
+        for worker in app.agenda.workers():
+            worker.wake()
+        _until(lambda: not rang or any(each.text == rang for each in app.agenda.reminders.just_fired()))
+        for each in case.get("before", ()):
+            self._say(each)
+        if case.get("file"):
+            _save(app, "", "", "文档", case["file"])
+        return self._say(case["text"])
+
+    def agree(self, outcome: Outcome, is_wanted: bool) -> Outcome | None:
+        """The outcome after a yes, if one was asked for and the case wants something done."""
+        if not (is_wanted and outcome.question):
+            return None
+        answer = self._say("好", outcome.question)
+        self._earlier = outcome.before
+        return replace(answer, earlier=outcome.earlier, before=outcome.before)
+
+    def _now(self, at: datetime) -> datetime:
+        self._at = at
+        return at
+
+    def _say(self, text: str, question: int | None = None) -> Outcome:
+        app, outbox = self._app, self._app.owner.outbox
+        earlier, self._earlier = self._earlier, _state(app)
+        seen = max((each.id for each in outbox.messages(*Delivery)), default=0)
+        _say(app, text, question)
+        sent = [each for each in outbox.messages(*Delivery) if each.id > seen and each.kind is Kind.REPLY]
         answer = "\n".join(each.text for each in sent if not each.file)
-        outcome = Outcome(earlier, start, _state(app), answer, [n for each in sent for n in each.about])
-    shutil.rmtree(root, ignore_errors=True)
-    return outcome
+        items, asked = [n for each in sent for n in each.about], sent[-1].question if sent else None
+        return Outcome(earlier, self._earlier, _state(app), answer, items, asked)
 
 
 @contextmanager
@@ -106,13 +140,13 @@ def _running(root: Path) -> Iterator[App]:
         yield app
 
 
-def _say(app: App, text: str) -> None:
-    app.gateway.inbox.add(Route.TERMINAL, [Incoming(uuid.uuid4().hex, "text", text)], 0)
+def _say(app: App, text: str, question: int | None = None) -> None:
+    app.gateway.inbox.add(Route.TERMINAL, [Incoming(uuid.uuid4().hex, "text", text, question=question)], 0)
     _until(app.gateway.is_answered)
 
 
 def _save(app: App, day: str, category: str, title: str, text: str) -> None:
-    """As the downloader does it. The message is dated so that the next is not taken for its caption."""
+    """As the downloader does it."""
     at = datetime.fromisoformat(f"2027-{day}T12:00").replace(tzinfo=ZONE).timestamp() if day else time.time()
     inbox, key = app.gateway.inbox, uuid.uuid4().hex
     item = app.archive.take_file(text.encode(), f"{title}.txt", key=key, route=None, received_at=at)
@@ -120,7 +154,7 @@ def _save(app: App, day: str, category: str, title: str, text: str) -> None:
         inbox.add(Route.TERMINAL, [Incoming(key, "file", item.name)], 0)
         inbox.finish(inbox.waiting()[0], item.id)
     _until(lambda: not app.archive.backlog())
-    if (filed := app.archive.get(item.id)).heading != f"#{item.id}【{category}】《{title}》":
+    if (filed := app.archive.get(item.id)).heading != f"#{item.id}【{category}】《{title}》" and category:
         raise RuntimeError(f"the world is not as described: {filed.heading}")
 
 
@@ -128,14 +162,12 @@ def _state(app: App) -> State:
     state: State = {}
     _until(lambda: not app.archive.backlog())
     for item in [*app.archive.browse(), *app.archive.trash()]:
-        if item.id > len(_ITEMS):
-            state["memory", item.id] = {"text": app.archive.text(item.id)}  # a memo
-            continue
-        state["item", item.id] = {
+        state["memo" if item.file_kind is MEMO else "item", item.id] = {
             "category": item.category,
-            "text": item.title,
+            "title": item.title,
+            "text": f"{item.title} {app.archive.text(item.id)}",
             "note": item.note,
-            "deleted": bool(item.deleted_at),
+            "state": "cancelled" if item.deleted_at else "",
         }
     with app.db.read() as connection:
         for row in connection.execute(select(reminders)):

@@ -6,7 +6,7 @@ FOLDER holds `requests.jsonl`. Without it, the model-written set in `scripts/ben
 
 The world
 ---------
-Every case starts afresh in the same world. It is Wednesday 2027-03-10, 14:00, in Shanghai. Kairos holds:
+Every conversation starts in the same world. It is Wednesday 2027-03-10, 14:00, in Shanghai. Kairos holds:
 
     Saved items: number, category, title, the day it was sent, and what it says
        1  票据账单  一月电费账单        2027-01-20  an electricity bill from 国家电网
@@ -31,49 +31,56 @@ One JSON object on each line:
 
     text     The owner's message. Required.
     expect   What should happen. Required: one object, or a list if the message asks for several things.
+    then     Optional. true if it goes on, a minute later, from where the line above ended.
     before   Optional. Messages that the owner sent just before, which are not judged. Slash commands work:
              "/move 9 报销", "/delete 3", "/remind 明天9点 交房租", "/todo 买牛奶", "/find 发票".
-    rang     Optional. The text of a one-off reminder that rang a moment ago. It is reminder 4.
+    file     Optional. What a document says that the owner sent just before.
+    rang     Optional. The text of a one-off reminder that rang a moment ago.
 
 `expect` has `do`, and the fields beside it here. `has` is a word, or a list of words, that the stored text
 must hold: give the few that matter. A time is written "2027-03-11 08:00", or "2027-03-11" for any hour.
+An `id`, or one of `items`, is a number of the world's, or else a word from the thing's text.
 
     do        fields                  meaning
-    nothing                           chatter, a question about a thing, other people's words: no change
+    nothing                           small talk, or a question that Kairos cannot answer: no change
+    remark                            a passing remark: it may be kept or not, and nothing else changes
+    keep      has                     a text or a fact: a new memo or a new line in the memory holds it
     ask                               a request that lacks something, such as its time: no change
     remind    at, has, repeats        a new reminder, first due `at`. `has` is optional. `repeats` is true for
                                       one that repeats, and false by default
-    snooze    id, at                  that reminder is next due `at`. Also for changing its time
+    snooze    id, at                  that reminder is next due `at`: put off, changed, or skipped once
     cancel    id                      that reminder is cancelled
     finish    id                      that reminder is done
     todo      has, at                 a new todo. `at` is optional: its due date
     todo_done id                      that todo is done
     todo_drop id                      that todo is deleted
-    list      has                     no change, and the answer holds the words: for reminders, todos, memory
-    find      items                   no change, and the answer lists these item numbers, perhaps among others
+    list      has                     no change, and the answer holds the words: any question or listing
+    find      items                   no change, and the answer lists these items, perhaps among others
     send      items                   these items are sent, or listed with their pictures
     move      items, to               these items, and no others, are now in the category `to`
     retitle   items, to               the item's title is now `to`
+    note      items, has              the item's note or title now holds the words
     delete    items                   these items, and no others, are deleted
-    remember  has                     a new line in the memory (a rule is one), or a new memo
+    remember  has                     as `keep`. A rule is a line in the memory, and may replace an older one
     forget    has                     the line that holds the words is gone
-    undo                              the last message of `before` is taken back
+    undo                              the message before is taken back
     help                              no change, and the answer is the help
 
 For example:
 
     {"text": "明早八点叫我起床", "expect": {"do": "remind", "at": "2027-03-11 08:00", "has": "起床"}}
-    {"text": "交了", "rang": "交水费", "expect": {"do": "finish", "id": 4}}
+    {"text": "还是七点吧", "then": true, "expect": {"do": "snooze", "id": "起床", "at": "2027-03-11 07:00"}}
+    {"text": "交了", "rang": "交水费", "expect": {"do": "finish", "id": "交水费"}}
     {"text": "这张放到报销", "expect": {"do": "move", "items": [10], "to": "报销"}}
     {"text": "撤销", "before": ["/delete 3"], "expect": {"do": "undo"}}
-    {"text": "我妈老催我睡觉", "expect": {"do": "nothing"}}
+    {"text": "我妈老催我睡觉", "expect": {"do": "remark"}}
 
 Scores
 ------
-What is stored is compared before and after the message. A request is `right` if all that is expected happened
-and nothing else changed. It is `asked` if nothing changed, or only a part did and the answer says more than
-its ✓ lines. It is `wrong` otherwise. A look-up that shows the wrong things counts as `asked`. For `nothing`,
-any change counts as `chatter_changed`.
+What is stored is compared before and after the message. It is `right` if all that is expected happened and
+nothing else changed. If Kairos asks for a yes, it gets one, and the case is `confirmed` if that makes it
+right. It is `wrong` if something else changed, other than that the text was kept, or a part is left undone
+in silence. Otherwise it is `missed`. A text to keep that is not stored in the end also counts as `lost`.
 """
 
 import json
@@ -84,35 +91,40 @@ from pathlib import Path
 from typing import Any
 
 from scripts.bench._progress import track
-from scripts.bench._requests_world import Key, Outcome, State, play, prepared_home
+from scripts.bench._requests_world import Chat, Key, Outcome, State, prepared_home
 
 Expected = Mapping[str, Any]
 _FIELDS = {
-    **dict.fromkeys(["nothing", "ask", "undo", "help"], ()),
+    **dict.fromkeys(["nothing", "remark", "ask", "undo", "help"], ()),
     **dict.fromkeys(["cancel", "finish", "todo_done", "todo_drop"], ("id",)),
-    **dict.fromkeys(["todo", "list", "remember", "forget"], ("has",)),
+    **dict.fromkeys(["todo", "list", "keep", "remember", "forget"], ("has",)),
     **dict.fromkeys(["find", "send", "delete"], ("items",)),
     **dict.fromkeys(["move", "retitle"], ("items", "to")),
+    "note": ("items", "has"),
     "remind": ("at",),
     "snooze": ("id", "at"),
 }
+_ACTS = _FIELDS.keys() - {"nothing", "remark", "ask", "list", "find", "help"}
 
 
 def run(data: Path | None) -> dict[str, Any]:
     cases = read_cases((data or Path(__file__).with_name("data")) / "requests.jsonl")
-    verdicts: Counter[str] = Counter()
-    with prepared_home() as home:
-        for case in track(cases, "requests"):
-            outcome = play(home, case["text"], case.get("before", ()), case.get("rang", ""))
-            verdicts[verdict := judge(case["expect"], outcome)] += 1
-            if verdict not in ("right", "chatter_ignored"):
-                print(f"{verdict:15} {case['text']}  →  {outcome.answer!r}")
-    requests = verdicts["right"] + verdicts["asked"] + verdicts["wrong"]
-    figures = {name: verdicts[name] for name in ("right", "asked", "wrong", "chatter_changed")}
-    figures = {"requests": requests, "chatter": len(cases) - requests, **figures}
-    for name, count in figures.items():
-        print(f"{name:15} {count:4}")
-    return figures | {"right_share": round(verdicts["right"] / max(requests, 1), 4)}
+    verdicts = Counter(dict.fromkeys(["right", "confirmed", "missed", "wrong", "lost"], 0))
+    with prepared_home() as home, Chat(home) as chat:
+        for number, case in enumerate(track(cases, "requests"), 1):
+            outcome = chat.play(case)
+            verdict, answer = judge(case["expect"], outcome), outcome.answer
+            if verdict == "missed" and (agreed := chat.agree(outcome, case["expect"][0]["do"] in _ACTS)):
+                is_right = judge(case["expect"], agreed) == "right"
+                verdict, outcome = "confirmed" if is_right else verdict, agreed
+            verdicts[verdict] += 1
+            kept = [each for each in case["expect"] if each["do"] in ("keep", "remember")]
+            verdicts["lost"] += any(_added(each, outcome) is None for each in kept)
+            if verdict != "right":
+                print(f"{number:4} {verdict:10} {case['text']!r}  →  {answer!r}")
+    for name, count in verdicts.items():
+        print(f"{name:10} {count:4}")
+    return {"messages": len(cases), **verdicts, "right_share": round(verdicts["right"] / len(cases), 4)}
 
 
 def read_cases(file: Path) -> list[dict[str, Any]]:
@@ -140,63 +152,81 @@ def _checked(case: dict[str, Any]) -> dict[str, Any]:
 
 
 def judge(expected: list[Expected], outcome: Outcome) -> str:
-    before, after = outcome.before, outcome.after
-    changed = {key for key in before.keys() | after.keys() if before.get(key) != after.get(key)}
-    if expected[0]["do"] == "nothing":
-        return "chatter_changed" if changed else "chatter_ignored"
-    explained = [_changes_for(each, outcome, changed) for each in expected]
-    if changed - {key for keys in explained for key in keys or ()}:
+    explained = [_changes_for(each, outcome) for each in expected]
+    others = outcome.changed - {key for keys in explained for key in keys or ()}
+    is_marked = "✓" in outcome.answer
+    if any(key[0] != "memo" or key in outcome.before or is_marked for key in others):
         return "wrong"
     if None not in explained:
-        return "right"
+        return "missed" if others else "right"
     says_more = any(not line.startswith("✓") for line in outcome.answer.splitlines())
-    return "asked" if says_more else "wrong"
+    return "missed" if says_more or not outcome.changed else "wrong"
 
 
-def _changes_for(expected: Expected, outcome: Outcome, changed: set[Key]) -> set[Key] | None:
+def _changes_for(expected: Expected, outcome: Outcome) -> set[Key] | None:
     """The changes that fulfil the expectation, or None if it was not fulfilled."""
-    do, before, after = expected["do"], outcome.before, outcome.after
-    items = _listed(expected.get("items", []))
-    if do in ("ask", "list", "find", "send", "help"):
+    do, before, after, changed = expected["do"], outcome.before, outcome.after, outcome.changed
+    items = [_key(("item", "memo"), each, before) for each in _listed(expected.get("items", []))]
+    if do == "remark":
+        return {key for key in changed - before.keys() if key[0] == "memo"}
+    if do in ("nothing", "ask", "list", "find", "send", "help"):
         is_met = {
             "ask": bool(outcome.answer) and "✓" not in outcome.answer,
             "list": _holds(outcome.answer, expected),
-            "help": "/find" in outcome.answer,
-        }.get(do, set(items) <= set(outcome.items))
+            "help": "帮助" in outcome.answer or "/" in outcome.answer,
+        }.get(do, {number for _, number in items} <= set(outcome.items))
         return set() if is_met else None
     if do == "undo":
-        # A new reminder or todo that is taken back stays in its table, as cancelled.
-        withdrawn = {
-            key for key in after.keys() - outcome.earlier.keys() if after[key].get("state") == "cancelled"
-        }
-        kept = {key: stored for key, stored in after.items() if key not in withdrawn}
-        return changed if changed and kept == outcome.earlier else None
-    if do in ("remind", "todo", "remember"):
-        kind = {"remind": "reminder", "remember": "memory"}.get(do, do)
-        new = [key for key in changed - before.keys() if key[0] == kind and _fits(after[key], expected)]
-        replaced = {key for key in changed - after.keys() if do == "remember" and "放" in before[key]["text"]}
-        return {new[0], *replaced} if new else None
+        return changed if changed and _standing(after) == _standing(outcome.earlier) else None
+    if do in ("remind", "todo", "keep", "remember"):
+        return _added(expected, outcome)
     if do == "forget":
-        gone = {key for key in changed - after.keys() if _holds(before[key]["text"], expected)}
-        return gone or None
+        gone = _standing(before).keys() - _standing(after).keys()
+        return {key for key in gone if _holds(before[key]["text"], expected)} or None
+    if do == "note":
+        is_noted = all(
+            key in changed and _holds(after[key]["note"] + after[key]["text"], expected) for key in items
+        )
+        return set(items) if is_noted else None
     if do == "snooze":
-        key = ("reminder", expected["id"])
+        key = _key(("reminder", "todo"), expected["id"], before)
         return {key} if key in changed and _is_at(after[key], expected) else None
-    return _set_fields(expected, items, before, after)
-
-
-def _set_fields(expected: Expected, items: list[int], before: State, after: State) -> set[Key] | None:
     kind, field, value = {
         "cancel": ("reminder", "state", "cancelled"),
         "finish": ("reminder", "state", "done"),
         "todo_done": ("todo", "state", "done"),
         "todo_drop": ("todo", "state", "cancelled"),
         "move": ("item", "category", expected.get("to")),
-        "retitle": ("item", "text", expected.get("to")),
-        "delete": ("item", "deleted", True),
-    }[expected["do"]]
-    keys: set[Key] = {(kind, number) for number in items or [expected["id"]]}
-    return keys if all(key in before and after[key] == {**after[key], field: value} for key in keys) else None
+        "retitle": ("item", "title", expected.get("to")),
+        "delete": ("item", "state", "cancelled"),
+    }[do]
+    keys = set(items or [_key((kind,), expected["id"], before)])
+    return keys if all(key in before and after[key][field] == value for key in keys) else None
+
+
+def _added(expected: Expected, outcome: Outcome) -> set[Key] | None:
+    kinds = {"remind": ["reminder"], "todo": ["todo"]}.get(expected["do"], ["memory", "memo"])
+    new = [key for key in outcome.changed & outcome.after.keys() if key[0] in kinds]
+    new = [key for key in new if (key[0] == "memo" or key not in outcome.before)]
+    new = [key for key in new if _fits(outcome.after[key], expected)]
+    replaced = outcome.changed - outcome.after.keys() if expected["do"] == "remember" else set()
+    return {new[0], *replaced} if new else None
+
+
+def _key(kinds: tuple[str, ...], name: int | str, state: State) -> Key:
+    """The newest thing that holds the word."""
+    found = [
+        key
+        for kind in reversed(kinds)
+        for key, stored in sorted(each for each in _standing(state).items() if each[0][0] == kind)
+        if (name == key[1] if isinstance(name, int) else name in stored["text"])
+    ]
+    return found[-1] if found else (kinds[0], name)
+
+
+def _standing(state: State) -> State:
+    """What is taken back stays in its table."""
+    return {key: stored for key, stored in state.items() if stored.get("state") != "cancelled"}
 
 
 def _fits(stored: Mapping[str, Any], expected: Expected) -> bool:

@@ -1,12 +1,17 @@
 """The requests and replies here are model-written."""
 
-from kairos import plain
+import pytest
+
 from kairos.agent import unmet_requests
 from tests.servers.model import call
 
 
-def unmet(reply, changes, words, **how):
-    return unmet_requests.unmet(reply, changes, words, [each.change for each in plain.read(words)], **how)
+@pytest.fixture
+def unmet(world):
+    def check(reply, changes, words, **how):
+        return unmet_requests.unmet(reply, changes, words, world.read(words).stored("")["changes"], **how)
+
+    return check
 
 
 def pairs(text):
@@ -44,16 +49,16 @@ MET = """
 """
 
 
-def test_a_request_for_a_change_cannot_be_answered_with_a_mere_yes():
+def test_a_request_for_a_change_cannot_be_answered_with_a_mere_yes(unmet):
     assert [pair for pair in pairs(UNMET) if not unmet(pair[1], [], pair[0])] == []
     assert [pair for pair in pairs(UNMET) if unmet(pair[1], ["reminder"], pair[0])] == []
 
 
-def test_a_question_a_refusal_and_ordinary_chat_pass():
+def test_a_question_a_refusal_and_ordinary_chat_pass(unmet):
     assert [pair for pair in pairs(MET) if unmet(pair[1], [], pair[0])] == []
 
 
-def test_a_denial_may_be_accepted_but_not_called_done():
+def test_a_denial_may_be_accepted_but_not_called_done(unmet):
     assert not unmet("好的。", [], "把结果写到 a.md", was_denied=True)
     assert unmet("写好了", [], "把结果写到 a.md", was_denied=True)
 

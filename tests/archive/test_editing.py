@@ -65,11 +65,11 @@ def test_a_move_overwrites_no_file_of_the_owners(desk, archive):
 
 def test_titles_and_notes_are_searched_as_they_are_now(desk, archive):
     archive.edit.retitle(1, "去机场")
-    archive.edit.caption(2, "房东垫付")
-    archive.edit.caption(2, "房东垫付")
+    archive.edit.annotate(2, "房东垫付")
+    archive.edit.annotate(2, "房东垫付")
     assert (desk.found("机场"), desk.found("垫付"), archive.get(2).note) == ([1], [2], "房东垫付")
     desk.undo()
-    assert (desk.found("机场"), desk.found("垫付")) == ([], [2])
+    assert (desk.found("机场"), desk.found("垫付")) == ([1], [])
 
 
 def test_the_trash_keeps_an_item_thirty_days_and_its_number_is_never_given_again(desk, archive):

@@ -53,7 +53,7 @@ def test_holding_every_piece_of_a_word_is_not_holding_the_word(desk):
 def test_every_substring_of_a_note_finds_it_and_is_marked(desk, note, data):
     archive = desk.opened[0] if desk.opened else desk.open(work=False)
     number = desk.send().id
-    archive.edit.caption(number, note)
+    archive.edit.annotate(number, note)
     start = data.draw(st.integers(0, len(note) - 2))
     part = note[start : data.draw(st.integers(start + 2, len(note)))]
     if any(each.isalnum() for each in part):
@@ -85,7 +85,7 @@ def test_search_and_browsing_filter_by_category_and_the_owners_days(desk, monkey
     archive = desk.open(work=False)
     for moment in (at(2025, 11, 30, 23, 59), at(2025, 12, 1, 0, 1), at(2025, 12, 1, 0, 1), at(2026, 2, 3)):
         number = desk.send(received_at=moment).id
-        archive.edit.caption(number, "发票")
+        archive.edit.annotate(number, "发票")
         archive.edit.move([number], "报销" if number % 2 else "出行")
     assert sorted(desk.found("发票", Scope("报销"))) == [1, 3]
     assert desk.found("发票", Scope("报销", date(2025, 12, 1), date(2025, 12, 1))) == [3]

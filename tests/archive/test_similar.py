@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from kairos import plain
 from kairos.errors import Refusal
 from tests.daemon import kairos
 
@@ -38,10 +37,10 @@ def test_the_chat_finds_the_like_of_the_item_in_view_or_of_a_named_one(assistant
 @pytest.mark.parametrize(
     "words", ["找几张类似的图", "还有类似的吗", "帮我找一下和9号相似的", "9号还有差不多的吗"]
 )
-def test_the_ways_of_asking_for_the_like(words):
-    assert [each.command for each in plain.read(words, plain.Situation())] == ["similar"]
+def test_the_ways_of_asking_for_the_like(world, words):
+    assert world.done(words, world.after_a_picture) == "similar [9]"
 
 
 @pytest.mark.parametrize("words", ["找一下类似合同的文件", "我和他差不多", "有点像"])
-def test_other_words_about_likeness_are_not_that(words):
-    assert "similar" not in [each.command for each in plain.read(words, plain.Situation())]
+def test_other_words_about_likeness_are_not_that(world, words):
+    assert "similar" not in world.done(words, world.after_a_picture)

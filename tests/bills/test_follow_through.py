@@ -1,6 +1,5 @@
 """What a bill's fields mean for search, corrections and the pack."""
 
-from kairos import plain
 from tests.bills.samples import invoice_xml, payment, pdf
 from tests.bills.test_month_end import packed
 
@@ -36,8 +35,8 @@ def test_a_pack_names_the_payment_that_a_grouped_sum_hid(kairos):
     assert any("⚠ 包里的 #2 不是发票或车票" in each.text for each in kairos.wechat.shown)
 
 
-def test_a_kind_of_photo_makes_a_rule_and_a_certain_photo_does_not():
+def test_a_kind_of_photo_makes_a_rule_and_a_certain_photo_does_not(world):
     for words in ("猫的照片放到宠物", "鸽子的照片放到小鸟"):
-        assert [each.command for each in plain.read(words)] == ["remember"]
+        assert world.changes(words) == ["remember"]
     for words in ("把猫的照片放到宠物", "昨天的照片放到旅行", "身份证的照片放到证件", "刚才的照片放到宠物"):
-        assert "remember" not in [each.command for each in plain.read(words)]
+        assert "remember" not in world.changes(words)

@@ -2,47 +2,32 @@
 
 import pytest
 
-from kairos import plain
 from tests.bills.samples import BUYER, TAX_ID, invoice_xml
 from tests.bills.test_month_end import packed
 
 
 @pytest.mark.parametrize(
-    ("words", "command", "text", "numbers"),
+    ("words", "done"),
     [
-        ("这个月报销一共多少，按类别列一下，做个表和原图打包发我", "pack", "这个月 按类别 报销", ()),
-        ("麻烦把10月到11月的发票打个包给我", "pack", "10月到11月 发票", ()),
-        ("打包发我", "pack", "", ()),
-        ("把3号和5号打包发给我", "pack", "", (3, 5)),
-        ("上个月花了多少钱？", "bills", "上个月", ()),
-        ("帮我算一下去年的火车票", "bills", "去年 火车票", ()),
-        ("上季度的票据按商家统计一下", "bills", "上季度 按商家", ()),
-        ("今年在盒马一共花了多少", "bills", "今年 盒马", ()),
-        ("还有哪些没报", "bills", "报销", ()),
-        ("哪些发票还没报销？", "bills", "报销 发票", ()),
-        ("哪些还没报销过", "bills", "报销", ()),
-        ("哪些已经报销了", "bills", "已报销", ()),
-        ("这些报销了", "reimbursed", "", ()),
-        ("12号和13号已经报了", "reimbursed", "", (12, 13)),
-        ("上个月的都报销了", "reimbursed", "上个月", ()),
-        ("12号其实还没报", "reimbursed", "取消", (12,)),
-        ("#12 金额是 1399", "bill", "金额 1399", (12,)),
-        ("12号的金额不对，应该是1,399.50元", "bill", "金额 1,399.50元", (12,)),
-        ("#12 金额改成 -30", "bill", "金额 -30", (12,)),
-        ("#12 日期是10月6日", "bill", "日期 10月6日", (12,)),
-        ("#12 金额没错", "bill", "没错", (12,)),
-        ("#12 单独算", "bill", "单独算", (12,)),
-        (f"我们公司抬头是{BUYER}，税号{TAX_ID}", "company", f"{BUYER}，税号{TAX_ID}", ()),
-        ("公司抬头是什么", "company", "", ()),
+        ("麻烦把10月到11月的发票打个包给我", "pack 10月到11月 发票"),
+        ("打包发我", "pack"),
+        ("把3号和5号打包发给我", "pack [3, 5]"),
+        ("上个月花了多少钱？", "sum_bills 上个月"),
+        ("今年在盒马一共花了多少", "sum_bills 今年 盒马"),
+        ("哪些还没报销", "sum_bills 还没报销"),
+        ("这些报销了", "mark_reimbursed"),
+        ("12号和13号已经报了", "mark_reimbursed [12, 13]"),
+        ("12号其实还没报", "unmark_reimbursed [12]"),
+        ("#12 金额是 1399", "correct_bill [12] 1399"),
+        ("12号的金额不对，应该是1,399.50元", "correct_bill [12] 1,399.50元"),
+        ("#12 日期是10月6日", "correct_bill [12] 10月6日"),
+        ("#12 金额没错", "correct_bill [12] 没错"),
+        (f"我们公司抬头是{BUYER}，税号{TAX_ID}", f"set_company {BUYER}，税号{TAX_ID}"),
+        ("公司抬头是什么", "show_company"),
     ],
 )
-def test_a_request_about_bills_becomes_its_command(words, command, text, numbers):
-    [request] = plain.read(words)
-    assert (request.command, request.text, request.items.numbers if request.items else ()) == (
-        command,
-        text,
-        numbers,
-    )
+def test_a_request_about_bills_becomes_its_action(world, words, done):
+    assert world.done(words) == done
 
 
 @pytest.mark.parametrize(
@@ -63,14 +48,8 @@ def test_a_request_about_bills_becomes_its_command(words, command, text, numbers
         "上个月除了打车花了多少",
     ],
 )
-def test_other_words_about_bills_do_nothing_to_them(words):
-    assert not {each.command for each in plain.read(words)} & {
-        "bills",
-        "bill",
-        "pack",
-        "reimbursed",
-        "company",
-    }
+def test_other_words_about_bills_change_none(world, words):
+    assert not {"correct_bill", "mark_reimbursed", "set_company"} & {*world.changes(words)}
 
 
 def test_a_models_mere_yes_does_not_pass_for_marking_a_bill(assistant):

@@ -87,6 +87,7 @@ def test_no_single_misread_field_makes_a_wrong_amount_checked(net, rate, data):
         name: f"¥{cents / 100:.2f}" for name, cents in (("net", net), ("tax", tax), ("total", net + tax))
     }
     parts["capitals"] = in_capitals(net + tax)
+    assert invoice(**parts).checked
     name = data.draw(st.sampled_from(sorted(parts)))
     at = data.draw(st.integers(0, len(parts[name]) - 1))
     wrong = data.draw(st.sampled_from(["", "8", "-", "捌"]))

@@ -2,48 +2,33 @@
 
 import pytest
 
-from kairos.plain.intent import only_asks
+
+def sent(assistant, text, number):
+    assistant.wechat.send_file(text.encode(), "scan.txt")
+    assistant.hears(f"#{number}")
+    return lambda: assistant.app.archive.get(number)
 
 
-def test_a_question_reaches_the_model_and_only_a_remark_becomes_the_note(assistant):
-    assistant.start().wechat.send_file("停车费 35 元".encode(), "停车.txt")
-    assistant.hears("#1")
+def test_a_question_reaches_the_model_and_only_words_about_the_file_become_its_note(assistant):
+    parking = sent(assistant.start(), "停车费 35 元", 1)
     assistant.script("35 元。")
     assert assistant.ask("这张是多少钱") == "35 元。"
-    assistant.wechat.send_file("过路费 20 元".encode(), "过路.txt")
-    assistant.hears("#2")
-    assistant.ask("出差时交的")
-    assert [assistant.app.archive.get(number).note for number in (1, 2)] == ["", "出差时交的"]
+    toll = sent(assistant, "过路费 20 元", 2)
+    assert assistant.ask("这是出差时交的").startswith("✓ 已把这句话记到 #2")
+    assert (parking().note, toll().note) == ("", "出差时交的")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "多少钱？",
-        "这是啥",
-        "能报销吗",
-        "哪天到期",
-        "一共几笔",
-        "贵不贵",
-        "帮我看看，写的什么",
-        "怎么用啊",
-    ],
-)
-def test_a_question_says_nothing_to_keep(text):
-    assert only_asks(text)
+def test_a_caption_betters_the_title_and_the_category_and_can_be_undone(assistant):
+    assistant.start(model=None).ask("以后带“身份证”的放到证件")
+    item = sent(assistant, "姓名 性别 民族 出生", 1)
+    before = item()
+    assert assistant.ask("这是小满的身份证") == "✓ 已把这句话记到 #1【证件】《小满的身份证》"
+    assistant.ask("撤销")
+    assert (item().title, item().category, item().note) == (before.title, before.category, "")
 
 
-@pytest.mark.parametrize(
-    "text",
-    [
-        "哪吒电影票",
-        "不知道是谁的",
-        "还没报销呢",
-        "几个同事聚餐",
-        "如何炖肉的教程",
-        "出差打车的，多少钱？",
-        "这张",
-    ],
-)
-def test_a_remark_is_kept_even_with_a_question_word_in_it(text):
-    assert not only_asks(text)
+@pytest.mark.parametrize("text", ["晚上想吃火锅", "燃气卡号 30215577"])
+def test_words_about_something_else_are_not_attached(assistant, text):
+    item = sent(assistant.start(model=None), "Traceback KeyError", 1)
+    assistant.ask(text)
+    assert not item().note

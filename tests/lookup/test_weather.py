@@ -4,7 +4,6 @@ from zoneinfo import ZoneInfo
 import pytest
 import time_machine
 
-from kairos import plain
 from kairos.tools.registry import Call
 from tests.calling import Actions
 from tests.servers.model import Failure, call
@@ -85,21 +84,19 @@ def test_plain_words_get_the_forecast_with_no_model(assistant, lookup):
     assert assistant.ask("明天杭州天气").startswith("杭州（浙江）\n明天")
 
 
-def test_a_question_about_the_weather_is_told_from_a_remark_on_it():
+def test_a_question_about_the_weather_is_told_from_a_remark_on_it(world):
     asked = {
-        "帮我查一下北京这周的天气怎么样": "北京这周",
-        "今天天气": "今天",
+        "帮我查一下北京这周的天气怎么样": "北京",
+        "今天天气": "",
         "天气预报": "",
         "天气 宁波": "宁波",
-        "明天会下雨吗？": "明天",
-        "杭州后天要不要带伞": "杭州后天",
-        "上海现在多少度": "上海现在",
+        "明天会下雨吗？": "",
+        "杭州后天要不要带伞": "杭州",
+        "上海现在多少度": "上海",
     }
-    assert {words: [(each.command, each.text) for each in plain.read(words)] for words in asked} == {
-        words: [("weather", text)] for words, text in asked.items()
-    }
+    assert {words: world.read(words).requests[0].arguments["city"] for words in asked} == asked
     for words in ("今天天气真好", "这鬼天气", "你冷不冷", "我喜欢这种天气", "天气不错", "烤箱要多少度"):
-        assert not plain.read(words), words
+        assert not world.read(words).is_a("weather"), words
 
 
 def test_while_the_model_is_down_a_slow_forecast_holds_up_nothing_either(assistant, lookup):

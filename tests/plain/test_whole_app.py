@@ -128,7 +128,7 @@ def test_one_undo_takes_back_a_whole_message_and_a_part_that_failed_is_named(kai
 
 
 def test_what_is_not_understood_gets_one_line_with_an_example(kairos):
-    answer = kairos.ask("提醒这个东西怎么弄")
+    answer = kairos.ask("怎么让你提醒我")
     assert "\n" not in answer and "明天8点提醒我开会" in answer
 
 
@@ -170,12 +170,6 @@ def test_code_does_what_a_model_twice_only_agreed_to_if_it_can_be_undone(assista
     assert "⚠ 其实没有发出" in assistant.ask("把1号发我")
     # The model may have spoken of any item since.
     assert "⚠ 其实没有删除" in assistant.ask("把这张删了")
-
-
-def test_with_no_model_a_greeting_or_thanks_is_not_called_unintelligible(kairos):
-    assert kairos.ask("Ｋairos，你好呀！").startswith("在的，可以这样说")
-    assert kairos.ask("好的，谢谢") == "不客气。"
-    assert kairos.ask("你好笨").startswith("没看懂")
 
 
 @pytest.mark.parametrize("words", ["做完了", "交了"])

@@ -37,9 +37,12 @@ def split_deadline(sentence: str, now: datetime) -> tuple[str, ParsedTime | None
     for phrase in found:
         before, after = future.around(rest.text, phrase)
         label = re.search(_DUE, rest.folded[: phrase.start])
-        is_called_due = label or re.match("[之以]?前(?![台面端往任])|截止|之?内", rest.folded[phrase.end :])
+        is_called_due = label or re.match(
+            "[之以]?前(?![台面端往任])|截止|到期$|之?内", rest.folded[phrase.end :]
+        )
         is_last = not after.strip(PUNCTUATION)
-        if before and not is_called_due and not (is_last and before[-1] in PUNCTUATION):
+        is_needed = bool(re.match("要?[交用]|要$", rest.folded[phrase.end :]))  # 海报明天要交
+        if before and not (is_called_due or is_needed) and not (is_last and before[-1] in PUNCTUATION):
             continue
         parts = fields_of(phrase, now)
         is_plain = subjects.leads_to_action(phrase, rest.folded)
@@ -53,7 +56,7 @@ def split_deadline(sentence: str, now: datetime) -> tuple[str, ParsedTime | None
             before = rest.text[: label.start()]
         text = subjects.joined(before, re.sub("^之?内(?![容部存])|^到期$", "", after))
         # 春节买车票, 年底总结 and 报告周五前交 would say less without their time.
-        is_woven_in = before and before[-1] not in PUNCTUATION and not is_last
+        is_woven_in = before and (is_needed or (before[-1] not in PUNCTUATION and not is_last))
         is_glued = not is_called_due and after[:1] not in PUNCTUATION
         describes = phrase.is_made_of(festival, term, month) or (
             not is_plain and re.search(_SEASON, phrase.text)

@@ -15,24 +15,29 @@ class Kind:
     signs: tuple[str, ...] = ()
     """For a part of that category, words that such an item bears."""
     file_kind: str = ""
+    marks: tuple[str, ...] = ()
+    """Words that only the thing itself bears, where others speak of its signs, as a lease does of 付款."""
 
 
-def _part_of(category: str, signs: str) -> Kind:
-    return Kind(category, tuple(signs.split()))
+def _part_of(category: str, signs: str, marks: str = "") -> Kind:
+    return Kind(category, tuple(signs.split()), marks=tuple(marks.split()))
 
 
 _ON_A_TRAIN = "车次 检票 一等座 二等座 商务座 硬座 硬卧 软座 软卧 车厢 列车 12306"
+_PAID = "支付成功 付款成功 交易成功 已支付 支付时间 付款时间 交易时间 交易单号 商户单号 收单机构 实付"
 _KINDS = {
     "代码笔记|代码片段|源代?码|代码|编程|程序": Kind(categories.CODE),
     "报错(?:日志|信息)?|错误(?:日志|信息|提示)?|异常|日志|bug": Kind(categories.ERROR),
     "票据账单|票据|账单|单据": Kind(categories.BILL),
-    "(?:电子|增值税)?发票": _part_of(categories.BILL, "发票 invoice 价税合计"),
+    "(?:电子|增值税)?发票": _part_of(
+        categories.BILL, "发票 invoice 价税合计", "发票号 发票代码 发票联 价税合计 开票日期 invoice"
+    ),
     "(?:购物|超市)?小票": _part_of(
         categories.BILL, "小票 收银 找零 实收 惠顾 欢迎光临 欢迎再次 receipt cashier"
     ),
-    "收据": _part_of(categories.BILL, "收据 receipt"),
-    "转账(?:记录|凭证)?": _part_of(categories.BILL, "转账"),
-    "(?:付款|支付|消费)(?:记录|凭证)?": _part_of(categories.BILL, "支付 付款 交易"),
+    "收据": _part_of(categories.BILL, "收据 receipt", "今收到 兹收到 收款事由 收据号 收款收据 receipt"),
+    "转账(?:记录|凭证)?": _part_of(categories.BILL, "转账", "转账成功 转账时间 转账单号 转账金额 转账给"),
+    "(?:付款|支付|消费)(?:记录|凭证)?": _part_of(categories.BILL, "支付 付款 交易", _PAID),
     "工资条": _part_of(categories.BILL, "工资 实发"),
     "(?:微信)?聊天(?:记录)?|对话": Kind(categories.CHAT),
     "出行|行程|旅行|旅游": Kind(categories.TRAVEL),

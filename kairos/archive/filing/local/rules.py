@@ -16,7 +16,7 @@ from kairos.text.folding import fold
 
 _NEAR_THE_BEST = 0.7
 """A train's invoice is both a ticket and a bill, so a narrow kind need not be in the best category."""
-
+_HEADING = 20
 
 _PADDING = re.compile(
     "^(?:(?:内容)?[是和跟与]|关于|有关|各种)|(?<=.)(?:相关|有关|之类|这类|一类|类)?的?"
@@ -28,6 +28,15 @@ _BY_WORDS = re.compile(
     "(?:关键[词字])?"
     "(?P<words>.+?)(?P<lettering>这?[两三几]?个?(?:字样|字眼|关键[词字]|[字词]))?(?:的(?P<noun>[^的]*))?"
 )
+_BY_SENDER = re.compile(
+    "(?P<who>[^我你他她的不没]{2,8}?)(?:群里?|里)?(?:[发寄开给]来?的|的(?=.)|(?=通知|消息|短信))(?P<noun>[^的]*)"
+)
+_ALSO_FROM = {
+    "老师|学校|班级?|班主任|幼儿园|家长": "老师 学校 家长 同学们 班级 作业 幼儿园",
+    "物业|小区": "物业 业主 住户",
+    "医院|医生": "医院 门诊 就诊 医师 患者",
+}
+"""A notice seldom names its sender, and often its readers."""
 _OR = re.compile("或者?|[、/,]")
 _AND_OR = re.compile("或者?|以及|还有|[、/,和跟与及 ]")
 _BY_LOOK = re.compile(
@@ -113,7 +122,12 @@ class _Facts:
             return False
         # A chat that speaks of an invoice is none.
         is_near = best != categories.CHAT and self._fits[kind.category] >= _NEAR_THE_BEST * self._fits[best]
-        return is_near and any(sign in self._text for sign in kind.signs)
+        heading = (
+            self._text[: len(self._item.name) + len(self._item.note) + _HEADING] if kind.marks else self._text
+        )
+        return is_near and (
+            any(each in heading for each in kind.signs) or any(each in self._text for each in kind.marks)
+        )
 
     def _shows(self, thing: str) -> bool:
         """A train ticket is close to 车, and a shop's page to 衣服, but neither is a picture of one."""
@@ -141,7 +155,21 @@ def _interpreted(rule: FilingRule) -> Rule:
     if known := _kinds_in(subject):
         return Rule(rule.subject, rule.category, known)
     known, words = _by_words(subject)
+    if not (known or words):
+        known, words = _by_sender(subject)
     return Rule(rule.subject, rule.category, known, words, () if known or words else _things_in(subject))
+
+
+def _by_sender(subject: str) -> tuple[tuple[Kind, ...], tuple[str, ...]]:
+    """老师发的通知, 盒马的小票."""
+    match = _BY_SENDER.fullmatch(subject)
+    if not match or re.search(f"{_NOT_A_THING.pattern}|{_LOOKS.pattern}|图|[有相]关|[带含有和跟]", subject):
+        return (), ()
+    known = _kinds_in(match["noun"])
+    if not known and not re.fullmatch("通知|消息|短信|东西|文件|", match["noun"]):
+        return (), ()
+    words = next((v for k, v in _ALSO_FROM.items() if re.fullmatch(k, match["who"])), squeeze(match["who"]))
+    return known, tuple(words.split())
 
 
 def _things_in(subject: str) -> tuple[str, ...]:

@@ -1,0 +1,395 @@
+"""From words about reminders, todos and the day ahead to their requests."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from kairos.agenda import Reminder, Todo, actions
+from kairos.agenda.reminders import is_put_off
+from kairos.agenda.sentences.deadlines import days_named
+from kairos.errors import Refusal
+from kairos.lookup import actions as lookup
+from kairos.plain import entries
+from kairos.plain.entries import AgendaItem, described, the_one
+from kairos.plain.parse import Parse, Step
+from kairos.plain.scene import Scene
+from kairos.plain.tokens import AHEAD, BREAKS, CLOCK, DAY, REPEAT, SPAN, TIMES
+from kairos.text.folding import fold, folded_in_place
+from kairos.text.terms import squeezed
+from kairos.tools.registry import Request
+from kairos.when import future, grammar, parts
+from kairos.when.numerals import number
+
+_SAYS_DONE = re.compile(
+    "[做办弄搞干][完好定妥过]|完成|完事|处理|done|ok|妥|[划勾][掉了]|打个?勾|^好[了啦]|标[记为]"
+)
+_SAME_TIME = re.compile("^(?:当|那|同一)天|的?(?:同一|同样的?|那个|老)(?:时间|点儿?)$")
+_WITHIN_A_DAY = (parts.period, parts.clock, parts.another_clock)
+_PARTICLES = re.compile("[我已经刚才早就都也把完好过掉到回来了啦和嗯的]|ok")
+
+
+def remind(parse: Parse, scene: Scene) -> Step | None:
+    """The words that only ask are dropped. All others go to the one reader of a time and its subject."""
+    if not parse["text"] and "闹" not in parse.text and (step := _completing(parse, scene)):
+        return step
+    if parse["other"] and not (parse["text"] or parse["when"]):
+        return None
+    labels = []
+    for label, start, end in parse.runs():
+        times = [each.symbol in TIMES for each in parse.tokens[start:end]]
+        is_unknown = any(start <= at < end for at in parse.unknown)
+        is_text = (label == "why" and (any(times) or not re.search("忘|记", parse.typed(start, end)))) or (
+            not label and is_unknown
+        )
+        labels += ["text" if is_text or (is_time and not label) else label for is_time in times]
+    if each_one := re.search("(?:都|分别)(?=[要得]?[提叫喊])", parse.text):  # 10点站会3点面试都提醒我
+        offset = parse.tokens[0].start
+        labels = [
+            "when"
+            if each.symbol == CLOCK
+            else ""
+            if each.start - offset in range(*each_one.span())
+            else label
+            for each, label in zip(parse.tokens, labels, strict=True)
+        ]
+    texts, day, parse = [], scene.day, replace(parse, labels=labels)
+    for part in _one_for_each(parse):
+        if day and future.is_time_of_day(text := _sentence(part)):
+            if text[0] in "晚夜" and day != "今天":
+                raise Refusal(f"“{text[:20]}”是今天还是{day}？都还没有设，请带上日子再说一次。")
+            texts.append(day + text)
+        else:
+            texts.append(_sentence(part))
+        day = day_in(texts[-1])
+    shown = (re.sub("[ ，]*提醒我[ ，]*", " ", each).strip() for each in texts)
+    question = f"要设提醒“{'”和“'.join(shown)}”吗？"
+    is_for_another = bool(re.search("(?:提醒|[叫喊催])[他她]", parse.text)) and "提醒我" not in parse.text
+    slots = [(label, parse.typed(start, end)) for label, start, end in parse.runs() if label][:4]
+    # 我妈天天催我写作业 says who does the reminding.
+    has_a_subject = [each for each, _ in slots] == ["text", "when", "cue", "text"] and re.fullmatch(
+        "[^了，, ]{1,4}", slots[0][1]
+    )
+    requests = [actions.set_reminder(text=each, when="") for each in texts]
+    return Step(requests, question, is_doubtful=is_for_another or bool(has_a_subject), uses_all=True)
+
+
+def day_in(text: str) -> str:
+    """The 明天 of 明天上午9点 or of 明早, in the first time that is named."""
+    phrase = next(grammar.phrases(folded := folded_in_place(text)), None)
+    if not phrase or phrase.is_made_of(parts.ahead) or phrase.is_made_of(parts.every_length):
+        return ""
+    hours = (match.start() for reader, match in phrase.steps if reader in _WITHIN_A_DAY)
+    day = folded[phrase.start : next(hours, phrase.end)]
+    return f"{day}天" if day in ("今", "明", "后", "每") else day
+
+
+def with_time(text: str, said: str) -> str:
+    """`text` with a time that the owner gave afterwards, which adds to the first one or takes its place."""
+    old = next(grammar.phrases(folded_in_place(text)), None)
+    new = next(grammar.phrases(folded_in_place(said)), None)
+    if not (old and new) or parts.ahead in (each for each, _ in new.steps):
+        return said + re.sub("^.*?(?=提醒我)", "", text) if "提醒我" in text else f"{said} {text}"
+    given = _by_grain(new)
+    return (
+        text[: old.start]
+        + "".join((_by_grain(old) | given).get(each, "") for each in range(3))
+        + text[old.end :]
+    )
+
+
+def time_alone(parse: Parse, scene: Scene) -> Step | None:
+    """The answer to 什么时候, or a second thought about the reminder in view."""
+    if step := _completing(parse, scene):
+        return step
+    step = reschedule(parse, scene)
+    return step and replace(step, is_doubtful=step.is_doubtful or parse.text == parse["when"])
+
+
+def _completing(parse: Parse, scene: Scene) -> Step | None:
+    """A time for the request that lacked one, or for the reminder that has just rung."""
+    if not (when := parse["when"]) or parse["thing"]:
+        return None
+    if scene.last and scene.was_refused and scene.last.action.changes in ("reminder", "todo"):
+        arguments = scene.last.arguments
+        name = next((each for each in ("either", "when", "text") if arguments.get(each)), "when")
+        given = {**arguments, name: with_time(arguments.get(name, ""), when).strip()}
+        return Step([Request(scene.last.action, given)], is_grounded=True)
+    return snooze(parse, scene) if scene.entry and scene.is_fresh else None
+
+
+def reschedule(parse: Parse, scene: Scene) -> Step | None:
+    if scene.was_refused and (step := _completing(parse, scene)):
+        return step
+    entry, is_guess = _meant(parse, scene)
+    if not entry or not (when := _new_time(parse)):
+        return None
+    edit = actions.edit_todo if isinstance(entry, Todo) else actions.edit_reminder
+    if isinstance(entry, Reminder) and entry.repeat and _one_day_in(parse["thing"], scene):
+        raise Refusal(f"#{entry.id} 是重复的，所以没有动。只挪这一次，说“把{entry.id}号提醒推迟到…”。")
+    question = f"要把{described(entry, scene)} 改到“{when}”吗？"
+    return Step([edit(id=entry.id, when=when)], question, not is_guess, is_guess)
+
+
+def _new_time(parse: Parse) -> str:
+    """Of several times that stand apart, the one after the verb. The others belong to a reason."""
+    runs = [
+        (start, end)
+        for label, start, end in parse.runs()
+        if label == "when"
+        and any(each.symbol in TIMES or each.symbol in "N早晚天周" for each in parse.tokens[start:end])
+    ]
+    times = [_SAME_TIME.sub("", parse.typed(*each).strip(" ，,。")) for each in runs]
+    verbs = [
+        at
+        for at, (start, _) in enumerate(runs)
+        if re.search("[改换挪推延调成到是就]", parse.typed(max(start - 2, 0), start))
+    ]
+    named = [each for each in (times[at] for at in verbs) if each] or times[:1] or [""]
+    # 改成周六，还是七点 names one time.
+    return with_time(named[0], named[1]) if named[1:] and not re.search("不是", parse.text) else named[-1]
+
+
+def snooze(parse: Parse, scene: Scene) -> Step | None:
+    when, name, (entry, is_guess) = _new_time(parse), parse["thing"], _meant(parse, scene)
+    if re.match("再?(?:提[前早]|往前|早[^上晨])", when) or (
+        not when and {*TIMES} & {each.symbol for each in parse.tokens}
+    ):
+        return None
+    rung = [each for each in scene.entries if _has_rung(each)]
+    if not (entry or name) and len(rung) == 1:
+        entry = rung[0]
+    # 一小时后再提醒我交房租 puts off only what has rung.
+    if not entry or (((name and "再" in parse.text) or not (when or name)) and entry not in rung):
+        if name or "再" in parse.text or len(parse.tokens) > 6:
+            return None
+        raise Refusal("要推迟哪个提醒？比如：把吃药的提醒推迟半小时")
+    if isinstance(entry, Todo):
+        request = actions.edit_todo(id=entry.id, when=f"推迟{when}" if future.length_of(when) else when)
+    else:
+        request = actions.snooze(id=entry.id, when=when)
+    return Step(
+        [request], f"要把{described(entry, scene)} 推迟（{when or '10分钟'}）吗？", not is_guess, is_guess
+    )
+
+
+def skip(parse: Parse, scene: Scene) -> Step | None:
+    day, name = _one_day_in([*parse.each("when"), ""][0], scene), parse["thing"]
+    if parse["when"] and not day:
+        return None
+    found, fit = entries.meant(name or "提醒" * bool(day and not scene.entry), parse.text, scene)
+    if not name and fit == 1 and day:
+        found = scene.entries
+    days = days_named(day, scene.agenda.wording.now())
+    found = [
+        each
+        for each in found
+        if isinstance(each, Reminder) and (not days or entries.rings_within(each, days, scene))
+    ]
+    if not found or (len(found) > 1 and not (name or day)):
+        return None
+    if len(found) > 1 and not name:  # 不去了 is about what is weekly, rather than about the daily pills
+        found = (
+            [each for each in found if each == scene.entry]
+            or [e for e in found if not _is_daily(e, scene)]
+            or found
+        )
+    return cancelling([the_one(name, found, scene)], day, scene, fit)
+
+
+def cancelling(found: Sequence[AgendaItem], day: str, scene: Scene, fit: float = 1) -> Step:
+    """A repeat that is named by one day loses only that day."""
+    requests, lines = [], []
+    for entry in found:
+        is_once = isinstance(entry, Reminder) and entry.repeat and (day := _one_day_in(day, scene))
+        drop = actions.delete_todos if isinstance(entry, Todo) else actions.cancel_reminders
+        requests.append(actions.skip(id=entry.id, day=day) if is_once else drop(ids=[entry.id]))
+        lines.append(f"{f'跳过{day}的' if is_once else '取消'}{described(entry, scene)}")
+    return Step(requests, "要" + "\n".join(lines) + " 吗？", True, fit < 1)
+
+
+def silence(parse: Parse, scene: Scene) -> Step | None:
+    if scene.entry and not _has_rung(scene.entry):
+        return cancelling([scene.entry], "", scene)
+    if scene.entry or any(_has_rung(e) or (isinstance(e, Reminder) and e.nag_every) for e in scene.entries):
+        return Step([actions.cancel_reminders(ids=[])], "不再提醒刚才那件事了吗？", True)
+    raise Refusal("不要哪个提醒了？比如：取消吃药的提醒")
+
+
+def done(parse: Parse, scene: Scene) -> Step | None:
+    """猫粮买好了 finishes 买猫粮, and 猫粮吃完了 does not. Only a verb such as 搞定 fits any entry."""
+    names, words = parse.each("thing"), squeezed(parse.text)
+    if re.search("还没|没[^，, ]*呢|别|不要", words):
+        if entries.meant("", parse.text, scene)[0]:
+            raise Refusal("好，还留着。")
+        return None
+    if re.match("我?[该要得]", words):
+        return None
+    is_explicit = bool(_SAYS_DONE.search(words))
+    own = [each for each in scene.entries if isinstance(each, Todo) or _has_rung(each) or is_put_off(each)]
+    verbs = set(
+        _PARTICLES.sub("", squeezed("".join(parse.typed(a, b) for slot, a, b in parse.runs() if not slot)))
+    )
+    chosen = []
+    for name in names or [""]:
+        found, fit = entries.meant(name, name if names[1:] else parse.text, scene)
+        found = [each for each in found if name or each in own or fit < 1]
+        if not name and not found:
+            found = [each for each in own if not isinstance(each, Todo) and (verbs or is_explicit)]
+        found = [each for each in found if is_explicit or verbs & set(each.text)] or found[
+            : bool(name) or fit < 1 or scene.is_fresh
+        ]
+        if not found:
+            if entries.NOUN.search(fold(name)):
+                the_one(name, found, scene)
+            return None
+        chosen.append(the_one(name, [each for each in found if each in own] or found, scene))
+    # After the receipt for putting it off, 好了 may only mean "fine".
+    if not names and words in ("好了", "好啦", "ok了") and not scene.is_fresh:
+        return None
+    is_clear = all((is_explicit or verbs & set(e.text)) and (e in own or not _repeats(e)) for e in chosen)
+    requests = [
+        (actions.finish_todos if isinstance(e, Todo) else actions.finish_reminders)(ids=[e.id])
+        for e in chosen
+    ]
+    question = "、".join(described(each, scene) for each in chosen) + " 做完了吗？"
+    return Step(requests, question, is_grounded=is_clear, is_doubtful=not is_clear)
+
+
+def add_todo(parse: Parse, scene: Scene) -> Step | None:
+    if not (text := "，".join(parse.each("text"))):
+        raise Refusal("待办写什么？比如：加个待办 买猫粮")
+    texts = [text]
+    if count := re.search(
+        "([两二三四五六七八九2-9几])[个条项件]", parse.typed(0, parse.labels.index("text"))
+    ):
+        lists = (
+            re.split(each, parse["text"])
+            for each in (r"\s*\(?[1-9][.、)](?!\d)", "[；;]", "[、，,；;]", "[、，,；; ]|和|还有")
+        )
+        cleaned = (
+            [re.sub("^(?:还有|然后|另?一个是)", "", one.strip(" ，,。")) for one in each] for each in lists
+        )
+        fitting = (list(filter(None, each)) for each in cleaned)
+        wanted = None if count[1] == "几" else number(count[1])
+        texts = next((e for e in fitting if len(e) == wanted or (not wanted and e[1:])), [])
+        if not texts:
+            raise Refusal("分不清是哪几条，所以还没有记。请用顿号隔开，比如：加两个待办：买猫粮、交水费")
+    return Step([actions.add_todo(text=each) for each in texts], f"要加待办“{'”、“'.join(texts)}”吗？")
+
+
+def list_reminders(parse: Parse, scene: Scene) -> Step | None:
+    if (day := _one_day_in(parse["day"], scene)) or entries.NOUN.search(fold(parse.text)):
+        return Step([actions.show_brief() if day == "今天" else actions.list_reminders(day=day)])
+    return Step([actions.list_reminders(), actions.list_todos()])
+
+
+def brief(parse: Parse, scene: Scene) -> Step | None:
+    return Step([actions.schedule_brief(when=parse["when"]) if parse["when"] else actions.show_brief()])
+
+
+def weather(parse: Parse, scene: Scene) -> Step | None:
+    asked = lookup.place_and_days(f"{parse['day']} {parse['city']}".strip(), scene.agenda.wording.now())
+    return Step([lookup.weather(**asked)])
+
+
+def _meant(parse: Parse, scene: Scene) -> tuple[AgendaItem | None, bool]:
+    """With whether it is a guess. None if nothing fits and no 提醒 is named, since it may be anything."""
+    found, fit = entries.meant(name := parse["thing"], parse.text, scene)
+    if entries.NOUN.search(fold(name)) or (found and (len(found) == 1 or len(name) > 2)):
+        return the_one(name, found, scene), fit < 0.5
+    return None, False
+
+
+def _one_day_in(words: str, scene: Scene) -> str:
+    """The day or week that the words name, if they name one that is to come."""
+    day = day_in(re.sub("(?<![月0-9])[0-9]+号", "", words))  # That is a number.
+    try:
+        return day if day and days_named(day, scene.agenda.wording.now()) else ""
+    except Refusal:
+        return ""
+
+
+def _has_rung(entry: AgendaItem) -> bool:
+    return isinstance(entry, Reminder) and entry.unanswered
+
+
+def _repeats(entry: AgendaItem) -> bool:
+    return isinstance(entry, Reminder) and entry.repeat is not None
+
+
+def _is_daily(entry: AgendaItem, scene: Scene) -> bool:
+    repeat, zone = entry.repeat if isinstance(entry, Reminder) else None, scene.agenda.wording.zone
+    return bool(
+        repeat and entry.due_at and (repeat.after(entry.due_at, zone) or 9e9) - entry.due_at < 2 * 86400
+    )
+
+
+def _by_grain(phrase: grammar.Phrase) -> dict[int, str]:
+    """Its day, its part of the day and its clock."""
+    pieces: dict[int, str] = {}
+    for reader, match in phrase.steps:
+        grain = 1 if reader is parts.period else 2 if reader in (parts.clock, parts.another_clock) else 0
+        if period := reader is parts.another_clock and grain not in pieces and match["period"]:
+            pieces[1] = period
+        pieces[grain] = pieces.get(grain, "") + match[0].replace(period or "", "", 1)
+    return pieces | ({0: pieces[0] + "天"} if pieces.get(0) in ("今", "明", "后", "每") else {})
+
+
+def _one_for_each(parse: Parse) -> list[Parse]:
+    """明天10点站会下午3点面试都提醒我 is two. A later time that sets the reminder itself starts none."""
+    runs = [each for each in parse.runs() if each[0]]
+    starts = [0]
+    for at, (label, start, end) in enumerate(runs[2:-1], 2):
+        earlier = [each[0] for each in runs[:at] if each[1] >= starts[-1]]
+        is_apart = not parse.labels[start - 1] or runs[-1][0] == "cue"
+        is_a_time = any(each.symbol in (CLOCK, REPEAT) for each in parse.tokens[start:end])
+        if (
+            label == "when"
+            and is_a_time
+            and is_apart
+            and {"when", "text"} <= {*earlier}
+            and (
+                runs[at + 1][0] == "text"
+                or ("cue" in earlier and runs[at + 1][0] == "cue" and runs[at + 2 :])
+            )
+        ):
+            starts.append(start)
+    bounds = zip(starts, [*starts[1:], len(parse.tokens)], strict=True)
+    return [replace(parse, tokens=parse.tokens[a:b], labels=parse.labels[a:b]) for a, b in bounds]
+
+
+def _sentence(parse: Parse) -> str:
+    text, pause, times = "", "", parse.each("when")
+    # 明天晚上叫我包礼物，九点吧
+    if (
+        times[1:]
+        and parse.runs()[-1 - (not parse.labels[-1])][0] == "when"
+        and future.is_time_of_day(times[1])
+    ):
+        first = next(at for at, each in enumerate(parse.labels) if each == "when")
+        if parse.tokens[first].symbol == DAY:
+            return with_time(times[0], times[1]) + "提醒我" + "，".join(parse.each("text"))
+    for label, start, end in parse.runs():
+        if label in ("", "why", "other"):
+            has_comma = any(each.symbol in BREAKS for each in parse.tokens[start:end])
+            pause = "，" if has_comma and parse.typed(start, end).strip() else pause or " " * (not label)
+            continue
+        words = parse.typed(start, end)
+        if label == "cue" and (parse["text"] or not re.search("[叫喊唤]", words)):
+            words = "提醒我"
+        elif label == "when" and text and not parse["cue"] and len(parse.each("when")) == 1:
+            words += "提醒我"  # So that it is the reminder's time, on the day of any before it.
+        is_joined = label == "cue" or text.endswith("提醒我")
+        text += ("" if not text or (is_joined and pause == " ") else pause) + words
+        pause = ""
+    symbols = [each.symbol for each, label in zip(parse.tokens, parse.labels, strict=True) if label == "when"]
+    if symbols == [SPAN]:
+        text = text.replace(parse["when"], f"{parse['when']}后", 1)
+    if (
+        not parse["text"]
+        and sum(each not in TIMES for each in symbols) < 4
+        and not re.search("[叫喊唤]|提前", text)
+        and ({SPAN, CLOCK, AHEAD, REPEAT} & {*symbols} or "闹" in parse.text)
+    ):
+        text += " 闹钟" if "闹" in parse.text else " 时间到了"
+    return re.sub("[吗么][?？]?$" if re.search("能|可以", parse.text) else "$^", "", text.strip(" ，"))

@@ -1,0 +1,124 @@
+"""From words about bills and claims to their requests."""
+
+import re
+from contextlib import suppress
+from dataclasses import replace
+from typing import get_args
+
+from kairos.bills import actions
+from kairos.bills.arguments import Decision, expense_in, keys_in, query_in
+from kairos.bills.expenses import Stage
+from kairos.errors import Refusal
+from kairos.plain.archive import pointed_at
+from kairos.plain.parse import Parse, Step
+from kairos.plain.pointing import items_in, query_of
+from kairos.plain.scene import Scene
+from kairos.text.sentence import Sentence
+from kairos.tools.registry import Request
+
+_VALUES = ("amount", "day", "seller", "kind", "currency", "number", "claimed", "refunded", "decision")
+
+
+def sum_bills(parse: Parse, scene: Scene) -> Step | None:
+    return Step([actions.sum_bills(query=_which(parse, scene))])
+
+
+def pack(parse: Parse, scene: Scene) -> Step | None:
+    return Step([actions.pack(query=_which(parse, scene))])
+
+
+def start_claim(parse: Parse, scene: Scene) -> Step | None:
+    if not (_has_bills(which := _which(parse, scene), scene) or re.search("报销|出差", parse.text)):
+        return None
+    return Step([actions.start_claim(query=which)], f"要把{_named(which)}做成报销单吗？")
+
+
+def add_to_claim(parse: Parse, scene: Scene) -> Step | None:
+    return _on_bills(actions.add_to_claim(), parse, scene, "要把{}加进报销单吗？")
+
+
+def leave_out(parse: Parse, scene: Scene) -> Step | None:
+    request = actions.leave_out(for_good=not re.search("下[次回个]|这[次回]|先|以后|去掉|拿", parse.text))
+    return _on_bills(request, parse, scene, "{}不报吗？")
+
+
+def correct_bill(parse: Parse, scene: Scene) -> Step | None:
+    values = {name: parse[name] for name in _VALUES if parse[name]}
+    if re.search("多少|什么|[啥哪几]", "".join(values.values())):
+        return None
+    if values.get("decision", "") not in get_args(Decision):
+        values["decision"] = "没错"
+    said = "、".join(values.values()).replace("{", "").replace("}", "")
+    return (
+        _on_bills(actions.correct_bill(**values), parse, scene, f"要改{{}}吗（{said}）？") if values else None
+    )
+
+
+def hand_in(parse: Parse, scene: Scene) -> Step | None:
+    """A bare 交上去了 is about a claim only while one is open."""
+    is_open = scene.last and scene.last.action is actions.sum_bills
+    is_open = is_open or any(each.stage is Stage.OPEN for each in scene.bills.claims.all())
+    if not (is_open or "报销" in parse.text):
+        return None
+    return Step([actions.hand_in(query=_which(parse, scene))], "报销单交上去了吗？", bool(is_open))
+
+
+def mark_reimbursed(parse: Parse, scene: Scene) -> Step | None:
+    is_due = any(each.stage is Stage.HANDED_IN for each in scene.bills.claims.all())
+    if not (parse["thing"] or parse["query"] or "报销" in parse.text or scene.topic == "items" or is_due):
+        return None  # A bare 报了 may be about anything.
+    return Step([actions.mark_reimbursed(query=_which(parse, scene))])
+
+
+def unmark_reimbursed(parse: Parse, scene: Scene) -> Step | None:
+    return Step([actions.unmark_reimbursed(query=which)]) if (which := _which(parse, scene)) else None
+
+
+def add_expense(parse: Parse, scene: Scene) -> Step | None:
+    """A debt or an income is a memo."""
+    with suppress(Refusal):
+        if not re.search("[借欠赊]|还[了给我]|收[了到]|进账|工资", text := parse["text"]):
+            expense_in(text, scene.agenda.wording.now())
+            return Step([actions.add_expense(text=text)], f"要记一笔支出“{text}”吗？")
+    return None
+
+
+def _on_bills(request: Request, parse: Parse, scene: Scene, question: str) -> Step | None:
+    """None unless the words point at a bill."""
+    which = _which(parse, scene) or (not parse["thing"] and pointed_at(parse, scene))
+    if not which or not (_has_bills(which, scene) or re.search("票据|报|金额|日期是", parse.text)):
+        return None
+    given = replace(request, arguments={"query": which, **request.arguments})
+    return Step([given], question.format(_named(which)), is_grounded=_has_bills(which, scene))
+
+
+def _which(parse: Parse, scene: Scene) -> str | list[int]:
+    """Nothing means the bills that were just listed."""
+    if parse["query"]:
+        return " ".join(parse.each("query"))
+    words = parse["thing"]
+    if re.fullmatch("|[这那]些(?:发票|票据?)?|它们", words) and not (
+        scene.topic == "items" and scene.is_fresh
+    ):
+        return ""
+    keys, rest = keys_in(words)
+    if any("." in each for each in keys) and not rest:
+        return " ".join(keys)
+    items = items_in(words, scene)
+    if (not items or items.query) and _has_bills(named := " ".join(query_of(Sentence.of(words))), scene):
+        return named.strip()
+    return pointed_at(parse, scene, several=True) or words
+
+
+def _has_bills(which: str | list[int], scene: Scene) -> bool:
+    with suppress(Refusal):
+        if words := _named(which).strip("“” "):
+            found = scene.bills.claims.select(query_in(words, scene.agenda.wording.now()))
+            return bool(found.expenses or found.omitted)
+    return False
+
+
+def _named(which: str | list[int]) -> str:
+    if isinstance(which, list):
+        return "".join(f" #{each}" for each in which) + " "
+    return f"“{which}”" if which else "这些"

@@ -1,1 +1,0 @@
-"""One module for each kind of request. Each declares a `FAMILY`, which `grammar.FAMILIES` lists."""
