@@ -17,6 +17,9 @@ RUN python -m venv /opt/kairos \
     && /opt/kairos/bin/pip install --no-cache-dir -c constraints.txt ".[wechaty,mcp]"
 
 FROM python:3.11-slim-bookworm AS kairos
+# The font that a claim's printout embeds.
+RUN apt-get update && apt-get install -y --no-install-recommends fonts-wqy-microhei \
+    && rm -rf /var/lib/apt/lists/*
 RUN useradd --uid 1000 --create-home kairos && install -d -o kairos -g kairos -m 700 /data
 COPY --from=build /opt/kairos /opt/kairos
 USER kairos

@@ -3,13 +3,14 @@
 import io
 from collections.abc import Sequence
 from contextlib import suppress
-from importlib.resources import files as files_of
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from kairos.errors import Refusal
 
-_FONT = "WenQuanYi"
+_FONTS = ("wqy-microhei.ttc", "msyh.ttc", "simsun.ttc", "Songti.ttc", "STHeiti Light.ttc")
+"""Of Linux, Windows and macOS. ReportLab cannot embed the outlines of Noto and PingFang."""
 _MARGIN = 40
 _PICTURE_SIDE = 1600
 _DOTS_PER_POINT = 1.5
@@ -72,19 +73,28 @@ def _picture(path: Path) -> Any:
     return ImageReader(jpeg)
 
 
+@cache
+def _font() -> str:
+    """The machine's own, which is embedded. With none, the viewer supplies one."""
+    from reportlab.pdfbase.cidfonts import UnicodeCIDFont
+    from reportlab.pdfbase.pdfmetrics import registerFont
+    from reportlab.pdfbase.ttfonts import TTFError, TTFont
+
+    for name in _FONTS:
+        with suppress(TTFError):
+            registerFont(TTFont(name, name))
+            return name
+    registerFont(UnicodeCIDFont("STSong-Light"))
+    return "STSong-Light"
+
+
 def _a4(lines: Sequence[str], picture: Any) -> bytes:
     from reportlab import rl_config
     from reportlab.lib.pagesizes import A4
-    from reportlab.pdfbase import pdfmetrics
-    from reportlab.pdfbase.ttfonts import TTFont
     from reportlab.pdfgen.canvas import Canvas
 
     rl_config.useA85 = 0  # It would make each picture a quarter larger.
-    if _FONT not in pdfmetrics.getRegisteredFontNames():
-        pdfmetrics.registerFont(
-            TTFont(_FONT, str(files_of("paperang_p2_fonts_cjk") / "fonts/wqy-microhei.ttc"))
-        )
-    canvas = Canvas(drawn := io.BytesIO(), pagesize=A4, initialFontName=_FONT)  # type: ignore[arg-type]
+    canvas = Canvas(drawn := io.BytesIO(), pagesize=A4, initialFontName=_font())  # type: ignore[arg-type]
     top = A4[1] - _MARGIN
     for line in lines:
         for start in range(0, len(line) or 1, _LINE_LENGTH):
