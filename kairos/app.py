@@ -193,7 +193,7 @@ class App:
         from kairos.gateway.status import StatusReader
 
         gateway = self.gateway
-        return StatusReader(self.db, gateway.inbox, self.owner, self.archive, self.models.usage, gateway.link)
+        return StatusReader(self.db, gateway.inbox, self.owner, self.archive, self.models, gateway.link)
 
     @cached_property
     def mcp(self) -> "McpServers":

@@ -17,7 +17,7 @@ from kairos.archive.filing.receipts import Receipts
 from kairos.archive.filing.refiling import Refiling
 from kairos.archive.memos import Memos
 from kairos.archive.originals import Originals
-from kairos.archive.search.browsing import EVERYTHING, Browsing, Scope
+from kairos.archive.search.browsing import EVERYTHING, Browsing, Position, Scope
 from kairos.archive.search.exact import Search
 from kairos.archive.search.loose import LooseSearch
 from kairos.archive.search.memos import MemoSearch
@@ -153,11 +153,13 @@ class Archive:
         """The items most like this one, by their words and, with sight, by their look."""
         return self._similar.find(number, limit)
 
-    def browse(self, scope: Scope = EVERYTHING, *, after: int | None = None, limit: int = 60) -> list[Item]:
-        """A page, newest first. `after` is the number of the last item on the page before."""
+    def browse(
+        self, scope: Scope = EVERYTHING, *, after: Position | None = None, limit: int = 60
+    ) -> list[Item]:
+        """A page, newest first."""
         return self._browsing.browse(scope, after=after, limit=limit)
 
-    def trash(self, limit: int = 60, *, after: int | None = None) -> list[Item]:
+    def trash(self, limit: int = 60, *, after: Position | None = None) -> list[Item]:
         """A page, latest deleted first."""
         return self._browsing.trash(limit, after=after)
 

@@ -27,6 +27,7 @@ QUIET_SECONDS = 3600
 LAST_ERROR = "gateway.last_error"
 UNCONFIRMED = "有消息微信没有确认送达。没收到的话，发 /resend 重发。"
 PUSH_FAILING = "gateway.push_failing"
+"""When the second route last failed, unless a message or a test has passed since."""
 PUSH_FAILED = "备用通道没有发出去，请检查网络，或在网页的“设置”里重填地址。"
 SET_ASIDE = "有消息一直发不到微信，先搁置了。发 /resend 再试，或在网页的“状态”里看。"
 _NOTICE = "unconfirmed:"
@@ -149,7 +150,7 @@ class Alarms:
             # A message that is in a WeChat send gets its state from that send.
             if message.state is not State.SENDING:
                 self._outbox.mark([message.id], State.CONFIRMED if is_delivered else message.state)
-            self._db.set(PUSH_FAILING, not arrived)
+            self._db.set(PUSH_FAILING, not arrived and time.time())
             if arrived:
                 self._outbox.mark_pushed([message.id])
                 self._failures.forget([message])
@@ -159,7 +160,6 @@ class Alarms:
 
     def _push_failed(self, message: OutboundMessage) -> None:
         self._failures.add([message])
-        self._db.set(LAST_ERROR, (time.time(), PUSH_FAILED))
         # What such a message reports stays in the status, and a day later it is no longer news.
         if message.route is Route.PUSH and time.time() - message.created_at > PUSH_LIFETIME:
             self._outbox.mark([message.id], State.DROPPED)

@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from kairos.archive import Archive
 from kairos.archive.search.looks import SightState
 from kairos.db import Database
-from kairos.gateway.alarms import LAST_ERROR, PUSH_FAILING
+from kairos.gateway.alarms import LAST_ERROR, PUSH_FAILED, PUSH_FAILING
 from kairos.gateway.channel import Link
 from kairos.gateway.inbox import Inbox
-from kairos.llm.usage import Usage
+from kairos.llm.client import Models
+from kairos.llm.providers import Fault
 from kairos.owner import Kind, Owner, Question, Route
 from kairos.owner.outbox import OutboundMessage, State
 
@@ -39,6 +40,7 @@ class Status:
     """Files that are absent, damaged or held up. Like `problems`, these rule out saying that all is well."""
     sight: SightState = field(default_factory=lambda: SightState(False))
     accepted_without_proof: list[int] = field(default_factory=list)
+    account_fault: tuple[float, Fault] | None = None
 
     @property
     def undelivered(self) -> list[OutboundMessage]:
@@ -50,7 +52,7 @@ class Status:
 
     @property
     def problems(self) -> list[str]:
-        """What is wrong with delivery just now. Nothing may say that all is well unless this is empty."""
+        """What is wrong just now. Nothing may say that all is well unless this is empty."""
         problems = []
         if self.link and self.link.state != "online":
             problems.append("微信需要登录" if self.link.state == "login" else "微信没连上")
@@ -66,6 +68,10 @@ class Status:
                 problems.append(f"{len(messages)} 条消息{words}")
         if self.push_is_failing:
             problems.append("备用通道发不出去")
+        if self.account_fault:
+            problems.append(
+                "模型的 key 被拒绝了" if self.account_fault[1] is Fault.KEY else "模型的账户用不了"
+            )
         return problems
 
 
@@ -75,14 +81,17 @@ class StatusReader:
     inbox: Inbox
     owner: Owner
     archive: Archive
-    usage: Usage
+    models: Models
     link: Callable[[], Link | None]
 
     def read(self) -> Status:
-        since = time.time() - RECENT
+        since, usage = time.time() - RECENT, self.models.usage
+        used = filter(None, (self.models.endpoint("model"), self.models.endpoint("vision")))
         errors = [(noted[0], noted[1])] if (noted := self.db.get(LAST_ERROR)) and noted[0] > since else []
-        if failure := self.usage.last_failure(since):
-            errors.append((failure[0], self.usage.explanation(*failure)))
+        if failure := usage.last_failure(since):
+            errors.append((failure[0], usage.explanation(*failure)))
+        if push_failed_at := self.db.get(PUSH_FAILING):
+            errors += [(push_failed_at, PUSH_FAILED)] * (push_failed_at > since)
         return Status(
             link=self.link(),
             fetching=sum(each.kind == "file" for each in self.inbox.waiting()),
@@ -96,7 +105,10 @@ class StatusReader:
             set_aside=[
                 each for each in self.owner.outbox.messages(State.SET_ASIDE) if each.created_at > since
             ],
-            push_is_failing=bool(self.db.get(PUSH_FAILING)),
+            push_is_failing=bool(push_failed_at),
+            account_fault=max(
+                filter(None, (usage.account_fault(e.settings.name) for e in used)), default=None
+            ),
             archive_troubles=self.archive.troubles(),
             sight=self.archive.sight.state(),
             accepted_without_proof=self.db.get(ACCEPTED_WITHOUT_PROOF, []),

@@ -145,7 +145,7 @@ class ModelError(Refusal):
 
 class ModelTimeout(ModelError):
     def __init__(self, seconds: float, advice: str = "") -> None:
-        waited = f"等了 {seconds:g} 秒还没答完，已超时；如果模型本来就慢，请调大设置里的 timeout。"
+        waited = f"等了 {seconds:g} 秒还没答完，已超时；如果模型本来就慢，请调大 kairos.toml 里的 timeout。"
         super().__init__(Fault.OUTAGE, f"no whole answer in {seconds:g} s", waited + advice)
 
 

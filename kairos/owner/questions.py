@@ -10,7 +10,7 @@ from sqlalchemy import JSON, Column, Float, Integer, Row, Table, Text, insert, s
 
 from kairos.db import Database, metadata
 from kairos.errors import Refusal
-from kairos.owner.outbox import Kind, Outbox, Route
+from kairos.owner.outbox import Kind, Outbox, Route, State
 from kairos.owner.receipts import Answer
 
 DAY = 24 * 3600.0
@@ -129,6 +129,10 @@ class Questions:
             question = replace(question, state="yes" if yes else "no", feedback=feedback, answered_by=key)
             answered = update(questions).values(state=question.state, feedback=feedback, answered_by=key)
             connection.execute(answered.where(questions.c.id == number))
+            if question.answered_over is Route.PAGE:  # It was read there, so WeChat need not ask again.
+                unsent = self._outbox.messages(State.WAITING, State.HELD)
+                asking = [each.id for each in unsent if each.question == number and each.route is Route.OWNER]
+                self._outbox.mark(asking, State.CONFIRMED)
         handler = self._handlers.get((question.kind, yes))
         return handler(question) if handler else ""
 

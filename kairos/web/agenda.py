@@ -5,10 +5,9 @@ from starlette.responses import Response
 from kairos.agenda.wording import NAMES
 from kairos.web.backend import Backend
 from kairos.web.rendering import page
-from kairos.web.routing import Fields
 
 
-def show(backend: Backend, fields: Fields) -> Response:
+def show(backend: Backend, view: str = "") -> Response:
     agenda = backend.agenda
     lists = {"reminders": agenda.reminders.current(), "todos": agenda.todos.pending()}
-    return page(backend, "agenda", **lists, events=agenda.events.coming(), view=fields["view"], names=NAMES)
+    return page(backend, "agenda", **lists, events=agenda.events.coming(), view=view, names=NAMES)

@@ -3,15 +3,19 @@
 import calendar
 from dataclasses import dataclass
 from datetime import date, datetime
+from typing import Annotated
 
+from pydantic import AfterValidator, BeforeValidator, Field
 from starlette.responses import JSONResponse, Response
 
 from kairos.archive import Archive, Hit, Item, Scope
 from kairos.archive.editing import TRASH_DAYS
+from kairos.archive.search.browsing import Position
 from kairos.errors import Refusal
+from kairos.tools.arguments import Number
 from kairos.web.backend import Backend
+from kairos.web.items import MOST_AT_ONCE
 from kairos.web.rendering import fragment, page
-from kairos.web.routing import MOST_AT_ONCE, Fields
 
 PAGE = 60
 MOST_FOUND = 120
@@ -19,22 +23,26 @@ MOST_SIMILAR = 30
 MOST_NEWS = 200
 
 
-@dataclass(frozen=True)
+def _month(text: str) -> date:
+    try:
+        return datetime.strptime(text, "%Y-%m").date()
+    except ValueError:
+        raise Refusal(f"看不懂月份“{text[:20]}”，写法如 2025-03。") from None
+
+
+@dataclass
 class Filter:
-    words: str
-    category: str
-    month: date | None
-    trash: bool
-    like: int = 0
+    words: Annotated[str, Field(alias="q"), AfterValidator(str.strip)] = ""
+    category: str = ""
+    month: Annotated[date | None, BeforeValidator(_month)] = None
+    trash: bool = False
+    like: Number = 0
     """The item whose like are wanted."""
 
-    @classmethod
-    def of(cls, fields: Fields) -> "Filter":
-        if fields["trash"]:
-            return cls(fields["q"].strip(), "", None, True)
-        if fields["like"]:
-            return cls("", "", None, False, fields.number("like"))
-        return cls(fields["q"].strip(), fields["category"], _month(fields["month"]), False)
+    def __post_init__(self) -> None:
+        if self.trash or self.like:
+            self.category, self.month = "", None
+            self.words, self.like = (self.words, 0) if self.trash else ("", self.like)
 
     @property
     def scope(self) -> Scope:
@@ -50,32 +58,32 @@ class Filter:
         return bool(item.filed_by) and self.category in ("", item.category) and is_in_month
 
 
-def show(backend: Backend, fields: Fields) -> Response:
-    return page(backend, "archive", wanted=Filter.of(fields), most_at_once=MOST_AT_ONCE)
+def show(backend: Backend, wanted: Filter) -> Response:
+    return page(backend, "archive", wanted=wanted, most_at_once=MOST_AT_ONCE)
 
 
-def cards(backend: Backend, fields: Fields) -> Response:
-    """One page. The first comes with the categories and months, unless `known` is still the marker."""
-    wanted, marker = Filter.of(fields), backend.archive.marker()
-    after = fields.number("after") if fields["after"] else None
+def cards(backend: Backend, wanted: Filter, at: float = 0, id: Number = 0, known: str = "") -> Response:
+    """The page after `at` and `id`. The first comes with the counts, unless `known` is still the marker."""
+    marker, after = backend.archive.marker(), (at, id) if id else None
     hits = _listing(backend.archive, wanted, after)
+    last = hits[-1].item if len(hits) == PAGE and not wanted.words else None
     answer = {
         "cards": fragment(backend, "cards", hits=hits, wanted=wanted),
-        "next": hits[-1].item.id if len(hits) == PAGE and not wanted.words else None,
+        "next": last and {"at": last.deleted_at or last.dated_at, "id": last.id},
         "cut": len(hits) == MOST_FOUND,
         "notes": "" if after else _notes(backend, wanted, hits),
         "marker": marker,
     }
-    is_known = after or fields["known"] == str(marker)
+    is_known = after or known == str(marker)
     return JSONResponse(answer if is_known else answer | _filters(backend, wanted))
 
 
-def news(backend: Backend, fields: Fields) -> Response:
-    """What changed since `marker`: the cards that now belong in the grid, and every changed number."""
-    archive, wanted = backend.archive, Filter.of(fields)
-    if (marker := archive.marker()) == fields.number("marker"):
+def news(backend: Backend, wanted: Filter, since: Annotated[Number, Field(alias="marker")]) -> Response:
+    """What changed since a marker: the cards that now belong in the grid, and every changed number."""
+    archive = backend.archive
+    if (marker := archive.marker()) == since:
         return JSONResponse({"marker": marker})
-    changed = archive.changed_since(fields.number("marker"), MOST_NEWS)
+    changed = archive.changed_since(since, MOST_NEWS)
     hits = [Hit(item, "", ()) for item in changed if wanted.admits(item, archive.day_of(item, dated=True))]
     answer = {
         "marker": marker,
@@ -86,7 +94,7 @@ def news(backend: Backend, fields: Fields) -> Response:
     return JSONResponse(answer | _filters(backend, wanted))
 
 
-def _listing(archive: Archive, wanted: Filter, after: int | None) -> list[Hit]:
+def _listing(archive: Archive, wanted: Filter, after: Position | None) -> list[Hit]:
     if wanted.trash and wanted.words:
         return archive.search_trash(wanted.words, limit=MOST_FOUND)
     if wanted.trash:
@@ -114,10 +122,3 @@ def _filters(backend: Backend, wanted: Filter) -> dict[str, object]:
     choices = list(dict.fromkeys([*sizes, *archive.choices()]))
     values = {"wanted": wanted, "sizes": sizes, "months": months, "choices": choices}
     return {"regions": fragment(backend, "regions", filing=archive.backlog(), **values)}
-
-
-def _month(text: str) -> date | None:
-    try:
-        return datetime.strptime(text, "%Y-%m").date() if text else None
-    except ValueError:
-        raise Refusal(f"看不懂月份“{text[:20]}”，写法如 2025-03。") from None

@@ -15,10 +15,10 @@ from kairos.bills.money import YUAN
 from kairos.bills.query import Query
 from kairos.bills.selection import Selection
 from kairos.errors import Refusal
+from kairos.tools.arguments import Number
 from kairos.web import items
 from kairos.web.backend import Backend
 from kairos.web.rendering import UNCHANGING, page
-from kairos.web.routing import Fields
 
 MOST_ROWS = 200
 MONTHS_CHARTED = 12
@@ -33,11 +33,11 @@ class Bar:
     yuan: Decimal
 
 
-def show(backend: Backend, fields: Fields) -> Response:
+def show(backend: Backend, view: str = "", month: str = "") -> Response:
     bills = _bills(backend)
     problem, company = "", bills.corrections.company()
     try:
-        chosen = bills.claims.select(_query(backend, fields))
+        chosen = bills.claims.select(_query(backend, view, month))
     except Refusal as refusal:  # The page stays, so that the words can be mended.
         chosen, problem = Selection(Query(), []), refusal.on_page
     query = chosen.query
@@ -45,8 +45,8 @@ def show(backend: Backend, fields: Fields) -> Response:
     return page(
         backend,
         "bills",
-        view=fields["view"],
-        month=fields["month"],
+        view=view,
+        month=month,
         views=VIEWS,
         problem=problem,
         chosen=chosen,
@@ -67,18 +67,18 @@ def show(backend: Backend, fields: Fields) -> Response:
     )
 
 
-def preview(backend: Backend, fields: Fields) -> Response:
+def preview(backend: Backend, id: Number, page: Number = 0) -> Response:
     """The whole paper: a picture, or a PDF's page."""
-    item = backend.archive.get(fields.number("number"))
+    item = backend.archive.get(id)
     if item.suffix != ".pdf":
-        return items.picture(backend, fields)
-    jpeg = _bills(backend).preview(item.id, fields.number("page") if fields["page"] else 0, PREVIEW_WIDTH)
+        return items.picture(backend, id)
+    jpeg = _bills(backend).preview(item.id, page, PREVIEW_WIDTH)
     return Response(jpeg, headers=UNCHANGING, media_type="image/jpeg")
 
 
-def pack(backend: Backend, fields: Fields) -> Response:
+def pack(backend: Backend, view: str = "", month: str = "") -> Response:
     bills = _bills(backend)
-    with bills.pack(bills.claims.select(_query(backend, fields))) as packed:
+    with bills.pack(bills.claims.select(_query(backend, view, month))) as packed:
         [file] = packed.parts
         headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(file.name)}"}
         headers["X-Kairos-Remarks"] = quote("\n".join(packed.remarks))
@@ -91,8 +91,8 @@ def _bills(backend: Backend) -> Bills:
     return backend.bills
 
 
-def _query(backend: Backend, fields: Fields) -> Query:
-    words = fields["month"] if fields["month"].startswith("报销单") else f"{fields['month']} {fields['view']}"
+def _query(backend: Backend, view: str, month: str) -> Query:
+    words = month if month.startswith("报销单") else f"{month} {view}"
     return query_in(words, backend.agenda.wording.now())
 
 

@@ -1,30 +1,31 @@
 """The conversation: its messages, their files, and what the owner sends."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Annotated, Literal
 
+from pydantic import Field
 from starlette.responses import FileResponse, Response
 
 from kairos.archive import Item
 from kairos.errors import Refusal
-from kairos.gateway import welcome
 from kairos.gateway.inbox import InboundMessage
 from kairos.gateway.page_chat import PageChat, is_owed, time_of
 from kairos.owner import Kind, Question, Receipt
 from kairos.owner.outbox import OutboundMessage
 from kairos.reading.formats import MAX_BYTES
+from kairos.tools.arguments import Number
 from kairos.web.backend import Backend
-from kairos.web.items import INERT, SHOWN_AS_IT_IS, modified_at
+from kairos.web.items import INERT, SHOWN_AS_IT_IS, Milliseconds
 from kairos.web.rendering import page
-from kairos.web.routing import Changed, Fields
 
 PAGE = 50
 MOST_SHOWN = 2000
 EXAMPLES_UNTIL = 3
 """Those not yet tried are offered until the owner has sent this many messages."""
 # The conversation itself shows what came of it.
-_TAKEN = Changed(Receipt("", "", marked=False))
+_TAKEN = Receipt("", "", marked=False)
+Key = Annotated[str, Field(pattern="^[0-9a-f]{16,64}$")]
 
 
 @dataclass(frozen=True)
@@ -49,9 +50,9 @@ class Bubble:
     is_owed: bool = False
 
 
-def show(backend: Backend, fields: Fields) -> Response:
+def show(backend: Backend, last: Number = PAGE) -> Response:
     chat = _chat(backend)
-    most = min(max(fields.number("last"), 1), MOST_SHOWN) if fields["last"] else PAGE
+    most = min(max(last, 1), MOST_SHOWN)
     # Read first: an answer that comes in between is then fetched by the next quick round.
     is_working = chat.is_working()
     messages = chat.history(most + 1)
@@ -67,38 +68,36 @@ def show(backend: Backend, fields: Fields) -> Response:
         earlier=most + PAGE if has_earlier and most < MOST_SHOWN else None,
         first_messages=written if len(written) < EXAMPLES_UNTIL else None,
         is_working=is_working,
-        examples=(welcome.TRY_A_REMINDER, welcome.TRY_A_MEMO),
         largest=MAX_BYTES,
     )
 
 
-def file(backend: Backend, fields: Fields) -> Response:
-    if not (path := _chat(backend).file(fields.number("number"))):
+def file(backend: Backend, id: Number) -> Response:
+    if not (path := _chat(backend).file(id)):
         raise Refusal("这个文件只留一周，已经不在了。再要一次就行。")
     media_type = SHOWN_AS_IT_IS.get(path.suffix.lower(), "application/octet-stream")
     return FileResponse(path, headers=INERT, media_type=media_type, filename=path.name)
 
 
-def say(backend: Backend, fields: Fields) -> Changed:
-    question = fields.number("question") if fields["question"] else None
-    _chat(backend).say(_key(fields), fields["text"].replace("\r\n", "\n"), question)
+def say(backend: Backend, key: Key, text: str = "", question: Number | None = None) -> Receipt:
+    _chat(backend).say(key, text.replace("\r\n", "\n"), question)
     return _TAKEN
 
 
-def attach(backend: Backend, fields: Fields) -> Changed:
-    _chat(backend).attach(_key(fields), fields["name"], fields.upload, modified_at(fields))
+def attach(
+    backend: Backend, key: Key, upload: bytes, name: str = "", modified: Milliseconds = None
+) -> Receipt:
+    _chat(backend).attach(key, name, upload, modified)
     return _TAKEN
 
 
-def answer(backend: Backend, fields: Fields) -> Changed:
-    if fields["verb"] not in ("yes", "no"):
-        raise Refusal("只能回答同意或不同意。请刷新后再试。")
-    _chat(backend).answer(fields.number("number"), fields["verb"] == "yes")
+def answer(backend: Backend, id: Number, verb: Literal["yes", "no"]) -> Receipt:
+    _chat(backend).answer(id, verb == "yes")
     return _TAKEN
 
 
-def mark_seen(backend: Backend, fields: Fields) -> Changed:
-    _chat(backend).mark_seen(fields.number("number"))
+def mark_seen(backend: Backend, number: Number) -> Receipt:
+    _chat(backend).mark_seen(number)
     return _TAKEN
 
 
@@ -106,12 +105,6 @@ def _chat(backend: Backend) -> PageChat:
     if backend.chat is None:
         raise Refusal("这个网页没有接上对话。")
     return backend.chat
-
-
-def _key(fields: Fields) -> str:
-    if not re.fullmatch("[0-9a-f]{16,64}", fields["key"]):
-        raise Refusal("这条消息没有带标识，没有发出。请刷新后再试。")
-    return fields["key"]
 
 
 def _from_owner(backend: Backend, message: InboundMessage) -> Bubble:

@@ -5,13 +5,11 @@ from dataclasses import dataclass
 
 from starlette.responses import Response
 
-from kairos.errors import Refusal
 from kairos.memory import LineVersion, MemoryLine, Part
 from kairos.memory.entries import to_the_owner
 from kairos.memory.rendering import PART_NAMES, RULE_TITLES, SOURCES
 from kairos.web.backend import Backend
 from kairos.web.rendering import page
-from kairos.web.routing import Fields
 
 
 @dataclass(frozen=True)
@@ -21,8 +19,8 @@ class Line:
     events: list[LineVersion]
 
 
-def show(backend: Backend, fields: Fields) -> Response:
-    memory, part = backend.memory, _part(fields)
+def show(backend: Backend, part: Part = Part.CORE) -> Response:
+    memory = backend.memory
     entries = memory.entries(part)[:: -1 if part is Part.EPISODE else 1]
     files = defaultdict(list)
     for entry, events in zip(entries, memory.histories(entries), strict=True):
@@ -40,10 +38,3 @@ def show(backend: Backend, fields: Fields) -> Response:
         size=memory.size(),
         problems=memory.problems(),
     )
-
-
-def _part(fields: Fields) -> Part:
-    try:
-        return Part(fields["part"] or Part.CORE)
-    except ValueError:
-        raise Refusal(f"记忆里没有“{fields['part'][:20]}”这一部分。") from None

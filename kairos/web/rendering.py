@@ -10,8 +10,9 @@ from starlette.responses import HTMLResponse, PlainTextResponse, Response
 from kairos import __version__
 from kairos.archive.filing.local import STARTER_CATEGORIES
 from kairos.gateway.status import Status
+from kairos.gateway.welcome import TRY_A_MEMO, TRY_A_REMINDER
 from kairos.web.backend import Backend
-from kairos.web.routing import Fields
+from kairos.web.markdown import rendered
 
 YEAR = 365 * 24 * 3600
 UNCHANGING = {"Cache-Control": f"private, max-age={YEAR}, immutable"}
@@ -35,7 +36,8 @@ _templates = Environment(
     auto_reload=False,
 )
 _templates.filters |= {"grouped": "{:,}".format, "hue": lambda name: _HUES.get(name, sum(name.encode())) % 10}
-_templates.globals |= {"static": STATIC, "version": __version__}
+_templates.filters["markdown"] = rendered
+_templates.globals |= {"static": STATIC, "version": __version__, "examples": (TRY_A_REMINDER, TRY_A_MEMO)}
 
 
 def fragment(backend: Backend, template: str, **values: object) -> str:
@@ -45,11 +47,6 @@ def fragment(backend: Backend, template: str, **values: object) -> str:
 def page(backend: Backend, template: str, status: Status | None = None, /, **values: object) -> Response:
     """A view that has read the `status` passes it on, so that the tab's dot cannot disagree with the page."""
     return HTMLResponse(fragment(backend, template, **_frame(backend, template, status), **values))
-
-
-def archive_tabs(backend: Backend, fields: Fields) -> Response:
-    """The bare frame. The archive does not fetch itself again as the other tabs do."""
-    return HTMLResponse(fragment(backend, "frame", **_frame(backend, "archive")))
 
 
 def _frame(backend: Backend, tab: str, status: Status | None = None) -> dict[str, object]:
@@ -62,7 +59,7 @@ def _frame(backend: Backend, tab: str, status: Status | None = None) -> dict[str
     return {"tab": tab, "status": status, "alerts": alerts, "has_chat": chat is not None}
 
 
-def static(backend: Backend, fields: Fields) -> Response:
-    if (name := fields["name"]) not in _STATIC:
+def static(backend: Backend, name: str) -> Response:
+    if name not in _STATIC:
         return PlainTextResponse("没有这个文件。", 404)
     return Response(_STATIC[name], headers=UNCHANGING, media_type=_TYPES[PurePath(name).suffix])

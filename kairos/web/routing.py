@@ -1,11 +1,18 @@
-"""A view is a plain function of the parts and the request's fields. It runs off the event loop."""
+"""A view is a plain function of the parts and of typed parameters. It runs off the event loop.
 
-from collections.abc import Callable
-from dataclasses import dataclass
+Each parameter is read from the field of its name, in the path, the query or the form; an empty field is
+none. A dataclass is made of all the fields, `form` gets them as they came, and `upload` gets the body.
+"""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, is_dataclass
+from functools import lru_cache
+from typing import Any
 from uuid import uuid4
 
 from anyio import CapacityLimiter, to_thread
 from loguru import logger
+from pydantic import BaseModel, ValidationError
 from starlette.datastructures import QueryParams
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
@@ -15,25 +22,14 @@ from kairos.errors import Refusal, explain
 from kairos.owner import Receipt
 from kairos.owner import Route as Origin
 from kairos.owner.receipts import merged
+from kairos.tools.arguments import shape_of
 from kairos.tools.registry import Call, Tool
+from kairos.tools.registry import Request as ActionCall
+from kairos.tools.services import parameters
 from kairos.web.backend import Backend
 from kairos.web.error_pages import refusal
 
 LONGEST_FORM = 2**20
-MOST_AT_ONCE = 500
-"""A change to many items is one transaction, which every other writer waits for."""
-
-
-class Fields(dict[str, str]):
-    """From the path, the query and the form. One that is missing is empty."""
-
-    upload = b""
-
-    def __missing__(self, name: str) -> str:
-        return ""
-
-    def number(self, name: str) -> int:
-        return _number(self[name])
 
 
 @dataclass(frozen=True)
@@ -45,56 +41,44 @@ class Changed:
     """For a file that was in the archive already."""
 
 
-View = Callable[[Backend, Fields], Response]
-Change = Callable[[Backend, Fields], Changed]
-
-
-def get_route(path: str, view: View, *, at_once: int = 8) -> Route:
+def get_route(path: str, view: Callable[..., Response], *, at_once: int = 8) -> Route:
     return _route("GET", path, view, CapacityLimiter(at_once))
 
 
-def post_route(path: str, change: Change, *, upload: int = 0) -> Route:
+def post_route(path: str, change: Callable[..., Changed | Receipt], *, upload: int = 0) -> Route:
     """With `upload`, the body is a file of at most that many bytes, and not a form."""
-
-    def view(backend: Backend, fields: Fields) -> Response:
-        changed = change(backend, fields)
-        answer = {"receipt": changed.receipt.on_page, "undo": changed.undo, "repeat": changed.is_repeat}
-        return JSONResponse(answer | {"failed": changed.receipt.outcome != "done"})
-
-    return _route("POST", path, view, CapacityLimiter(2), upload)
+    return _route("POST", path, change, CapacityLimiter(2), upload)
 
 
 def action_route(path: str, action: Tool, **given: object) -> Route:
     """A form's fields are the action's arguments. Each `old_` field is what an editor first showed."""
 
-    def change(backend: Backend, fields: Fields) -> Changed:
-        seen = {name.removeprefix("old_"): value for name, value in fields.items() if name.startswith("old_")}
-        arguments: dict[str, object] = {**fields, **_numbers_in(fields)}
-        # Where the action takes only what changes, a field that is as it was is left out.
-        for name in (each for each in seen if each in action.inputs and action.inputs[each].default is None):
-            arguments[name] = None if fields[name] == seen[name] else fields[name]
-        if "ids" in action.inputs and not arguments["ids"]:
-            raise Refusal("没有给出编号。")
-        if len(fields["ids"].split()) > MOST_AT_ONCE:
-            raise Refusal(f"一次最多处理 {MOST_AT_ONCE} 项，没有改动。")
-        call = Call(uuid4().hex, Origin.PAGE, by_owner=True, seen=seen)
-        [receipt, *_] = merged(backend.executor.for_owner(action(**arguments | given), call))
-        return Changed(receipt, backend.owner.journal.latest(call.key))
+    def change(backend: Backend, form: dict[str, str]) -> Changed:
+        seen = {name.removeprefix("old_"): value for name, value in form.items() if name.startswith("old_")}
+        return carry_out(backend, action(**{**form, **given}), seen)
 
     return post_route(path, change)
 
 
-def _numbers_in(fields: Fields) -> dict[str, object]:
-    """Whatever a form calls the things that it is about, under each name that an action may have for them."""
-    named = fields["ids"] or fields["id"] or fields["number"]
-    return {"ids": named or None, "id": named or None}
+def carry_out(backend: Backend, request: ActionCall, seen: Mapping[str, str] | None = None) -> Changed:
+    call = Call(uuid4().hex, Origin.PAGE, by_owner=True, seen=seen or {})
+    [receipt, *_] = merged(backend.executor.for_owner(request, call))
+    return Changed(receipt, backend.owner.journal.latest(call.key))
 
 
-def _route(method: str, path: str, view: View, limiter: CapacityLimiter, upload: int = 0) -> Route:
+def _route(
+    method: str, path: str, view: Callable[..., Any], limiter: CapacityLimiter, upload: int = 0
+) -> Route:
+    def respond(backend: Backend, fields: dict[str, str], body: bytes) -> Response:
+        answer = view(backend, **_arguments(view, fields, body))
+        return answer if isinstance(answer, Response) else _told(answer)
+
     async def endpoint(request: Request) -> Response:
         try:
-            fields = await _fields(request, upload)
-            return await to_thread.run_sync(view, request.app.state.backend, fields, limiter=limiter)
+            body = await _body(request, upload)
+            form = QueryParams("" if upload else body.decode(errors="replace"))
+            fields = {**request.query_params, **form, **request.path_params}
+            return await to_thread.run_sync(respond, request.app.state.backend, fields, body, limiter=limiter)
         except Refusal as error:
             return refusal(request, error.on_page, 400)
         except ClientDisconnect:
@@ -106,19 +90,36 @@ def _route(method: str, path: str, view: View, limiter: CapacityLimiter, upload:
     return Route(path, endpoint, methods=[method])
 
 
-async def _fields(request: Request, upload: int) -> Fields:
+async def _body(request: Request, upload: int) -> bytes:
     body, limit = bytearray(), upload or LONGEST_FORM
     async for chunk in request.stream():
         body += chunk
         if len(body) > limit:
             raise Refusal(f"{'文件' if upload else '内容'}太大（上限 {limit >> 20} MB），没有保存。")
-    form = QueryParams("" if upload else body.decode(errors="replace"))
-    fields = Fields({**request.query_params, **form, **request.path_params})
-    fields.upload = bytes(body) if upload else b""
-    return fields
+    return bytes(body)
 
 
-def _number(text: str) -> int:
-    if not (text.isascii() and text.isdigit() and len(text) < 18):
-        raise Refusal(f"“{text[:20]}”不是编号。请刷新后再试。")
-    return int(text)
+@lru_cache(256)
+def _shape(view: Callable[..., Any]) -> type[BaseModel]:
+    return shape_of(view.__name__, parameters(view)[1:])
+
+
+def _arguments(view: Callable[..., Any], fields: dict[str, str], body: bytes) -> dict[str, Any]:
+    shape, filled = _shape(view), {name: value for name, value in fields.items() if value}
+    wholes = {name: filled for name, field in shape.model_fields.items() if is_dataclass(field.annotation)}
+    try:
+        return dict(shape.model_validate({**filled, **wholes, "form": fields, "upload": body}))
+    except ValidationError as error:
+        problem = error.errors()[0]
+        what = (
+            f"给出 {problem['loc'][-1]}"
+            if problem["type"] == "missing"
+            else f"“{problem['input']!s:.20}”这一项"
+        )
+        raise Refusal(f"没有{what}。请刷新后再试。") from None
+
+
+def _told(answer: Changed | Receipt) -> Response:
+    changed = Changed(answer) if isinstance(answer, Receipt) else answer
+    told = {"receipt": changed.receipt.on_page, "undo": changed.undo, "repeat": changed.is_repeat}
+    return JSONResponse(told | {"failed": changed.receipt.outcome != "done"})

@@ -15,7 +15,6 @@ from kairos.upkeep.setup.model_choice import ModelChoice, in_use, is_elsewhere
 from kairos.upkeep.setup.settings_files import set_by_environment
 from kairos.web.backend import Backend
 from kairos.web.rendering import page
-from kairos.web.routing import Changed, Fields
 from kairos.web.status import drawn_code
 
 _HAS_LANDED = "web.has_landed"
@@ -33,12 +32,11 @@ def landing(backend: Backend) -> str:
     return "/settings" if is_unfinished else "/"
 
 
-def show(backend: Backend, fields: Fields) -> Response:
+def show(backend: Backend) -> Response:
     setup, status = _setup(backend), backend.counters.read()
     stored, link = setup.stored(), status.link
     model, vision = in_use("model", stored), in_use("vision", stored)
     sees_elsewhere = is_elsewhere("vision", stored)
-    names = [each.name for each in (model, None if sees_elsewhere else vision) if each]
     return page(
         backend,
         "settings",
@@ -50,7 +48,6 @@ def show(backend: Backend, fields: Fields) -> Response:
         presets=PRESETS,
         written=stored.model,
         model=model,
-        account_fault=max(filter(None, map(backend.usage.account_fault, names)), default=None),
         vision=vision,
         sees_elsewhere=sees_elsewhere,
         routes=[
@@ -67,70 +64,77 @@ def show(backend: Backend, fields: Fields) -> Response:
     )
 
 
-def enter_pin(backend: Backend, fields: Fields) -> Changed:
-    _login(backend).enter_pin(fields["pin"])
-    return Changed(Receipt("", "已交给微信核对", marked=False))
+def enter_pin(backend: Backend, pin: str = "") -> Receipt:
+    _login(backend).enter_pin(pin)
+    return Receipt("", "已交给微信核对", marked=False)
 
 
-def new_code(backend: Backend, fields: Fields) -> Changed:
+def new_code(backend: Backend) -> Receipt:
     _login(backend).offer_new_code()
-    return Changed(Receipt("", "正在取新的二维码", marked=False))
+    return Receipt("", "正在取新的二维码", marked=False)
 
 
-def log_out(backend: Backend, fields: Fields) -> Changed:
+def log_out(backend: Backend) -> Receipt:
     _login(backend).log_out()
-    return Changed(Receipt("settings", "已退出微信。要再连上，用同一个微信号扫码"))
+    return Receipt("settings", "已退出微信。要再连上，用同一个微信号扫码")
 
 
-def set_model(backend: Backend, fields: Fields) -> Changed:
-    choice = ModelChoice(fields["provider"], fields["base_url"], fields["api_key"], fields["name"])
-    return Changed(_setup(backend).set_model(replace(choice, vision=fields.get("vision"))))
+def set_model(backend: Backend, choice: ModelChoice, form: dict[str, str]) -> Receipt:
+    return _setup(backend).set_model(replace(choice, vision=form.get("vision")))
 
 
-def cancel_trial(backend: Backend, fields: Fields) -> Changed:
+def cancel_trial(backend: Backend) -> Receipt:
     _setup(backend).cancel_trial()
-    return Changed(Receipt("", "", marked=False))
+    return Receipt("", "", marked=False)
 
 
-def remove_model(backend: Backend, fields: Fields) -> Changed:
-    return Changed(_setup(backend).remove_model())
+def remove_model(backend: Backend) -> Receipt:
+    return _setup(backend).remove_model()
 
 
-def set_push(backend: Backend, fields: Fields) -> Changed:
-    if fields["service"] == "wecom":
-        fields["url"] = push_addresses.wecom(fields["webhook"])
-    elif fields["service"] == "mail":
-        fields["url"] = push_addresses.mail(fields["address"], fields["password"], fields["server"])
-    return Changed(_setup(backend).set_push(fields["url"]))
+def set_push(
+    backend: Backend,
+    service: str = "",
+    url: str = "",
+    webhook: str = "",
+    address: str = "",
+    password: str = "",
+    server: str = "",
+) -> Receipt:
+    if service == "wecom":
+        url = push_addresses.wecom(webhook)
+    elif service == "mail":
+        url = push_addresses.mail(address, password, server)
+    return _setup(backend).set_push(url)
 
 
-def test_push(backend: Backend, fields: Fields) -> Changed:
-    return Changed(_setup(backend).test_push())
+def test_push(backend: Backend) -> Receipt:
+    return _setup(backend).test_push()
 
 
-def remove_push(backend: Backend, fields: Fields) -> Changed:
-    return Changed(_setup(backend).remove_push())
+def remove_push(backend: Backend) -> Receipt:
+    return _setup(backend).remove_push()
 
 
-def set_backup_folder(backend: Backend, fields: Fields) -> Changed:
-    return Changed(_setup(backend).set_backup_folder(fields["folder"]))
+def set_backup_folder(backend: Backend, folder: str = "") -> Receipt:
+    return _setup(backend).set_backup_folder(folder)
 
 
-def remove_backup_folder(backend: Backend, fields: Fields) -> Changed:
-    return Changed(_setup(backend).remove_backup_folder())
+def remove_backup_folder(backend: Backend) -> Receipt:
+    return _setup(backend).remove_backup_folder()
 
 
-def set_timezone(backend: Backend, fields: Fields) -> Changed:
-    return Changed(_setup(backend).set_timezone(fields["zone"]))
+def set_timezone(backend: Backend, zone: str = "") -> Receipt:
+    return _setup(backend).set_timezone(zone)
 
 
-def turn_sight_on(backend: Backend, fields: Fields) -> Changed:
-    _setup(backend).sight_install.start(backend.archive.sight, fields["source"])
-    return Changed(Receipt("", "开始安装了，可以先离开这一页", marked=False))
+def turn_sight_on(backend: Backend, source: str = "") -> Receipt:
+    _setup(backend).sight_install.start(backend.archive.sight, source)
+    return Receipt("", "开始安装了，可以先离开这一页", marked=False)
 
 
-def turn_sight_off(backend: Backend, fields: Fields) -> Changed:
-    return Changed(backend.archive.sight.turn_off())
+def turn_sight_off(backend: Backend) -> Receipt:
+    return backend.archive.sight.turn_off()
 
 
 def _setup(backend: Backend) -> Setup:

@@ -12,7 +12,6 @@ from kairos.llm.usage import ROLES
 from kairos.owner import Route
 from kairos.web.backend import Backend
 from kairos.web.rendering import page
-from kairos.web.routing import Fields
 
 DAYS = 30
 
@@ -29,7 +28,7 @@ class Bar:
         return self.cached + self.fresh + self.written
 
 
-def show(backend: Backend, fields: Fields) -> Response:
+def show(backend: Backend) -> Response:
     status = backend.counters.read()
     today = backend.agenda.wording.now().replace(hour=0, minute=0, second=0, microsecond=0)
     midnights = [today - timedelta(days=back) for back in reversed(range(DAYS))]

@@ -29,11 +29,15 @@ def run(data: Path | None) -> dict:
 def measure(app: App, texts: Texts) -> dict[str, float]:
     link, pick, marker = app.open_page(), texts.random, app.archive.marker()
     categories, months = list(app.archive.categories()), list(app.archive.months())
+
+    def after(number: int) -> dict:
+        return {"at": app.archive.get(number).dated_at, "id": number}
+
     cases: dict[str, Callable[[], tuple[str, dict]]] = {
         "the first cards, with all counts": lambda: ("/archive/cards", {}),
         "a category": lambda: ("/archive/cards", {"category": pick.choice(categories)}),
         "a month": lambda: ("/archive/cards", {"month": f"{pick.choice(months):%Y-%m}"}),
-        "the next cards, at any depth": lambda: ("/archive/cards", {"after": pick.randint(100, SIZE)}),
+        "the next cards, at any depth": lambda: ("/archive/cards", after(pick.randint(100, SIZE))),
         "a search": lambda: ("/archive/cards", {"q": texts.chinese(1), "known": marker}),
         "an item": lambda: (f"/items/{pick.randint(1, SIZE)}", {}),
         "asking for news, with none": lambda: ("/archive/news", {"marker": marker}),

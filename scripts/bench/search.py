@@ -118,6 +118,10 @@ def measure(archive: Archive, texts: Texts, size: int) -> dict[str, float]:
         day = archive.day_of(archive.get(pick.randint(1, size)))
         return Scope("", day, day + timedelta(days=6))
 
+    def a_position() -> tuple[float, int]:
+        item = archive.get(pick.randint(1, size))
+        return item.received_at, item.id
+
     def a_category() -> Scope:
         return Scope(pick.choice(STARTER_CATEGORIES[:6]))
 
@@ -133,7 +137,7 @@ def measure(archive: Archive, texts: Texts, size: int) -> dict[str, float]:
         "loose: a sentence": lambda: partial(search, sentence(), loose=True),
         "loose: a sentence, one category": lambda: partial(search, sentence(), a_category(), loose=True),
         "loose: a sentence, one week": lambda: partial(search, sentence(), a_week(), loose=True),
-        "a page of a category": lambda: partial(archive.browse, a_category(), after=pick.randint(1, size)),
+        "a page of a category": lambda: partial(archive.browse, a_category(), after=a_position()),
     }
     figures = {}
     for name, make in track(cases.items(), "kinds of search"):

@@ -88,7 +88,7 @@ def test_periods_go_by_the_own_date_and_the_newest_by_arrival(desk):
     assert desk.found("发票", MAY) == [2]
     assert desk.found("发票", Scope("", MAY.since, MAY.until)) == []
     assert [item.id for item in archive.browse()] == [2, 1]
-    assert [item.id for item in archive.browse(Scope(dated=True), after=1)] == [2]
+    assert [item.id for item in archive.browse(Scope(dated=True), after=(archive.get(1).dated_at, 1))] == [2]
     assert archive.months(dated=True) == {archive.today().replace(day=1): 1, MAY.since: 1}
 
 

@@ -90,7 +90,7 @@ def test_search_and_browsing_filter_by_category_and_the_owners_days(desk, monkey
     assert sorted(desk.found("发票", Scope("报销"))) == [1, 3]
     assert desk.found("发票", Scope("报销", date(2025, 12, 1), date(2025, 12, 1))) == [3]
     assert [item.id for item in archive.browse(limit=2)] == [4, 3]
-    assert [item.id for item in archive.browse(after=3)] == [2, 1]
+    assert [item.id for item in archive.browse(after=(archive.get(3).received_at, 3))] == [2, 1]
     assert list(archive.months().items()) == [
         (date(2026, 2, 1), 1),
         (date(2025, 12, 1), 2),

@@ -16,6 +16,7 @@ class Chat:
         self.words.fill(text)
         self.words.press("Enter")
         expect(self.words).to_have_value("")
+        expect(self.page.locator("#attached li")).to_have_count(0)
 
     def hears(self, words):
         expect(answer := self.answers.filter(has_text=words).last).to_be_visible()

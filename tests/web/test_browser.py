@@ -130,7 +130,7 @@ def test_dropped_markup_stays_text_and_a_refused_file_is_named(site, page):
         MARKUP,
     )
     page.dispatch_event("main", "drop", {"dataTransfer": dropped})
-    expect(page.locator("#toast")).to_contain_text("<b>.png：文件是空的")
+    expect(page.locator("#unsaved")).to_contain_text("<b>.png：文件是空的")
     expect(page.locator(".card h3")).to_have_text("<b>粗</b>")
     page.get_by_label("搜索").fill("<script>")
     expect(page.locator("mark").first).to_have_text("<script>")

@@ -8,9 +8,10 @@ from kairos.web.gate import HEADER
 from tests.pictures import screenshot
 from tests.servers.model import call
 from tests.waiting import until
+from tests.web.browsing import fits, held_up, in_chromium_only, on_a_phone
 from tests.web.chatting import Chat
 
-MARKUP = "<img src=x onerror=alert(1)> **粗**\n回复 好 / 不（或 /yes 1、/no 1）"
+MARKUP = "<img src=x onerror=alert(1)> a*b*c\n回复 好 / 不（或 /yes 1、/no 1）"
 KEY = "0123456789abcdef"
 
 
@@ -94,6 +95,7 @@ def test_a_bare_yes_answers_only_the_question_that_was_last_on_the_screen(site, 
     assert (questions.get(first).state, questions.get(second).state) == ("open", "yes")
 
 
+@in_chromium_only
 def test_a_draft_outlasts_news_an_input_method_a_failed_send_and_a_reload(site, page, chat):
     chat.words.fill("/todo ")
     keys = page.context.new_cdp_session(page)
@@ -110,7 +112,7 @@ def test_a_draft_outlasts_news_an_input_method_a_failed_send_and_a_reload(site, 
     chat.send.click()
     expect(page.locator("#unsent")).to_contain_text("还没发出去")
     page.reload()
-    expect(chat.words).to_have_value("/todo 猫粮")
+    expect(page.locator("#attached")).to_have_text("/todo 猫粮")
     chat.send.dblclick()
     chat.hears("猫粮")
     expect(chat.mine).to_have_count(1)
@@ -127,6 +129,7 @@ def test_a_retry_after_a_lost_answer_sends_nothing_twice_and_keeps_what_was_type
     chat.send.click()
     chat.words.press_sequentially("下一句")
     held[0].continue_()
+    expect(page.locator("#attached li")).to_have_count(0)
     expect(chat.words).to_have_value("下一句")
     page.unroute("**/chat")
     chat.hears("交房租")
@@ -134,6 +137,7 @@ def test_a_retry_after_a_lost_answer_sends_nothing_twice_and_keeps_what_was_type
     assert len(site.app.agenda.todos.pending()) == 1
 
 
+@in_chromium_only
 def test_pasted_and_dropped_files_are_filed_and_a_refused_one_stays_with_its_words(site, page, chat):
     page.evaluate(
         """bytes => navigator.clipboard.write([
@@ -155,14 +159,60 @@ def test_pasted_and_dropped_files_are_filed_and_a_refused_one_stays_with_its_wor
     chat.send.click()
     expect(page.locator("#unsent")).to_contain_text("<b>.png：文件是空的")
     chat.hears("已存档 #1"), chat.hears("已存档 #2")
-    expect(chat.words).to_have_value("看看这些")
+    expect(page.locator("#attached li")).to_have_text(["<b>.png", "看看这些"])
 
+    page.get_by_label("不发这个").last.click()
+    expect(chat.words).to_have_value("看看这些")
     page.get_by_label("不发这个").click()
     site.assistant.script(call("send_image", id=1), "在这里。")
     chat.send.click()
     chat.hears("在这里")
     expect(chat.answers.locator("img")).not_to_have_js_property("naturalWidth", 0)
     assert "图片 #1" in site.assistant.requests("chat")[0].text and not site.assistant.wechat.shown
+
+
+def test_lines_entered_during_an_upload_follow_it_one_by_one(site, page, chat):
+    chat.pick("记录.txt", "会议记录".encode())
+    with held_up(page, "**/chat/attach?*") as wait:
+        chat.words.press_sequentially("/todo 写报告\n")
+        wait()
+        chat.words.press_sequentially("/todo 买菜\n还没写完")
+    expect(chat.mine.locator(".bubble")).to_have_text(["记录.txt", "/todo 写报告", "/todo 买菜"])
+    expect(chat.words).to_have_value("还没写完")
+
+
+@on_a_phone
+def test_a_long_answer_opens_at_its_start_with_its_markdown_drawn_and_nothing_of_it_run(site, page, chat):
+    table = "| 车次 | 说明 |\n| :-: | --: |\n" + f"| G13 | {'很长的说明' * 9} |\n" * 25
+    hostile = "<b>x</b> ![图](http://127.0.0.1:9/a.png) [点](javascript:alert(1))"
+    site.assistant.script(
+        f"**注意：**口令是 a*b*_c_\\#\n\n{table}\n```\n{'x = 1; ' * 40}\n```\n3. 甲\n7. 乙\n\n{hostile}"
+    )
+    chat.say("比一比")
+    drawn = chat.hears("G13").locator(".markdown")
+    expect(start := drawn.locator("p").first).to_have_text("注意：口令是 a*b*_c_\\#")
+    expect(start.locator("strong")).to_be_in_viewport()
+    expect(drawn.locator("tr")).to_have_count(26)
+    expect(drawn.locator("li").last).to_have_attribute("value", "7")
+    expect(drawn.locator("b, img, [href^=javascript]")).to_have_count(0)
+    for wide in drawn.locator("table, pre").all():
+        assert wide.evaluate("each => each.scrollWidth > each.clientWidth && each.clientWidth < innerWidth")
+    assert fits(page)
+    page.reload()
+    expect(start).to_be_in_viewport()
+
+
+def test_an_offer_that_is_answered_here_is_not_asked_again_in_wechat(site):
+    owner = site.app.owner
+    owner.questions.on_yes("offer", lambda question: "设好了")
+    answered, _ = (owner.questions.ask("offer", text, None) for text in ("要提醒交房租吗", "要提醒开会吗"))
+    until(lambda: len(site.app.counters.read().held) == 2)
+    site.post(f"/chat/questions/{answered}/yes")
+    until(lambda: "设好了" in site.client.get("/chat").text)
+    assert "要提醒交房租吗" in site.client.get("/chat").text
+    site.assistant.wechat.say("/usage")
+    until(lambda: "要提醒开会吗" in "".join(site.assistant.wechat.texts))
+    assert "交房租" not in "".join(site.assistant.wechat.texts)
 
 
 def test_earlier_messages_come_on_request_and_news_does_not_move_the_reader(site, page):
@@ -174,8 +224,11 @@ def test_earlier_messages_come_on_request_and_news_does_not_move_the_reader(site
     chat = Chat(page, site.link)
     expect(chat.answers.last).to_be_in_viewport()
     expect(chat.answers).to_have_count(50)
-    page.get_by_text("更早的消息").click()
+    (earlier := page.get_by_text("更早的消息")).scroll_into_view_if_needed()
+    place = (read := chat.hears("第10句").locator(".bubble")).bounding_box()
+    earlier.click()
     expect(chat.answers).to_have_count(60)
+    assert read.bounding_box() == pytest.approx(place, abs=1)
     (read := chat.hears("第12句")).scroll_into_view_if_needed()
     place = read.bounding_box()
     site.app.owner.outbox.send("新的", route=Route.PAGE)

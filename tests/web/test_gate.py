@@ -17,7 +17,7 @@ from tests.daemon import Daemon, configure
 from tests.pictures import screenshot
 from tests.waiting import until
 
-VALUES = {"number": "1", "verb": "add", "digest": "0", "name": "frame.css"}
+VALUES = {"id": "1", "verb": "add", "digest": "0", "name": "frame.css"}
 NOTHING_TO_GIVE = ("/chat/files/1", "/bills/pack")
 WINDOW = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
 OLD_TOKEN = "0123456789abcdef" * 2

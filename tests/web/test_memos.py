@@ -21,7 +21,7 @@ def test_a_memo_is_written_edited_and_the_edit_undone(site, page):
     press(page, "保存", within=".memo")
     expect(page.locator("#text")).to_contain_text("被子")
     assert site.app.archive.text(1) == "要带的\n<b>水壶</b>\n被子"
-    page.locator("#toast button").click()
+    page.get_by_role("button", name="撤销").click()
     expect(page.locator("#text")).not_to_contain_text("被子")
 
 

@@ -15,9 +15,9 @@ def test_no_answer_on_the_page_names_a_chat_command(site):
         site.post(f"/items/{number}/title", title="新标题"),
         site.client.get("/items/999"),
         site.post("/reminders/add", text="交房租"),
-        site.post("/reminders/cancel", id=9),
+        site.post("/reminders/cancel", ids=9),
         site.post("/todos/add", text=" "),
-        site.post("/todos/finish", id=9),
+        site.post("/todos/finish", ids=9),
     ]
     assert [each.text for each in answers] == [
         "#1 已经删除了。可以在回收站恢复。",

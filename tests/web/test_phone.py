@@ -9,7 +9,7 @@ from kairos.memory import Part
 from tests.bills.samples import invoice_rows, invoice_xml, pdf
 from tests.calling import remind
 from tests.waiting import until
-from tests.web.browsing import card, fits, on_a_phone, press, visit
+from tests.web.browsing import card, fits, go_back, on_a_phone, press, visit
 
 pytestmark = on_a_phone
 
@@ -60,6 +60,33 @@ def test_a_tall_screenshot_opens_readable_and_an_invoice_is_enlarged_on_both_tab
     assert is_wider_than(page.locator("#viewer img"), 600)
 
 
+def test_back_closes_one_sheet_at_a_time_and_focus_returns_to_the_card(site, page):
+    Image.new("RGBA", (400, 300)).save(clear := io.BytesIO(), "PNG")
+    site.file(clear.getvalue(), "透明.png")
+    visit(page, site, "/status")
+    page.get_by_role("link", name="存档").click()
+    opened = page.locator("dialog[open]")
+
+    def back_leaves(count):
+        expect(opened).to_have_count(count + 1)
+        go_back(page)
+        expect(opened).to_have_count(count)
+
+    press(page, "写便签")
+    back_leaves(0)
+    card(page, 1).locator("a").dblclick()
+    press(page, "移动", "#detail")
+    back_leaves(1)
+    page.locator("figure img").click(position={"x": 250, "y": 20})
+    for picture in ("figure img", "#viewer img"):
+        expect(page.locator(picture)).to_have_css("background-color", "rgb(180, 184, 181)")
+    back_leaves(1)
+    back_leaves(0)
+    expect(card(page, 1).locator("a")).to_be_focused()
+    go_back(page)
+    expect(page).to_have_title("状态 · Kairos")
+
+
 def test_the_tabs_the_chips_the_selection_bar_and_the_mover_are_in_reach(site, page):
     longest = "很长的分类名" * 4
     for category in ("出行", "照片", "代码笔记", "聊天记录"):
@@ -84,6 +111,11 @@ def test_among_many_reminders_an_editor_and_the_todos_are_in_reach_and_a_draft_i
         "button => { scrollBy(0, button.getBoundingClientRect().bottom - 580); button.click(); }"
     )
     assert is_whole_and_uncovered(page.locator(".editing").get_by_role("button", name="保存"))
+    press(page, "推迟", ".editing")
+    expect(receipt := page.locator("#toast")).to_be_visible()
+    assert receipt.bounding_box()["y"] < 100
+    press(page, "关掉提示")
+    expect(receipt).to_be_hidden(timeout=3000)
     page.get_by_role("link", name="待办 1").click()
     expect(page.locator("#todo-1")).to_be_in_viewport()
 

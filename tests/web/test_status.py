@@ -3,13 +3,15 @@ from contextlib import closing
 import pytest
 
 from kairos.gateway import alarms
-from kairos.owner import Route
+from kairos.owner import Kind, Route
 from kairos.owner.outbox import State
+from tests.servers.model import Failure
 from tests.servers.push import PushServer
 from tests.waiting import until
 from tests.web.conftest import Site
 
 ALL_IS_WELL = "消息收发正常"
+GREEN = "panel link well"
 
 
 @pytest.fixture
@@ -54,3 +56,34 @@ def test_a_failing_second_route_is_not_well_until_it_works_again(assistant, monk
             assert ALL_IS_WELL not in page
             phone.status = 200
             until(lambda: ALL_IS_WELL in client.get("/status").text)
+
+
+def test_a_test_of_the_second_route_sets_the_light_either_way_and_a_refusing_wechat_is_not_green(
+    assistant, wechat
+):
+    with PushServer() as phone:
+        site = Site(assistant.start(web={"port": 0}))
+        with closing(site.client) as client:
+            assistant.ask("/usage")
+            site.post("/settings/push", url=phone.url)
+            until(lambda: GREEN in client.get("/status").text)
+            phone.status = 500
+            assert "没有发出去" in site.post("/settings/push/test").text
+            assert 'aria-label="备用通道发不出去"' in client.get("/agenda").text
+            assert GREEN not in client.get("/status").text
+            phone.status = 200
+            site.post("/settings/push/test")
+            assert GREEN in (page := client.get("/status").text) and "备用通道" not in page
+
+            wechat.window = 0
+            site.app.owner.outbox.send("进度", kind=Kind.PROGRESS)
+            until(lambda: "微信限制了发送" in client.get("/status").text)
+            assert GREEN not in client.get("/status").text
+
+
+def test_a_refused_key_is_not_well_until_the_model_answers_again(site, shown):
+    site.assistant.script(Failure.saying(401, "Incorrect API key"), "好的")
+    site.assistant.ask("你好")
+    assert 'aria-label="模型的 key 被拒绝了"' in (page := shown()) and GREEN not in page
+    site.assistant.ask("在吗")
+    until(lambda: GREEN in shown())

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from kairos.web import archive as grid
 from tests.calling import remind
 from tests.waiting import until
-from tests.web.browsing import held_up, press, sees_toast, visit
+from tests.web.browsing import card, held_up, press, sees_toast, visit
 
 
 def test_select_all_covers_the_unloaded_cards_and_says_where_it_stops(site, page, monkeypatch):
@@ -29,6 +29,47 @@ def test_select_all_covers_the_unloaded_cards_and_says_where_it_stops(site, page
     press(page, "删除")
     sees_toast(page, "已删除")
     assert site.app.archive.categories() == {"出行": 4}
+
+
+def test_an_item_that_gets_an_older_date_hides_none_of_the_cards_between(site, page, monkeypatch):
+    monkeypatch.setattr(grid, "PAGE", 4)
+    numbers = site.memos(10)
+    page.add_init_script("IntersectionObserver.prototype.observe = () => {}")  # Scrolling loads nothing.
+    visit(page, site)
+    expect(page.locator(".card")).to_have_count(4)
+    with site.app.db.write():  # The first card, and the one that the page ended with.
+        for number in (10, 7):
+            site.app.archive.edit.apply("日期", {number: {"dated_at": 1.7e9}})
+    expect(card(page, 10)).to_have_count(0)
+    page.get_by_label("选择 #9").check()
+    press(page, "全选")
+    expect(page.locator("#selection output")).to_have_text(f"已选 {len(numbers)} 项")
+    expect(page.locator(".card .facts b")).to_have_text([f"#{n}" for n in (9, 8, 6, 5, 4, 3, 2, 1, 10, 7)])
+
+
+def test_select_all_in_a_search_leaves_out_close_matches_and_a_deleted_tick_blocks_nothing(
+    site, page, monkeypatch
+):
+    for name in ("北京烤鸭甲", "北京烤鸭乙", "北京烤鸭丙", "北京的烤肉和烤鸭", "别的"):
+        site.file(name, f"{name}.txt")
+    visit(page, site)
+    page.get_by_label("选择 #5").check()
+    page.get_by_label("搜索").fill("北京烤鸭")
+    expect(page.locator("#found")).to_contain_text("找到 3 项，另有 1 项相近")
+    press(page, "全选")
+    sees_toast(page, "1 项只是相近，没有选上")
+    site.post("/archive/delete", ids=5)
+    press(page, "移动")
+    press(page, "出行", "#mover")
+    sees_toast(page, "#5 已经删除了，没有移动")
+    assert site.app.archive.categories() == {"出行": 3, "文章资料": 1}
+
+    monkeypatch.setattr(grid, "MOST_FOUND", 2)
+    page.get_by_label("搜索").fill("出行")
+    expect(page.locator(".card")).to_have_count(2)
+    page.locator(".card input").first.check()
+    press(page, "全选")
+    sees_toast(page, "只选了列出的 2 项")
 
 
 def test_a_category_chosen_while_the_network_is_cut_never_shows_the_old_cards(site, page):
@@ -91,7 +132,7 @@ def test_a_search_inside_a_category_offers_the_rest(site, page):
     expect(page.locator(".card h3")).to_have_text(["车票"])
 
 
-def test_a_second_tap_on_a_bin_does_not_cancel_the_row_that_moved_under_it(site, page):
+def test_a_second_tap_is_not_taken_by_what_moved_under_it(site, page):
     reminders = site.app.agenda.reminders
     for day in (1, 2, 3):
         remind(site.app, f"事情 {day}", f"2099-01-0{day} 09:00")
@@ -111,3 +152,16 @@ def test_a_second_tap_on_a_bin_does_not_cancel_the_row_that_moved_under_it(site,
     expect(page.locator("#reminders .row")).to_have_count(3)
     tap(2)
     until(lambda: [each.id for each in reminders.pending()] == [2, 3])
+
+    for seconds, name in ((10, "取消"), (20, "保存")):
+        page.clock.set_fixed_time(now + seconds - 5)
+        press(page, "修改", "#reminder-2")
+        page.keyboard.type("改")
+        box = page.locator(".editing").get_by_role("button", name=name, exact=True).bounding_box()
+        tap(seconds)
+        expect(page.locator(".editing")).to_have_count(0)
+        page.evaluate("document.addEventListener('click', () => (window.wasTaken = true))")
+        page.evaluate("window.wasTaken = false")
+        tap(seconds + 0.2)
+        assert not page.evaluate("window.wasTaken")
+    assert [each.text for each in reminders.pending()] == ["事情 2改", "事情 3"]

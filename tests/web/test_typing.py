@@ -1,5 +1,7 @@
 """What the owner has typed is kept, and the rest of the page stays current around it."""
 
+import re
+
 from playwright.sync_api import expect
 
 from kairos.memory import Part
@@ -43,16 +45,57 @@ def test_a_half_typed_note_outlasts_a_drag_a_step_a_retitle_and_a_move(site, pag
     expect(note).to_have_value("写到一半")
 
 
-def test_todos_typed_while_the_first_is_being_saved_are_kept(site, page):
+def test_entries_typed_while_the_first_is_being_refused_are_all_kept(site, page):
     visit(page, site, "/agenda")
-    field = page.get_by_label("新待办")
-    with held_up(page, "**/todos/add") as wait:
-        field.press_sequentially("写报告\n")
+    fields = page.get_by_label("新提醒")
+    with held_up(page, "**/reminders/add") as wait:
+        fields.press_sequentially("交房租\n")
         wait()
-        field.press_sequentially("买菜\n还没写完")
-    expect(page.locator("#todos .row")).to_have_count(2)
-    assert {each.text for each in site.app.agenda.todos.pending()} == {"写报告", "买菜"}
-    expect(field).to_have_value("还没写完")
+        fields.press_sequentially("明天九点 买菜\n还没写完")
+    expect(page.locator("#reminders .row")).to_have_count(1)
+    expect(fields).to_have_count(2)
+    page.reload()
+    expect(fields.first).to_have_value("还没写完")
+    expect(refused := page.locator("[data-refusal*=没看出是什么时候] input")).to_have_value("交房租")
+    refused.fill("后天九点 交房租")
+    refused.press("Enter")
+    expect(page.locator("#reminders .words p")).to_have_text(["买菜", "交房租"])
+    page.reload()
+    expect(fields).to_have_value("还没写完")
+
+
+def test_a_memo_outlasts_escape_another_tab_and_a_reload_until_it_is_saved(site, page):
+    visit(page, site)
+    press(page, "写便签")
+    (text := page.locator("#writer textarea")).fill("车位 B2")
+    page.keyboard.press("Escape")
+    page.wait_for_function("() => !history.state?.sheet")
+    page.get_by_role("link", name="状态").click()
+    page.get_by_role("link", name="存档").click()
+    press(page, "写便签")
+    expect(text).to_have_value("车位 B2")
+    press(page, "记下")
+    card(page, 1).locator("a").click()
+    press(page, "修改", ".memo")
+    page.keyboard.type("-117")
+    page.reload()
+    expect(page.locator(".memo textarea")).to_be_visible()
+    expect(page.locator(".memo textarea")).to_have_value("车位 B2-117")
+    expect(text).to_have_value("")
+
+
+def test_after_a_cut_in_the_network_the_files_that_were_not_saved_are_named_and_sent_again(site, page):
+    files = [{"name": f"{n}.txt", "mimeType": "", "buffer": f"第 {n} 份".encode()} for n in range(6)]
+    visit(page, site)
+    page.route(re.compile(r"add\?name=[2-5]"), lambda route: route.abort())
+    page.locator("#files").set_input_files(files)
+    expect(unsaved := page.locator("#unsaved")).to_contain_text("存好了 2 个，这 4 个没有存上")
+    expect(unsaved.locator("li")).to_contain_text([f"{n}.txt：连不上" for n in range(2, 6)])
+    expect(unsaved.locator("details")).to_contain_text("0.txt、1.txt")
+    page.unroute_all()
+    press(page, "再传一次")
+    expect(page.locator(".card")).to_have_count(6)
+    expect(unsaved).to_be_hidden()
 
 
 def test_a_new_time_keeps_a_text_that_was_changed_in_the_chat_and_other_rows_follow(site, page):

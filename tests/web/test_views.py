@@ -23,7 +23,7 @@ def listed(site, **query):
         numbers += map(int, re.findall(r'data-id="(\d+)"', answer["cards"]))
         if not answer["next"]:
             return numbers
-        query["after"] = answer["next"]
+        query |= answer["next"]
 
 
 def line_of(site, part, text):
@@ -73,6 +73,17 @@ def test_a_picture_comes_as_it_is_or_as_jpeg_and_any_original_is_a_download(site
     assert "sandbox" in original.headers["content-security-policy"]
 
 
+def test_a_number_or_a_categorys_name_finds_its_items_here_and_in_the_chat(site):
+    site.file("甲", category="出行"), site.file("乙", category="Code"), site.file("3号线", category="出行")
+    site.post("/archive/delete", ids=site.file("丁"))
+    found = {"#2": [2], "＃２": [2], "2号": [2], "#4": [], "#99": [], "出行": [3, 1], "code": [2]}
+    assert {words: listed(site, q=words) for words in found} == found
+    assert listed(site, q="#2", category="出行") == []
+    assert "#2【Code】" in site.assistant.ask("/find 2号") and "#1【出行】" in site.assistant.ask(
+        "/find 出行"
+    )
+
+
 def test_bad_input_is_refused_with_its_cause(site):
     site.file("正文")
     get, post, send = site.client.get, site.post, site.client.post
@@ -85,8 +96,8 @@ def test_bad_input_is_refused_with_its_cause(site):
         (post("/archive/move", ids="1 x", category="照片"), "不是编号"),
         (post("/archive/move", ids="1 7", category="照片"), "没有 #7"),
         (post("/archive/move", ids="1", category=".."), "当不了分类名"),
-        (post("/archive/delete", ids="1 " * 3000), "最多"),
-        (post("/archive/delete"), "没有给出编号"),
+        (post("/archive/delete", ids=" ".join(map(str, range(1, 600)))), "最多"),
+        (post("/archive/delete"), "没有给出 ids"),
         (post("/memory/add", text="a" * 2**20), "内容太大"),
         (post("/reminders/add", text="交房租"), "什么时候"),
         (send("/archive/add?name=a.png", content=b""), "空的"),

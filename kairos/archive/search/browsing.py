@@ -26,6 +26,8 @@ class Scope:
 
 
 EVERYTHING = Scope()
+Position = tuple[float, int]
+"""The time and the number with which a page ended. The item itself may since have got another date."""
 
 
 class Browsing:
@@ -55,11 +57,12 @@ class Browsing:
     def day_of(self, item: Item, *, dated: bool = False) -> date:
         return datetime.fromtimestamp(item.dated_at if dated else item.received_at, self._zone).date()
 
-    def browse(self, scope: Scope = EVERYTHING, *, after: int | None = None, limit: int = 60) -> list[Item]:
+    def browse(
+        self, scope: Scope = EVERYTHING, *, after: Position | None = None, limit: int = 60
+    ) -> list[Item]:
         conditions, when = self.conditions(scope), _time_column(scope)
         if after:
-            last = self._catalog.get(after)
-            conditions.append(tuple_(when, items.c.id) < (getattr(last, when.name), last.id))
+            conditions.append(tuple_(when, items.c.id) < after)
         return self._catalog.find(FILED, *conditions, order=_newest_first(scope), limit=limit)
 
     def months(self, category: str = "", *, dated: bool = False) -> dict[date, int]:
@@ -76,10 +79,10 @@ class Browsing:
     def filed_between(self, start: float, end: float) -> list[Item]:
         return self._catalog.find(KEPT, items.c.filed_at >= start, items.c.filed_at < end)
 
-    def trash(self, limit: int = 60, *, after: int | None = None) -> list[Item]:
+    def trash(self, limit: int = 60, *, after: Position | None = None) -> list[Item]:
         conditions: list[ColumnElement[bool]] = [TRASHED]
-        if after and (last := self._catalog.get(after)).deleted_at:
-            conditions.append(tuple_(items.c.deleted_at, items.c.id) < (last.deleted_at, last.id))
+        if after:
+            conditions.append(tuple_(items.c.deleted_at, items.c.id) < after)
         order = (items.c.deleted_at.desc(), items.c.id.desc())
         return self._catalog.find(*conditions, order=order, limit=limit)
 

@@ -12,11 +12,13 @@ from kairos.archive.search.close_matches import is_empty
 from kairos.archive.search.exact import Search
 from kairos.archive.search.snippets import Hit
 from kairos.archive.storage.catalog import Catalog
+from kairos.archive.storage.items import KEPT, items
 from kairos.errors import Refusal
 from kairos.text.folding import fold
 from kairos.when import periods
 
 _WITHIN = r"(?:(?:分类|文件夹|[里下中]面?)+的?|的|\s+(?=\S))"
+_NUMBER = re.compile(r"(?:#|编号) ?(\d{1,15})号?|第?(\d{1,15}) ?号")
 _LOOSE_ENDS = re.compile(r"^(?:[\s的,]|[存发拍]的|那[张个些份]|找一?下)+|[\s的,]+$")
 
 
@@ -29,7 +31,10 @@ class LooseSearch:
 
     def find(self, query: str, scope: Scope, limit: int) -> list[Hit]:
         """A period or a category in the query narrows it, but an item that holds those very words counts."""
-        hits = self._search.find(query, self._browsing.conditions(scope), limit)
+        exact = self._search.find(query, self._browsing.conditions(scope), limit)
+        if numbered := self._numbered(fold(query).strip(), scope):
+            return _joined(numbered, exact)[:limit]
+        hits = _joined(exact, self._of_category(fold(query).strip(" 【】"), scope, limit))
         words, in_period = self._with_period(fold(query), scope)
         rest, narrowed = self._with_category(words, in_period)
         if narrowed != scope:
@@ -44,6 +49,21 @@ class LooseSearch:
             by_arrival = self._exact(rest, replace(narrowed, dated=False), limit)
             hits = [replace(hit, close=True) for hit in by_arrival]
         return hits[:limit]
+
+    def _numbered(self, words: str, scope: Scope) -> list[Hit]:
+        if not (match := _NUMBER.fullmatch(words)):
+            return []
+        named = items.c.id == int(match[1] or match[2])
+        found = self._catalog.find(KEPT, named, *self._browsing.conditions(scope))
+        return [Hit(item, item.summary, ()) for item in found]
+
+    def _of_category(self, words: str, scope: Scope, limit: int) -> list[Hit]:
+        name = next((each for each in self._catalog.categories() if fold(each) == words), None)
+        return (
+            self._exact("", replace(scope, category=name), limit)
+            if name and scope.category in ("", name)
+            else []
+        )
 
     def _exact(self, words: str, scope: Scope, limit: int) -> list[Hit]:
         if is_empty(words):

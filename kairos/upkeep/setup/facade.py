@@ -13,6 +13,7 @@ from kairos import deadline
 from kairos.config import Home, ModelSettings, Settings, load_settings
 from kairos.db import Database
 from kairos.errors import Refusal
+from kairos.gateway.alarms import PUSH_FAILING
 from kairos.llm import trial
 from kairos.llm.client import Model, Models
 from kairos.llm.providers import PRESETS, Fault, ModelError, ModelTimeout, address_of, resolve
@@ -115,12 +116,18 @@ class Setup:
         if not (urls := [url for each in typed.split() for url in tidy(each).split()]):
             raise Refusal("请填上备用通道的地址。")
         self._change({("push", "url"): " ".join(urls)}, lambda: self._test(urls, "，备用通道没有保存"))
+        self._db.set(PUSH_FAILING, False)
         return Receipt("settings", f"已保存。{_PUSHED}")
 
     def test_push(self) -> Receipt:
         if not (urls := self.stored().push.url.get_secret_value().split()):
             raise Refusal("还没有设置备用通道。")
-        self._test(urls)
+        try:
+            self._test(urls)
+        except Refusal:
+            self._db.set(PUSH_FAILING, time.time())
+            raise
+        self._db.set(PUSH_FAILING, False)
         return Receipt("", _PUSHED)
 
     def remove_push(self) -> Receipt:

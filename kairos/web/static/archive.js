@@ -2,10 +2,9 @@
 
 import { showItem } from "./detail.js";
 import "./filing.js";
-import "./forms.js";
 import { catchUp, place, showListing } from "./grid.js";
-import { keepDoing, morph, parse, revealCurrent } from "./refreshing.js";
-import { getText } from "./requests.js";
+import "./lists.js";
+import { keepDoing, revealCurrent } from "./refreshing.js";
 import { clearSelection } from "./selection.js";
 import { complain } from "./toast.js";
 
@@ -52,7 +51,7 @@ function followLink(event) {
   event.preventDefault();
   const wanted = filterOf(link);
   if (link.hash) {
-    history.pushState({ place: place(), isOverGrid: true }, "", link.hash);
+    if (link.hash !== location.hash) history.pushState({ place: place(), isOverGrid: true }, "", link.hash);
     showItem();
   } else if (link.closest("#categories")) go({ month: !wanted.trash && filter.month, ...wanted, q: filter.q });
   else go(wanted);
@@ -78,11 +77,6 @@ addEventListener("scroll", () => {
   resting = setTimeout(rememberPlace, 150);
 });
 
-async function refreshTabs() {
-  morph(document.getElementById("tabs"), parse(await getText("/archive/tabs")).getElementById("tabs"));
-}
-
 history.scrollRestoration = "manual";
 followAddress();
 keepDoing(catchUp, 1000);
-keepDoing(refreshTabs, 3000);

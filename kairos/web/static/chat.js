@@ -1,15 +1,16 @@
 // The conversation's messages: keeping up with them, their pictures, and the earlier ones.
 
 import "./composer.js";
-import { refresh } from "./lists.js";
-import { keepDoing } from "./refreshing.js";
+import "./lists.js";
+import { keepDoing, refresh } from "./refreshing.js";
 import { ask, post } from "./requests.js";
 import { complain } from "./toast.js";
 
-const messages = document.getElementById("messages");
+const [messages, scroller] = ["messages", "scroller"].map((id) => document.getElementById(id));
 const title = document.title;
 const latest = () => Number([...messages.querySelectorAll("[data-number]")].at(-1)?.dataset.number ?? 0);
-let seen = 0;
+const topOf = (element) => element.getBoundingClientRect().top;
+let [seen, shown, isAtTheFoot] = [0, 0, true];
 
 // An <img> cannot send the token, so its file is fetched, once it nears the screen.
 const pictures = new IntersectionObserver((entries) => {
@@ -21,7 +22,16 @@ const pictures = new IntersectionObserver((entries) => {
   }
 });
 
+// The browser keeps the foot in view, which would open a long answer at its end.
+function showStartOfNews() {
+  const news = [...messages.querySelectorAll("[data-number]")].filter((each) => each.dataset.number > shown);
+  const first = news.at(shown ? 0 : -1);
+  if (first && isAtTheFoot) scroller.scrollTop += Math.min(0, topOf(first) - topOf(scroller));
+  shown = latest();
+}
+
 function followNews() {
+  showStartOfNews();
   for (const each of messages.querySelectorAll("img[data-file]:not([src])")) pictures.observe(each);
   document.title = document.hidden && latest() > seen ? `【新消息】${title}` : title;
   if (document.hidden || latest() <= seen) return;
@@ -30,10 +40,16 @@ function followNews() {
 }
 
 function showEarlier(button) {
+  const { id } = messages.querySelector(".message");
+  // By its foot, since the time above it may go.
+  const foot = () => document.getElementById(id).getBoundingClientRect().bottom;
+  const place = foot();
+  document.addEventListener("refreshed", () => scroller.scrollBy(0, foot() - place), { once: true });
   history.replaceState(null, "", `?last=${button.value}`);
   refresh().catch(complain);
 }
 
+scroller.addEventListener("scroll", () => (isAtTheFoot = scroller.scrollTop > -40));
 messages.addEventListener("click", ({ target }) => target.id === "earlier" && showEarlier(target));
 document.addEventListener("refreshed", followNews);
 document.addEventListener("visibilitychange", followNews);

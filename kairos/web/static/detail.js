@@ -1,16 +1,13 @@
 // One item in a dialog. The address ends in its number, so that a phone's Back closes it.
 
-import "./dialogs.js";
-import "./downloads.js";
+import { restoreDrafts } from "./drafts.js";
 import { cardOf, loadUntil, numbers } from "./grid.js";
-import { holdsTyping, morph, parse } from "./refreshing.js";
+import { morph, parse } from "./refreshing.js";
 import { getText } from "./requests.js";
 import { complain, raiseToast, tell } from "./toast.js";
 
 const dialog = document.getElementById("detail");
 const wanted = () => location.hash.match(/^#(\d+)$/)?.[1];
-// The views that were left with something half typed in them, by their ids.
-const drafts = new Map();
 // The cards before the open item, which mark its place once it has been moved out of the grid.
 let ahead = [];
 let latest = 0;
@@ -27,9 +24,8 @@ async function fetchItem() {
   if (turn !== latest || number !== wanted()) return;
   const shown = dialog.firstElementChild;
   if (shown.id !== fresh.id || !dialog.open) {
-    if (holdsTyping(shown)) drafts.set(shown.id, shown);
-    shown.replaceWith(drafts.get(fresh.id) ?? document.importNode(fresh, true));
-    drafts.delete(fresh.id);
+    shown.replaceWith(document.importNode(fresh, true));
+    restoreDrafts(dialog);
     dialog.scrollTo(0, 0);
     fitPicture();
   }
@@ -93,7 +89,11 @@ dialog.addEventListener("click", ({ target }) => {
   else if (button?.hasAttribute("data-copy")) copy(document.getElementById("text"));
 });
 dialog.addEventListener("load", fitPicture, true);
-dialog.addEventListener("close", () => dialog.open || leaveAddress());
+dialog.addEventListener("close", () => {
+  if (dialog.open) return;
+  leaveAddress();
+  cardOf(dialog.firstElementChild.dataset.id)?.querySelector("a").focus({ preventScroll: true });
+});
 document.addEventListener("keydown", ({ key, target, altKey, metaKey }) => {
   const by = { ArrowLeft: -1, ArrowRight: 1 }[key];
   if (!by || altKey || metaKey || !dialog.open || target.closest("input, textarea, #mover, #viewer")) return;

@@ -5,12 +5,14 @@
 // [formaction]    a button that sends its form to another address. It saves no typed field but the
 //                 one named in its `data-saves`, and shows its `data-waiting` until the answer comes
 
+import { draftOf, keepDraft, putBack, typedIn } from "./drafts.js";
 import { post } from "./requests.js";
+import { holdTap } from "./taps.js";
 import { complain, tell } from "./toast.js";
 
-const DOUBLE_TAP = { milliseconds: 800, pixels: 24 };
-const typedIn = (form) => new Map([...form.querySelectorAll("[data-old]")].map((field) => [field, field.value]));
-let lastTap;
+const valuesIn = (form) => new Map(typedIn(form).map((field) => [field, field.value]));
+const isChanged = ({ value, dataset }) => "old" in dataset && value !== dataset.old;
+let entriesUnderWay = 0;
 
 function announce({ receipt, undo, failed }, detail) {
   document.dispatchEvent(new CustomEvent("changed", { detail }));
@@ -25,35 +27,37 @@ function takeBack(entry) {
 // A touched one comes with the value that the owner started from, which the daemon compares.
 function fieldsOf(form, button) {
   const fields = new URLSearchParams(new FormData(form));
-  for (const { name, dataset } of form.querySelectorAll(".editor :is(input, textarea):not([type=hidden])")) {
-    if ("old" in dataset) fields.set(`old_${name}`, dataset.old);
-    else fields.delete(name);
+  for (const field of form.querySelectorAll(".editor :is(input, textarea):not([type=hidden])")) {
+    if (isChanged(field)) fields.set(`old_${field.name}`, field.dataset.old);
+    else fields.delete(field.name);
   }
   if (button?.name) fields.set(button.name, button.value);
   return fields;
 }
 
 async function add(form) {
-  const [address, fields, typed] = [form.getAttribute("action"), fieldsOf(form), typedIn(form)];
+  const [address, fields, draft] = [form.getAttribute("action"), fieldsOf(form), draftOf(form)];
   form.reset();
+  entriesUnderWay++;
   try {
     announce(await post(address, fields), { address, form });
   } catch (error) {
-    if (typedIn(form).size) error.message = `“${[...typed.values()].join(" ")}”没有保存：${error.message}`;
-    else for (const [field, value] of typed) [field.value, field.dataset.old] = [value, field.defaultValue];
+    putBack(form, { ...draft, refusal: `没有保存：${error.message}` });
     complain(error);
   }
+  entriesUnderWay--;
 }
 
 // The form stays open if it holds more than was saved, such as what was typed while the answer was on its way.
 function settle(form, saved) {
-  if ([...typedIn(form)].every(([field, value]) => saved.get(field) === value)) return form.reset();
+  if (typedIn(form).every((field) => saved.get(field) === field.value)) return form.reset();
   for (const [field, value] of saved) field.dataset.old = value;
+  keepDraft(form);
 }
 
 async function send(form, button) {
   if (form.ariaBusy) return;
-  const [address, typed] = [button?.getAttribute("formaction") ?? form.getAttribute("action"), typedIn(form)];
+  const [address, typed] = [button?.getAttribute("formaction") ?? form.getAttribute("action"), valuesIn(form)];
   form.ariaBusy = "true";
   if (button?.dataset.waiting) tell(button.dataset.waiting, { lasting: true });
   try {
@@ -67,21 +71,6 @@ async function send(form, button) {
   form.ariaBusy = null;
 }
 
-// A change moves another button under the finger, so a second tap on the same spot is not meant for it.
-async function press(button, { clientX, clientY }) {
-  const tap = (lastTap = { clientX, clientY, until: Infinity });
-  await send(button.form, button);
-  tap.until = Date.now() + DOUBLE_TAP.milliseconds;
-}
-
-function dropSecondTap(event) {
-  const isByPointer = event.detail > 0;
-  if (!isByPointer || !lastTap || Date.now() > lastTap.until) return;
-  if (Math.hypot(event.clientX - lastTap.clientX, event.clientY - lastTap.clientY) > DOUBLE_TAP.pixels) return;
-  event.preventDefault();
-  event.stopPropagation();
-}
-
 function openEditor(form) {
   form.classList.add("editing");
   const field = form.querySelector(".editor :is(input, textarea)");
@@ -90,27 +79,17 @@ function openEditor(form) {
   field.setSelectionRange(field.value.length, field.value.length);
 }
 
-document.addEventListener("input", ({ target }) => {
-  if (target.form) target.dataset.old ??= target.defaultValue ?? "";
-});
-
-document.addEventListener("reset", ({ target: form }) => {
-  form.classList.remove("editing");
-  for (const field of typedIn(form).keys()) delete field.dataset.old;
-});
-
 document.addEventListener("submit", (event) => {
   event.preventDefault();
   const form = event.target;
   if (form.matches(".adding")) add(form);
-  else if (form.matches(".editing") && !typedIn(form).size) form.reset();
-  else send(form);
+  else if (form.matches(".editing") && !typedIn(form).some(isChanged)) form.reset();
+  else holdTap(send(form));
 });
 
-document.addEventListener("click", dropSecondTap, true);
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
-  if (button?.hasAttribute("formaction")) press(button, event);
+  if (button?.hasAttribute("formaction")) holdTap(send(button.form, button));
   if (button?.hasAttribute("data-edit")) openEditor(button.form);
 });
 
@@ -118,8 +97,11 @@ document.addEventListener("keydown", (event) => {
   const form = event.target.closest(".editing");
   // While an input method composes, Enter and Escape are its own.
   if (!form || event.isComposing || event.keyCode === 229) return;
-  if (event.key === "Escape") form.reset();
+  if (event.key === "Escape" && !typedIn(form).some(isChanged)) form.reset();
   else if (event.key === "Enter" && event.target.matches("textarea:not([data-lines])")) form.requestSubmit();
   else return;
   event.preventDefault();
 });
+
+// Nobody would hear of a refusal.
+addEventListener("beforeunload", (event) => entriesUnderWay && event.preventDefault());

@@ -8,7 +8,7 @@ import { complain } from "./toast.js";
 const [grid, end] = ["grid", "end"].map((id) => document.getElementById(id));
 const main = grid.parentElement;
 const cardsIn = (root) => [...root.querySelectorAll(".card")];
-const isAhead = (a, b) => (a.dataset.at - b.dataset.at || a.dataset.id - b.dataset.id) > 0;
+const isAhead = (a, b) => (a.at - b.at || a.id - b.id) > 0;
 // An answer counts only while the listing that asked for it is still this one.
 let listing = { filter: {} };
 
@@ -16,6 +16,7 @@ export const cards = () => cardsIn(grid);
 export const numbers = () => cards().map((card) => card.dataset.id);
 export const cardOf = (number) => grid.querySelector(`[data-id="${number}"]`);
 export const hasMore = () => Boolean(listing.next);
+export const isCut = () => listing.cut;
 const isSearch = () => Boolean(listing.filter.q || listing.filter.like);
 
 async function get(path, { filter }, more) {
@@ -63,7 +64,7 @@ async function fetchPages(mine, count = 0, known) {
   const pages = [await get("/archive/cards", mine, { known })];
   const size = cardsIn(parse(pages[0].cards)).length;
   while (mine === listing && pages.at(-1).next && pages.length * size < count) {
-    pages.push(await get("/archive/cards", mine, { after: pages.at(-1).next }));
+    pages.push(await get("/archive/cards", mine, pages.at(-1).next));
   }
   return pages;
 }
@@ -73,7 +74,7 @@ function showPages(pages, wantedPlace) {
   const html = pages.map((page) => page.cards).join("");
   // A search is asked again whenever anything changes, and mostly finds the same.
   if (!isSearch() || html !== listing.html) grid.replaceChildren(parse(html));
-  Object.assign(listing, { html, marker: first.marker, next: pages.at(-1).next });
+  Object.assign(listing, { html, marker: first.marker, cut: first.cut, next: pages.at(-1).next });
   grid.inert = false;
   main.classList.remove("failed");
   main.classList.toggle("in-trash", Boolean(listing.filter.trash));
@@ -82,7 +83,7 @@ function showPages(pages, wantedPlace) {
 }
 
 async function addPage(mine) {
-  const answer = await get("/archive/cards", mine, { after: mine.next });
+  const answer = await get("/archive/cards", mine, mine.next);
   if (mine !== listing) return;
   grid.append(...cardsIn(parse(answer.cards)).filter((card) => !cardOf(card.dataset.id)));
   mine.next = answer.next;
@@ -108,9 +109,8 @@ export async function catchUp() {
   // The network is there, so a page that failed to load gets another try.
   if (!news.changed) return watchTheEnd();
   const before = numbers();
-  if (!isSearch() && !news.cut) takeIn(news);
-  if (isSearch() || news.cut || mine.next === undefined) await load(mine, before.length, "", place);
-  else arrange(news.regions);
+  if (isSearch() || news.cut) await load(mine, before.length, "", place);
+  else takeIn(news);
   const left = before.filter((number) => !cardOf(number));
   document.dispatchEvent(new CustomEvent("news", { detail: { left } }));
 }
@@ -118,15 +118,14 @@ export async function catchUp() {
 function takeIn(news) {
   const fresh = new Map(cardsIn(parse(news.cards)).map((card) => [Number(card.dataset.id), card]));
   for (const number of news.changed) {
-    const [old, card] = [cardOf(number), fresh.get(number)];
-    old?.remove();
-    if (!card) continue;
-    const follower = cards().find((other) => isAhead(card, other));
+    const card = fresh.get(number);
+    cardOf(number)?.remove();
     // One that belongs beyond the loaded pages comes with its own page.
-    if (follower || !listing.next || old) grid.insertBefore(card, follower ?? null);
+    if (!card || (listing.next && isAhead(listing.next, card.dataset))) continue;
+    grid.insertBefore(card, cards().find((other) => isAhead(card.dataset, other.dataset)) ?? null);
   }
   listing.marker = news.marker;
-  listing.next &&= cards().at(-1)?.dataset.id;
+  arrange(news.regions);
 }
 
 function arrange(regions = "") {

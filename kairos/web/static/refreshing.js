@@ -1,12 +1,14 @@
 // Bringing what is shown up to date, without disturbing what the owner is doing in it.
 
 import { Idiomorph } from "./idiomorph.esm.js"; // 0.8.0, as its makers publish it
+import { getText } from "./requests.js";
 
 const LONGEST_ROUND = 6000;
 const failures = new Map();
+let latest = 0;
 
-// forms.js marks a field with `data-old` from the first keystroke until it is saved or reset.
-export const holdsTyping = (node) => Boolean(node.querySelector?.("[data-old]"));
+// drafts.js marks a field with `data-old` from the first keystroke until it is saved or reset.
+const holdsTyping = (node) => Boolean(node.querySelector?.("[data-old]"));
 
 export function parse(html) {
   const template = document.createElement("template");
@@ -16,7 +18,7 @@ export function parse(html) {
 
 const callbacks = {
   beforeNodeMorphed(shown, fresh) {
-    if (shown.isEqualNode(fresh) || shown.matches?.("[data-keep]")) return false;
+    if (shown.isEqualNode(fresh) || shown.matches?.("[data-keep], [data-refusal]")) return false;
     if (shown.matches?.("[data-old]")) {
       // What 取消 goes back to.
       if (shown.defaultValue !== fresh.defaultValue) shown.defaultValue = fresh.defaultValue;
@@ -32,6 +34,15 @@ const callbacks = {
 // An element with `data-keep` belongs to a script, and is left alone.
 export function morph(shown, fresh) {
   Idiomorph.morph(shown, fresh, { callbacks });
+}
+
+// The tab fetches itself, and updates each element that has `data-region` and an id.
+export async function refresh() {
+  const turn = ++latest;
+  const fresh = parse(await getText(location.href));
+  if (turn !== latest) return;
+  for (const region of fresh.querySelectorAll("[data-region]")) morph(document.getElementById(region.id), region);
+  document.dispatchEvent(new CustomEvent("refreshed"));
 }
 
 // Repeats `task` while the page is in view. For as long as it fails or hangs, a banner says so.

@@ -1,6 +1,7 @@
 // Ticking cards, and choosing where to move them. A tick outlasts its card, which a search may hide.
 
-import { cardOf, cards, hasMore, loadUntil, numbers } from "./grid.js";
+import { dismiss, openSheet } from "./dialogs.js";
+import { cardOf, cards, hasMore, isCut, loadUntil, numbers } from "./grid.js";
 import { complain, tell } from "./toast.js";
 
 const [grid, bar, mover] = ["grid", "selection", "mover"].map((id) => document.getElementById(id));
@@ -30,10 +31,13 @@ async function tickAll() {
   bar.ariaBusy = "true";
   const isSameListing = await loadUntil(() => cards().length > MOST).finally(() => (bar.ariaBusy = null));
   if (!isSameListing || bar.hidden) return;
-  const others = numbers().filter((number) => !ticked.has(number));
+  const unticked = numbers().filter((number) => !ticked.has(number));
+  const others = unticked.filter((number) => !("closeMatch" in cardOf(number).dataset));
   const room = Math.max(0, MOST - ticked.size);
   tick(others.slice(0, room), true);
   if (others.length > room || hasMore()) tell(`一次最多处理 ${MOST} 项，后面的没有选上。`, { failed: true });
+  else if (others.length < unticked.length) tell(`${unticked.length - others.length} 项只是相近，没有选上。`);
+  else if (isCut()) tell(`只选了列出的 ${cards().length} 项，符合的可能还有。处理完这些，再选一次。`, { failed: true });
 }
 
 grid.addEventListener("click", (event) => {
@@ -61,10 +65,10 @@ document.addEventListener("click", ({ target }) => {
   const form = target.closest("[data-move]")?.form;
   if (!form || form.ariaBusy) return;
   mover.querySelector("[name=ids]").value = form.elements.ids.value;
-  mover.showModal();
+  openSheet(mover);
 });
 document.addEventListener("changed", ({ detail }) => {
   if (detail?.form?.parentElement !== mover) return;
-  mover.close();
+  dismiss(mover);
   tick(mover.querySelector("[name=ids]").value.split(" "), false);
 });

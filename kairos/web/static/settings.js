@@ -1,7 +1,7 @@
 // The forms that try something before they save it. Their answer stays beside them, to be read at leisure.
 
-import { refresh } from "./lists.js";
-import { keepDoing } from "./refreshing.js";
+import "./lists.js";
+import { keepDoing, refresh } from "./refreshing.js";
 import { post } from "./requests.js";
 import { complain } from "./toast.js";
 

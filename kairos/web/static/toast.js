@@ -1,7 +1,9 @@
-// The receipt at the foot of the window.
+// The receipt. It keeps to the other half of the window from the last tap, where the next one will be.
+
+import { wasTappedLow } from "./taps.js";
 
 const toast = document.getElementById("toast");
-const undoButton = toast.querySelector("button");
+const [undoButton, closeButton] = toast.querySelectorAll("button");
 let fading;
 
 // Everything outside an open dialog is inert, so the receipt lives in the topmost one.
@@ -19,6 +21,7 @@ export function hideToast() {
 export function tell(text, { undo, failed = false, lasting = false } = {}) {
   toast.firstElementChild.textContent = text;
   toast.classList.toggle("failed", failed);
+  if (!toast.contains(document.activeElement)) toast.classList.toggle("high", wasTappedLow());
   undoButton.hidden = !undo;
   undoButton.onclick = () => {
     undoButton.hidden = true;
@@ -32,5 +35,6 @@ export function tell(text, { undo, failed = false, lasting = false } = {}) {
 
 export const complain = (error) => tell(error.message, { failed: true });
 
+closeButton.addEventListener("click", hideToast);
 // `close` does not bubble.
 document.addEventListener("close", raiseToast, true);
