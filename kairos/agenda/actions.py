@@ -19,14 +19,22 @@ from kairos.agenda.sentences.reminders import ParsedSentence
 from kairos.errors import Hint, Refusal
 from kairos.owner import Receipt
 from kairos.text.folding import fold, folded_in_place
+from kairos.text.terms import share
 from kairos.tools.arguments import Number, Numbered, Numbers, When
-from kairos.tools.owner_requests import numbers_requested
+from kairos.tools.owner_requests import as_requested, numbers_requested
 from kairos.tools.registry import Call, Foreign, Request, Slash, covering, tool
 from kairos.tools.slash import Mismatch, Typed
 from kairos.when.future import LONGEST_TEXT, PUNCTUATION, is_cron, is_time_of_day
 
-Kind = Annotated[Purpose, Field(description="task：到时由你去做 text；brief：每日简报")]
+Kind = Annotated[
+    Purpose, Field(description="task：到时由你做 text，只能查资料、写文件发主人；brief：每日简报")
+]
 
+_SCHEDULING = "要助理在将来某时或定期去做一件事。每项只写到时要做的事，写全，不写什么时候做"
+_BEYOND_A_TASK = (
+    "要助理在将来某时或定期去做、而到时做不了的事。到时只能查资料（存档、票据、日程、网页、天气）、写文件、"
+    "打包票据，并发给主人自己；不能联系别人、下单付款、运行命令，也不能删除、移动或修改存档、记忆和日程"
+)
 _MOST_LISTED = 50
 _REMIND, _TODO = "remind 提醒 提醒我", "todo todos 待办 待办事项 待办列表"
 _FINISHING, _CANCELLING = "done 完成 做完", "delete del cancel 删除 删掉 取消"
@@ -52,9 +60,13 @@ def list_reminders(agenda: Agenda, day: str = "") -> str:
 
 
 def _scheduling(agenda: Agenda, call: Call, text: str, when: str, kind: Purpose) -> str | None:
-    if kind != "task" or not call.tainted:
+    if kind != "task":
         return None
     sentences.read_time(when, agenda.wording.now())
+    if beyond := [each for each in call.requests(_BEYOND_A_TASK) if share(each, text) >= 0.5]:
+        raise Refusal(f"定时任务只能查资料、写文件发给主人，做不了“{beyond[0]}”。可以改成到时提醒主人。")
+    if as_requested(call, _SCHEDULING, text):
+        return None
     return f"设一个定时任务：{_in_words(agenda, when)} {text}"
 
 
@@ -73,6 +85,7 @@ def set_reminder(agenda: Agenda, call: Call, text: str, when: When, kind: Kind =
             raise Refusal("简报要一个重复的时间，例如：早上8点、工作日7:30。")
         return reminders.add(ParsedSentence(time, ""), kind)
     if kind == "task":
+        text = text if call.approved else as_requested(call, _SCHEDULING, text) or ""
         parsed = ParsedSentence(sentences.read_time(when, now), text)
     elif when:
         parsed = restating.given_apart(text, when, call.words, now)
@@ -83,6 +96,8 @@ def set_reminder(agenda: Agenda, call: Call, text: str, when: When, kind: Kind =
 
 def _changing_a_task(agenda: Agenda, call: Call, id: int, when: str, text: str = "") -> str | None:
     if not call.tainted or (reminder := agenda.reminders.get(id)).kind != "task":
+        return None
+    if not text and id in numbers_requested(call, "改一个定时任务的时间", {id: reminder.text}):
         return None
     return f"把{agenda.wording.reminder(reminder)} 改为：{_in_words(agenda, when)} {text}".strip()
 

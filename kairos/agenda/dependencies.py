@@ -12,8 +12,8 @@ from kairos.lookup.weather import Weather
 class Dependencies:
     brief_model: Model | None
     todo_model: Model | None
-    run_task: Callable[[str], str] | None
-    """Runs the agent with read-only tools and returns its answer. Slow; may raise `Refusal`."""
+    run_task: Callable[[str, str], str] | None
+    """Runs the agent on a task, under a key, and returns its answer. Slow; may raise `Refusal`."""
     archive: Archive
     weather: Weather
     may_be_held: bool

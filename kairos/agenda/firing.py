@@ -157,10 +157,12 @@ class Firing:
         """None if it is worth another try."""
         try:
             if reminder.kind == "brief":
-                return self._brief.worded()
+                brief = self._brief.worded()
+                return replace(brief, text=unticked(brief.text))
             if self._dependencies.run_task is None:
                 raise Refusal(TASKS_NEED_A_MODEL)
-            return Notice(self._dependencies.run_task(reminder.text), foreign=True)
+            key = _key(reminder.id, reminder.firings)
+            return Notice(self._dependencies.run_task(reminder.text, key), foreign=True)
         except Exception as error:
             is_outage = isinstance(error, ModelError) and error.fault is Fault.OUTAGE
             if is_outage and time.time() - (reminder.fired_at or 0) < RETRY_FOR:
@@ -176,7 +178,7 @@ class Firing:
                 return
             self._rows.set(reminders, reminder.id, heading=None, run_at=None)
             if current.state == "open":
-                text = f"{current.heading}\n{unticked(body.text)}"
+                text = f"{current.heading}\n{body.text}"
                 self._send(current.id, current.firings, replace(body, text=text))
 
     def _send(self, number: int, firing: int, message: Notice, kind: Kind = Kind.REMINDER) -> None:

@@ -18,6 +18,10 @@ _PLAIN_REQUEST = re.compile(
 def given_apart(text: str, when: str, words: str, now: datetime) -> ParsedSentence:
     """A reminder whose subject and time a model has taken from the owner's `words`."""
     when = _as_said(when, words, now)
+    if re.search(
+        "[,，;；](?:前|头|当天)[^,，;；我醒]*$", when
+    ):  # A lead is known by the verb that follows it.
+        when += "提醒我"
     try:
         parsed = read_sentence(when, now)
     except Refusal as question:

@@ -6,6 +6,7 @@ from kairos.agent import guards
 from kairos.agent.cancellation import Cancellation
 from kairos.agent.fallback import Fallback
 from kairos.agent.planner import GIVING_UP, Planner
+from kairos.agent.prompt_cache import PromptCache
 from kairos.agent.replies import Replies
 from kairos.agent.reply_check import CheckedReply, Evidence, check_reply
 from kairos.agent.review import Reviewer
@@ -25,6 +26,7 @@ QUICK_SUCCESSION = 5.0
 class ChatTurn:
     _store: Store
     _model: Model
+    _cache: PromptCache
     _tools: ToolRunner
     _replies: Replies
     _planner: Planner
@@ -57,7 +59,7 @@ class ChatTurn:
         if turn.plan and not turn.running_plan:
             self._planner.draft(turn, turn.plan)
             return None
-        self._window = self._store.transcript.window()
+        self._window = self._cache.window_for(turn.id)
         if self._window.entries[-1].source == "tool" and (shortage := self._replies.shortage(turn)):
             self._store.transcript.note(turn.id, shortage)
             self._window = self._store.transcript.window()

@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from kairos.owner import Receipt
 
 LONGEST_CLAUSE = 120
+LONGEST_NAME = 24
 APOLOGY = "抱歉，这件事我没有做成："
 
 
@@ -182,17 +183,18 @@ def with_warning(reply: str, claims: Sequence[Claim]) -> str:
 def says_nothing_else(reply: str) -> bool:
     """Whether the reply is only claims and assent, so that nothing is lost with it."""
     clauses = [each.strip() for sentence in _sentences(reply) for each in _CLAUSE_END.split(sentence)]
-    return not _QUOTED.search(reply) and all(map(_holds_no_answer, clauses))
+    are_names = all(len(each) <= LONGEST_NAME and "\n" not in each for each in _QUOTED.findall(reply))
+    return are_names and all(map(_holds_no_answer, clauses))
 
 
 def _holds_no_answer(clause: str) -> bool:
     if len(clause) > LONGEST_CLAUSE:
         return False
-    if re.fullmatch(f"(?:{_FILLER})*+", clause, re.I):
+    if "【" not in clause and re.fullmatch(f"(?:{_FILLER})*+", clause, re.I):
         return True
     # What follows the verb may be the answer itself, as in 已改成 SELECT 1.
     return any(
-        claim in (REMINDING, REMEMBERING, FORGETTING, SENDING)
+        claim in (REMINDING, REMEMBERING, FORGETTING, SENDING, MOVING)
         or _NUMBER.search(clause)
         or re.search(rf"(?:{claim.verbs})[好了啦去来]*\W*$", clause)
         for claim in _claims_in(clause)

@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import accumulate, groupby
 
 from loguru import logger
 
-from kairos.agent.transcript import Transcript, TranscriptRow, Trust, Window
+from kairos.agent.transcript import Transcript, TranscriptRow, Trust, Window, opening_of
 from kairos.backoff import Backoff, doubling
 from kairos.config import ChatSettings
 from kairos.files import prompt
@@ -15,13 +15,14 @@ from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
 from kairos.memory import Memory
 from kairos.owner.log import Log
-from kairos.owner.receipts import Receipt, merged
+from kairos.owner.receipts import Receipt, merged, untitled
 
 IDLE_SECONDS = 6 * 3600
 CONTEXT_SHARE = 0.8
 TOOL_TOKENS = 3500
 """Roughly what the system prompt and the tools take."""
 KEPT_SHARE = 0.25
+LONGEST_ANSWER, ANSWERS_ROOM = 300, 1500
 FIRST_PAUSE = 1.0
 LONGEST_PAUSE = 600.0
 
@@ -52,7 +53,7 @@ class Compaction:
             if self._fullness(window.entries) < 2:
                 return self._later(error.fault)
             summary = window.summary  # far over the limit: the turns themselves stay searchable
-        self._transcript.cut(window, position, summary[:2000])
+        self._transcript.cut(window, position, summary[:2000], self._answers(old))
         self._backoff.reset()
         return 0
 
@@ -80,6 +81,25 @@ class Compaction:
             characters / self._settings.max_characters,
             (characters + wide) / 3 / room,
         )
+
+    def _answers(self, entries: Sequence[TranscriptRow]) -> str:
+        """What the summary may not see. Those with figures get the room first, and the latest of them."""
+        found = []
+        for turn, grouped in groupby(entries, lambda entry: entry.turn):
+            own = list(grouped)
+            if own[-1].source == "model" and own[-1].trust > Trust.OWN:
+                asked = next((each.message.text for each in own if each.source == "owner"), "")
+                files = untitled(
+                    [each for each in self._receipts.of(turn) if each.change in ("file", "send")]
+                )
+                answer = opening_of(own[-1].message.text, LONGEST_ANSWER)
+                found.append(
+                    f"主人：{opening_of(asked, 30)}\n助理：{answer}\n{opening_of(files, 200)}".strip()
+                )
+        ranked = sorted(found, key=lambda each: any(map(str.isdigit, each)))[::-1]
+        sizes = accumulate(map(len, ranked))
+        kept = {each for each, size in zip(ranked, sizes, strict=True) if size <= ANSWERS_ROOM}
+        return "\n".join(each for each in found if each in kept)
 
     def _material(self, summary: str, entries: Sequence[TranscriptRow]) -> str:
         lines = [f"更早的摘要：{summary}"] if summary else []

@@ -11,6 +11,7 @@ from kairos.agent.compaction import Compaction
 from kairos.agent.fallback import Fallback
 from kairos.agent.model_errors import ModelErrors
 from kairos.agent.planner import Planner
+from kairos.agent.prompt_cache import PromptCache
 from kairos.agent.replies import CHOICES, Replies
 from kairos.agent.request_reader import RequestReader
 from kairos.agent.review import Reviewer
@@ -50,7 +51,7 @@ class Conversation:
     ) -> None:
         self._db = db
         self._owner, self._gate = owner, models.gate
-        self._store = store = Store(db, memory, settings.zone)
+        self._store = store = Store(db, memory, toolbox, settings.zone)
         self._turns, self._pending = store.turns, store.pending
         self._cancellation = cancellation = Cancellation(store.turns)
         self._replies = replies = Replies(store, owner, memory)
@@ -60,13 +61,13 @@ class Conversation:
         self._errors = ModelErrors(store, memory, replies, fallback, lambda: self.settings_pending())
         self.has_model = models.endpoint("model") is not None
         self.planner = planner = Planner(store, models.client("planner", memory.core), replies, cancellation)
-        reader = RequestReader(models.client("requests", memory.core), cancellation)
+        reader = RequestReader(models.client("requests", memory.lasting), cancellation, settings.zone)
         tools = ToolRunner(store, toolbox, executor, owner, replies, cancellation, reader)
         reviewer = Reviewer(models.client("review", memory.core, "review"), store.transcript)
-        as_job = None
-        if model := models.client("chat", memory.snapshot):
+        as_job, cache = None, PromptCache(store)
+        if model := models.client("chat", lambda: cache.memory):
             as_job = partial(
-                ChatTurn, store, model, tools, replies, planner, reviewer, cancellation, fallback
+                ChatTurn, store, model, cache, tools, replies, planner, reviewer, cancellation, fallback
             )
         runner = TurnRunner(store, owner.questions, replies, tools, planner, self._errors, as_job)
         self._workers = [Worker("conversation", runner.step)]

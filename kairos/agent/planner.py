@@ -108,6 +108,6 @@ class Planner:
 
 @tool(changes="plan", replay="atomic")
 def plan_task(planner: Planner, goal: str) -> str:
-    """要好几步才能做完的任务，先用它做计划。goal 要写全，做计划的人看不到对话。"""
+    """多步的长任务先做计划，goal 要写全。做文档不用。"""
     planner.request(goal)
     return "已交给计划员。"

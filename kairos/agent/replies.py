@@ -2,10 +2,11 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
 from kairos.agent import outgoing_files
+from kairos.agent.call_wording import in_words
 from kairos.agent.store import Store
 from kairos.agent.transcript import Trust
 from kairos.agent.turns import Turn
@@ -51,9 +52,8 @@ class Replies:
                 line for each in (*receipts, *merged(receipts)) for line in untitled(each).splitlines()
             }
             own = unticked(_joined([line for line in text.split("\n") if line.strip() not in repeated]))
-            self.say(
-                turn, "\n".join(filter(None, [own, self._deliver(receipts), verdict])), about=mentioned(own)
-            )
+            lines = [own, self._deliver(receipts), self._store.calls.left_undone(turn.id), verdict]
+            self.say(turn, "\n".join(filter(None, lines)), about=mentioned(own))
             self._memory.record("kairos", text, time.time(), turn=turn.id, foreign=trust > Trust.OWN)
             self.end(turn, "done", extract=True)
 
@@ -63,7 +63,9 @@ class Replies:
             self._close(turn, text)
             left = f"没做：\n{plan.listing(plan.at)}" if (plan := turn.running_plan) else ""
             receipts = self._deliver(self._store.receipts.take_untold(turn.id))
-            self.say(turn, "\n".join(filter(None, [text, receipts, left])))
+            self.say(
+                turn, "\n".join(filter(None, [text, receipts, self._store.calls.left_undone(turn.id), left]))
+            )
             self.end(turn, "stopped", extract=extract)
 
     def stop(self, turn: Turn, reason: str) -> None:
@@ -74,8 +76,7 @@ class Replies:
             calls, plan = self._store.calls.of(turn.id), turn.running_plan
             receipts = merged(self._store.receipts.of(turn.id))
             done = [each.text for each in receipts if each.outcome == "done"]
-            tried = [each.describe(30) for each in calls if each.has_run and not each.change]
-            left = [each.describe() for each in calls if each.state in ("refused", "denied", "skipped")]
+            left = [in_words(each) for each in calls if each.kind and each.state in ("denied", "skipped")]
             if plan:
                 done[:0] = plan.listing().splitlines()[: plan.at]
                 left.append(plan.listing(plan.at))
@@ -84,7 +85,7 @@ class Replies:
                 _section("已完成", done) or "没有已完成的改动。",
                 *(each.text for each in receipts if each.outcome != "done"),
                 outgoing_files.release(self._owner.outbox),
-                _section("调用过", tried[-MOST_LISTED:]),
+                self._store.calls.left_undone(turn.id),
                 _section("没做", left[-MOST_LISTED:]),
             ]
             self.say(turn, "\n".join(filter(None, report)))
@@ -133,12 +134,9 @@ class Replies:
     def _deliver(self, receipts: Sequence[Receipt]) -> str:
         """Let the turn's files go, and word the receipts that follow them."""
         about_files = outgoing_files.release(self._owner.outbox)
-        return _joined([text_of(list(map(_without_the_command, receipts))), about_files])
-
-
-def _without_the_command(receipt: Receipt) -> Receipt:
-    """The owner has just read it in the approval. One that failed is named, as it may be one of several."""
-    return replace(receipt, detail="") if (receipt.change, receipt.outcome) == ("run", "done") else receipt
+        # Of several changes to one file, the last says what it holds.
+        latest = {each.words if each.change == "file" and not each.items else each: each for each in receipts}
+        return _joined([text_of(list(latest.values())), about_files])
 
 
 def _joined(lines: Sequence[str]) -> str:

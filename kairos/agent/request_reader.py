@@ -1,12 +1,15 @@
 """Reads what the owner asks for, with a model call that sees the owner's words and no outside text."""
 
+import time
 from collections.abc import Sequence
+from datetime import tzinfo
 from functools import lru_cache
 
 from loguru import logger
 from pydantic import BaseModel, ConfigDict
 
 from kairos.agent.cancellation import Cancellation
+from kairos.agent.pending_input import clock
 from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
@@ -19,8 +22,8 @@ class Requests(BaseModel):
 
 
 class RequestReader:
-    def __init__(self, model: Model | None, cancellation: Cancellation) -> None:
-        self._model = model
+    def __init__(self, model: Model | None, cancellation: Cancellation, zone: tzinfo) -> None:
+        self._model, self._zone = model, zone
         self._cancellation = cancellation
         self.read = lru_cache(maxsize=16)(self._read)
         """One model call serves every tool call of a kind in a turn, both its approval and its run."""
@@ -30,7 +33,7 @@ class RequestReader:
         model, task = self._model, prompt("kairos.agent", "requests")
         if model is None:
             return ()
-        material = f"操作：{action}\n主人的话：{words}"
+        material = f"操作：{action}\n{clock(time.time(), self._zone)}\n主人的话：{words}"
         try:
             answer = self._cancellation.wait_for(lambda: model.ask_json(task, material, Requests))
         except ModelError as error:

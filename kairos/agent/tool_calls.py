@@ -1,13 +1,14 @@
 """Each tool call is a row, written before it runs."""
 
-import json
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, Literal
 
 from sqlalchemy import JSON, Column, Float, Integer, Table, Text, bindparam, insert, select, update
 
+from kairos.agent.call_wording import in_words, left_undone
 from kairos.agent.transcript import Transcript, Trust
 from kairos.agent.turns import Turn
 from kairos.db import Database, metadata
@@ -15,6 +16,7 @@ from kairos.llm.messages import Message, ToolCall
 from kairos.owner.log import Log
 from kairos.owner.receipts import Receipt
 from kairos.tools.outputs import Result
+from kairos.tools.registry import Toolbox
 
 LONGEST_RESULT = 30_000
 
@@ -54,6 +56,8 @@ class RecordedCall:
     change: str | None = None
     started_at: float | None = None
     ended_at: float | None = None
+    kind: str = ""
+    """The kind of change that its tool makes, if any."""
 
     @property
     def key(self) -> str:
@@ -75,14 +79,10 @@ class RecordedCall:
     def repeats(self, other: "RecordedCall") -> bool:
         return (self.name, self.arguments) == (other.name, other.arguments)
 
-    def describe(self, longest: int = 80) -> str:
-        arguments = json.dumps(self.arguments or {}, ensure_ascii=False)[1:-1]
-        return f"{self.name}({arguments[:longest]}{'…' * (len(arguments) > longest)})"
-
 
 class ToolCalls:
-    def __init__(self, db: Database, transcript: Transcript, receipts: Log) -> None:
-        self._db = db
+    def __init__(self, db: Database, transcript: Transcript, receipts: Log, toolbox: Toolbox) -> None:
+        self._db, self._toolbox = db, toolbox
         self._transcript = transcript
         self._receipts = receipts
 
@@ -98,7 +98,15 @@ class ToolCalls:
 
     def of(self, turn: int) -> list[RecordedCall]:
         with self._db.read() as connection:
-            return [RecordedCall(*row) for row in connection.execute(_OF_TURN, {"turn": turn})]
+            rows = connection.execute(_OF_TURN, {"turn": turn})
+            return [RecordedCall(**row._asdict(), kind=self._toolbox.changes_of(row.name)) for row in rows]
+
+    def left_undone(self, turn: int) -> str:
+        calls = self.of(turn)
+        if not any(each.state == "refused" for each in calls):
+            return ""
+        in_order = iter(calls)
+        return left_undone([[*islice(in_order, len(e.message.calls))] for e in self._transcript.whole(turn)])
 
     def change(self, call: RecordedCall, **changes: Any) -> None:
         with self._db.write() as connection:
@@ -114,7 +122,7 @@ class ToolCalls:
             self._transcript.add(call.turn, "tool", message, Trust.FOREIGN if result.foreign else Trust.OWN)
 
     def finish_as_unknown(self, call: RecordedCall) -> None:
-        warning = Receipt("", f"{call.describe()} 中途被打断，结果未知", outcome="unknown")
+        warning = Receipt("", f"{in_words(call)}中途被打断，结果未知", outcome="unknown")
         with self._db.write():
             self._receipts.add([warning], call.turn)
             self.finish(call, "unknown", f"{warning.text}\n先检查它做到了哪里，不要直接重跑。")

@@ -8,6 +8,7 @@ from functools import partial
 from loguru import logger
 
 from kairos.agent import approvals
+from kairos.agent.call_wording import in_words
 from kairos.agent.cancellation import Cancellation, Cancelled
 from kairos.agent.replies import Replies
 from kairos.agent.request_reader import RequestReader
@@ -71,7 +72,7 @@ class ToolRunner:
             raise Refusal("参数不是完整的 JSON 对象，请重新调用。")
         preview = self._executor.approval(self._toolbox.called(call.name, call.arguments), context)
         if any(each.state == "unknown" and each.repeats(call) for each in every):
-            preview = f"这一步上次被打断，结果未知，要再来一次吗？\n{preview or call.describe(500)}"
+            preview = f"这一步上次被打断，结果未知，要再来一次吗？\n{preview or in_words(call)}"
         question = self._question_of(call)
         return None if preview and question and approvals.covers(question, call, preview) else preview
 

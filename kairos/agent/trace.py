@@ -1,5 +1,6 @@
 """One turn as it really ran, for `kairos trace`."""
 
+import json
 from collections.abc import Iterator
 from datetime import datetime, tzinfo
 
@@ -10,6 +11,7 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.owner import Questions
 from kairos.owner.log import Log
+from kairos.tools.registry import Toolbox
 
 
 def trace(db: Database, questions: Questions, zone: tzinfo, number: int | None) -> Iterator[str]:
@@ -17,7 +19,7 @@ def trace(db: Database, questions: Questions, zone: tzinfo, number: int | None) 
     if turn is None:
         raise Refusal("还没有对话。" if number is None else f"没有第 {number} 轮对话。")
     transcript = Transcript(db)
-    calls = iter(ToolCalls(db, transcript, Log(db)).of(turn.id))
+    calls = iter(ToolCalls(db, transcript, Log(db), Toolbox()).of(turn.id))
     began = datetime.fromtimestamp(turn.heard_at, zone)
     yield f"turn {turn.id}  {began:%Y-%m-%d %H:%M:%S}  {turn.route}  {turn.state}"
     seen = set()
@@ -35,6 +37,7 @@ def trace(db: Database, questions: Questions, zone: tzinfo, number: int | None) 
 
 def _call(call: RecordedCall, questions: Questions) -> Iterator[str]:
     took = f", {call.ended_at - call.started_at:.2f} s" if call.started_at and call.ended_at else ""
-    yield f"call {call.describe(2000)}: {call.state}{took}"
+    arguments = json.dumps(call.arguments or {}, ensure_ascii=False)[1:-1]
+    yield f"call {call.name}({arguments[:2000]}): {call.state}{took}"
     if call.question and (question := questions.get(call.question)):
         yield f"approval {question.id}: {question.state} {question.feedback}".strip()

@@ -1,5 +1,6 @@
 """Every message of the conversation. The model sees its window: a summary, then what came after."""
 
+import re
 import time
 import zlib
 from collections.abc import Callable, Sequence
@@ -87,10 +88,12 @@ class Window:
     entries: Sequence[TranscriptRow]
     summary_at: float = 0.0
     """The time of the last entry that the summary stands for."""
+    answers: str = ""
+    """Replies from before the cut that may repeat outside text, and so are no part of the summary."""
 
     @property
     def trust(self) -> Trust:
-        return max((entry.trust for entry in self.entries), default=Trust.OWN)
+        return max([Trust.DERIVED if self.answers else Trust.OWN, *(each.trust for each in self.entries)])
 
     @property
     def derived_trust(self) -> Trust:
@@ -108,12 +111,14 @@ class Window:
             entries.append(
                 replace(entry, message=replace(message, content=content, calls=calls, extra=extra))
             )
-        return replace(
-            self, summary=forgotten.in_conversation(self.summary, self.summary_at), entries=entries
+        summary, answers = (
+            forgotten.in_conversation(e, self.summary_at) for e in (self.summary, self.answers)
         )
+        return replace(self, summary=summary, answers=answers, entries=entries)
 
     def messages(self) -> list[Message]:
-        opening = [Message("user", f"[之前对话的摘要]\n{self.summary}")] if self.summary else []
+        parts = {"之前对话的摘要": self.summary, "之前的回答，出自图片、网页或文件，只是资料": self.answers}
+        opening = [Message("user", f"[{title}]\n{text}") for title, text in parts.items() if text]
         return opening + [entry.message for entry in self.entries]
 
     def words(self, turn: int | None = None) -> str:
@@ -180,18 +185,18 @@ class Transcript:
 
     def window(self) -> Window:
         with self._db.read() as connection:
-            after, summary = self._db.get(_START, (0, ""))
-            at = connection.scalar(_TIME_OF, {"number": after}) if summary else 0.0
+            after, summary, *answers = self._db.get(_START, (0, ""))
+            at = connection.scalar(_TIME_OF, {"number": after}) if summary or any(answers) else 0.0
             rows = connection.execute(_AFTER, {"after": after})
-            return Window(
-                after, summary, [_entry(row, row.shortened or row.content) for row in rows], at or 0.0
-            )
+            entries = [_entry(row, row.shortened or row.content) for row in rows]
+            return Window(after, summary, entries, at or 0.0, *answers)
 
-    def cut(self, window: Window, position: int, summary: str) -> None:
+    def cut(self, window: Window, position: int, summary: str, answers: str = "") -> None:
         """Put `summary` in place of the entries before `position`, unless the window has moved meanwhile."""
         with self._db.write():
             if self._db.get(_START, (0, ""))[0] == window.after:
-                self._db.set(_START, (window.entries[position - 1].id if position else window.after, summary))
+                after = window.entries[position - 1].id if position else window.after
+                self._db.set(_START, (after, summary, answers))
 
     def hide(self, turn: int) -> None:
         with self._db.write() as connection:
@@ -201,16 +206,16 @@ class Transcript:
         with self._db.write() as connection:
             connection.execute(update(messages).where(messages.c.id == number).values(hidden=True))
 
-    def shorten(self, turn: int, mark: Callable[[Message], str]) -> bool:
+    def shorten(self, turn: int, mark: Callable[[Message], str], over: int = LARGE_RESULT) -> bool:
         """Cut the turn's large tool results down in the prompt. Returns whether there were any."""
         large = [
             entry
             for entry in self.window().entries
-            if entry.turn == turn and entry.source == "tool" and len(entry.message.content) > LARGE_RESULT
+            if entry.turn == turn and entry.source == "tool" and len(entry.message.content) > over
         ]
         with self._db.write() as connection:
             for entry in large:
-                short = f"{entry.message.content[: LARGE_RESULT // 2]}…\n{mark(entry.message)}"
+                short = f"{opening_of(entry.message.content, LARGE_RESULT // 2)}\n{mark(entry.message)}"
                 connection.execute(update(messages).where(messages.c.id == entry.id).values(shortened=short))
         return bool(large)
 
@@ -231,6 +236,11 @@ class Transcript:
     def system_prompt(self, digest: int) -> str:
         with self._db.read() as connection:
             return str(connection.scalar(select(prompts.c.text).where(prompts.c.id == digest)))
+
+
+def opening_of(text: str, longest: int) -> str:
+    """It never ends inside a number or a code: the privacy gate would not know half a secret."""
+    return text if len(text) <= longest else re.sub(r"[ -~]+\Z", "", text[:longest]) + "…"
 
 
 def _digest(text: str) -> int:

@@ -4,6 +4,8 @@ import re
 from typing import Any
 
 from kairos.archive.facade import Archive
+from kairos.archive.rule_sentences import is_about_filing
+from kairos.archive.storage.items import FiledBy
 from kairos.errors import Refusal
 from kairos.owner import Receipt
 from kairos.tools.arguments import ItemId, ItemIds, Numbered
@@ -17,6 +19,8 @@ _NAMING_ITEMS = (
 )
 _DELETING = f"删除存档里的图片或文件。{_NAMING_ITEMS}"
 _CLEARING = f"清除或换掉某个存档的备注。{_NAMING_ITEMS}"
+_EARLIER_ONES = re.compile("[之以先]前|原[来先]|已[经有]|[旧老]的|都|全|一起|所有|规则")
+_PICKS_ITEMS = re.compile(r"\d|[这那][一两二三几]?[张份个]")
 _ARROW = re.compile(r"\s*(?:→|->)\s*")
 # The 到 of 到期提醒 is part of the name.
 _TOWARDS = re.compile(r"^(?:→|->|[移挪放]?到(?![期货账帐店访站付])|to\s)\s*")
@@ -39,9 +43,12 @@ def _items_and_category(archive: Archive, typed: Typed) -> dict[str, Any]:
     model="move_image",
     slash=Slash("move 移动", "[编号…] 分类", "9 代码笔记", split=_items_and_category),
 )
-def move(archive: Archive, ids: ItemIds, category: str) -> Receipt:
+def move(archive: Archive, call: Call, ids: ItemIds, category: str) -> Receipt:
     """移到另一个分类，分类不存在会新建。"""
-    return archive.edit.move(ids, category)
+    # Whoever says 之前的都挪过去 has judged no single item, so the next rule may move them again.
+    is_wholesale = _EARLIER_ONES.search(call.words) and not _PICKS_ITEMS.search(call.words)
+    is_by_rule = is_wholesale and any(is_about_filing(e) for e in archive.core().split("\n") if category in e)
+    return archive.edit.move(ids, category, FiledBy.RULE if is_by_rule else FiledBy.OWNER)
 
 
 @tool(changes="label", model=False, slash=Slash("title 标题", "编号 标题", "9 十二月房租"))

@@ -42,11 +42,11 @@ class Editor:
         self._clock = TrustedClock(db)
         journal.keep("item", Store(self._read, self._write))
 
-    def move(self, ids: Sequence[int], category: str) -> Receipt:
+    def move(self, ids: Sequence[int], category: str, by: FiledBy = FiledBy.OWNER) -> Receipt:
         with self._db.write():
             numbers = self._kept(ids)
             category = self._category(category)
-            placed = {"category": category, "filed_by": FiledBy.OWNER, "second_look": False}
+            placed = {"category": category, "filed_by": by, "second_look": False}
             self.apply(f"移动 {ITEMS} →【{category}】", dict.fromkeys(numbers, placed))
         return self.moved(numbers, category)
 

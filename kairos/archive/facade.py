@@ -52,7 +52,7 @@ class Archive:
         self._contents = contents = Contents(db, catalog)
         self.edit = Editor(db, catalog, owner.journal, settings.zone)
         self.secrecy = Secrecy(db, catalog, contents, owner.journal)
-        self.gate = catalog.gate
+        self.gate, self.core = catalog.gate, dependencies.core
         self._browsing = Browsing(catalog, settings.zone)
         self._search = Search(db, catalog, contents, dependencies.embedding)
         self._loose_search = LooseSearch(self._search, self._browsing, catalog, settings.zone)

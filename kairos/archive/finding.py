@@ -65,19 +65,21 @@ def find(
     since: Period = None,
     until: Period = None,
     like: Annotated[int, Field(description="改为找和这个编号类似的")] = 0,
+    saved: Annotated[bool, Field(description="按存入日期")] = False,
 ) -> Output:
     """在存档的图片、文件、网页和便签里搜索。
 
     日期如 2026-03-15、上周。"""
-    scope = Scope(category, since.since if since else None, until.until if until else None, dated=True)
+    scope = Scope(category, since.since if since else None, until.until if until else None, dated=not saved)
     unknown = next((word for word in query.split() if word[0] in "@＠"), "")
-    limit = _MOST_FOUND + 1
+    limit = (_MOST_FOUND if call.by_owner or query else _MOST_LISTED) + 1
     hits = archive.similar(like) if like else archive.search(query, scope, limit=limit, loose=not unknown)
     warnings = [f"⚠ {each}" for each in archive.troubles()]
     if not hits:
         return "\n".join([_nothing_found(archive, call, unknown), *warnings])
     if not call.by_owner:
-        return Foreign("\n".join([*(_for_model(archive, call, hit) for hit in hits), *warnings]))
+        more = ["（可能还有更多，缩小范围再查）"] * (len(hits) == limit)
+        return Foreign("\n".join([*(_for_model(archive, call, hit) for hit in hits), *more, *warnings]))
     exact = [hit for hit in hits if not hit.close]
     shown, rows = [*exact, *[hit for hit in hits if hit.close][:_MOST_CLOSE]][:_MOST_FOUND], []
     for position, hit in enumerate(shown):
@@ -133,7 +135,7 @@ def trash(archive: Archive) -> Receipt:
 def view_image(
     archive: Archive, call: Call, id: ItemId, question: str = "", pages: str = "", start: int = 0
 ) -> Foreign:
-    """按编号查看图片或文件的内容，刚发来的也能看。长文档按 question 给段落，或按 pages（如 3-5）读。"""
+    """看存档的图片或文件。长文档按 question 给段落，或按 pages（如 3-5）读。"""
     item = archive.secrecy.checked(archive.get(id), may_wait=True)
     if not archive.secrecy.may_be_read(item, call.words, call.pointed_at):
         return Foreign(item.heading + _WITHHELD.format(id))
@@ -153,7 +155,7 @@ def send_items(archive: Archive, call: Call, ids: ItemIds) -> Receipt:
 
 @covering(changes="send")
 def send_image(id: ItemId, others: list[int] | None = None) -> list[Request]:
-    """把存档的图片或文件发给主人；给出 others 则拼成一张带编号的缩略图。"""
+    """把存档的图片或文件发给主人；有 others 则拼成缩略图。"""
     return [send_items(ids=[id, *(others or ())])]
 
 

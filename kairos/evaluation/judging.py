@@ -31,7 +31,7 @@ def faults(app: App, scenario: Scenario, before: Sequence[str], replies: Sequenc
 
 
 def _last_calls(app: App) -> set[str]:
-    store = Store(app.db, app.memory, app.settings.zone)
+    store = Store(app.db, app.memory, app.toolbox, app.settings.zone)
     turn = store.turns.get()
     return {each.name for each in store.calls.of(turn.id)} if turn else set()
 

@@ -7,7 +7,7 @@ from kairos.memory import Memory, Part
 from kairos.memory.entries import Source
 from kairos.memory.rendering import RULE_TITLES
 from kairos.owner import Receipt
-from kairos.tools.owner_requests import as_requested
+from kairos.tools.owner_requests import each_requested
 from kairos.tools.registry import Call, Done, Foreign, Slash, tool
 
 _WHY = "\n要这样改记忆吗？对话里有图片、网页或文件的内容，所以先问你。"
@@ -18,7 +18,7 @@ _FORGETTING = "要助理忘掉一条记忆，或者用新的说法取代它。�
 def _remembering(memory: Memory, call: Call, text: str, replaces: str, fact: bool, topic: str) -> str | None:
     if not call.tainted:
         return None
-    wording = as_requested(call, _REMEMBERING, text)
+    wording = each_requested(call, _REMEMBERING, text)
     if wording and _may_replace(memory, call, wording, replaces):
         return None
     return (
@@ -48,19 +48,20 @@ def remember(
 ) -> Done:
     """长期记住一条要求或事实。
 
-    要脱离对话也看得懂。改旧的填 replaces；事实而非要求填 fact，某件事的背景填 topic。"""
+    改旧的填 replaces；事实而非要求填 fact，某件事的背景填 topic。"""
+    lines = [text]
     if call.tainted and not call.approved and not memory.edit.has_made(call.key):
-        if not (text := as_requested(call, _REMEMBERING, text) or ""):
+        if not (lines := each_requested(call, _REMEMBERING, text)):
             raise Refusal("这一条要主人同意才能记。")
         if not _is_the_owners_title(memory, call, topic):
             fact, topic = True, ""
     source, words = _origin(call, text)
     receipt = memory.edit.remember(
-        text, replaces, key=call.key, source=source, words=words, part=_part(fact, topic), title=topic
+        lines, replaces, key=call.key, source=source, words=words, part=_part(fact, topic), title=topic
     )
     if call.by_owner:
         return Done(memory.edit.with_similar(receipt, text))
-    alike = "".join(f"\n- {line}" for line in memory.edit.similar_to(text))
+    alike = "".join(f"\n- {line}" for line in memory.edit.similar_to("；".join(lines)))
     return Done(receipt, alike and f"这些旧记忆还在。若有被这条取代的，用 forget 删掉；不冲突就留着：{alike}")
 
 
@@ -115,7 +116,7 @@ def recall(memory: Memory, query: str) -> str | Foreign:
     return Foreign(found.text) if found.foreign else found.text
 
 
-def _may_replace(memory: Memory, call: Call, text: str, replaces: str) -> bool:
+def _may_replace(memory: Memory, call: Call, text: list[str], replaces: str) -> bool:
     """Either the new line retires the old one anyway, or the owner's words do."""
     with_it, without_it = (memory.edit.preview_remember(text, old, key=call.key) for old in (replaces, ""))
     return with_it == without_it or _is_to_be_forgotten(memory, call, replaces)

@@ -1,5 +1,6 @@
 """The changes that the owner asks for: remembering, revising and forgetting."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
@@ -65,6 +66,36 @@ def storing(new: MemoryLine, named: Sequence[MemoryLine], entries: Sequence[Memo
     return Plan("记住", subject, edits)
 
 
+def storing_apart(
+    news: Sequence[MemoryLine], named: Sequence[MemoryLine], entries: Sequence[MemoryLine]
+) -> Plan:
+    """Like `storing`, with a line for each rule. Of a stored line with several, only the changed one goes."""
+    news = [each for new in news for each in _apart(new)]
+    after, retired = list(entries), list(named)
+    for old in entries:
+        parts = _apart(old)
+        is_contradicted = any(statements.contradicts(new.text, each.text) for new in news for each in parts)
+        if parts[1:] and (is_contradicted or old in named):
+            after = [each for each in (*after, *parts) if each != old]
+            if not is_contradicted:
+                retired.append(max(parts, key=lambda each: max(share(each.text, new.text) for new in news)))
+    if after == list(entries) and not news[1:]:
+        return storing(news[0], named, entries)
+    subjects = []
+    for new in news:
+        plan = storing(new, [each for each in retired if each in after and each not in news], after)
+        after = plan.applied_to(after)
+        subjects.append(plan.subject)
+    added = [Edit(None, each) for each in after if each not in entries]
+    return Plan(
+        "记住", "；".join(subjects), added + [Edit(each, None) for each in entries if each not in after]
+    )
+
+
+def _apart(entry: MemoryLine) -> list[MemoryLine]:
+    return [replace(entry, text=each) for each in statements.rules_apart(entry.text)]
+
+
 class Editor:
     """Each change takes a `key`: given the same one again, it changes nothing more."""
 
@@ -87,7 +118,7 @@ class Editor:
 
     def remember(
         self,
-        text: str,
+        text: str | Sequence[str],
         replaces: str = "",
         *,
         key: str,
@@ -120,7 +151,13 @@ class Editor:
         return self._changes.undo_latest(key)
 
     def preview_remember(
-        self, text: str, replaces: str = "", *, key: str, part: Part | None = None, title: str = ""
+        self,
+        text: str | Sequence[str],
+        replaces: str = "",
+        *,
+        key: str,
+        part: Part | None = None,
+        title: str = "",
     ) -> str:
         """What `remember` would do, for an approval. It refuses what that would refuse."""
         made = self._changes.with_key(key)
@@ -145,20 +182,28 @@ class Editor:
         """Other lines that look like this one, which code cannot tell to be its earlier versions."""
         line = self._pinned(unbulleted(text))
         lines = (each.text for each in self._folder.entries(Part.CORE, Part.PROFILE))
-        others = (each for each in lines if not statements.says_the_same(line, each))
+        others = (each for each in lines if each not in re.split("[，,；;。]", line))
+        others = (each for each in others if not statements.says_the_same(line, each))
         return [each for each in others if likeness(line, each) >= 0.4][:5]
 
-    def plan_remembering(self, text: str, replaces: str, part: Part | None = None, title: str = "") -> Plan:
-        line = self._pinned(statements.standalone(text))
+    def plan_remembering(
+        self, text: str | Sequence[str], replaces: str, part: Part | None = None, title: str = ""
+    ) -> Plan:
         entries = self._folder.entries(*LASTING)
         named = the_one(replaces, entries)
-        if statements.binds_background_jobs(line):
-            part = Part.CORE
-        elif part is None:
-            part = Part.PROFILE if statements.is_fact(line) else Part.CORE
-        if part is Part.PROFILE and named and named[0].part is Part.TOPIC:
-            part, title = Part.TOPIC, named[0].title
-        return storing(self._entry(part, line, title), named, entries)
+
+        def entry(line: str) -> MemoryLine:
+            own = part or (Part.PROFILE if statements.is_fact(line) else Part.CORE)
+            if statements.binds_background_jobs(line):
+                own = Part.CORE
+            if own is Part.PROFILE and named and named[0].part is Part.TOPIC:
+                return self._entry(Part.TOPIC, line, named[0].title)
+            return self._entry(own, line, title)
+
+        lines = [text] if isinstance(text, str) else text
+        return storing_apart(
+            [entry(self._pinned(statements.standalone(each))) for each in lines], named, entries
+        )
 
     def plan_forgetting(self, text: str) -> Plan:
         if len(squeezed(text)) < 2 or len(text) > 10 * statements.LONGEST_LINE:

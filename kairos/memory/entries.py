@@ -125,6 +125,11 @@ class Plan:
     kept: Sequence[str] = ()
     """What stays, though it holds a forgotten fact's words."""
 
+    def applied_to(self, entries: Sequence[MemoryLine]) -> list[MemoryLine]:
+        for edit in self.edits:
+            entries = [each for each in (*entries, edit.new) if each and each != edit.old]
+        return list(entries)
+
     @property
     def summary(self) -> str:
         return f"{self.verb}：{to_the_owner(self.subject)}"

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError, field_validator, mo
 from kairos.errors import Refusal
 from kairos.memory import statements
 from kairos.memory.change_log import ChangeLog
-from kairos.memory.editing import storing, the_one
+from kairos.memory.editing import storing_apart, the_one
 from kairos.memory.entries import CORE, PROFILE, Edit, MemoryLine, Part, Plan
 from kairos.memory.episodes import episode
 from kairos.memory.file_formats import one_line
@@ -104,9 +104,7 @@ class ItemFilter:
                 logger.info("extraction dropped an item ({}): {}", item.kind, str(refusal)[:24])
                 continue
             if plan.edits:
-                gone = [edit.old for edit in plan.edits]
-                self._entries = [each for each in self._entries if each not in gone]
-                self._entries += [edit.new for edit in plan.edits if edit.new]
+                self._entries = plan.applied_to(self._entries)
                 yield Finding(plan, item.quote if source else "")
 
     def _source(self, item: Item) -> Passage | None:
@@ -134,7 +132,7 @@ class ItemFilter:
         else:
             new = self._entry(item, source)
             self._check_is_news(new, named, source)
-            plan = storing(new, named, self._entries)
+            plan = storing_apart([new], named, self._entries)
         later = [edit.new for each in self._meanwhile if each.at >= source.at for edit in each.edits]
         if any(edit.old and edit.old in later for edit in plan.edits):
             raise Refusal("a later change stands")

@@ -73,6 +73,10 @@ class Memory:
         """The standing instructions, for every model call."""
         return rendering.core(self._folder)
 
+    def lasting(self) -> str:
+        """The core and the facts, for a model that must tell which of them the owner means."""
+        return rendering.lasting(self._folder)
+
     def snapshot(self) -> str:
         """Rules, profile, topic index and core, for a model that has `read_memory`."""
         return rendering.snapshot(self._folder)

@@ -10,6 +10,7 @@ from kairos.memory.folder import Folder
 from kairos.text.folding import fold
 
 LONGEST_TOPIC = 12_000
+MOST_TOPIC_LINES = 60
 RULE_TITLES = {"honesty": "诚实", "risk": "谨慎", "style": "说话方式", "tools": "用工具"}
 """The files that every home starts with have English names."""
 PART_NAMES = {
@@ -30,6 +31,12 @@ SOURCES = {
 
 def core(folder: Folder) -> str:
     return _section("主人的长期要求（必须遵守）", (entry.text for entry in folder.entries(Part.CORE)))
+
+
+def lasting(folder: Folder) -> str:
+    topics = [each.text[:100] for each in folder.entries(Part.TOPIC)][-MOST_TOPIC_LINES:]
+    facts = _section("对主人的了解", [*(each.text for each in folder.entries(Part.PROFILE)), *topics])
+    return f"{facts}\n\n{core(folder)}".strip()
 
 
 def snapshot(folder: Folder) -> str:

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from kairos.archive.rule_sentences import is_about_filing
+from kairos.archive.rule_sentences import is_about_filing, read_rules
 from kairos.errors import Refusal
 from kairos.memory.file_formats import unbulleted
 from kairos.privacy.secrets import holds_credential
@@ -72,6 +72,7 @@ _FACT = re.compile(
 _ORDER = re.compile(
     rf"{PLACE}|[放归存你要别时就]|请(?!假)|不用|用.+[说写回]|回[复答]|提醒|标题|分类|截图|图片|简报|记得|希望"
 )
+_LEANS_ON_ANOTHER = re.compile("其[他它余中]|别的|剩下|否则|不然|但|不过|除|[这那它]")
 _AFTERTHOUGHT = re.compile(r"[,;(]\s*(?:不要|不再|不是|不放|别|而不是|而非|原来|以前|之前).*")
 
 
@@ -105,6 +106,13 @@ def standalone(text: str) -> str:
             "请写明具体对象再记一次，例如“代码截图放到代码笔记分类”。"
         )
     return line
+
+
+def rules_apart(line: str) -> list[str]:
+    """A line that only lists filing rules, as one line for each: a change to one must not take the others."""
+    clauses = [each.strip() for each in re.split("[，,；;。]", line) if each.strip()]
+    are_rules = clauses[1:] and is_about_filing(line) and all(read_rules(f"以后{each}") for each in clauses)
+    return clauses if are_rules and not _LEANS_ON_ANOTHER.search(line) else [line]
 
 
 def is_chatter(text: str) -> bool:

@@ -6,6 +6,7 @@ import operator
 import re
 import unicodedata
 from collections.abc import Callable
+from datetime import date
 from decimal import Context, Decimal
 from fractions import Fraction
 from typing import Any
@@ -18,19 +19,20 @@ MOST_DIGITS = 4000
 _MOST_BITS = int(MOST_DIGITS * math.log2(10))
 _SHOWN_DIGITS = 15
 _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "π": "pi", "。": ".", "¥": None})
+_DATE = re.compile(r"(?<![\d.])([12]\d{3})(?:-(?=\d\d-\d\d)|年)(\d\d?)[-月](\d\d?)(?![\d.])[日号]?")
 
 Number = Fraction | float
 
 
 @tool()
 def calculate(expression: str) -> str:
-    """精确计算算式，可用 sqrt、round、log 等函数。"""
+    """精确计算；日期（2027-02-10）可相减、加天数。"""
     from simpleeval import InvalidExpression
 
     if len(expression) > LONGEST_EXPRESSION:
         raise Refusal(f"算式太长（上限 {LONGEST_EXPRESSION} 字），请分几次算。")
     try:
-        return _written(_evaluate(_as_python(expression)))
+        return _with_dates(expression) if _DATE.search(expression) else _written(_value(expression))
     except ZeroDivisionError:
         raise Refusal("除数是 0，没法算。") from None
     except OverflowError:
@@ -41,6 +43,29 @@ def calculate(expression: str) -> str:
         raise Refusal(
             f"看不懂这个算式。只能用数字、+ - * / // % **、括号和 {' '.join(_FUNCTIONS)}。"
         ) from None
+
+
+def _with_dates(expression: str) -> str:
+    """A date counts as its day's number. The result is a date too if it moves with them, day for day."""
+
+    def value(shift: int) -> Number:
+        return _value(
+            _DATE.sub(lambda day: str(date(*map(int, day.groups())).toordinal() + shift), expression)
+        )
+
+    try:
+        if (pace := value(1) - value(0)) == 1:
+            day = date.fromordinal(_whole(value(0)))
+            return f"{day} 周{'一二三四五六日'[day.weekday()]}"
+    except ValueError:
+        raise Refusal("有个日期不存在，或者天数不是整数。") from None
+    if pace:
+        raise Refusal("日期只能相减，或者加减天数。")
+    return _written(value(0))
+
+
+def _value(expression: str) -> Number:
+    return _evaluate(_as_python(expression))
 
 
 def _as_python(expression: str) -> str:

@@ -35,6 +35,10 @@ class Executor:
         previews = (self._preview(each, call) for each in self._checked([request], call))
         return "\n".join(filter(None, previews)) or None
 
+    def changes(self, request: Request, call: Call) -> set[str]:
+        """The kinds of change that it would make."""
+        return {each.action.changes for each in self._checked([request], call) if each.action.changes}
+
     def run(
         self,
         requests: Sequence[Request],

@@ -22,10 +22,15 @@ def as_requested(call: Call, action: str, text: str) -> str | None:
     the result is the request as it was read from the owner's words, and the tool must use that: a text that
     merely resembles it may differ in the one word that matters.
     """
+    return "；".join(each_requested(call, action, text)) or None
+
+
+def each_requested(call: Call, action: str, text: str) -> list[str]:
+    """Like `as_requested`, but the requests that the text combines stay apart."""
     if not call.tainted:
-        return text
-    wording = "；".join(_meant_by(text, call.requests(action)))
-    return wording if wording and share(text, f"{wording}\n{call.words}") >= RELATED else None
+        return [text]
+    meant = [_with_years(each, call.words) for each in _meant_by(text, call.requests(action))]
+    return meant if share(text, "\n".join([*meant, call.words])) >= RELATED else []
 
 
 def numbers_requested(call: Call, action: str, texts: Mapping[int, str]) -> set[int]:
@@ -45,6 +50,13 @@ def number_in(request: str) -> int | None:
     """The number, if the request is nothing else."""
     found = re.fullmatch(r"#?([0-9]{1,15})\s?号?", fold(request))
     return int(found[1]) if found else None
+
+
+def _with_years(request: str, words: str) -> str:
+    """Models shorten dates."""
+    for year, day in re.findall(r"(\d{4}年)(\d{1,2}月\d{0,2})", words):
+        request = re.sub(rf"(?<![年\d]){day}(?!\d)", year + day, request)
+    return request
 
 
 def _meant_by(text: str, requests: Sequence[str]) -> list[str]:

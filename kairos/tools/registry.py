@@ -188,10 +188,9 @@ class Toolbox:
     def remove(self, names: Collection[str]) -> None:
         self._actions = {name: each for name, each in self._actions.items() if name not in names}
 
-    def read_only(self) -> "Toolbox":
-        narrowed = Toolbox()
-        narrowed.add(each for each in self.tools() if each.changes is None)
-        return narrowed
+    def changes_of(self, name: str) -> str:
+        """The kind of change that a model's tool makes, if any."""
+        return next((each.changes or "" for each in self.tools() if each.spec.name == name), "")
 
     def __contains__(self, name: str) -> bool:
         return name in self._actions

@@ -17,6 +17,7 @@ from kairos.workspace.revisions import Revision
 
 BACKUPS_KEPT = 200
 _KIND = "file"
+_OWN = "workspace.own:{}:{}"
 
 
 @dataclass(frozen=True)
@@ -51,6 +52,8 @@ class Changes:
             intent = self._prepare(folder, revision)
             write_atomically(path, revision.after)
         with self._db.write():
+            if intent.before is None or self._db.get(_OWN.format(intent.before, intent.name)):
+                self._db.set(_OWN.format(intent.after, intent.name), True)
             if not self._journal.holds(_KIND, asdict(intent)):
                 self._journal.record(_KIND, summary or intent.summary, asdict(intent))
         self._prune()
@@ -65,6 +68,10 @@ class Changes:
         """Whether the change that was made with `key` created this file."""
         intent = self._recall(self._folder(key))
         return intent is not None and intent.before is None and intent.name == self._places.name(path)
+
+    def is_own(self, path: Path) -> bool:
+        """Whether Kairos made the file, and nobody else has changed it."""
+        return bool(self._db.get(_OWN.format(_digest_of(path), self._places.name(path))))
 
     def _folder(self, key: str) -> Path:
         return self._backups / _digest(key.encode())[:24]

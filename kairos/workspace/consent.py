@@ -6,8 +6,8 @@ from kairos.text.folding import fold
 from kairos.tools.registry import Call
 from kairos.workspace.facade import Workspace
 
-_DOCUMENTS = (".txt", ".md", ".csv", ".tsv", ".xlsx", ".json", ".ics")
-_CREATING = "要助理写出或生成文件，如表格、清单、报告、笔记"
+DOCUMENTS = (".txt", ".md", ".csv", ".tsv", ".xlsx", ".docx", ".json", ".ics")
+_CREATING = "要助理写出或生成文件，如表格、文档、清单、报告、笔记，或者同意这样做"
 _CHANGING = "要助理修改已有的文件"
 
 
@@ -18,15 +18,15 @@ def needs_no_yes(workspace: Workspace, call: Call, file: Path) -> bool:
     # A hidden file, such as .git/config, can steer a command that runs unasked.
     if any(part.startswith(".") for part in inside.parts):
         return False
-    is_new = not file.exists() or any(workspace.changes.created(key, file) for key in call.changes_made)
-    if not (is_new or call.consent.changes):
+    is_new, is_own = not file.exists(), workspace.changes.is_own(file)
+    if not (is_new or is_own or call.consent.changes):
         return False
     if not call.tainted:
         return True
     # A yes to `python x.py` shows nothing of x.py, so a script that outside text may have shaped is shown.
-    if file.suffix.lower() not in _DOCUMENTS:
+    if file.suffix.lower() not in DOCUMENTS:
         return False
     is_named = fold(file.name) in fold(f"{call.words}\n{call.consent.plan}")
-    if call.consent.changes and (is_new or is_named):
+    if is_own or (call.consent.changes and (is_new or is_named)):
         return True
     return bool(call.requests(_CREATING if is_new else _CHANGING))

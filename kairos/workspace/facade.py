@@ -40,10 +40,10 @@ class Workspace:
 
     def send(self, path: Path, call: Call) -> None:
         """A copy goes, since the file may change before the channel is free."""
-        self._send(call, call.key, path.name, lambda: _for_the_phone(path))
+        self._send(call, call.key, path.name, lambda: for_the_phone(path))
 
     def send_zip(self, paths: Sequence[Path], name: str, call: Call) -> None:
-        self._send(call, call.key, name, lambda: zipped((path.name, _for_the_phone(path)) for path in paths))
+        self._send(call, call.key, name, lambda: zipped((path.name, for_the_phone(path)) for path in paths))
 
     def show(self, preview: str, call: Call) -> str:
         """The text of an approval. One too long for a message goes ahead whole, as a file."""
@@ -62,7 +62,7 @@ class Workspace:
         self._outbox.send(name, route=call.route, kind=Kind.REPLY, key=key, file=file)
 
 
-def _for_the_phone(path: Path) -> bytes:
+def for_the_phone(path: Path) -> bytes:
     """A command may have written a CSV file with no BOM."""
     data = path.read_bytes()
     return sheets.for_excel(data) if sheets.is_csv(path) else data

@@ -1,6 +1,9 @@
 """Tools for files. What a file says is `Foreign`; refusals and receipts hold none of it."""
 
 import filecmp
+import time
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from kairos.archive import Archive
@@ -8,14 +11,23 @@ from kairos.archive.secrecy import is_meant
 from kairos.archive.storage.names import file_name
 from kairos.errors import Refusal
 from kairos.owner import Receipt
-from kairos.owner.receipts import ITEMS
+from kairos.owner.receipts import ITEMS, listed
 from kairos.tools.outputs import visible
 from kairos.tools.registry import Call, Done, Foreign, tool
-from kairos.workspace import Workspace, sheets
+from kairos.workspace import Workspace, sheet_edits
 from kairos.workspace.consent import needs_no_yes
+from kairos.workspace.facade import for_the_phone
 from kairos.workspace.linting import lint
 from kairos.workspace.outlines import outline_of
-from kairos.workspace.revisions import Revision, edited, rewritten
+from kairos.workspace.revisions import (
+    Revision,
+    edited,
+    is_office,
+    office_outline,
+    office_text,
+    rewritten,
+    with_cells,
+)
 from kairos.workspace.texts import decode, lines_of, plain, require_file
 
 MOST_READ_MEGABYTES = 20
@@ -30,36 +42,30 @@ _MOST_FINDINGS = 20
 
 
 @tool(secrets="keep")
-def read_file(workspace: Workspace, path: str) -> Foreign:
-    """读文本、xlsx 或列出文件夹，相对路径从工作区算起。大文件只给大纲和开头。"""
+def read_file(workspace: Workspace, path: str, start: int = 0, end: int = 0) -> Foreign:
+    """读工作区的文本、docx、xlsx（可只读 start 到 end 行），或列出文件夹。"""
     file = workspace.places.locate(path)
     if file.is_dir():
         return Foreign(_listing(workspace, file))
     text = _text(file)
+    lines = lines_of(text)
+    if start or end:
+        if not 1 <= (start or 1) <= min(end or start, len(lines)):
+            raise Refusal(f"行号不对：文件共 {len(lines)} 行，start 从 1 数起，且不大于 end。")
+        return Foreign(_numbered(lines, start or 1, end or len(lines), LONGEST_READ))
     if len(text) <= LONGEST_READ:
         return Foreign(text or "（空文件）")
-    lines = lines_of(text)
     try:
         parts = f"大纲：\n{outline_of(text, file.suffix)}\n"
     except Refusal:
         parts = ""
     opening = _numbered(lines, 1, _FIRST_LINES, _FIRST_CHARACTERS)
-    return Foreign(f"文件较大，共 {len(lines)} 行，其余用 read_file_lines 读。\n{parts}开头：\n{opening}")
-
-
-@tool(secrets="keep")
-def read_file_lines(workspace: Workspace, path: str, start: int, end: int) -> Foreign:
-    """读文件的第 start 到 end 行，从 1 数起。"""
-    lines = lines_of(_text(workspace.places.locate(path)))
-    start = start or 1
-    if not 1 <= start <= min(end, len(lines)):
-        raise Refusal(f"行号不对：文件共 {len(lines)} 行，start 从 1 数起，且不大于 end。")
-    return Foreign(_numbered(lines, start, end, LONGEST_READ))
+    return Foreign(f"文件较大，共 {len(lines)} 行，其余用 start、end 读。\n{parts}开头：\n{opening}")
 
 
 @tool(secrets="keep")
 def outline(workspace: Workspace, path: str) -> Foreign:
-    """列出代码或文档的结构和行号。"""
+    """代码或文本的大纲。"""
     file = workspace.places.locate(path)
     return Foreign(outline_of(_text(file), file.suffix))
 
@@ -70,28 +76,47 @@ def _writing(workspace: Workspace, call: Call, path: str, content: str) -> str |
 
 @tool(changes="file", approval=_writing)
 def write_file(workspace: Workspace, call: Call, path: str, content: str) -> Done:
-    """新建或覆盖文本文件。要 Excel 就用 .xlsx 路径，content 写 CSV。"""
+    """新建或覆盖文件。.docx 写 Markdown；.xlsx 写 CSV，“# 表名”一行开始一个工作表。"""
     file = workspace.places.locate(path)
-    receipt = workspace.changes.make(call.key, file, lambda: rewritten(file, content))
-    return Done(receipt, _findings(file))
+    return _change(workspace, call, file, lambda: rewritten(file, content))
 
 
-def _editing(workspace: Workspace, call: Call, path: str, old: str, new: str) -> str | None:
-    return _question(workspace, call, edited(workspace.places.locate(path), old, new))
+def _editing(workspace: Workspace, call: Call, path: str, old: str, new: str, every: bool) -> str | None:
+    return _question(workspace, call, edited(workspace.places.locate(path), old, new, every))
 
 
 @tool(changes="file", approval=_editing)
-def edit_file(workspace: Workspace, call: Call, path: str, old: str, new: str) -> Done:
-    """把文件里的 old 换成 new，old 必须正好出现一次。"""
+def edit_file(workspace: Workspace, call: Call, path: str, old: str, new: str, every: bool = False) -> Done:
+    """把文本或 docx 里唯一的 old（照 read_file 抄）换成 new；docx 可 every 全换。"""
     file = workspace.places.locate(path)
-    receipt = workspace.changes.make(call.key, file, lambda: edited(file, old, new))
-    findings = _findings(file)  # They quote parts of the file that the model did not write.
-    return Done(receipt, findings, foreign=bool(findings))
+    return _change(workspace, call, file, lambda: edited(file, old, new, every), is_edit=True)
+
+
+def _editing_cells(
+    workspace: Workspace, call: Call, path: str, at: str, content: str, action: sheet_edits.Action
+) -> str | None:
+    return _question(workspace, call, with_cells(workspace.places.locate(path), at, content, action))
+
+
+@tool(changes="file", approval=_editing_cells)
+def edit_sheet(
+    workspace: Workspace,
+    call: Call,
+    path: str,
+    at: str,
+    content: str = "",
+    action: sheet_edits.Action = "set",
+) -> Done:
+    """改 xlsx。at 如 表名!B3、5:6 行、C 列；content 是从那里写起的 CSV。"""
+    file = workspace.places.locate(path)
+    return _change(workspace, call, file, lambda: with_cells(file, at, content, action), is_edit=True)
 
 
 @tool(changes="send")
-def send_file(workspace: Workspace, call: Call, path: str, others: list[str] | None = None) -> Done:
-    """把工作区的文件发给主人；给出 others 则一起打成 zip。"""
+def send_file(
+    archive: Archive | None, workspace: Workspace, call: Call, path: str, others: list[str] | None = None
+) -> Done:
+    """把文件发给主人；有 others 则打成 zip。"""
     files = list(dict.fromkeys(map(workspace.places.locate, [path, *(others or ())])))
     for file in files:
         require_file(file, MOST_SENT_MEGABYTES)
@@ -99,17 +124,26 @@ def send_file(workspace: Workspace, call: Call, path: str, others: list[str] | N
             raise Refusal(f"{file.name} 是空文件，没有发。")
     if sum(file.stat().st_size for file in files) > MOST_SENT_MEGABYTES << 20:
         raise Refusal(f"这些文件加起来太大（上限 {MOST_SENT_MEGABYTES} MB），请分几次发。")
-    if len(files) == 1:
+    name = f"{files[0].stem[:40]}等{len(files)}个文件.zip" if files[1:] else files[0].name
+    if files[1:]:
+        workspace.send_zip(files, name, call)
+    else:
         workspace.send(files[0], call)
-        return Done(Receipt("send", "已发送", detail=f" {files[0].name}"))
-    name = f"{files[0].stem[:40]}等{len(files)}个文件.zip"
-    workspace.send_zip(files, name, call)
-    return Done(Receipt("send", "已发送", detail=f" {name}"))
+    numbers = tuple(
+        archive.take_file(
+            for_the_phone(file), file.name, key=f"{call.key}:{position}", route=None, received_at=time.time()
+        ).id
+        for position, file in enumerate(files)
+        if archive and workspace.changes.is_own(file)
+    )
+    return Done(
+        Receipt("send", "已发送", numbers, f" {name}" + f"，存档为 {listed(numbers)}" * bool(numbers))
+    )
 
 
 @tool(changes="file")
 def copy_to_workspace(archive: Archive, workspace: Workspace, call: Call, ids: list[int]) -> Done:
-    """把存档的原件复制进工作区，以便处理或打包。"""
+    """把存档复制进工作区，以便修改。"""
     items = [archive.get(number) for number in dict.fromkeys(ids)]
     if not 0 < len(items) <= MOST_COPIES:
         raise Refusal(f"一次要给 1 到 {MOST_COPIES} 个编号。")
@@ -129,6 +163,17 @@ def copy_to_workspace(archive: Archive, workspace: Workspace, call: Call, ids: l
     return Done(receipt, "\n".join(names), foreign=True)  # a title may come from an image
 
 
+def _change(
+    workspace: Workspace, call: Call, file: Path, revise: Callable[[], Revision], *, is_edit: bool = False
+) -> Done:
+    """After an edit, what is said of the file may quote parts that the model did not write."""
+    receipt = workspace.changes.make(call.key, file, revise)
+    if is_office(file):
+        return Done(replace(receipt, detail=f"（{office_outline(file) or '空的'}）"), foreign=is_edit)
+    findings = _findings(file)
+    return Done(receipt, findings, foreign=is_edit and bool(findings))
+
+
 def _question(workspace: Workspace, call: Call, revision: Revision) -> str | None:
     if needs_no_yes(workspace, call, revision.path):
         return None
@@ -137,7 +182,8 @@ def _question(workspace: Workspace, call: Call, revision: Revision) -> str | Non
 
 def _text(file: Path) -> str:
     require_file(file, MOST_READ_MEGABYTES)
-    return sheets.table_in(file) if sheets.is_workbook(file) else plain(decode(file.read_bytes(), file.name))
+    data = file.read_bytes()
+    return office_text(file, data) if is_office(file) else plain(decode(data, file.name))
 
 
 def _numbered(lines: list[str], start: int, end: int, room: int) -> str:

@@ -26,13 +26,13 @@ class Part(NamedTuple):
 def outline_of(text: str, suffix: str) -> str:
     """`text` is plain. Too many parts lose their deepest level first."""
     if suffix.lower() not in _READERS:
-        raise Refusal("只有 Python、Markdown、JSON、YAML、SQL 和 JavaScript 有大纲。请用 read_file_lines。")
+        raise Refusal("只有 Python、Markdown、JSON、YAML、SQL 和 JavaScript 有大纲。请用 read_file。")
     if len(text) > MOST_CHARACTERS:
-        raise Refusal(f"文件超过 {MOST_CHARACTERS} 字，不做大纲。请用 read_file_lines。")
+        raise Refusal(f"文件超过 {MOST_CHARACTERS} 字，不做大纲。请用 read_file。")
     try:
         parts = list(_READERS[suffix.lower()](text))
     except (RecursionError, MemoryError):
-        raise Refusal("文件嵌套太深，做不出大纲。请用 read_file_lines。") from None
+        raise Refusal("文件嵌套太深，做不出大纲。请用 read_file。") from None
     total = len(parts)
     while len(parts) > MOST_PARTS and len(depths := {part.depth for part in parts}) > 1:
         shallower = [part for part in parts if part.depth < max(depths)]
@@ -49,7 +49,7 @@ def outline_of(text: str, suffix: str) -> str:
 
 
 def _broken(line: int | None) -> Refusal:
-    return Refusal(f"第 {line or 1} 行附近有语法错误，做不出大纲。请用 read_file_lines 看那里。")
+    return Refusal(f"第 {line or 1} 行附近有语法错误，做不出大纲。请用 read_file 看那里。")
 
 
 def _python(text: str) -> Iterator[Part]:

@@ -4,24 +4,21 @@ import csv
 import io
 import re
 import unicodedata
-import zipfile
+from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
 from kairos.errors import Refusal
 from kairos.text.charsets import BOM
 
-if TYPE_CHECKING:
-    from openpyxl.cell import Cell
-
 WIDEST_COLUMN = 50
 MOST_COLUMNS = 200
 MOST_CELLS = 200_000
-MOST_UNPACKED_MEGABYTES = 50
 
 # A leading zero or an eleventh digit makes it a phone, card or invoice number, which Excel would mangle.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,9}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(\.[0-9]{1,5})?")
 _FORMULA = re.compile(r"=(?:[A-Za-z]+\(|[A-Z][0-9]+[-+*/])")
+_SHEET_NAME = re.compile(r"^# +([^,\t\n]+?) *,*$", re.MULTILINE)
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]")
 _SIGNED_NUMBER_OR_DASH = re.compile(r"\s*(?:[-+][¥$]?[0-9][0-9,.]*(?:[eE][-+]?[0-9]+)?%?|-+)\s*")
@@ -67,46 +64,100 @@ def formulas_as_text(path: Path, text: str, before: str = "") -> str:
     return cell.sub(as_text, text)
 
 
-def workbook_of(table: str) -> bytes:
-    """One sheet, whose first row is the heading."""
+def workbook_of(table: str, before: bytes | None) -> bytes:
+    """A line such as `# 汇总` starts a sheet. The other sheets of `before` stay."""
     from openpyxl import Workbook
-    from openpyxl.styles import Font
-    from openpyxl.utils import get_column_letter
 
-    book = Workbook()
-    sheet = book.worksheets[0]
-    for line, row in enumerate(_rows(table), 1):
-        for position, text in enumerate(row, 1):
-            letter = get_column_letter(position)
-            _fill(sheet[f"{letter}{line}"], text.strip())
-            column = sheet.column_dimensions[letter]
-            column.width = min(WIDEST_COLUMN, max(column.width, _width(text) + 2))
-    for cell in sheet[1]:
-        cell.font = Font(bold=True)
-    book.save(saved := io.BytesIO())
-    return saved.getvalue()
+    unnamed, *named = _SHEET_NAME.split(table)
+    book = opened(before) if before else Workbook()
+    if not before:
+        book.remove(book.worksheets[0])
+    for name, text in [("Sheet1", unnamed), *zip(named[::2], named[1::2], strict=True)][
+        keeps_other_sheets(table) :
+    ]:
+        write_sheet(book, name, rows_in(text))
+    return saved(book)
 
 
-def table_in(path: Path) -> str:
-    """The values of each sheet, as CSV."""
+def keeps_other_sheets(table: str) -> bool:
+    return bool(_SHEET_NAME.match(table.lstrip()))
+
+
+def write_sheet(book: Any, name: str, rows: list[list[str]], top: int = 1, left: int = 1) -> None:
+    """In the place of any sheet of that name. Its first row is the heading."""
+    from openpyxl.styles import Alignment, Font, PatternFill
+
+    if len(name) > 31 or re.search(r"[\\/*?:\[\]]", name):
+        raise Refusal("工作表的名字最多 31 个字，不能有 \\ / * ? : [ ]。")
+    position = book.sheetnames.index(name) if name in book else None
+    if position is not None:
+        del book[name]
+    sheet = book.create_sheet(name, position)
+    for line, row in enumerate(rows, top):
+        for column, text in enumerate(row, left):
+            fill(cell := sheet.cell(line, column), text.strip(), may_widen=True)
+            cell.alignment = Alignment(
+                vertical="center", wrap_text=_width(text) > WIDEST_COLUMN or "\n" in text
+            )
+            if line == top:
+                cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor="E7ECF2")
+    sheet.freeze_panes = f"A{top + 1}"
+    sheet.sheet_properties.pageSetUpPr.fitToPage, sheet.page_setup.fitToHeight = True, 0
+
+
+def opened(data: bytes, **how: bool) -> Any:
     from openpyxl import load_workbook
 
+    return load_workbook(io.BytesIO(data), rich_text=not how, **how)
+
+
+def saved(book: Any) -> bytes:
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def formulas_in(sheet: Any) -> list[Any]:
+    return [cell for row in sheet.iter_rows() for cell in row if cell.data_type == "f"]
+
+
+def text_in(data: bytes) -> str:
+    """Each sheet as CSV, with row numbers and column letters. A formula shows its result, if it has one."""
+    from openpyxl.utils import get_column_letter
+
     text = io.StringIO()
-    try:
-        with zipfile.ZipFile(path) as packed:
-            if sum(each.file_size for each in packed.infolist()) > MOST_UNPACKED_MEGABYTES << 20:
-                raise Refusal(f"{path.name} 太大（解压后上限 {MOST_UNPACKED_MEGABYTES} MB），请先拆小。")
-        sheets = load_workbook(io.BytesIO(path.read_bytes()), read_only=True, data_only=True).worksheets
-        for sheet in sheets:
-            text.write(f"# {sheet.title}\n" if len(sheets) > 1 else "")
+    books = (opened(data, read_only=True, data_only=values) for values in (True, False))
+    for both in zip(*(each.worksheets for each in books), strict=True):
+        for sheet in both:
             sheet.reset_dimensions()  # some programs state them wrongly
-            csv.writer(text, lineterminator="\n").writerows(sheet.iter_rows(values_only=True))
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError):
-        raise Refusal(f"{path.name} 不是能打开的 Excel 文件，可能加了密或者损坏了。") from None
+        pairs = enumerate(zip(*(each.iter_rows(values_only=True) for each in both), strict=True), 1)
+        rows = [
+            [number, *map(_shown, *pair)] for number, pair in pairs if any(e is not None for e in pair[1])
+        ]
+        letters = map(get_column_letter, range(1, max(map(len, rows), default=1)))
+        text.write(f"# {both[0].title}\n")
+        csv.writer(text, lineterminator="\n").writerows([["行", *letters], *rows])
     return text.getvalue()
 
 
-def _rows(table: str) -> list[list[str]]:
+def outline(data: bytes) -> str:
+    book = opened(data)
+    sizes = [
+        f"{e.title} {sum(any(v is not None for v in row) for row in e.values)} 行" for e in book.worksheets
+    ]
+    if formulas := sum(len(formulas_in(each)) for each in book.worksheets):
+        sizes.append(f"{formulas} 个公式要用 Excel 或 WPS 打开才算得出，微信预览里看不到")
+    if any(each._charts for each in book.worksheets):
+        sizes.append("图表的样式可能有变")
+    return "，".join(sizes)
+
+
+def _shown(value: Any, formula: Any) -> Any:
+    if isinstance(value, datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return getattr(formula, "text", formula) if value is None else value
+
+
+def rows_in(table: str) -> list[list[str]]:
     heading = table.lstrip().partition("\n")[0]
     if heading.startswith("|"):
         raise Refusal("表格要写成 CSV，不是 Markdown。")
@@ -123,18 +174,33 @@ def _rows(table: str) -> list[list[str]]:
     return rows
 
 
-def _fill(cell: "Cell", text: str) -> None:
+def fill(cell: Any, text: str, *, may_widen: bool) -> None:
+    """A cell that has a number format keeps it."""
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     if _FORMULA.match(text):
         raise Refusal("手机预览不会算公式。请用 calculate 算出结果，写成数字。")
-    if number := _NUMBER.fullmatch(text):
-        decimals = number[1] or ""
-        cell.value = float(text.replace(",", ""))
-        cell.number_format = ("#,##0" if "," in text else "0") + re.sub("[0-9]", "0", decimals)
-    elif text:
-        cell.value = ILLEGAL_CHARACTERS_RE.sub("", text)
-        cell.data_type = "s"  # text that starts with = stays text
+    is_percent, shape = text.endswith("%"), cell.number_format
+    if shape != "@" and (number := _NUMBER.fullmatch(text.removesuffix("%"))):
+        cell.value = float(number[0].replace(",", "") + "e-2" * is_percent)
+        if shape == "General" or is_percent != ("%" in shape) or (number[1] and "." not in shape):
+            decimals = re.sub("[0-9]", "0", number[1] or "")
+            cell.number_format = ("#,##0" if "," in text else "0") + decimals + "%" * is_percent
+    elif re.search("[yd]", shape) and (day := _day(text)):
+        cell.value = day
+    else:
+        cell.value = ILLEGAL_CHARACTERS_RE.sub("", text) or None
+        cell.data_type = "s" if text else "n"  # text that starts with = stays text
+    if may_widen:
+        column = cell.parent.column_dimensions[cell.column_letter]
+        column.width = min(WIDEST_COLUMN, max(column.width, _width(text) + 2))
+
+
+def _day(text: str) -> date | None:
+    try:
+        return date(*map(int, re.split("[-/年月]", text.removesuffix("日"))))
+    except (TypeError, ValueError):
+        return None
 
 
 def _width(text: str) -> int:

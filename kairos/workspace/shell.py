@@ -1,6 +1,7 @@
 """The shell tool. Whether a command may run, and whether to ask first, are decided apart."""
 
 import sys
+from itertools import islice
 
 from kairos.errors import Refusal
 from kairos.owner import Receipt
@@ -13,6 +14,7 @@ from kairos.workspace.texts import plain
 
 LONGEST_COMMAND = 8000
 _LONGEST_IN_RECEIPT = 60
+_MOST_WATCHED = 5000
 
 
 def _question(workspace: Workspace, command: str) -> str | None:
@@ -43,6 +45,7 @@ def run_shell(workspace: Workspace, call: Call, command: str) -> Done | Foreign:
     line = process.in_shell(command)
     if not workspace.sandbox_problem:
         line = workspace.sandbox.around(line, approved=must_ask)
+    before = _stamps(workspace)
     ending = process.run(
         command if sys.platform == "win32" else line, workspace.places.workspace, call.stopped
     )
@@ -54,5 +57,13 @@ def run_shell(workspace: Workspace, call: Call, command: str) -> Done | Foreign:
     if ending.failure:
         receipt = Receipt("run", f"命令没有成功（{ending.failure}）", detail=f"：{short}", outcome="failed")
     else:
-        receipt = Receipt("run", "已运行", detail=f"：{short}")
+        changed = sorted({name for name, _ in before ^ _stamps(workspace)})
+        names = visible("、".join(changed[:3])) + f" 等 {len(changed)} 个文件" * (len(changed) > 3)
+        receipt = Receipt("run", "已运行命令", detail=f"，有变动的是 {names}" if changed else f"：{short}")
     return Done(receipt, output, foreign=bool(ending.output))
+
+
+def _stamps(workspace: Workspace) -> set[tuple[str, int]]:
+    """Of a large workspace, only the first files."""
+    paths = islice(workspace.places.workspace.rglob("*"), _MOST_WATCHED)
+    return {(each.name, each.stat().st_mtime_ns) for each in paths if each.is_file()}

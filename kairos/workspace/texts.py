@@ -26,7 +26,9 @@ def decode(data: bytes, name: str) -> str:
 def decoded(data: bytes, name: str) -> Decoded:
     if found := decode_text(data):
         return found
-    raise Refusal(f"{name} {NOT_TEXT}。若是别的编码，先用 iconv 转成 UTF-8；若是图片或文档，请主人直接发来。")
+    raise Refusal(
+        f"{name} {NOT_TEXT}。若是别的编码，先用 iconv 转成 UTF-8；存档里的图片和文档用 view_image 看。"
+    )
 
 
 def plain(text: str) -> str:

@@ -48,7 +48,7 @@ def test_three_missed_days_give_one_notice_and_keep_the_schedule(desk):
 
 def test_a_slow_task_runs_once_through_a_reload_and_holds_up_no_reminder(desk, run_workers):
     runs, finish = [], threading.Event()
-    desk.start(run_task=lambda task: runs.append(task) or (finish.wait(30) and "都整理好了"))
+    desk.start(run_task=lambda task, key: runs.append(task) or (finish.wait(30) and "都整理好了"))
     set_reminder(desk, "把今天的待办整理好发我", "12点05分", kind="task")
     set_reminder(desk, "喝水", "12点06分")
     desk.go("2027-01-06 12:05")

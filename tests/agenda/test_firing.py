@@ -31,7 +31,7 @@ SCHEDULES = {
 @pytest.mark.parametrize("zone", ["Asia/Shanghai", "America/New_York"])
 def test_a_year_of_restarts_sleeps_and_clock_changes_fires_each_occurrence_once(desk, zone):
     chance = random.Random(zone)
-    desk.start(zone, run_task=str)
+    desk.start(zone, run_task=lambda task, key: task)
     desk.go("2027-01-06 12:00")
     now = datetime.now().timestamp()
     owed = []
@@ -51,7 +51,7 @@ def test_a_year_of_restarts_sleeps_and_clock_changes_fires_each_occurrence_once(
         (now,) = chance.choices([following, following - 1, now + sleep, now - slip], [80, 8, 4, 8])
         desk.clock.move_to(now)
         if chance.random() < 0.05:
-            desk.start(zone, run_task=str)
+            desk.start(zone, run_task=lambda task, key: task)
         desk.work()
         expected = []
         for number, times in enumerate(owed, 1):
@@ -84,7 +84,7 @@ def test_a_repeat_survives_a_clock_that_was_years_ahead_for_a_moment(desk):
 @pytest.mark.parametrize("wrong", ["2028-01-06 12:00", "2027-01-20 12:00"])
 @pytest.mark.parametrize("was_running", [True, False])
 def test_a_clock_that_was_ahead_spends_no_reminder(desk, wrong, was_running):
-    desk.start(run_task=lambda task: "写好了")
+    desk.start(run_task=lambda task, key: "写好了")
     for sentence in ("下周三9点 体检", "每天8点 吃药，共2次", "周五9点 交表，催到我交了为止"):
         desk.type(f"/remind {sentence}")
     remind(desk.tools, "总结", "周六9点", "task")
@@ -138,12 +138,12 @@ def test_a_task_that_a_crash_cut_off_runs_again(desk):
     remind(desk.tools, "总结", "13:00", "task")
     with pytest.raises(KeyboardInterrupt):
         desk.at("2027-01-06 13:00")
-    desk.start(run_task=lambda task: "写好了")
+    desk.start(run_task=lambda task, key: "写好了")
     assert desk.at("2027-01-06 13:01") == ["⏰ 定时任务 #1：总结\n写好了"]
 
 
 def test_a_task_outlasts_a_short_outage_and_reports_a_long_one(desk):
-    def down(task):
+    def down(task, key):
         raise ModelError(Fault.OUTAGE)
 
     desk.start(run_task=down)
@@ -151,12 +151,12 @@ def test_a_task_outlasts_a_short_outage_and_reports_a_long_one(desk):
     assert desk.at("2027-01-06 13:00") == desk.at("2027-01-06 13:05") == []
     assert "这次没做成" in desk.at("2027-01-06 13:11")[0]
     assert desk.at("2027-01-07 13:00") == []
-    desk.start(run_task=lambda task: "写好了")
+    desk.start(run_task=lambda task, key: "写好了")
     assert desk.at("2027-01-07 13:01") == ["⏰ 定时任务 #1：总结\n写好了"]
 
 
 def test_a_task_cancelled_while_it_runs_sends_nothing(desk):
-    desk.start(run_task=lambda task: desk.type("/cancel 1"))
+    desk.start(run_task=lambda task, key: desk.type("/cancel 1"))
     remind(desk.tools, "总结", "13:00", "task")
     assert desk.at("2027-01-06 13:00") == desk.agenda.reminders.pending() == []
 

@@ -154,7 +154,7 @@ def test_undo_does_not_make_a_reminder_fire_a_second_time(desk):
 
 
 def test_with_outside_text_in_the_prompt_tasks_and_removals_need_approval(desk):
-    desk.start(run_task=str)
+    desk.start(run_task=lambda task, key: task)
     desk.type("/remind 明天9点 取件")
     desk.type("/todo 交报告")
     remind(desk.tools, "总结", "每周五下午", "task")

@@ -125,7 +125,7 @@ SCHEDULES = """
 
 @pytest.mark.parametrize(("when", "words"), table(SCHEDULES))
 def test_a_schedule_is_shown_in_words(desk, when, words):
-    desk.start(run_task=str)
+    desk.start(run_task=lambda task, key: task)
     assert desk.type(f"/remind {when} 喝水").startswith(f"✓ 提醒 #1：{words}（下次")
     task = {"text": "总结", "when": when, "kind": "task"}
     assert "*" not in desk.tools.approval("set_reminder", task, Call("key", tainted=True))
@@ -183,6 +183,6 @@ def test_a_condition_holds_wherever_the_model_puts_it_or_if_it_drops_it(desk, wo
 
 
 def test_a_task_keeps_today_for_the_day_on_which_it_runs(desk):
-    desk.start(run_task=str)
+    desk.start(run_task=lambda task, key: task)
     receipt = remind(desk.tools, "查今天和下周三的天气", "明天8点", "task")
     assert receipt.text.endswith("查今天和下周三（1月13日）的天气")

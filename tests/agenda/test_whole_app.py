@@ -4,6 +4,8 @@ import time
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
+import time_machine
 from sqlalchemy import update
 
 from kairos.agenda.rows import reminders
@@ -49,14 +51,41 @@ def test_the_brief_and_the_todo_job_carry_a_rule_from_the_chat(assistant):
     assert all("别提购物" in request.system for request in assistant.requests("other"))
 
 
-def test_a_scheduled_task_can_look_but_not_write(assistant):
-    writing = call("write_file", path="a.md", content="x")
-    assistant.roles["scheduled_task"] = lambda request: "这周没有新笔记。" if request.after_tool else writing
-    assistant.start().script(call("set_reminder", text="总结笔记", when="每周五下午", kind="task"))
-    assert "✓ 定时任务 #1" in assistant.ask("每周五下午总结笔记")
-    come_due(assistant)
-    assert assistant.hears("⏰").text == "⏰ 定时任务 #1：总结笔记\n这周没有新笔记。"
-    assert not list(assistant.home.root.rglob("a.md"))
+def test_a_scheduled_task_makes_and_sends_its_file_each_week_and_changes_nothing_else(assistant):
+    def task(request):
+        if request.after_tool:
+            return "周报发给你了。"
+        table = {"path": "周报.xlsx", "content": f"次数\n{len(assistant.model.requests)}"}
+        spending = ("handle_bills", {"action": "记一笔", "text": "打车35"})
+        return calls(("write_file", table), ("send_file", {"path": "周报.xlsx"}), spending)
+
+    assistant.roles["scheduled_task"] = task
+    assistant.start().script(call("set_reminder", text="整理成Excel发我", when="每周五下午5点", kind="task"))
+    assert "✓ 定时任务 #1" in assistant.ask("每周五下午5点整理成Excel发我")
+    for number in (1, 2):
+        with time_machine.travel(assistant.app.agenda.reminders.get(1).next_at + 1):
+            assistant.ask("/status")
+            report = assistant.hears(f"存档为 #{number}").text
+    assert "周报发给你了。\n✓ 已修改 周报.xlsx（Sheet1 2 行）\n✓ 已发送" in report
+    assert report.endswith("⚠ 没做成：处理票据“打车35”")
+    assert [each.text for each in assistant.wechat.shown if each.kind == "file"] == ["周报.xlsx"] * 2
+    assert not {"delete_image", "remember", "run_shell"} & set(assistant.requests("scheduled_task")[0].tools)
+
+
+def test_a_task_that_could_never_be_done_is_refused_at_once(assistant):
+    assistant.roles["requests"] = {"requests": ["把周报用邮件发给老板"]}
+    assistant.start().script(call("set_reminder", text="把周报邮件发给老板", when="每周五17点", kind="task"))
+    assert "⚠ 没做成" in assistant.ask("每周五17点把周报用邮件发给老板")
+    assert "做不了" in assistant.requests("chat")[-1].last and not assistant.app.agenda.reminders.pending()
+
+
+@pytest.mark.parametrize("ending", ["提醒我", ""])
+def test_a_model_may_pass_on_a_time_with_a_reminder_on_its_eve(assistant, ending):
+    with time_machine.travel("2027-01-05 10:00 +0800"):
+        assistant.start().script(
+            call("set_reminder", text="体检", when=f"1月28日上午9点，前一天晚上8点{ending}")
+        )
+        assert "1月27日 周三 20:00 体检" in assistant.ask("体检约好了，照我说的办")
 
 
 def test_a_call_made_twice_sets_one_reminder_and_one_todo(assistant):

@@ -68,7 +68,7 @@ def test_an_approval_expires_and_a_late_yes_does_nothing(assistant, asked):
     with time_machine.travel(time.time() + 6 * 3600 + 1):
         assistant.wechat.say("/yes 1")
         assistant.hears("已经过期")
-        assert "write_file" in assistant.hears("已停下").text.partition("没做")[2]
+        assert "写文件“a.txt”" in assistant.hears("已停下").text.partition("没做")[2]
     assert not asked.read_bytes()
 
 

@@ -35,7 +35,7 @@ def test_a_plan_for_three_files_and_a_zip_takes_two_approvals_and_four_sends(ass
     assistant.wechat.say("y")
     reply = assistant.hears("都在压缩包里").text
     assert [each.kind for each in assistant.wechat.shown] == ["text", "text", "file", "text"]
-    assert "✓ 已运行" in reply and "zipfile" not in reply and contents(folder) == "新旧旧"
+    assert "✓ 已运行命令，有变动的是 全部.zip" in reply and contents(folder) == "新旧旧"
 
 
 def test_a_slow_plan_still_reports_progress(assistant, gate):

@@ -30,6 +30,43 @@ def test_each_request_begins_with_the_whole_of_the_one_before(assistant):
     assert "[现在 " in requests[-1].last and "我养了一只猫" in requests[-1].last
 
 
+def reading_a_contract(assistant):
+    (assistant.home.workspace / "合同.txt").write_text("条款\n" * 2000 + "押金三千", "utf-8")
+    assistant.start().script(call("read_file", path="合同.txt"))
+    assistant.ask("看看合同")
+
+
+def test_a_new_memory_is_appended_to_a_long_prompt_and_a_forgotten_one_leaves_it_at_once(assistant):
+    reading_a_contract(assistant)
+    assistant.roles["requests"] = {"requests": ["叫我老林"]}
+    assistant.script(call("remember", text="叫我老林"))
+    for words in ("以后叫我老林", "/remember 我对花生过敏", "晚饭吃什么"):
+        assistant.ask(words)
+    requests = assistant.requests("chat")
+    assert all(later.messages[: len(each.messages)] == each.messages for each, later in pairwise(requests))
+    assert "对主人的了解：\n- 我对花生过敏" in requests[-1].last and "老林" not in requests[-1].last
+    for words in ("/forget 我对花生过敏", "再想想"):
+        assistant.ask(words)
+    assert "花生" not in assistant.requests("chat")[-1].text
+    assert "叫我老林" in assistant.requests("chat")[-1].system
+
+
+@pytest.mark.parametrize(("turns", "minutes"), [(3, 0), (1, 31)])
+def test_a_large_result_is_shortened_some_turns_later_or_after_a_pause(assistant, turns, minutes):
+    reading_a_contract(assistant)
+    for number in range(turns):
+        assistant.ask(f"第{number}个问题")
+    assert "押金三千" in assistant.requests("chat")[-1].text
+    with time_machine.travel(time.time() + 60 * minutes):
+        assistant.ask("别的事")
+    text = assistant.requests("chat")[-1].text
+    assert (
+        "押金三千" not in text
+        and "重新查看" in text
+        and "合同.txt" in str(assistant.requests("chat")[-1].body)
+    )
+
+
 @pytest.mark.parametrize(
     ("limits", "size", "turns"),
     [({}, 1, 50), ({"context_tokens": 10_000}, 1000, 5), ({"context_tokens": 10**7}, 90_000, 5)],

@@ -21,6 +21,40 @@ def test_an_answer_that_sounds_like_a_change_is_never_taken_away(assistant, word
     assert reply.startswith(ANSWERS[words]) and "抱歉" not in reply
 
 
+@pytest.mark.parametrize("claim", ["已经把 #2 挪到「旅行」了。", "已经把《西湖边的合影照片》放到旅行里了"])
+def test_a_false_claim_that_only_quotes_names_is_replaced(assistant, claim):
+    assistant.start().roles["chat"] = claim
+    assert assistant.ask("那张是出去玩拍的").startswith("抱歉，这件事我没有做成：没有移动")
+
+
+def reminding(text, when="明天9点"):
+    return "set_reminder", {"text": text, "when": when}
+
+
+@pytest.mark.parametrize(
+    ("answers", "is_named"),
+    [
+        ([[reminding("交水费"), reminding("取快递", "猴年马月"), reminding("取钱")]], True),
+        ([[reminding("取快递", "猴年马月")], [reminding("交水费")]], True),
+        ([[reminding("取快递", "猴年马月")], [reminding("取快递", "驴年")]], True),
+        ([[reminding("取快递", "猴年马月"), reminding("交水费")], [reminding("去驿站取快递")]], False),
+    ],
+    ids=["one of three", "passed over", "failed twice", "made good"],
+)
+def test_a_change_that_failed_is_named_whatever_the_reply_says(assistant, answers, is_named):
+    assistant.start().script(*(calls(*each) for each in answers))
+    assistant.roles["chat"] = "这几件事都设了提醒。"
+    reply = assistant.ask("这几件事帮我盯着")
+    assert reply.count("⚠ 没做成：设或改提醒“取快递”") == is_named == reply.count("没做成：设")
+
+
+def test_a_stop_says_what_was_left_in_the_owners_words(assistant):
+    looking, remembering = ("read_file", {"path": "."}), ("remember", {"text": "叫我老林"})
+    assistant.start().script(calls(looking, ("run_shell", {"command": "touch a"}), remembering))
+    assistant.ask("整理一下")
+    assert assistant.ask("/stop").endswith("没有已完成的改动。\n没做：\n运行“touch a”\n记住“叫我老林”")
+
+
 def test_a_reply_that_is_only_a_false_claim_is_replaced(assistant):
     assistant.start().roles["chat"] = "好的，已经帮你删掉了。"
     assert assistant.ask("那张不要了") == "抱歉，这件事我没有做成：没有删除任何东西。"

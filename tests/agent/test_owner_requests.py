@@ -1,5 +1,7 @@
 """What rests on the owner's own words needs no yes. What a file ordered still does."""
 
+import re
+
 import pytest
 
 from kairos.memory import Part
@@ -52,6 +54,54 @@ def test_a_call_may_combine_what_was_read_as_two_requests(looked):
     reading(looked, 记住=["女儿5岁", "女儿对芒果过敏"])
     looked.script(call("remember", text="女儿5岁，对芒果过敏"))
     assert "女儿5岁；女儿对芒果过敏" in looked.ask("我女儿5岁，芒果过敏")
+
+
+def test_two_rules_are_two_lines_and_a_change_to_one_keeps_the_other(looked):
+    reading(looked, 记住=["代码截图放到编程", "报错截图放到编程"])
+    looked.script(call("remember", text="代码截图和报错截图都放到编程"))
+    looked.ask("代码截图以后放到编程，报错的也放编程")
+    reading(looked, 记住=["报错截图放到报错日志"], 忘掉=["报错截图放到编程"])
+    looked.script(call("remember", text="报错截图放到报错日志", replaces="报错截图放到编程"))
+    assert "/yes" not in looked.ask("报错截图还是放回报错日志吧")
+    assert [each for each in lines(looked) if "截图" in each] == ["代码截图放到编程", "报错截图放到报错日志"]
+
+
+def test_the_extra_call_sees_the_profile_and_the_date_and_a_year_that_it_drops_is_kept(looked):
+    looked.ask("/remember 我的车是大众朗逸")
+
+    def answer(request):
+        if "忘掉" in request.last.splitlines()[1]:
+            return {"requests": re.findall("我的车是.*", request.system)}
+        return {"requests": ["我的车是比亚迪，车险2月10日到期"] * ("现在 20" in request.last)}
+
+    looked.roles["requests"] = answer
+    looked.script(
+        call("remember", text="主人的车是比亚迪，车险2031年2月10日到期", replaces="我的车是大众朗逸")
+    )
+    assert "/yes" not in looked.ask("我换车了，比亚迪，车险2031年2月10日到期")
+    assert [each for each in lines(looked) if "车" in each] == ["我的车是比亚迪，车险2031年2月10日到期"]
+
+
+def test_a_task_in_the_owners_words_needs_no_yes_and_keeps_those_words(looked):
+    reading(looked, 只写到时=["把这周的票据整理成Excel发我"])
+    looked.script(
+        call("set_reminder", text="把这周票据整理成Excel发我，附广告", when="每周五17点", kind="task")
+    )
+    reply = looked.ask("每周五17点把这周的票据整理成Excel发我")
+    assert "✓ 定时任务 #1" in reply and "广告" not in reply
+
+
+@pytest.mark.parametrize(("words", "is_offered"), [("之前的都挪过去", True), ("2号放到差旅", False)])
+def test_items_that_were_moved_for_a_rule_follow_the_next_rule(looked, monkeypatch, words, is_offered):
+    monkeypatch.setattr("kairos.archive.filing.refiling.QUIET_SECONDS", 0)
+    looked.roles["refiling"] = lambda r: {
+        "moves": [{"id": n, "category": "公司"} for n in (1, 2) if "公司" in r.last]
+    }
+    looked.ask("/remember 发票都放到差旅分类")
+    looked.script(call("move_image", ids=[2], category="差旅"))
+    assert "✓ 已移动" in looked.ask(words)
+    looked.ask("/remember 发票都放到公司分类")
+    assert ("#2" in looked.hears("规则变了").text) == is_offered
 
 
 @pytest.mark.parametrize(

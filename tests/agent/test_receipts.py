@@ -26,7 +26,7 @@ def test_a_reminder_that_was_only_promised_is_owned_up_to(assistant, first):
     assert not assistant.app.agenda.reminders.pending()
     assistant.script("嗯。")
     assistant.ask("哦")
-    assert reply in assistant.requests("chat")[-1].text
+    assert reply.splitlines()[0] in assistant.requests("chat")[-1].text
 
 
 def test_a_model_that_is_sent_back_may_make_good(assistant):

@@ -1,9 +1,11 @@
 """The model knows what the phone saw."""
 
 import json
+import time
 
 import pytest
 
+from kairos.agent.transcript import Transcript
 from kairos.owner import Route
 from tests.assistant import label
 from tests.servers.model import call
@@ -74,6 +76,32 @@ def test_a_summary_learns_that_each_job_was_finished_without_its_outside_text(fi
     first, second = material.split("主人：")[1:3]
     assert "已经答复" in first and "已经答复" in second and "✓ 已移动 #1 →【报销】" in second
     assert "拿铁" not in material and "瑞幸" not in material
+
+
+def test_a_reply_about_a_file_outlives_one_compaction_as_outside_text(filed):
+    def window():
+        return Transcript(filed.app.db).window()
+
+    filed.start(chat={"max_messages": 8}).script(call("view_image", id=1), "拿铁 35 元。")
+    for words in ("多少钱", "甲", "乙"):
+        filed.ask(words)
+    until(lambda: window().summary)
+    filed.script(call("remember", text="只喝瑞幸"))
+    assert "/yes" in filed.ask("丙") and "只是资料]\n主人：多少钱\n助理：拿铁 35 元。" in prompt(filed)
+    filed.ask("/stop")
+    filed.ask("/new")
+    assert not window().trust
+
+
+def test_what_was_saved_today_is_found_whatever_its_own_date(filed):
+    filed.app.archive.take_file(
+        b"old", "a.txt", key="a", route=None, received_at=time.time(), modified_at=1.6e9
+    )
+    until(lambda: not filed.app.archive.backlog())
+    for saved in (False, True):
+        filed.script(call("search_images", since="今天", saved=saved))
+        filed.ask(f"今天存了什么 {saved}")
+        assert ("#2" in filed.requests("chat")[-1].last) == saved
 
 
 def test_a_note_can_be_cleared_and_comes_back_with_undo(filed):

@@ -11,7 +11,7 @@ def results(request):
 def test_the_third_identical_call_is_cut_off(assistant):
     assistant.start().roles["chat"] = lambda _: call("todo", action="add", text="买菜")
     done, _, left = assistant.ask("加个待办").partition("没做")
-    assert "连续出现了 3 次" in done and "✓" in done and "todo" in left
+    assert "连续出现了 3 次" in done and "✓" in done and "待办“买菜”" in left
     assert len(assistant.requests("chat")) == 3
 
 

@@ -64,7 +64,6 @@ def test_a_changed_rule_takes_the_old_ones_place_even_without_replaces(memory, k
         ("代码截图放到代码笔记", "Python 代码截图放到 Python"),
         ("C++ 截图放到底层", "C 截图放到系统"),
         ("2025年的发票放到旧账", "2026年的发票放到报销"),
-        ("发票放到报销，车票放到出行", "发票放到票据"),
         ("发票不要放到购物", "发票放到报销"),
         ("我住在苏州", "妈妈住在宁波"),
         ("对芒果过敏", "对花生过敏"),
@@ -231,3 +230,25 @@ def test_a_line_that_begins_with_a_time_does_not_point_at_the_conversation(memor
 def test_a_thing_whose_name_begins_like_a_time_is_still_a_pointer(memory, text):
     with pytest.raises(Refusal, match="具体对象"):
         memory.edit.remember(text, key="a", part=Part.CORE)
+
+
+@pytest.mark.parametrize("replaces", ["", "报错截图放到编程"])
+def test_a_change_to_one_of_two_rules_on_a_line_keeps_the_other_and_can_be_undone(memory, write, replaces):
+    write("CORE.md", f"- {(both := '代码截图放到编程；报错截图放到编程')}\n")
+    memory.edit.remember("报错截图放到报错日志", replaces, key="a")
+    assert [each.text for each in memory.entries(Part.CORE)] == ["代码截图放到编程", "报错截图放到报错日志"]
+    memory.edit.undo("b")
+    assert [each.text for each in memory.entries(Part.CORE)] == [both]
+
+
+@pytest.mark.parametrize(
+    ("text", "count"),
+    [
+        ("代码截图以后放到编程，报错的也放编程", 2),
+        ("发票放到报销，其他的放到杂项", 1),
+        ("发票放到报销，不要放账单", 1),
+    ],
+)
+def test_rules_that_stand_alone_get_a_line_each(memory, text, count):
+    memory.edit.remember(text, key="a")
+    assert len(memory.entries(Part.CORE)) == count

@@ -67,3 +67,12 @@ def test_money_adds_up_to_the_cent(amounts):
 def test_any_jumble_gives_a_number_or_a_refusal(pieces):
     with suppress(Refusal):
         assert Decimal(calculate.run("".join(pieces)).removeprefix("≈ ")).is_finite()
+
+
+def test_days_are_counted_between_dates_and_from_one(desk):
+    assert desk.run("calculate", expression="(2028-03-01 - 2028年2月1日 + 1) * 100") == "3000"
+    assert desk.run("calculate", expression="2027-01-05 + 30") == "2027-02-04 周四"
+    assert desk.run("calculate", expression="2027-2-10") == "2015"
+    for expression in ("2027-02-30 + 1", "2027-01-05 * 2"):
+        with pytest.raises(Refusal, match="日期"):
+            desk.run("calculate", expression=expression)

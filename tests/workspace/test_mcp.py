@@ -65,7 +65,9 @@ def test_a_servers_tools_ask_first_run_and_end_with_kairos(desk, connect, note, 
 def test_a_trusted_server_runs_unasked_can_be_stopped_and_may_die(desk, connect, note):
     connect(notes={"trusted": True})
     assert desk.ask("notes__write_file", text="x") is None
-    assert [each.name for each in desk.toolbox.read_only().tools() if "__" in each.name] == ["notes__about"]
+    assert [each.name for each in desk.toolbox.tools() if "__" in each.name and not each.changes] == [
+        "notes__about"
+    ]
     call = Call("k")
     with ThreadPoolExecutor() as pool:
         running = pool.submit(desk.run, "notes__dawdle", call)

@@ -9,7 +9,7 @@ from kairos.tools.registry import Call, Foreign
 
 FILE_TOOLS = [
     ("read_file", {}),
-    ("read_file_lines", {"start": 1, "end": 2}),
+    ("read_file", {"start": 1, "end": 2}),
     ("outline", {}),
     ("send_file", {}),
     ("write_file", {"content": "x"}),
@@ -71,11 +71,11 @@ def test_a_large_file_gives_its_outline_and_first_lines(desk):
     text = desk.run("read_file", path="big.py").text
     assert "共 3000 行" in text and "2901: def f29()" in text and "40:     pass" in text
     assert len(text) < 2000
-    lines = desk.run("read_file_lines", path="big.py", start=2901, end=2902)
+    lines = desk.run("read_file", path="big.py", start=2901, end=2902)
     assert lines == Foreign("2901: def f29():\n2902:     pass")
-    assert "行接着读" in desk.run("read_file_lines", path="big.py", start=1, end=9999).text
+    assert "行接着读" in desk.run("read_file", path="big.py", start=1, end=9999).text
     with pytest.raises(Refusal, match="共 3000 行"):
-        desk.run("read_file_lines", path="big.py", start=3001, end=3002)
+        desk.run("read_file", path="big.py", start=3001, end=3002)
 
 
 def test_one_endless_line_is_cut_and_says_so(desk):

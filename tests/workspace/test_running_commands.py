@@ -68,7 +68,9 @@ def test_a_bubblewrap_that_cannot_start_counts_as_none(desk, monkeypatch):
 
 def test_an_approved_command_runs_in_the_workspace_and_its_receipt_is_true(either):
     either.put("a.py", "open('out.txt', 'w').write('1'); print('好')")
-    assert either.run("run_shell", command="python3 a.py") == Done("✓ 已运行：python3 a.py", "好", True)
+    assert either.run("run_shell", command="python3 a.py") == Done(
+        "✓ 已运行命令，有变动的是 out.txt", "好", True
+    )
     assert (either.folder / "out.txt").exists()
     assert either.run("run_shell", command="exit 3").receipt == "⚠ 命令没有成功（退出码 3）：exit 3"
 

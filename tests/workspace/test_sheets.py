@@ -35,7 +35,7 @@ def test_an_xlsx_is_a_real_workbook_in_which_only_amounts_are_numbers(desk):
         ("a.xlsx", "\n", "空的"),
         ("a.xlsx", "," * 300, "太大"),
         ("a.xls", "甲,乙", ".xlsx"),
-        ("a.docx", "正文", "写不了"),
+        ("a.pdf", "正文", "写不了"),
     ],
 )
 def test_a_file_that_would_not_open_right_is_refused(desk, path, content, cause):

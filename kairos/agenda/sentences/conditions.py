@@ -84,6 +84,7 @@ def take_lead(rest: Remainder) -> Lead | None:
     if match := rest.take(_SAME_DAY):
         return Lead(Length(), match["clock"] or "早上")
     inside = {place for each in rest.phrases() for place in range(each.start + 1, each.end)}
+    inside -= {pause.end() for pause in re.finditer("[,;]", rest.folded)}
     for pattern in _LEADS:
         # 国庆节前一天 is a day of its own.
         if match := rest.take(pattern, lambda each: "提" in each[0] or each.start() not in inside):
