@@ -252,7 +252,15 @@ class App:
     def backend(self) -> "Backend":
         from kairos.web import Backend
 
-        parts = (self.archive, self.memory, self.agenda, self.counters, self.models.usage, self.bills)
+        parts = (
+            self.archive,
+            self.memory,
+            self.agenda,
+            self.counters,
+            self.models.usage,
+            self.bills,
+            self.facts,
+        )
         login = self.wechat if self.settings.channel == "ilink" and self.gateway.link() else None
         chat, guided = self.gateway.page_chat, cast("GuidedLogin", login)
         return Backend(self.db, self.owner, self.executor, *parts, chat=chat, setup=self.setup, login=guided)

@@ -167,11 +167,22 @@ class Events:
                 else:
                     self._rows.set(events, number, state=state)
             if ringing := self.reminder(event):
-                ahead = int((event.at or 0) - (ringing.due_at or 0))
-                if by and (lead := self._lead(by, ahead)) is not None:
-                    self.remind(by, Length(seconds=lead))
-                else:
-                    self._reminders.cancel(ringing.id)
+                self._follow(ringing, event, by)
+
+    def amend(self, event: Event, right: Event) -> None:
+        """It was misread. Its reminder follows."""
+        later = right.at - event.at if right.at and event.at else 0
+        values = {name: getattr(right, name) for name in ("what", "detail", "at", "timed")}
+        self._owner.journal.change("改日程", {f"events:{event.id}": values | {"until": event.until + later}})
+        if ringing := self.reminder(event):
+            self._follow(ringing, event, replace(event, **values))
+
+    def _follow(self, ringing: Reminder, event: Event, by: Event | None) -> None:
+        ahead = int((event.at or 0) - (ringing.due_at or 0))
+        if by and (lead := self._lead(by, ahead)) is not None:
+            self.remind(by, Length(seconds=lead))
+        else:
+            self._reminders.cancel(ringing.id)
 
     def remind(self, event: Event, ahead: Length | None = None) -> Receipt:
         """By default, as far ahead as is usual for it and still possible."""

@@ -13,7 +13,7 @@ from kairos.facts.facade import Facts
 from kairos.files import write_atomically
 from kairos.owner import Kind, Owner, Receipt
 from kairos.text.folding import fold
-from kairos.tools.arguments import ItemIds, Numbered
+from kairos.tools.arguments import ItemId, ItemIds, Numbered
 from kairos.tools.registry import Call, Request, Slash, covering, tool
 from kairos.tools.slash import Typed
 from kairos.when.clocks import LENGTH, read_length
@@ -32,6 +32,12 @@ def look_up(facts: Facts, archive: Archive, call: Call, question: str) -> Receip
     if answer.words and call.by_owner:
         raise Refusal(answer.text)
     return answer
+
+
+@tool(changes="label", model=False, replay="atomic")
+def correct_fact(facts: Facts, id: ItemId, wrong: str, right: str) -> Receipt:
+    """更正从存档里读错的一项"""
+    return facts.corrections.correct(id, wrong, right)
 
 
 def _which(typed: Typed) -> dict[str, Any]:

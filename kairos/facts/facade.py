@@ -12,6 +12,7 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.facts import times
 from kairos.facts.answers import NOT_FOUND, Answers, listing
+from kairos.facts.correcting import Corrections
 from kairos.facts.cues import kinds, table
 from kairos.facts.matching import matched
 from kairos.facts.questions import LONGEST_QUESTION, understood
@@ -44,10 +45,14 @@ class Facts:
         self._archive, self._memory, self._agenda = archive, memory, agenda
         self._store = store = Store(db, archive)
         self._answers = Answers(store, archive, memory, agenda)
+        self.corrections = Corrections(db, store, archive, agenda, owner.journal)
         self.scanner = Scanner(db, store, archive, agenda, owner, memory.core, model, agenda.wording.zone)
 
     def workers(self) -> list[Worker]:
         return [Worker("facts", self.scanner.step), Worker("facts by model", self.scanner.ask_model)]
+
+    def is_question(self, words: str) -> bool:
+        return words.endswith(("?", "？")) or understood(words, self._archive.today()).asks
 
     def answer(self, question: str, may_read: Callable[[Item], bool]) -> Receipt:
         words, events, lines = fold(question[:LONGEST_QUESTION]), self._agenda.events, None

@@ -93,6 +93,11 @@ class Question:
         return any(each.role == role for each in self.clues)
 
     @property
+    def asks(self) -> bool:
+        """Whether it is more than words to search for."""
+        return bool(self.wants or self.has("every") or _ASKING.search(self.text))
+
+    @property
     def wants_figure(self) -> bool:
         return not self.wants and bool(re.search("多少|多[久大高重长远宽]|几|号$", self.text))
 

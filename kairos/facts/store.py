@@ -23,6 +23,11 @@ facts = Table(
 )
 # Beside the kinds of fact and the item's own kind: a digest of what was read, and a mark for the model.
 _DIGEST, AWAITS_MODEL = "digest", "awaits model"
+_CORRECTIONS = "corrections"
+"""The owner's own row, which no new reading replaces."""
+_WAS_READ = facts.c.kind != _CORRECTIONS
+Correction = list[str]
+"""What stands before a value, the value as it was read, the right one, and what stands after it."""
 
 
 @dataclass
@@ -32,7 +37,19 @@ class Store:
 
     def text(self, item: Item) -> str:
         is_typed = not (item.file_kind.is_picture or item.suffix in (".pdf", ".ofd"))
-        return laid_out(self._archive.originals.content(item.id), is_typed=is_typed)
+        text = laid_out(self._archive.originals.content(item.id), is_typed=is_typed)
+        for head, wrong, right, tail in self.corrections(item.id):
+            text = text.replace(head + wrong + tail, head + right + tail, 1)
+        return text
+
+    def corrections(self, number: int) -> list[Correction]:
+        with self._db.read() as connection:
+            return connection.scalar(select(facts.c.found).where(facts.c.item == number, ~_WAS_READ)) or []
+
+    def set_corrections(self, number: int, made: list[Correction]) -> None:
+        row = {"item": number, "kind": _CORRECTIONS, "found": made}
+        with self._db.write() as connection:
+            connection.execute(insert(facts).prefix_with("OR REPLACE"), row)
 
     def is_current(self, item: Item) -> bool:
         return self._stored(item, self.text(item)) is not None
@@ -41,7 +58,9 @@ class Store:
         """None unless it was read from this very text."""
         with self._db.read() as connection:
             rows = dict(
-                connection.execute(select(facts.c.kind, facts.c.found).where(facts.c.item == item.id)).all()
+                connection.execute(
+                    select(facts.c.kind, facts.c.found).where(facts.c.item == item.id, _WAS_READ)
+                ).all()
             )
         if rows.pop(_DIGEST, None) != _digest(text):
             return None
@@ -59,7 +78,7 @@ class Store:
         }
         found = {kind: reading.of(kind) for kind in kinds} | {_DIGEST: _digest(reading.text)}
         with self._db.write() as connection:
-            connection.execute(delete(facts).where(facts.c.item == item.id))
+            connection.execute(delete(facts).where(facts.c.item == item.id, _WAS_READ))
             connection.execute(
                 insert(facts), [{"item": item.id, "kind": k, "found": v} for k, v in found.items()]
             )

@@ -108,7 +108,7 @@ class ChangeLog:
     def undo_latest(self, key: str) -> Receipt:
         if not (standing := self._owner.journal.standing("memory")):
             raise Refusal("没有可以撤销的记忆改动。")
-        return self._owner.journal.take_back(key, standing[0])
+        return self._owner.journal.take_back(key, standing[0], alone=True)
 
     def _make(self, change: Change) -> None:
         made = []

@@ -157,7 +157,7 @@ class Journal:
     def next_to_undo(self) -> str:
         """What `take_back` would undo now."""
         with self._db.read() as connection:
-            newest = select(journal).where(self._newest_request(connection), _STANDING)
+            newest = select(journal).where(self._request_of(connection), _STANDING)
             entries = connection.execute(newest.order_by(journal.c.id)).all()
         if not entries:
             raise Refusal(_NOTHING)
@@ -169,9 +169,9 @@ class Journal:
         with self._db.read() as connection:
             return list(connection.scalars(wanted.order_by(journal.c.id.desc())))
 
-    def take_back(self, key: str, number: int | None = None) -> Receipt:
-        """Undo the newest request, or entry `number` alone. A replay with one `key` undoes no other."""
-        if not (entries := self._claim(key, number)):
+    def take_back(self, key: str, number: int | None = None, *, alone: bool = False) -> Receipt:
+        """Undo the request of entry `number`, or the newest. A replay with one `key` undoes no other."""
+        if not (entries := self._claim(key, number, alone)):
             raise Refusal(_NOTHING)
         causes: dict[int, str] = {}
         try:
@@ -188,18 +188,18 @@ class Journal:
                 connection.execute(unfinished.values(undone_by=None))
         return _receipt(entries[::-1], causes)
 
-    def _claim(self, key: str, number: int | None) -> Sequence[Row[Any]]:
+    def _claim(self, key: str, number: int | None, alone: bool) -> Sequence[Row[Any]]:
         claimed = select(journal).where(journal.c.undone_by == key).order_by(journal.c.id.desc())
         with self._db.write() as connection:
             if connection.execute(claimed).first() is None:
-                chosen = journal.c.id == number if number else self._newest_request(connection)
+                chosen = journal.c.id == number if alone else self._request_of(connection, number)
                 connection.execute(update(journal).where(chosen, _STANDING).values(undone_by=key))
             return connection.execute(claimed).all()
 
-    def _newest_request(self, connection: Connection) -> ColumnElement[bool]:
-        newest = journal.c.id == self.latest()
-        request = connection.scalar(select(journal.c.request).where(newest))
-        return journal.c.request == request if request else newest
+    def _request_of(self, connection: Connection, number: int | None = None) -> ColumnElement[bool]:
+        entry = journal.c.id == (number or self.latest())
+        request = connection.scalar(select(journal.c.request).where(entry))
+        return journal.c.request == request if request else entry
 
     def _undo(self, entry: Row[Any], *, is_newest: bool) -> str | None:
         """Returns why the entry is given up, if so. An older one stays until what hinders it is undone."""

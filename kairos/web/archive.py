@@ -11,6 +11,8 @@ from starlette.responses import JSONResponse, Response
 from kairos.archive import Archive, Hit, Item, Scope
 from kairos.archive.editing import TRASH_DAYS
 from kairos.archive.search.browsing import Position
+from kairos.bills import wording
+from kairos.bills.expenses import Stage
 from kairos.errors import Refusal
 from kairos.tools.arguments import Number
 from kairos.web.backend import Backend
@@ -21,6 +23,7 @@ PAGE = 60
 MOST_FOUND = 120
 MOST_SIMILAR = 30
 MOST_NEWS = 200
+DAYS_AHEAD = 7
 
 
 def _month(text: str) -> date:
@@ -59,7 +62,7 @@ class Filter:
 
 
 def show(backend: Backend, wanted: Filter) -> Response:
-    return page(backend, "archive", wanted=wanted, most_at_once=MOST_AT_ONCE)
+    return page(backend, "archive", wanted=wanted, most_at_once=MOST_AT_ONCE, today=_today(backend))
 
 
 def cards(backend: Backend, wanted: Filter, at: float = 0, id: Number = 0, known: str = "") -> Response:
@@ -94,6 +97,26 @@ def news(backend: Backend, wanted: Filter, since: Annotated[Number, Field(alias=
     return JSONResponse(answer | _filters(backend, wanted))
 
 
+def _today(backend: Backend) -> dict[str, object]:
+    agenda, archive, today = backend.agenda, backend.archive, backend.archive.today()
+    coming = agenda.events.coming()
+
+    def is_within(moment: float | None, days: int = 0) -> bool:
+        return moment is not None and (agenda.wording.local(moment).date() - today).days <= days
+
+    reminders = (each for each in agenda.reminders.current() if each.kind == "remind")
+    return {
+        "events": [each for each in coming if each.kind != "parcel" and is_within(each.at, DAYS_AHEAD)],
+        "parcels": [each for each in coming if each.kind == "parcel"],
+        "reminders": [each for each in reminders if is_within(each.next_at or each.fired_at)],
+        "todos": [each for each in agenda.todos.pending() if is_within(each.due_at)],
+        "claims": [each for each in backend.bills.claims.all() if each.stage < Stage.PAID],
+        # The other new items lead the grid.
+        "backdated": [e for e in archive.browse(Scope(since=today), limit=3) if is_within(e.dated_at, -1)],
+        "say": wording,
+    }
+
+
 def _listing(archive: Archive, wanted: Filter, after: Position | None) -> list[Hit]:
     if wanted.trash and wanted.words:
         return archive.search_trash(wanted.words, limit=MOST_FOUND)
@@ -112,7 +135,15 @@ def _listing(archive: Archive, wanted: Filter, after: Position | None) -> list[H
 def _notes(backend: Backend, wanted: Filter, hits: list[Hit]) -> str:
     unread = backend.archive.unread() if wanted.words and not hits else 0
     values = {"is_cut": len(hits) == MOST_FOUND, "unread": unread, "trash_days": TRASH_DAYS}
-    return fragment(backend, "search_notes", wanted=wanted, hits=hits, **values)
+    is_asked = not (wanted.trash or wanted.category or wanted.month) and backend.facts.is_question(
+        wanted.words
+    )
+    answer = backend.facts.answer(wanted.words, lambda item: True) if is_asked else None
+    link = backend.counters.link()
+    is_set_up = not backend.setup or (link and link.state != "login")
+    return fragment(
+        backend, "search_notes", wanted=wanted, hits=hits, answer=answer, is_set_up=is_set_up, **values
+    )
 
 
 def _filters(backend: Backend, wanted: Filter) -> dict[str, object]:

@@ -6,6 +6,7 @@ from kairos.agenda import Agenda
 from kairos.archive import Archive
 from kairos.bills.facade import Bills
 from kairos.db import Database
+from kairos.facts.facade import Facts
 from kairos.gateway.channel import GuidedLogin
 from kairos.gateway.page_chat import PageChat
 from kairos.gateway.status import StatusReader
@@ -26,7 +27,8 @@ class Backend:
     agenda: Agenda
     counters: StatusReader
     usage: Usage
-    bills: Bills | None = None
+    bills: Bills
+    facts: Facts
     chat: PageChat | None = None
     setup: Setup | None = None
     login: GuidedLogin | None = None

@@ -9,7 +9,6 @@ from starlette.responses import Response
 from kairos.bills import packing, wording
 from kairos.bills.arguments import query_in
 from kairos.bills.expenses import Expense
-from kairos.bills.facade import Bills
 from kairos.bills.fields import BillKind, State
 from kairos.bills.money import YUAN
 from kairos.bills.query import Query
@@ -34,7 +33,7 @@ class Bar:
 
 
 def show(backend: Backend, view: str = "", month: str = "") -> Response:
-    bills = _bills(backend)
+    bills = backend.bills
     problem, company = "", bills.corrections.company()
     try:
         chosen = bills.claims.select(_query(backend, view, month))
@@ -72,23 +71,17 @@ def preview(backend: Backend, id: Number, page: Number = 0) -> Response:
     item = backend.archive.get(id)
     if item.suffix != ".pdf":
         return items.picture(backend, id)
-    jpeg = _bills(backend).preview(item.id, page, PREVIEW_WIDTH)
+    jpeg = backend.bills.preview(item.id, page, PREVIEW_WIDTH)
     return Response(jpeg, headers=UNCHANGING, media_type="image/jpeg")
 
 
 def pack(backend: Backend, view: str = "", month: str = "") -> Response:
-    bills = _bills(backend)
+    bills = backend.bills
     with bills.pack(bills.claims.select(_query(backend, view, month))) as packed:
         [file] = packed.parts
         headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(file.name)}"}
         headers["X-Kairos-Remarks"] = quote("\n".join(packed.remarks))
         return Response(file.read_bytes(), headers=headers, media_type="application/zip")
-
-
-def _bills(backend: Backend) -> Bills:
-    if not backend.bills:
-        raise Refusal("没有这一页。")
-    return backend.bills
 
 
 def _query(backend: Backend, view: str, month: str) -> Query:

@@ -48,7 +48,13 @@ Milliseconds = Annotated[
 def show(backend: Backend, id: Number) -> Response:
     item = backend.archive.get(id)
     text = backend.archive.text(item.id)
-    return HTMLResponse(fragment(backend, "item", item=item, text=text, is_there=item.path.is_file()))
+    is_bill = any(paper.id == id for each in backend.bills.claims.expenses() for paper in each.papers)
+    values = {
+        "facts": backend.facts.corrections.listed(item),
+        "is_bill": is_bill,
+        "is_there": item.path.is_file(),
+    }
+    return HTMLResponse(fragment(backend, "item", item=item, text=text, **values))
 
 
 def thumbnail(backend: Backend, id: Number) -> Response:

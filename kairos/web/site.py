@@ -7,7 +7,7 @@ from starlette.responses import Response
 from kairos.agenda import actions as planning
 from kairos.archive import actions as editing
 from kairos.bills import actions as billing
-from kairos.facts.actions import close_events
+from kairos.facts.actions import close_events, correct_fact
 from kairos.memory import actions as remembering
 from kairos.reading.formats import MAX_BYTES
 from kairos.tools.undo import undo
@@ -38,6 +38,7 @@ def site(backend: Backend) -> Starlette:
         action_route("/items/{id}/read", editing.read_again),
         action_route("/archive/memo", editing.add_memo),
         action_route("/items/{id}/text", editing.edit_memo),
+        action_route("/items/{id}/fact", correct_fact),
         get_route("/chat", chat.show),
         get_route("/chat/files/{id}", chat.file),
         post_route("/chat/say", chat.say),

@@ -2,7 +2,7 @@
 
 import { showItem } from "./detail.js";
 import "./filing.js";
-import { catchUp, place, showListing } from "./grid.js";
+import { askAgain, catchUp, place, showListing } from "./grid.js";
 import "./lists.js";
 import { keepDoing, revealCurrent } from "./refreshing.js";
 import { clearSelection } from "./selection.js";
@@ -23,6 +23,7 @@ function followAddress({ isTyping = false } = {}) {
   filter = wanted;
   // Ticks are gathered across searches, but must not follow the owner unseen into another category.
   if (old.trash !== wanted.trash || !(old.q || wanted.q)) clearSelection();
+  grid.parentElement.classList.toggle("filtered", Object.values(wanted).some(Boolean));
   if (!isTyping) words.value = wanted.q ?? "";
   words.placeholder = wanted.trash ? "在回收站里搜索" : words.dataset.placeholder;
   showListing(wanted, history.state?.place, { keepsCounts: isTyping && !old.like }).then(revealCurrent, complain);
@@ -70,7 +71,7 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   words.focus();
 });
-document.addEventListener("changed", () => catchUp().catch(complain));
+document.addEventListener("changed", () => catchUp().then(askAgain).catch(complain));
 addEventListener("popstate", () => followAddress());
 addEventListener("scroll", () => {
   clearTimeout(resting);

@@ -86,7 +86,7 @@ const refresh = () => wanted() && fetchItem().catch(complain);
 dialog.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.dataset.step) step(Number(button.dataset.step)).catch(complain);
-  else if (button?.hasAttribute("data-copy")) copy(document.getElementById("text"));
+  else if (button?.hasAttribute("data-copy")) copy(document.getElementById(button.dataset.copy) ?? button.previousElementSibling);
 });
 dialog.addEventListener("load", fitPicture, true);
 dialog.addEventListener("close", () => {

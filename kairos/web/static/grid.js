@@ -115,6 +115,13 @@ export async function catchUp() {
   document.dispatchEvent(new CustomEvent("news", { detail: { left } }));
 }
 
+// A corrected fact changes a search's answer, though no item has changed.
+export async function askAgain() {
+  const mine = listing;
+  await mine.loading;
+  if (mine === listing && mine.filter.q && mine.marker) await load(mine, 0, "", place);
+}
+
 function takeIn(news) {
   const fresh = new Map(cardsIn(parse(news.cards)).map((card) => [Number(card.dataset.id), card]));
   for (const number of news.changed) {
