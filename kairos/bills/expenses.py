@@ -148,44 +148,63 @@ def expenses_of(bills: Sequence[Bill]) -> list[Expense]:
 
 def _with_copies(bills: Sequence[Bill]) -> list[Expense]:
     expenses: list[Expense] = []
-    by_number: defaultdict[object, list[Expense]] = defaultdict(list)
+    by_mark: defaultdict[object, list[Expense]] = defaultdict(list)
     for bill in sorted(bills, key=_trust_rank):
         fields = bill.fields
-        numbers = () if bill.said(APART) else filter(None, (fields.number, *fields.references))
-        keys = [(each, fields.is_incoming) for each in numbers]
-        candidates = (each for key in keys for each in by_number[key][-_MOST_TRIED:])
-        if expense := next((each for each in candidates if _is_copy(each.bill, bill)), None):
+        marks: list[object] = [*filter(None, (fields.number, *fields.references))]
+        if fields.kind and bill.item.kind != "memo":
+            marks += [(each, fields.day) for each in sorted(_amounts(bill))]
+        keys = [(each, fields.is_incoming) for each in marks if not bill.said(APART)]
+        candidates = (each for key in keys for each in by_mark[key][-_MOST_TRIED:])
+        if expense := next((each for each in candidates if _is_copy(each, bill)), None):
             expense.copies.append(bill)
         else:
             expenses.append(expense := Expense(bill))
         for key in keys:
-            by_number[key].append(expense)
+            by_mark[key].append(expense)
     return expenses
 
 
-def _is_copy(trusted: Bill, other: Bill) -> bool:
-    """Of two bills that share a number. Numbers repeat between invoice books, so more must agree."""
-    one, two = trusted.fields, other.fields
-    # What was read counts too, so that correcting one copy does not part it from the other.
-    first, second = (
-        {e.amount for e in (each.fields, each.entry.reading) if e} - {None} for each in (trusted, other)
-    )
+def _amounts(bill: Bill) -> set[Decimal]:
+    """What was read counts too, so that correcting one copy does not part it from the other."""
+    return {each.amount for each in (bill.fields, bill.entry.reading) if each and each.amount is not None}
+
+
+def _is_copy(expense: Expense, other: Bill) -> bool:
+    """Numbers repeat between invoice books, so more must agree."""
+    one, two = expense.fields, other.fields
+    same_amount = bool(_amounts(expense.bill) & _amounts(other))
     same_seller = are_one_seller(one.seller, two.seller)
     other_seller = bool(one.seller and two.seller) and not same_seller
     other_day, other_code = _differ(one.day, two.day), _differ(one.code, two.code)
     if not (one.number and one.number == two.number):
-        is_by_clock = all(":" in each for each in one.references)
-        return (
-            one.kind == two.kind
-            and bool(first & second)
-            and not (other_day or (is_by_clock and other_seller))
-        )
+        if one.kind != two.kind or not same_amount or other_day:
+            return False
+        if any(_share_a_reference(each.fields, two) for each in expense.papers):
+            return True
+        is_known = same_seller or (not other_seller and bool(one.day or one.clock))
+        return is_known and not any(_are_told_apart(each.fields, two) for each in expense.papers)
     if one.is_exact and two.is_exact and (other_code or other_day):
         return False
     same_day, same_code = (bool(one.day and one.day == two.day), bool(one.code and one.code == two.code))
-    if first & second:
+    if same_amount:
         return same_day + same_code + same_seller >= other_day + other_code + other_seller
     return not two.checked and same_day and (same_seller or same_code)
+
+
+def _share_a_reference(one: Fields, other: Fields) -> bool:
+    return not set(one.references).isdisjoint(other.references)
+
+
+def _are_told_apart(one: Fields, other: Fields) -> bool:
+    """OCR may misread a long number, so one second of payment outweighs two numbers."""
+    if _differ(one.number, other.number) or not all(
+        a == b for a, b in zip(one.clock, other.clock, strict=False)
+    ):
+        return True
+    return (
+        bool(one.references and other.references) and not one.clock.count(":") == other.clock.count(":") == 2
+    )
 
 
 def _pairs(
@@ -230,7 +249,7 @@ def _pairs(
 def _goes_with(paper: Fields, expense: Expense) -> bool:
     """For a paper of the same amount."""
     main = expense.fields
-    if any(":" not in each for each in set(main.references) & set(paper.references)):
+    if _share_a_reference(main, paper):
         return True
     days = _days_between(paper, main)
     same_seller = are_one_seller(main.seller, paper.seller)
@@ -254,7 +273,7 @@ def _is_refund_of(paper: Fields, expense: Expense) -> bool:
     if (paper.amount or 0) + earlier > max(each.amount or 0 for each in own):
         return False
     return any(
-        any(":" not in each for each in set(one.references) & set(paper.references))
+        _share_a_reference(one, paper)
         or (are_one_seller(one.seller, paper.seller) and (_days_between(one, paper) or 0) >= 0)
         for one in own
     )
@@ -270,13 +289,8 @@ def _differ(one: object, other: object) -> bool:
 
 def _content(bill: Bill) -> tuple[object, ...]:
     fields = bill.fields
-    return (
-        fields.day or date.max,
-        fields.amount or 0,
-        fields.seller or "",
-        fields.number or "",
-        fields.references,
-    )
+    marks = fields.number or "", fields.references, fields.clock
+    return fields.day or date.max, fields.amount or 0, fields.seller or "", marks
 
 
 def _format_rank(bill: Bill) -> tuple[bool, int]:

@@ -55,6 +55,8 @@ class Fields:
     """发票代码, without which a number of eight digits is not unique."""
     references: tuple[str, ...] = ()
     """Ticket, order and transaction numbers, by which copies are found."""
+    clock: str = ""
+    """The time of day and a ticket's seat, which tell bills with no number apart."""
     is_itinerary: bool = False
     """A list of rides, which goes with an invoice."""
     is_exact: bool = False
@@ -74,7 +76,7 @@ class Fields:
 
     @property
     def is_sure(self) -> bool:
-        return self.checked or (self.is_clear and not self.doubt)
+        return (self.checked or self.is_clear) and not self.doubt
 
     @property
     def is_incoming(self) -> bool:

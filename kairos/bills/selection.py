@@ -135,7 +135,12 @@ def _fits_words(expense: Expense, words: Sequence[str]) -> bool:
     if kinds and not (kinds & own or any(sells(named, each) for each in kinds)):
         return False
     known = letters(named + "".join(each.item.category for each in expense.members))
-    return all(kind_named(word) or letters(word) in known or sells(named, word) for word in words)
+    return all(
+        not is_voucher(expense)
+        if re.fullmatch("[没无]有?开?发?票", word)
+        else kind_named(word) or letters(word) in known or sells(named, word)
+        for word in words
+    )
 
 
 def _fits(expense: Expense, query: Query) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from kairos.bills.company import Company
 from kairos.bills.query import Query
 from kairos.bills.selection import Selection
-from kairos.bills.wording import amount_of, caution, differences
+from kairos.bills.wording import amount_of, caution, differences, route_of
 from kairos.text.charsets import without_controls
 
 _COLUMNS = {
@@ -46,7 +46,14 @@ def workbook(chosen: Selection, files: Sequence[Sequence[str]], company: Company
                 None, (*notes, printed, *differences(expense), caution(fields), company.objection_to(fields))
             )
         )
-        facts = [fields.day, fields.kind, fields.seller, expense.claimed, fields.currency, fields.number]
+        facts = [
+            fields.day,
+            fields.kind,
+            fields.seller or route_of(fields),
+            expense.claimed,
+            fields.currency,
+            fields.number,
+        ]
         _append(sheet, [position, *facts, fields.buyer, remarks, "\n".join(names) or "没有票据"])
     # Values and not formulas: the preview in WeChat does not calculate, and would show an empty cell.
     for currency, total in replace(chosen, query=Query(to_claim=True)).totals().items():

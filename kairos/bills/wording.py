@@ -26,8 +26,14 @@ def amount_of(fields: Fields) -> str:
     return "" if fields.amount is None else shown(fields.amount, fields.currency)
 
 
+def route_of(fields: Fields) -> str:
+    return "→".join(fields.route.split()[:2])
+
+
 def name_of(fields: Fields) -> str:
-    return short_name(fields.seller) if fields.seller else fields.kind or "票据"
+    return (
+        short_name(fields.seller) if fields.seller else f"{fields.kind or '票据'} {route_of(fields)}".strip()
+    )
 
 
 def title_of(fields: Fields) -> str:
@@ -118,7 +124,7 @@ def remarks_on(expense: Expense, key: str, company: Company) -> list[str]:
         [each.key for each in expense.papers],
     )
     lines = []
-    if key in papers and len(papers) > 1:
+    if key in papers and len(papers) > 1 and all(members[e].number or members[e].references for e in papers):
         lines.append(f"和 {named([each for each in papers if each != key])} 是同一张，只算一次。")
     elif members[key].state is State.REFUND and key not in papers:
         lines.append(f"像是 #{expense.bill.key} 的退款，只从那一笔里减一次。不是的话发：#{key} 单独算")

@@ -94,8 +94,9 @@ def _on_bills(request: Request, parse: Parse, scene: Scene, question: str) -> St
 
 def _which(parse: Parse, scene: Scene) -> str | list[int]:
     """Nothing means the bills that were just listed."""
-    if parse["query"]:
-        return " ".join(parse.each("query"))
+    if parse["query"]:  # The reader may cut 一共 in two, and every pack has the originals.
+        terms = (each[:-1] if f"{each}共" in parse.text else each for each in parse.each("query"))
+        return " ".join(each for each in terms if not each.endswith("原件"))
     words = parse["thing"]
     if re.fullmatch("|[这那]些(?:发票|票据?)?|它们", words) and not (
         scene.topic == "items" and scene.is_fresh

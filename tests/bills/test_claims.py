@@ -95,6 +95,15 @@ def test_a_trip_goes_by_the_days_of_its_tickets_and_the_month_takes_the_rest(mon
     assert month.ask("/reimbursed 报销单").startswith("是哪一单")
 
 
+def test_a_trip_holds_its_rides_and_nights_though_their_invoices_came_later(month):
+    rides = ["远山出行-行程单", "申请日期：2025-03-12 行程起止日期：2025-03-02 至 2025-03-03"]
+    month.send(sheet([*rides, "共1笔行程，合计41.37元", "上车时间 起点 终点"]), "1.pdf")
+    month.send(invoice_xml("41.37", "33333333", "2025-03-12", "远山出行有限公司"))
+    month.send(pdf([*invoice_rows(), ["备注", "入住日期:2025-03-02"]]), "1.pdf")
+    assert "2 张，共 ¥147.37" in month.ask("/claim 2025年3月2日到2025年3月3日 南京那趟")
+    assert "1 张，共 ¥23.00" in month.ask("/bills 没发票的")
+
+
 def test_an_expense_with_no_document_is_counted_claimed_and_undone(kairos):
     assert kairos.ask("/spent 2025年3月8号打车35") == "✓ 已记一笔 #1：打车 ¥35.00 2025年3月8日"
     assert "已经记过" in kairos.ask("/spent 2025-03-08 打车 35元")

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.bills.samples import BUYER, TAX_ID, invoice_xml
+from tests.bills.samples import BUYER, TAX_ID, invoice_xml, payment, sheet, train
 from tests.bills.test_month_end import packed
 
 
@@ -66,17 +66,43 @@ def test_the_month_end_runs_from_the_question_to_the_marking(kairos):
         ("40", "33333333", "04-01"),
     ):
         kairos.send(invoice_xml(amount, number, f"2025-{day}"))
+    assert "2 张，共 ¥30.00" in kairos.ask("2025年3月一共花了多少啊")
     assert "2 张，共 ¥30.00" in kairos.ask("2025年3月报销一共多少")
     kairos.ask("#1 金额是 11")
     total, [pack] = packed(kairos, "打包发我")
     assert "2 张，共 ¥31.00" in total and len(pack.namelist()) == 4
-    assert kairos.ask("这些报销了") == "✓ 已把 #1 #2 标为已报销，共 ¥31.00"
+    assert kairos.ask("这些报销了").startswith("✓ 已把 #1 #2 标为已报销，共 ¥31.00")
     assert kairos.ask("还有哪些没报").startswith("待报销的票据：1 张，共 ¥40.00")
     total, _ = packed(kairos, "打包发我")
     assert "1 张，共 ¥40.00" in total
     kairos.ask("/undo")
     kairos.ask("/undo")
     assert kairos.ask("还有哪些没报").startswith("待报销的票据：3 张")
+
+
+def test_a_trips_claim_is_put_together_in_the_owners_own_words(kairos):
+    kairos.send(sheet(train("上海虹桥", "南京南", 5, "140.00", 1)), "1.pdf")
+    for number, seller in enumerate(
+        ("远山酒店", "青禾餐饮", "松果数码", "木棉家居", "泊安停车", "街角花店"), 2
+    ):
+        kairos.send(invoice_xml(f"{number}0", f"{number}" * 8, "2025-03-06", f"{seller}有限公司"))
+    kairos.send(sheet(train("南京南", "上海虹桥", 7, "150.00", 2)), "1.pdf")
+    kairos.send(sheet(payment("23.00", "滴滴出行", "2025-03-05")), "1.pdf")
+    for words, *answers in (
+        ("2号金额916 3号金额1080", "#2：远山酒店 ¥916.00", "#3：青禾餐饮 ¥1,080.00"),
+        ("4号5号6号没错", "#4：松果数码 ¥40.00", "#5：木棉家居 ¥50.00", "#6：泊安停车 ¥60.00"),
+        ("南京出差的报一下", "报销单1“南京出差”：8 张，共 ¥2,506.00", "火车票 上海虹桥→南京南 ¥140.00"),
+        ("7号不报", "7 张，共 ¥2,436.00"),
+        ("把9号也加上", "8 张，共 ¥2,459.00"),
+        ("酒店那张就按900报", "¥916.00 2025年3月6日（按 ¥900.00 报）"),
+    ):
+        said = kairos.ask(words)
+        assert all(each in said for each in answers), (words, said)
+    kairos.send(invoice_xml("31.00", "10101010", "2025-03-06", "街角咖啡有限公司"))
+    assert kairos.ask("这个是我自己喝的").startswith("✓ #10 不报。")
+    assert "标为已交，共 ¥2,443.00" in kairos.ask("交上去了")
+    spent = kairos.ask("记一笔 12月30号打车35")
+    assert spent.startswith("✓ 已记一笔 #11：打车 ¥35.00") and spent.endswith("12月30日")
 
 
 def test_a_months_claim_says_how_many_wait_in_other_months(kairos):

@@ -139,6 +139,43 @@ def test_a_payment_has_a_direction_and_a_state(rows, state, refunded):
     assert (found.amount, found.state, found.refunded, found.is_sure) == (50, state, refunded, True)
 
 
+@pytest.mark.parametrize(
+    ("heading", "payer", "payee", "state", "is_sure"),
+    [
+        ("业务回单", BUYER, "王小明", "收到的钱", True),
+        ("收款回单", "王小明", SELLER, "已付款", True),
+        ("业务回单 借贷标志：贷", "李华", "王小明", "收到的钱", True),
+        ("转账回单 小额普通贷记", "王小明", "李华", "已付款", True),
+        ("业务回单", "王小明", "李华", "已付款", False),
+        ("业务回单 交易失败", "王小明", SELLER, "交易关闭", True),
+    ],
+)
+def test_a_bank_slip_has_a_direction(heading, payer, payee, state, is_sure):
+    found = read(
+        f"{heading}|付款人户名：{payer} 收款人户名：{payee}|账号 开户行|大写：贰仟元整 小写：2,000.00"
+    )
+    assert (found.amount, found.state, found.is_sure) == (2000, state, is_sure)
+
+
+@pytest.mark.parametrize(
+    ("text", "state"),
+    [
+        ("木棉家居 报价单|品名 数量 单价|书架 2 450.00|合计 900.00|可用现金支付", "还没付款"),
+        ("Nimbus Ltd|Quotation 12|Qty Price|Subtotal $40.00|Tax $2.00|Total $42.00", "还没付款"),
+        ("装修材料|品名 数量 单价|瓷砖 20 45.00|合计 900.00", "像是票据但没读准"),
+    ],
+)
+def test_a_table_of_prices_is_not_money_spent(text, state):
+    assert read(text).state == state
+
+
+@pytest.mark.parametrize(
+    "rows", ["Hotel Linde Ltd|Receipt", "Receipt|Date paid|Payment by Visa|Hotel Linde Ltd"]
+)
+def test_a_foreign_seller_is_the_firm_and_no_label(rows):
+    assert read(f"{rows}|Tax $2.00|Total $42.00").seller == "Hotel Linde Ltd"
+
+
 @pytest.mark.parametrize("rows", ["-50.00|-56.00", "实付 50", "-50.00|有退款"])
 def test_a_payment_is_doubted_for_a_reason(rows):
     found = read(f"账单详情|青禾餐饮|{rows}|支付时间 2025-01-02")

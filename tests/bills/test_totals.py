@@ -3,6 +3,7 @@
 from dataclasses import replace
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import permutations
 from types import SimpleNamespace
 
 import pytest
@@ -15,6 +16,7 @@ from kairos.bills.ledger import Bill, LedgerRow
 from kairos.bills.query import Query
 from kairos.bills.selection import select
 from tests.bills.samples import invoice_rows, invoice_xml, payment, pdf, refund, sheet, zipped
+from tests.bills.test_reading import read
 
 DAY = date(2025, 3, 5)
 SHOPS = ("青禾餐饮", "街角花店", "远山酒店", "松果数码", "木棉家居", "泊安停车")
@@ -80,6 +82,27 @@ def test_another_payee_is_the_same_money_only_for_an_odd_amount(amount, payee, t
     paid = Fields(BillKind.PAYMENT, Decimal(amount), day=DAY, seller=payee)
     invoice = replace(paid, kind=BillKind.INVOICE, day=DAY + timedelta(2), seller="南京青禾餐饮有限公司")
     assert total([paid, invoice]) == times * Decimal(amount)
+
+
+@pytest.mark.parametrize(
+    ("marks", "times"),
+    [
+        (["", ""], 1),
+        (["时间 2025-03-05 09:18", "时间 2025-03-05 09:18:07", ""], 1),
+        (["单号 A250305-0037", "单号 A250305-0037 时间 09:18", "时间 09:18"], 1),
+        (["单号 2025030500371 09:18:07", "单号 2025030500377 09:18:07"], 1),
+        (["时间 09:18", "时间 15:40", ""], 2),
+        (["单号 A250305-0037 时间 09:18", "单号 A250305-0038 时间 09:18", ""], 2),
+    ],
+)
+def test_pictures_of_one_bill_count_once_unless_a_number_or_a_time_parts_them(marks, times):
+    papers = [read(f"青禾超市|收银小票|2025-03-05|{each}|合计 37.50|现金 37.50") for each in marks]
+    assert {total(each) for each in permutations(papers)} == {total(papers * 2)} == {times * Decimal("37.50")}
+
+
+def test_two_seats_on_one_train_are_two_tickets():
+    ticket = "杭州东站 G7502 上海虹桥站|2025年01月02日08:05开 05车{}号|￥73.0元 二等座|限乘当日当次车"
+    assert total([read(ticket.format(each)) for each in ("12A", "12B", "12A")]) == 146
 
 
 def test_only_what_was_spent_is_added_and_the_rest_is_named(kairos):

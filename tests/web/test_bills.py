@@ -66,7 +66,7 @@ def test_a_months_mixed_bills_become_the_right_claim_by_ticks(site, page):
     page.locator(".bill:has-text('滴滴') .tick input").check()
     assert fits(page)
     press(page, "建报销单")
-    page.get_by_role("link", name="报销单1").click()
+    expect(page.get_by_label("时间")).to_have_value("报销单1")
     expect(page.locator("#total b")).to_have_text("¥1,479.00")
     with page.expect_download():
         page.get_by_role("link", name="打包下载").click()

@@ -8,7 +8,7 @@ from itertools import permutations
 from kairos.bills.fields import BillKind, Fields
 from kairos.bills.money import capitals_in
 from kairos.bills.reading.codes import InvoiceCode
-from kairos.bills.reading.dates import likeliest_date
+from kairos.bills.reading.dates import labelled_date, likeliest_date
 from kairos.bills.reading.text import BillText, as_name
 
 HIGHEST_TAX_RATE = Decimal("0.171")
@@ -48,6 +48,7 @@ def read_invoice(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         number=code.number if code else invoice_number(text),
         code=(code and code.code) or text.value(r"发票代码[ :]*(?P<value>\d{10,12})(?!\d)"),
         doubt=total.doubt,
+        travelled=labelled_date(text, "入[住店](?:日期|时间)?"),
     )
 
 

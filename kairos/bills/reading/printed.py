@@ -154,6 +154,11 @@ _NEAR_MISS = _Cues(
     needs=rf"{CURRENCY_MARK} ?\d|\d ?[元円€]",
 )
 """What speaks of one sum of money, and fits no form. A total names it."""
+_ASKS_FOR_MONEY = (
+    r"\A(?:.*\n){0,2}.*(?:(?:[报询估]价|预算)[单函表书]|(?:缴费|付款|交费)通知[单书]|催[缴款]|形式发票|见积"
+    r"|\b(?:quotation|quote|estimate|pro.?forma|angebot|kostenvoranschlag|devis)\b)"
+)
+"""The heading of a paper that comes before any payment."""
 
 
 def read_pages(pages: Sequence[str], qr_codes: Sequence[str]) -> list[Fields]:
@@ -198,7 +203,8 @@ def _identity(fields: Fields | None, position: int) -> object:
     if not fields:
         return None
     is_whole = fields.kind not in (BillKind.INVOICE, BillKind.TILL, BillKind.ORDER)
-    return fields.number or fields.references or (is_whole and position + 1)
+    second = fields.clock.count(":") == 2 and fields.clock
+    return fields.number or fields.references or second or (is_whole and position + 1)
 
 
 def read_text(page: str, codes: Sequence[InvoiceCode]) -> Fields | None:
@@ -211,7 +217,18 @@ def read_text(page: str, codes: Sequence[InvoiceCode]) -> Fields | None:
         return None
     form = _official_form(text) or _everyday_form(text)
     fields = form.read(text, codes) if form else None
-    return fields if fields and (fields.amount is not None or fields.number) else None
+    if not fields or (fields.amount is None and not fields.number):
+        return None
+    if not fields.number and form in (_TILL, _ORDER, _INVOICE) and text.has(_ASKS_FOR_MONEY):
+        fields = replace(fields, state=State.UNPAID)
+    return replace(fields, clock=_clock(text, fields))
+
+
+def _clock(text: BillText, fields: Fields) -> str:
+    """The time in a phone's status bar is that of the screenshot, and counts only where there is no date."""
+    before = r"(?:[-/.月]\d\d?日?|时间|上车)[ :]*" if fields.day else ""
+    clock = text.value(r"(?P<value>\d\d:\d\d:\d\d)") or text.value(rf"{before}(?P<value>\d?\d:\d\d)")
+    return (clock or "").replace("：", ":") + (text.value(r"(?P<value>\d\d车\d+[a-f]?)号") or "").upper()
 
 
 def _official_form(text: BillText) -> _Form | None:

@@ -29,10 +29,10 @@ _WHEN_PAID = (
     "下单时间|创建时间|结账时间|销售时间",
     "日期|时间",
 )
-_REFERENCE = r"(?:单号|订单编?号|流水号|交易号|回单编?号)[ :]*(?P<value>[a-z]{0,6}\d{10,})"
+_REFERENCE = r"(?:单号|订单编?号|流水号|交易号|回单编?号)[ :]*(?P<value>[a-z]{0,6}\d{5}[\d-]{4,}\d)"
 _SCREEN_WORDS = re.compile(
     "账单|详情|成功|完成|返回|支付$|付款|交易|中国(?:移动|联通|电信)|\\d:\\d\\d|[45]g|欢迎|welcome|小票|收据|receipt"
-    "|invoice|rechnung|beleg|领収|领收|退款成功|金额|[结预]账单|[客户存根]联|单号|电话|tel"
+    "|invoice|rechnung|beleg|领収|领收|退款成功|金额|[结预]账单|[客户存根]联|单号|电话|\\btel|\\bdat[eu]|payment"
 )
 _FOREIGN_INVOICE = "bill(?:ed)? to|billing|due date|invoice (?:date|number)|rechnungs|facture|请求书"
 # A status ends its phrase. In 订单取消后 and 申请退款, the words are a rule or a button.
@@ -41,6 +41,14 @@ _PARTLY_REFUNDED = "(?:部分退款(?:成功)?|有退款|退款中)(?![一-鿿])
 _CLOSED = "(?:(?:交易|订单)(?:关闭|取消)|已关闭|已取消|已撤销|(?:支付|交易|付款)失败)(?![一-鿿])"
 _UNPAID = "待付款|待支付|等待(?:买家)?付款|未支付|未付款|立即[支付][付款]|去支付|确认支付|提交订单|到店支?付"
 _WAS_PAID = "(?:支付|付款|转账)(?:时间|成功)|交易成功|已支付|已付款"
+_AT_A_TILL = r"收[银款据讫]|找[零赎续]|实[收付]|应收|小票|[结预]账|签购|现金|支付|微信|卡|惠顾|光临|\d:\d\d"
+_CREDITED = (
+    "(?<!普通)贷记(?![卡业往])|来账|(?<![付出])(?:收款|入账|收账)(?:回单|通知)"
+    "|(?:标志|方向|类型)[ :]*(?:贷|收入|转入)"
+)
+_DEBITED = "借记(?!卡)|往账|(?:付款|转账|汇款)(?:电子)?(?:回单|凭证)|(?:标志|方向|类型)[ :]*(?:借|支出|转出)"
+_ACCOUNT = "(?:人|方|单位|账户)?(?:名称|户名|姓名|全称)"
+_PERSON = re.compile(r"(?!.*(?:公司|[店局行社院厂部所]$))[一-鿿*]{2,3}")
 
 
 def read_payment(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
@@ -50,7 +58,9 @@ def read_payment(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
     labelled = text.first_amount(PAID, "(?:支付|付款|交易|转账|消费|扣款|缴费|收款|退款)金额", "金额|成功")
     amount = signed(headline) if headline else labelled or next(iter(text.marked_amounts()), None)
     above = text.printed[: headline.start()].splitlines()[-1:] if headline else []
-    payee = _first_name(above) or text.name_after("收款方全称|商户全称|收款方|收款人|商户名称|收款商户|商户")
+    payee = _first_name(above) or text.name_after(
+        "收款方全称|商户全称|收款方|收款人|商[户家]名称|收款商户|商户"
+    )
     fields = Fields(
         BillKind.PAYMENT,
         abs(amount) if amount else None,
@@ -95,17 +105,24 @@ def read_bank_slip(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
     payer, payee = names if len(names) == 2 else (None, None)
     if text.has(r"\A[^付]*收款[人方]"):
         payer, payee = payee, payer
-    return Fields(
+    payer = text.name_after(f"付款{_ACCOUNT}") or payer
+    payee = text.name_after(f"收款{_ACCOUNT}") or payee or text.name_after("收款[人方]")
+    fields = Fields(
         BillKind.BANK_SLIP,
         next((abs(each) for each in guesses if each), None),
         checked=bool(agreed) and len(capitals) == 1,
         currency=currency_of(text),
         day=likeliest_date(text, "交易日期|交易时间|记账日期|转账日期", "(?<!印)日期"),
-        seller=text.name_after("收款(?:人|方|单位|账户)?(?:名称|户名|姓名|全称)")
-        or payee
-        or text.name_after("收款[人方]"),
+        seller=payee,
         references=_references(text),
     )
+    # The owner is a person, so a slip between a person and a firm is theirs, whichever side printed it.
+    from_person, to_person = (bool(_PERSON.fullmatch(each or "")) for each in (payer, payee))
+    is_with_a_firm = payer and payee and from_person != to_person
+    if to_person if is_with_a_firm else text.has(_CREDITED):
+        return replace(fields, state=State.RECEIVED, seller=payer)
+    is_open = not is_with_a_firm and (to_person or not payee) and not text.has(_DEBITED)
+    return _with_state(replace(fields, doubt="看不出是付出还是收到" * is_open), text)
 
 
 def read_order(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
@@ -124,15 +141,19 @@ def read_order(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
 
 
 def read_till_receipt(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
+    """A table of goods and prices with no sign of a till may be a price list or a plan."""
     amount, currency = _till_total(text), currency_of(text)
+    is_bare_table = currency == YUAN and text.has("[合总]计") and not text.has(_AT_A_TILL)
+    firms = text.values(r"^(?!bill)(?P<value>[^\d:\n]+\b(?:inc|ltd|llc|gmbh)\.?)$")
     return Fields(
         BillKind.INVOICE if text.has(_FOREIGN_INVOICE) else BillKind.TILL,
         amount,
         checked=capitals_in(text.folded) == [amount] and amount in text.prices(),
         currency=currency,
         day=likeliest_date(text, *_WHEN_PAID, month_first=currency == "USD"),
-        seller=text.name_after("商户名称?|店名") or _first_name(text.printed.splitlines()[:3]),
+        seller=text.name_after("商户名称?|店名") or _first_name([*text.printed.splitlines()[:3], *firms]),
         references=_references(text),
+        state=State.UNSURE if is_bare_table else State.PAID,
     )
 
 
@@ -172,9 +193,7 @@ def currency_of(text: BillText) -> str | None:
 
 
 def _references(text: BillText) -> tuple[str, ...]:
-    """Without a number, the second at which it was paid tells two pictures of it."""
-    found = text.values(_REFERENCE) or text.values(r"(?P<value>\d\d:\d\d:\d\d)")[:1]
-    return tuple(dict.fromkeys(each.upper() for each in found))
+    return tuple(dict.fromkeys(each.upper() for each in text.values(_REFERENCE)))
 
 
 def _first_name(rows: Sequence[str]) -> str | None:

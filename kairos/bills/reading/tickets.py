@@ -84,6 +84,7 @@ def read_itinerary(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         checked=bool(total) and sum(map(decimal, rides)) == total,
         day=likeliest_date(text, "申请日期|申请时间|开具日期"),
         seller=as_name(platform),
+        travelled=labelled_date(text, "行程(?:起止)?(?:日期|时间)"),
         is_itinerary=True,
     )
 

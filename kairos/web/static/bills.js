@@ -21,9 +21,8 @@ document.addEventListener("click", ({ target }) => {
   if (target.id === "tick-all") tick(boxes(":checked").length ? [] : boxes("[data-suggested]"));
 });
 document.addEventListener("changed", ({ detail }) => {
-  if (detail?.form?.id !== "ticked") return;
-  tick([]);
-  scrollTo(0, 0);
+  // The claim opens, since 打包下载 packs what is in view.
+  if (detail?.form?.id === "ticked") location.search = new URLSearchParams({ month: "报销单" });
 });
 document.getElementById("period").addEventListener("submit", (event) => {
   event.preventDefault();
