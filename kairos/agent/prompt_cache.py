@@ -42,18 +42,22 @@ class PromptCache:
         is_whole = window.after == self._last_seen[0] and any(
             e.id == self._last_seen[1] for e in window.entries
         )
-        # What is no longer in the memory must not stay in the prompt, whatever that costs.
-        is_lost = has_paused or not is_whole or not self._told <= lines
+        # What has left the memory leaves the prompt, whatever that costs. Only a line that this turn
+        # replaced may stay to its end, since the model has the receipt.
+        changes = {each.change for each in self._store.receipts.of(turn)} if is_under_way else set()
+        may_stay = "remember" in changes and not changes & {"forget", "undo"}
+        is_lost = has_paused or not is_whole or not (may_stay or self._told <= lines)
         large = {e.turn for e in earlier if e.source == "tool" and len(e.message.content) > LARGE_OLD_RESULT}
         is_past = large and not is_under_way and turn - max(large) > TURNS_IN_VIEW
         for each in large if is_lost or is_past else ():
             transcript.shorten(each, lambda _: _SHORTENED, LARGE_OLD_RESULT)
         if is_lost or (not is_under_way and sum(each.message.size for each in earlier) < SHORT_HISTORY):
-            self.memory = memory
+            self.memory, self._told = memory, set()
         elif news := _news(memory, self._told):
             transcript.note(turn, f"记忆里新增了：\n{news}")
         window = transcript.window()
-        self._told, self._last_seen = lines, (window.after, window.entries[-1].id)
+        self._told |= lines
+        self._last_seen = (window.after, window.entries[-1].id)
         return window
 
 

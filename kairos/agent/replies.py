@@ -134,9 +134,16 @@ class Replies:
     def _deliver(self, receipts: Sequence[Receipt]) -> str:
         """Let the turn's files go, and word the receipts that follow them."""
         about_files = outgoing_files.release(self._owner.outbox)
-        # Of several changes to one file, the last says what it holds.
-        latest = {each.words if each.change == "file" and not each.items else each: each for each in receipts}
-        return _joined([text_of(list(latest.values())), about_files])
+        return _joined([text_of(_worth_telling(receipts)), about_files])
+
+
+def _worth_telling(receipts: Sequence[Receipt]) -> list[Receipt]:
+    """Of several changes to one file, the last says what it holds. A copy is only a step to what is sent."""
+    is_sent = any(each.change == "send" for each in receipts)
+    told = (each for each in receipts if not (is_sent and each.change == "file" and each.items))
+    return list(
+        {each.words if each.change == "file" and not each.items else each: each for each in told}.values()
+    )
 
 
 def _joined(lines: Sequence[str]) -> str:

@@ -85,7 +85,7 @@ def keeps_other_sheets(table: str) -> bool:
 
 def write_sheet(book: Any, name: str, rows: list[list[str]], top: int = 1, left: int = 1) -> None:
     """In the place of any sheet of that name. Its first row is the heading."""
-    from openpyxl.styles import Alignment, Font, PatternFill
+    from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 
     if len(name) > 31 or re.search(r"[\\/*?:\[\]]", name):
         raise Refusal("工作表的名字最多 31 个字，不能有 \\ / * ? : [ ]。")
@@ -99,6 +99,7 @@ def write_sheet(book: Any, name: str, rows: list[list[str]], top: int = 1, left:
             cell.alignment = Alignment(
                 vertical="center", wrap_text=_width(text) > WIDEST_COLUMN or "\n" in text
             )
+            cell.border = Border(*[Side("thin", color="BFBFBF")] * 4)
             if line == top:
                 cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor="E7ECF2")
     sheet.freeze_panes = f"A{top + 1}"

@@ -51,6 +51,15 @@ def test_a_new_memory_is_appended_to_a_long_prompt_and_a_forgotten_one_leaves_it
     assert "叫我老林" in assistant.requests("chat")[-1].system
 
 
+def test_a_replaced_memory_leaves_the_system_prompt_with_the_next_turn(assistant):
+    assistant.start().ask("/remember 叫我小林")
+    assistant.script(call("remember", text="叫我老林"))
+    for words in ("称呼换一下", "在吗"):
+        assistant.ask(words)
+    first, second, third = (each.system for each in assistant.requests("chat"))
+    assert first == second and "叫我老林" in third and "叫我小林" not in third
+
+
 @pytest.mark.parametrize(("turns", "minutes"), [(3, 0), (1, 31)])
 def test_a_large_result_is_shortened_some_turns_later_or_after_a_pause(assistant, turns, minutes):
     reading_a_contract(assistant)
