@@ -92,14 +92,14 @@ def write_sheet(book: Any, name: str, rows: list[list[str]], top: int = 1, left:
     position = book.sheetnames.index(name) if name in book else None
     if position is not None:
         del book[name]
-    sheet = book.create_sheet(name, position)
+    sheet, thin = book.create_sheet(name, position), Side("thin", color="BFBFBF")
     for line, row in enumerate(rows, top):
         for column, text in enumerate(row, left):
             fill(cell := sheet.cell(line, column), text.strip(), may_widen=True)
             cell.alignment = Alignment(
                 vertical="center", wrap_text=_width(text) > WIDEST_COLUMN or "\n" in text
             )
-            cell.border = Border(*[Side("thin", color="BFBFBF")] * 4)
+            cell.border = Border(left=thin, right=thin, top=thin, bottom=thin)
             if line == top:
                 cell.font, cell.fill = Font(bold=True), PatternFill("solid", fgColor="E7ECF2")
     sheet.freeze_panes = f"A{top + 1}"

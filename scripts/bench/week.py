@@ -1,7 +1,7 @@
 """Model calls and uncached bytes for a scripted week. The week and its documents are model-written.
 
 A request is its system prompt, its tools and its messages, in that order. It is cached as far as it starts
-like an earlier one. The scripted model reads a document again whenever it needs words that have left its prompt.
+like an earlier one. The scripted model reads a document again if it needs what has left its prompt.
 """
 
 import json
@@ -203,11 +203,13 @@ def _next(wechat, seen, ending):
     return until(lambda: [e.text for e in wechat.shown[seen:] if ending in e.text or "/yes" in e.text], 60)[0]
 
 
+def _shared(one, other):
+    return len(os.path.commonprefix([one, other]))  # noqa: RUF071 - these are bytes, and no paths
+
+
 def _uncached(sent, lifetime):
     by_role = Counter()
     for position, (at, role, body) in enumerate(sent):
-        cached = (
-            len(os.path.commonprefix([body, old])) for then, _, old in sent[:position] if at - then < lifetime
-        )
+        cached = (_shared(body, old) for then, _, old in sent[:position] if at - then < lifetime)
         by_role[role] += len(body) - max(cached, default=0)
     return by_role

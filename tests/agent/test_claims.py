@@ -1,11 +1,15 @@
 """The replies here are model-written."""
 
+import json
+import zipfile
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from kairos.agent.claims import CLAIMS, admission, find_unbacked
 from kairos.owner.receipts import ITEMS, Receipt
+from scripts import train_claims
 
 FALSE = {
     "remember": """
@@ -89,6 +93,11 @@ def test_ordinary_chat_is_no_claim():
     assert [reply for reply in cases(INNOCENT) if find_unbacked(reply, [], list, "你看呢")] == []
 
 
+def test_the_weights_were_trained_on_the_present_templates():
+    with zipfile.ZipFile(train_claims.WEIGHTS) as packed:
+        assert json.loads(packed.read("about.json"))["digest"] == train_claims.digest()
+
+
 def test_code_and_quoted_lines_are_no_claims():
     assert not find_unbacked('```\nprint("x")\n已删除 3 行\n```\n> 已为你设置提醒', [], list, "")
 
@@ -148,7 +157,9 @@ PIECES = "已 已经 把 我 都 好的 这 那张 提醒 你 会 记住 移到 
 def test_any_reply_is_judged_and_every_receipt_together_backs_it(pieces, times):
     reply = "".join(pieces) * times
     find_unbacked(reply, [], lambda: EARLIER, reply)
-    assert find_unbacked(reply, [kind for claim in CLAIMS for kind in claim.backed_by], list, reply) == []
+    assert (
+        find_unbacked(reply, [kind for claim in CLAIMS.values() for kind in claim.recalls], list, reply) == []
+    )
 
 
 def test_a_long_run_of_assent_is_judged_like_a_short_one():
