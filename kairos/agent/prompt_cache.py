@@ -9,6 +9,8 @@ from dataclasses import dataclass, field
 
 from kairos.agent.store import Store
 from kairos.agent.transcript import Window
+from kairos.memory.entries import to_the_owner
+from kairos.owner.receipts import text_of
 
 CACHE_SECONDS = 1800.0
 SHORT_HISTORY = 3000
@@ -44,7 +46,8 @@ class PromptCache:
         )
         # What has left the memory leaves the prompt, whatever that costs. Only a line that this turn
         # replaced may stay to its end, since the model has the receipt.
-        changes = {each.change for each in self._store.receipts.of(turn)} if is_under_way else set()
+        receipts = self._store.receipts.of(turn) if is_under_way else []
+        changes = {each.change for each in receipts}
         may_stay = "remember" in changes and not changes & {"forget", "undo"}
         is_lost = has_paused or not is_whole or not (may_stay or self._told <= lines)
         large = {e.turn for e in earlier if e.source == "tool" and len(e.message.content) > LARGE_OLD_RESULT}
@@ -53,7 +56,7 @@ class PromptCache:
             transcript.shorten(each, lambda _: _SHORTENED, LARGE_OLD_RESULT)
         if is_lost or (not is_under_way and sum(each.message.size for each in earlier) < SHORT_HISTORY):
             self.memory, self._told = memory, set()
-        elif news := _news(memory, self._told):
+        elif news := _news(memory, self._told, text_of([e for e in receipts if e.change == "remember"])):
             transcript.note(turn, f"记忆里新增了：\n{news}")
         window = transcript.window()
         self._told |= lines
@@ -61,8 +64,10 @@ class PromptCache:
         return window
 
 
-def _news(memory: str, told: set[str]) -> str:
-    """The new lines, each under its section's heading."""
-    sections = (each.split("\n") for each in memory.split("\n\n"))
-    found = ([heading, *(each for each in lines if each not in told)] for heading, *lines in sections)
-    return "\n".join(line for section in found if section[1:] for line in section)
+def _news(memory: str, told: set[str], receipts: str) -> str:
+    """The lines that the model has yet to hear of, each under its section's heading."""
+    found = []
+    for heading, *lines in (each.split("\n") for each in memory.split("\n\n")):
+        if new := [each for each in lines if each not in told and to_the_owner(each[2:]) not in receipts]:
+            found += [heading, *new]
+    return "\n".join(found)
