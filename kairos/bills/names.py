@@ -18,7 +18,7 @@ _LONGEST_SHORT_NAME = 18
 
 
 def short_name(name: str) -> str:
-    return _LEGAL_FORM.sub("", name)[:_LONGEST_SHORT_NAME]
+    return _LEGAL_FORM.sub("", name)[:_LONGEST_SHORT_NAME].rstrip(" ,")
 
 
 def letters(name: str) -> str:
