@@ -72,6 +72,17 @@ def test_a_scheduled_task_makes_and_sends_its_file_each_week_and_changes_nothing
     assert not {"delete_image", "remember", "run_shell"} & set(assistant.requests("scheduled_task")[0].tools)
 
 
+def test_a_scheduled_task_can_pack_bills(assistant):
+    packing = call("handle_bills", action="打包", text="#1")
+    assistant.roles["scheduled_task"] = lambda request: "打包好了。" if request.after_tool else packing
+    assistant.start().ask("/spent 打车35")
+    assistant.script(call("set_reminder", text="把票据打包发我", when="每月28号9点", kind="task"))
+    assistant.ask("每月28号9点把票据打包发我")
+    come_due(assistant)
+    assert "打包好了。\n✓ 已打包 1 张" in assistant.hears("⏰").text
+    until(lambda: any(each.text.endswith(".zip") for each in assistant.wechat.shown))
+
+
 def test_a_task_that_could_never_be_done_is_refused_at_once(assistant):
     assistant.roles["requests"] = {"requests": ["把周报用邮件发给老板"]}
     assistant.start().script(call("set_reminder", text="把周报邮件发给老板", when="每周五17点", kind="task"))
