@@ -183,6 +183,7 @@ class App:
             self.agenda,
             self.memory,
             self.bills,
+            self.facts,
             self.commands,
             self.executor,
         )

@@ -33,7 +33,7 @@ def _numbers(items):
 class World:
     def __init__(self, app):
         self.app = app
-        self.quiet = scene = plain.Scene(app.archive, app.agenda, app.memory, app.bills, _numbers)
+        self.quiet = scene = plain.Scene(app.archive, app.agenda, app.memory, app.bills, app.facts, _numbers)
         self.after_a_picture = replace(scene, topic="items", about=[9], is_fresh=True)
         last = actions.set_reminder(text="开会", when="后天15点")
         self.after_setting = replace(scene, topic="reminder", about=[2], last=last)

@@ -20,7 +20,6 @@ from kairos.archive.originals import Originals
 from kairos.archive.search.browsing import EVERYTHING, Browsing, Position, Scope
 from kairos.archive.search.exact import Search
 from kairos.archive.search.loose import LooseSearch
-from kairos.archive.search.memos import MemoSearch
 from kairos.archive.search.similar import Similar
 from kairos.archive.search.snippets import Hit
 from kairos.archive.secrecy import Secrecy
@@ -87,7 +86,6 @@ class Archive:
             settings.zone,
             dependencies,
         )
-        self.memo_search = MemoSearch(db, catalog, contents)
         self._folders.rebuild_if_lost()
 
     # Taking in

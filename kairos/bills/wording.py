@@ -113,7 +113,7 @@ def headline(chosen: Selection) -> str:
     return (
         f"{subject}：{len(chosen.expenses)} 张，共 {sum_of(chosen)}{stage}"
         if chosen.expenses
-        else f"没有{subject}。"
+        else f"没有找到{subject}。"
     )
 
 

@@ -4,7 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import lru_cache
 
@@ -66,16 +66,19 @@ class Answers:
     _memory: Memory
     _agenda: Agenda
 
-    def to(self, words: str, may_read: Callable[[Item], bool]) -> Receipt:
-        question, found = understood(words, self._archive.today()), []
+    def to(self, question: Question, may_read: Callable[[Item], bool]) -> Receipt:
+        found = []
         for source in (*self._items(question, may_read), *self._notes()):
             title = Reading(f"{source.item.title}\n{source.item.note}" if source.item else "", ())
             timely = [each for each in source.reading.of("day", "clock") if self._event_at(source, each)]
             if match := matched(question, source.reading, title, timely):
                 found.append((source, match))
         found.sort(key=lambda each: (-each[1].is_answer, -each[1].score, -each[0].at))
+        if found and not (best := found[0][1]).is_answer and best.is_likely:
+            is_alone = all(match.held < best.held - 0.5 for _, match in found[1:])
+            found[0] = found[0][0], replace(best, is_answer=is_alone)
         if not (found and found[0][1].is_answer):
-            close = [source.item for source, _ in found[:1] if source.item]
+            close = [source.item for source, match in found[:1] if source.item and match.score > 0.5]
             unread = [f"还有 {count} 项没读完。"] if (count := self._archive.unread()) else []
             return listing(
                 [*((0, e) for e in unread), *((e.id, f"相近的有 {e.heading}") for e in close)], NOT_FOUND
@@ -150,7 +153,7 @@ class Answers:
         day = self._agenda.wording.near(self._archive.day_of(item)).partition(" ")[0]
         origin = f"#{item.id}，{day}" if item.file_kind is MEMO else f"#{item.id}《{item.title[:16]}》"
         origin += f"第 {page} 页" if (page := page_at(source.whole, source.start + fact.start)) else ""
-        room = max(24, min(room - len(origin) - len(value) - 4, 100)) // len(match.facts)
+        room = max(24, room - len(origin) - len(value) - 4) // len(match.facts)
         said = "；".join(dict.fromkeys(quote(reading, each, room) for each in match.facts))
         is_plain = not value or (value in said and len(said) < len(value) + 24)
         return f"{'' if is_plain else f'{value}｜'}{said}（{origin}{state}）"

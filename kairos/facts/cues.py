@@ -43,3 +43,11 @@ def cue(name: str) -> re.Pattern[str]:
 @cache
 def kinds() -> dict[str, Kind]:
     return {name: Kind(name, **each) for name, each in table("printed")["kinds"].items()}
+
+
+def due_by(before: str, after: str) -> Kind | None:
+    """The kind of last day, if the words around a date make it one."""
+    due = (each for each in kinds().values() if each.before)
+    return next(
+        (e for e in due if compiled(e.before).search(before) or compiled(e.after).search(after)), None
+    )

@@ -54,16 +54,18 @@ class Facts:
     def is_question(self, words: str) -> bool:
         return words.endswith(("?", "？")) or understood(words, self._archive.today()).asks
 
-    def answer(self, question: str, may_read: Callable[[Item], bool]) -> Receipt:
+    def answer(self, question: str, may_read: Callable[[Item], bool] = lambda item: True) -> Receipt:
         words, events, lines = fold(question[:LONGEST_QUESTION]), self._agenda.events, None
-        if re.search(table("asked")["parcels"], words):
+        asked = understood(words, self._archive.today())
+        is_general = not asked.wants and all("@parcel" in e.forms for e in asked.clues if e.is_needed)
+        if is_general and re.search(table("asked")["parcels"], words):
             lines = [(each.item, events.line(each)) for each in events.coming() if each.kind == "parcel"]
         elif re.search(table("asked")["diary"], words):
             with suppress(Refusal):  # A day to come is a question like any other.
                 period = periods.take(words, self._agenda.wording.now())[0]
                 lines = self._diary(period) if period else None
         if lines is None:
-            return self._answers.to(question, may_read)
+            return self._answers.to(asked, may_read)
         lines = [(item, line) for item, line in lines if not item or may_read(self._archive.get(item))]
         return listing(lines, "" if lines else NOT_FOUND)
 

@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from kairos.facts.cues import compiled, cue, kinds, table
-from kairos.facts.questions import Question
+from kairos.facts.cues import cue, due_by, table
+from kairos.facts.questions import Clue, Question
 from kairos.facts.reading import CLAUSE, LINE, SENTENCE, Fact, Reading, Span
 
 _MOST_LACKING = 0.45
@@ -24,6 +24,9 @@ class Match:
     """The best one, and another that is as good. Of the kind `line` if only the line is certain."""
     is_answer: bool
     """If not, the text is only close."""
+    held: float = 0
+    is_likely: bool = False
+    """It lacks only words that follow the subject, which is enough if no other text holds as much."""
 
 
 def matched(question: Question, reading: Reading, title: Reading, timely: list[Fact]) -> Match | None:
@@ -32,38 +35,25 @@ def matched(question: Question, reading: Reading, title: Reading, timely: list[F
     titled = {each: max((sure for _, sure in each.places(title)), default=0) for each in places}
     sure = {each: max([titled[each], *(sure for _, sure in found)]) for each, found in places.items()}
     needed = [each for each in places if each.is_needed]
-    absent = [each for each in needed if not sure[each]]
-    held = sum(each.weight * sure[each] for each in needed)
-    # A character that the text has in another word, as 费 in 缴费 for 费用, is less of a lack.
-    lacking = sum(each.weight / (1 + (each.role == "own" and each.word in reading.folded)) for each in absent)
-    hinted = [sure[each] for each in places if each.role == "hints" and "@end" not in each.forms]
-    is_other = held <= lacking if needed else not any(hinted) and (hinted or not question.wants)
-    unmet = (
-        each.word
-        for each in places
-        if each.role == "hints" and not sure[each] and len(reading.text) < _A_NOTE / 2
+    held, costs = sum(each.weight * sure[each] for each in needed), _costs(needed, sure, reading)
+    lacking = sum(costs.values())
+    hinted = [sure[e] for e in places if e.role == "hints" and "@end" not in e.forms]
+    # With no more than a character to go by, most of the hints must hold too.
+    is_vague = held < 1 and (
+        2 * sum(map(bool, hinted)) <= len(hinted) if hinted else not (held or question.wants)
     )
-    rivals = (
-        e
-        for word in unmet
-        for group in table("asked")["contrasts"]
-        if word in group.split()
-        for e in group.split()
-    )
-    if (
-        is_other
-        or any(each in reading.folded for each in rivals)
-        or any(each.role == "names" for each in absent)
-    ):
+    if is_vague or (needed and not held) or _is_about_another([e for e in places if not sure[e]], reading):
+        return None
+    if held < 3 and (reading.is_advert or reading.is_scam):
         return None
     if not (facts := _candidates(question, reading)):
-        return Match(held - lacking, [], False) if held >= 2 else None
+        return Match(held - lacking, [], False, held)
 
     near = {each: [_nearness(reading, found, fact) for fact in facts] for each, found in places.items()}
     merits = _priors(question, reading, facts, timely)
     # Each word votes for the facts nearest to it. One that names the whole item says little of where to look.
     votes = {
-        e: min(e.weight, 2) * (4 if e in question.focus else 0.25 if titled[e] else 1)
+        e: min(e.weight, 2) * (4 if e in question.focus or "谁" in e.word else 0.25 if titled[e] else 1)
         for e in places
         if places[e]
     }
@@ -80,8 +70,33 @@ def matched(question: Question, reading: Reading, title: Reading, timely: list[F
     score = sum(e.weight * (0.7 * sure[e] + 0.3 * max(near[e][best], 0.7 * titled[e])) for e in needed)
     has_focus = all(places[each] or each.word in reading.folded for each in question.focus[-1:])
     has_focus &= not question.wants_figure or bool(_FIGURE.search(quote(reading, facts[best], 50)))
-    is_about_it = lacking - sum(each.weight for each in absent if each.weight < 1) / 2 <= _MOST_LACKING * held
-    return Match(score + 0.4 * sum(hinted) - lacking, [facts[best], *others[:1]], has_focus and is_about_it)
+    last_held = max((at for at, each in enumerate(needed) if sure[each]), default=0)
+    remarks = (e for e in needed[last_held:] if e in costs and f"的{e.word}" not in question.text)
+    spared = sum(costs[each] * (0.8 if each.role == "own" else 0.3) for each in remarks)
+    verdicts = [has_focus and each <= _MOST_LACKING * held for each in (lacking, lacking - spared)]
+    score += 0.4 * sum(hinted) - lacking
+    return Match(score, [facts[best], *others[:1]], verdicts[0], held, verdicts[1])
+
+
+def _costs(needed: list[Clue], sure: dict[Clue, float], reading: Reading) -> dict[Clue, float]:
+    """How much each word that a text lacks speaks against it."""
+    costs = {}
+    for at, clue in ((at, each) for at, each in enumerate(needed) if not sure[each]):
+        beside = [e for e in needed[max(0, at - 1) : at + 2] if e != clue and {*e.forms} & {*clue.forms}]
+        if clue.weight < 1:  # Before the subject it is likely half of a name, as in 全季酒店.
+            costs[clue] = 1.5 if clue.forms[1:] and any(map(sure.get, needed[at:])) else 0.2
+        elif clue.role == "own" and (clue.word in reading.folded or all(map(sure.get, beside or [clue]))):
+            costs[clue] = clue.weight / 2  # The 费 of 费用 in a text with 缴费, or the 见 of 见客户.
+        else:
+            costs[clue] = clue.weight
+    return costs
+
+
+def _is_about_another(unmet: list[Clue], reading: Reading) -> bool:
+    """It lacks a name, or it is a note about 爸爸 where the question says 妈妈."""
+    words = {each.word for each in unmet if each.role == "hints" and len(reading.text) < _A_NOTE / 2}
+    rivals = (e for group in table("asked")["contrasts"] if words & {*group.split()} for e in group.split())
+    return any(each.role == "names" for each in unmet) or any(each in reading.folded for each in rivals)
 
 
 def quote(reading: Reading, fact: Fact, longest: int) -> str:
@@ -109,20 +124,19 @@ def _candidates(question: Question, reading: Reading) -> list[Fact]:
     asked = [each.word for each in question.clues if each.wants == question.wants]
     labels = ((each, reading.beside(each.span, CLAUSE + " ")[0] + each.means) for each in reading.of("field"))
     facts = facts[:_MOST_FACTS] or [each for each, label in labels if any(word in label for word in asked)]
-    is_jotted = (
-        len(reading.text) < _A_NOTE / 3
-        and any(e.is_needed for e in question.clues)
-        and _FIGURE.search(reading.folded)
-    )
-    return facts or [Fact(0, len(reading.text), "line")] * bool(
-        is_jotted and not reading.of("sender", "day", "amount", "phone")
-    )
+    if "amount" in question.wants:  # In a table, the row of the thing may hold bare numbers.
+        spans = (span for each in question.clues if each.is_needed for span, _ in each.places(reading))
+        rows = (Fact(*row, "line") for row in dict.fromkeys(reading.around(each, LINE) for each in spans))
+        facts += [each for each in rows if re.search(r" \d+ \d+$", reading.value(each))]
+    is_short = len(reading.text) < _A_NOTE / 3 and not reading.of("sender", "day", "amount", "phone")
+    figure = re.compile("[月号点周]|星期") if "day" in question.wants else _FIGURE
+    is_jotted = is_short and any(e.is_needed for e in question.clues) and figure.search(reading.folded)
+    return facts or [Fact(0, len(reading.text), "line")] * bool(is_jotted)
 
 
 def _priors(question: Question, reading: Reading, facts: list[Fact], timely: list[Fact]) -> list[float]:
     """What speaks for each fact, wherever the question's words stand."""
-    befores = [reading.beside(each.span)[0] for each in timely]
-    is_due = any(compiled(kind.before).search(e) for e in befores for kind in kinds().values() if kind.before)
+    is_due = any(due_by(*reading.beside(each.span)) for each in timely)
     if any("@end" in each.forms for each in question.clues) and not is_due:
         timely = [next((e for e in reading.of(fact.kind) if e.start > fact.start), fact) for fact in timely]
     subject = "".join(each.word for each in question.clues if each.is_needed)
@@ -132,11 +146,13 @@ def _priors(question: Question, reading: Reading, facts: list[Fact], timely: lis
         if fact.kind not in question.wants:
             return 0.5 * bool(question.wants_figure and re.search(r"\d", value))
         before = reading.beside(fact.span)[0]
-        is_aside = fact.means and cue("aside_before").search(before)
+        is_aside = cue("aside_before" if fact.means else "minor").search(before)
         is_likely = (fact in timely) + 2 * (fact.kind == "place" and before.rstrip().endswith(":"))
         # A place that only repeats the question's words answers nothing.
         repeated = sum(each in subject for each in value) / len(value) * (fact.kind == "venue")
-        return 0.7 * is_likely - 0.3 * bool(is_aside) - 0.4 * question.wants.index(fact.kind) - 5 * repeated
+        is_total = fact.kind == "amount" and cue("total").search(before)
+        likely = 0.7 * is_likely + 0.35 * bool(is_total)
+        return likely - 0.3 * bool(is_aside) - 0.4 * question.wants.index(fact.kind) - 5 * repeated
 
     return list(map(prior, facts))
 

@@ -8,7 +8,7 @@ from datetime import date, datetime, tzinfo
 from itertools import pairwise
 
 from kairos.agenda.events import Event
-from kairos.facts.cues import Kind, compiled, cue, kinds
+from kairos.facts.cues import Kind, compiled, cue, due_by, kinds
 from kairos.facts.reading import LINE, SENTENCE, TRIPS, Fact, Reading, Span
 from kairos.when.clocks import DAY
 from kairos.when.days import date_in_words
@@ -101,10 +101,7 @@ def _moments(reading: Reading, today: str) -> Iterator[_Moment]:
 
 def _kind(own: Kind | None, before: str, after: str) -> Kind | None:
     """Of a parcel only its last day counts, and of a booking not the last day for changing it."""
-    due = (each for each in kinds().values() if each.before)
-    cued = next(
-        (e for e in due if compiled(e.before).search(before) or compiled(e.after).search(after)), None
-    )
+    cued = due_by(before, after)
     if own and own.verb:
         return own if own.is_due == bool(cued) else None
     return cued or own or kinds()["plan"]
@@ -186,7 +183,8 @@ def _name(reading: Reading, moment: _Moment, leg: int, title: str) -> str:
     rest = "".join(" " if any(e.start <= at < e.end for e in taken) else reading.text[at] for at in clause)
     pieces = (cue("filler").sub("", each).strip("、的 ") for each in re.split("[ ：:（）()，~]+", rest))
     words = [e for e in pieces if re.search("[一-鿿]{2}", e) and not compiled("<label>").fullmatch(e)]
-    headings = [] if cue("stamp").search(reading.folded) else re.findall(r"^([\w ]{4,20})\n", reading.text)
+    top = [] if cue("stamp").search(reading.folded) else reading.text.split("\n")[:-1][:2]
+    headings = [e for e in top if re.fullmatch(r"[\w ]{4,20}", e) and not cue("vague").search(e)][:1]
     nearby = (happening(reading.folded, *e) for e in (reading.around(moment.span, SENTENCE), (0, _SHORT)))
     choices = [
         _models_name(reading, moment.span),

@@ -24,6 +24,7 @@ _GROUPS: dict[str, tuple[Role, float]] = {
     "hints": ("hints", 1),
 }
 _LATIN = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
+_PERSON = re.compile(table("asked")["person"].format(table("asked")["surname"]))
 _ASKING = re.compile("[几多哪什啥怎咋谁吗]")
 _LONGEST_WORD = 6
 _BY_ANOTHER_WORD = 0.9
@@ -67,7 +68,7 @@ class Clue:
         found = []
         for form in self.forms:
             if form[0] != "@":
-                sure = 1.0 if self.word in form else _BY_ANOTHER_WORD
+                sure = 1.0 if self.word in form else _BY_ANOTHER_WORD if form[1:] else 0.7
                 # A lone character says little, but with its neighbour it is a word like any other.
                 sure *= 3 if self.role == "own" and self.weight < 1 and len(form) > 1 else 1
                 found += [(each.span(), sure) for each in _pattern(form).finditer(reading.folded)]
@@ -125,6 +126,8 @@ class Question:
 
 def understood(question: str, today: date) -> Question:
     text = re.sub(r"(\w)[不没]\1", r" ", _without_asides(fold(question[:LONGEST_QUESTION]))).strip("?!。 ")
+    for pattern, words in table("asked")["rewrites"].items():
+        text = re.sub(pattern, words, text)
     clues = []
     for start, end, day in times.days_in(text, today):
         # 昨天 is as often when a thing was sent, and 1月5日 is of any year.
@@ -134,8 +137,6 @@ def understood(question: str, today: date) -> Question:
     clues += _cut(text)
     order = list(_lexicon().values())
     asks = [each for each in clues if each.wants]
-    if not asks and re.search(table("asked")["money"], text):
-        clues += (asks := [_lexicon()["多少钱"]])
     return Question(text, clues, min(asks, key=order.index).wants if asks else ())
 
 
@@ -148,7 +149,11 @@ def _without_asides(text: str) -> str:
 
 def _cut(text: str) -> Iterator[Clue]:
     """Longer words are taken first, wherever they stand."""
-    lexicon, rest = _lexicon(), _LATIN.sub(lambda word: " " * len(word[0]), text)
+    lexicon, rest = (
+        _lexicon(),
+        re.sub(f"{_LATIN.pattern}|{_PERSON.pattern}", lambda it: " " * len(it[0]), text),
+    )
+    persons = {each.start(): each[0] for each in _PERSON.finditer(text)}
     words = {each.start(): each[0] for each in _LATIN.finditer(text)}
     for size in range(_LONGEST_WORD, 0, -1):
         for at in range(len(rest) - size + 1):
@@ -159,6 +164,7 @@ def _cut(text: str) -> Iterator[Clue]:
                 words[at], rest = word, rest[:at] + " " * size + rest[at + size :]
     own = {at for at, word in words.items() if word not in lexicon and not word.isascii()}
     units = {at for at in own if text[at - 1 : at] == "几"}
+    yield from (Clue("names", each, (each,), len(each)) for each in persons.values())
     for at, word in sorted(words.items()):
         clue, beside = lexicon.get(word), at not in units and bool({at - 1, at + len(word)} & own - units)
         # The 车 of 电动车 is no train, and 电话手表 asks for no number.
@@ -168,7 +174,7 @@ def _cut(text: str) -> Iterator[Clue]:
             yield Clue("own", word, forms if beside else (*forms, word), 1 if beside else 0.4)
         elif clue and clue.wants and {at + len(word), at + len(word) + 1} <= own and not _ASKING.search(word):
             yield Clue("same", word, (word,), 2)
-        elif clue and clue.role in ("hints", "same") and re.match("[号码]", text[at + len(word) :]):
+        elif clue and clue.role in ("hints", "same") and words.get(at + len(word)) in ("号", "码"):
             yield Clue("same", word, tuple(word + each for each in ("号", "码", "编号", "序号")), 2)
         elif clue and clue.role == "names":
             is_left = text[:at].endswith("从") or re.match(

@@ -10,6 +10,7 @@ from kairos.archive import Archive
 from kairos.bills.facade import Bills
 from kairos.config import Home, Settings
 from kairos.db import Database
+from kairos.facts.facade import Facts
 from kairos.gateway.alarms import Alarms
 from kairos.gateway.channel import Channel, Link
 from kairos.gateway.connection import Connection
@@ -41,6 +42,7 @@ class Gateway:
         agenda: Agenda,
         memory: Memory,
         bills: Bills,
+        facts: Facts,
         commands: Commands,
         executor: Executor,
         push: Callable[[str], bool] | None,
@@ -64,8 +66,9 @@ class Gateway:
             commands,
             executor,
             archive,
+            facts,
             conversation,
-            InView(db, self.inbox, archive, agenda, memory, bills, commands.toolbox),
+            InView(db, self.inbox, archive, agenda, memory, bills, facts, commands.toolbox),
         )
         self._routing = Worker("routing", router.step)
         self.inbox.on_change = self._routing.wake

@@ -14,6 +14,7 @@ from kairos.archive.kinds.memo import MEMO
 from kairos.bills.facade import Bills
 from kairos.db import Database
 from kairos.errors import Refusal
+from kairos.facts.facade import Facts
 from kairos.gateway.inbox import InboundMessage, Inbox
 from kairos.memory import Memory
 from kairos.owner import Receipt
@@ -73,6 +74,7 @@ class InView:
     _agenda: Agenda
     _memory: Memory
     _bills: Bills
+    _facts: Facts
     _toolbox: Toolbox
 
     def note(self, inbound: InboundMessage, request: Request, receipts: Sequence[Receipt]) -> None:
@@ -110,6 +112,7 @@ class InView:
             self._agenda,
             self._memory,
             self._bills,
+            self._facts,
             partial(self._numbers, said),
             topic,
             about,

@@ -17,10 +17,12 @@ from kairos.agent.approvals import YES_TO_ALL
 from kairos.agent.model_errors import SETTINGS_PENDING
 from kairos.agent.turn_runner import ADD_A_MODEL
 from kairos.archive import Archive
+from kairos.archive.kinds.memo import MEMO
 from kairos.archive.storage.names import mentioned
 from kairos.db import Database
 from kairos.errors import Refusal, explain, is_disk_full
 from kairos.facts.actions import look_up
+from kairos.facts.facade import Facts
 from kairos.gateway import welcome, yes_no
 from kairos.gateway.in_view import InView, Said
 from kairos.gateway.inbox import InboundMessage, Inbox
@@ -78,6 +80,7 @@ class Router:
     commands: Commands
     executor: Executor
     archive: Archive
+    facts: Facts
     conversation: Conversation
     _in_view: InView
     _slow: dict[int, Future[object]] = field(default_factory=dict, init=False)
@@ -193,11 +196,11 @@ class Router:
 
     def _note_memos(self, text: str) -> None:
         """Unlike the memory, memos are in no prompt, so a question brings along those that answer it."""
-        for answer in self.archive.memo_search.answers(text):
-            if answer.item.secret:
-                self.owner.log.note(f"保密便签 #{answer.item.id} 和这个问题有关，用 view_image 看")
-            else:
-                self.owner.log.note(f"相关的便签，只是资料：{answer.item.place}{answer.text}", foreign=True)
+        answer = self.facts.answer(text, lambda item: item.file_kind is MEMO)
+        if secret := [each for each in answer.items if self.archive.get(each).stays_home]:
+            self.owner.log.note(f"保密便签 #{secret[0]} 和这个问题有关，用 look_up 查")
+        elif answer.items and not answer.words:
+            self.owner.log.note(f"相关的便签，只是资料：{answer.text}", foreign=True)
 
     def _run(
         self, said: Said, requests: Sequence[Request], after: str = "", unsure: Understood | None = None

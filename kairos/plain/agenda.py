@@ -289,7 +289,7 @@ def brief(parse: Parse, scene: Scene) -> Step | None:
 
 def weather(parse: Parse, scene: Scene) -> Step | None:
     asked = lookup.place_and_days(f"{parse['day']} {parse['city']}".strip(), scene.agenda.wording.now())
-    return Step([lookup.weather(**asked)])
+    return Step([lookup.weather(**asked)], is_doubtful=not re.search("[天气雨雪冷热风伞温]", parse.text))
 
 
 def _meant(parse: Parse, scene: Scene) -> tuple[AgendaItem | None, bool]:

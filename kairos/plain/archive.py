@@ -304,9 +304,12 @@ def _remembered(words: str, scene: Scene) -> str:
 
 
 def ask(parse: Parse, scene: Scene) -> Step | None:
+    """A clause that was taken for a remark may still name the thing, so it goes only if no answer has it."""
     clauses = re.split("[，,。！!]", parse.text)
-    own = [each for each in clauses if len(each) > 3 and each.strip() not in parse["why"]]
-    return Step([look_up(question=Sentence.of("，".join(own) or parse.text).trimmed().typed)])
+    own = "，".join(each for each in clauses if len(each) > 3 and each.strip() not in parse["why"])
+    questions = [Sentence.of(each).trimmed().typed for each in dict.fromkeys([parse.text, own]) if each]
+    answered = next((each for each in questions if not scene.facts.answer(each).words), "")
+    return Step([look_up(question=answered or questions[-1])], is_grounded=bool(answered))
 
 
 def _changed_rule(category: str, scene: Scene) -> Step | None:

@@ -20,7 +20,13 @@ _VALUES = ("amount", "day", "seller", "kind", "currency", "number", "claimed", "
 
 
 def sum_bills(parse: Parse, scene: Scene) -> Step | None:
-    return Step([actions.sum_bills(query=_which(parse, scene))])
+    which = _which(parse, scene)
+    is_about_bills = _has_bills(which, scene) if which else re.search("票|报|账|花|共", parse.text)
+    return Step([actions.sum_bills(query=which)], is_doubtful=isinstance(which, str) and not is_about_bills)
+
+
+def show_company(parse: Parse, scene: Scene) -> Step | None:
+    return Step([actions.show_company()], is_doubtful=not scene.bills.corrections.company().name)
 
 
 def pack(parse: Parse, scene: Scene) -> Step | None:

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 
 from kairos.archive import actions
 from kairos.errors import Refusal
-from kairos.plain import agenda, archive, bills, entries
+from kairos.plain import agenda, archive, bills, entries, events
 from kairos.plain.model import Intent, fits_exactly, model
 from kairos.plain.parse import Parse, Resolver, Step, Understood
 from kairos.plain.scene import Scene
@@ -72,6 +72,8 @@ class Judge:
             return self._no_request(ranked, intent, certainty, len(tokens))
         parse, step, keeping = best.parse, best.step, _share(ranked, *_WORTH_KEEPING)
         known = Understood(intents=[parse.intent], certainty=certainty)
+        if parse.intent.name != "ask" and _ASKS.search(self.message) and _may_miss_the_point(parse, step):
+            known = replace(known, may_be_a_question=True)
         if isinstance(step, Refusal):
             choices = step.choices if isinstance(step, entries.Which) else ()
             return replace(
@@ -138,7 +140,7 @@ class Judge:
 
     def _resolver(self, intent: Intent) -> Resolver | None:
         found: Resolver | None = next(
-            filter(None, (vars(each).get(intent.name) for each in (agenda, archive, bills))), None
+            filter(None, (vars(each).get(intent.name) for each in (agenda, archive, bills, events))), None
         )
         return found or (self._by_its_slots if intent.name in self.toolbox else None)
 
@@ -168,6 +170,15 @@ def _preview(requests: Sequence[Request], scene: Scene) -> str:
         )
         lines.append(f"{re.split('[，；]', help_of(request.action))[0]}：{' '.join(values)}".rstrip("："))
     return f"是要{'；'.join(lines)}吗？"
+
+
+def _may_miss_the_point(parse: Parse, step: Step | Refusal) -> bool:
+    """It would say that there is nothing, or show something though words are left over: 右眼多少度."""
+    if isinstance(step, Refusal):
+        return True
+    return not any(each.action.changes for each in step.requests) and bool(
+        step.is_doubtful or parse.unknown[1:]
+    )
 
 
 def _is_doubtful(parse: Parse, step: Step) -> bool:

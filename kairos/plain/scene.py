@@ -8,6 +8,7 @@ from typing import Literal
 from kairos.agenda import Agenda, Reminder, Todo
 from kairos.archive import Archive
 from kairos.bills.facade import Bills
+from kairos.facts.facade import Facts
 from kairos.memory import Memory
 from kairos.tools.registry import Request
 
@@ -40,6 +41,7 @@ class Scene:
     agenda: Agenda
     memory: Memory
     bills: Bills
+    facts: Facts
     numbers: Callable[[Items], list[int]]
     """Raises `Refusal` where it could be one item or another."""
     topic: Topic = ""

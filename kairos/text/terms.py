@@ -68,11 +68,6 @@ def pieces(words: str) -> list[Piece]:
     return list(_cut(_WRITTEN_RUN, words))
 
 
-def asked(question: str) -> list[str]:
-    """The distinct terms of a question's subject, as `squeezed` spells them."""
-    return list(dict.fromkeys(squeezed(each.text) for each in pieces(subject(question))))
-
-
 def fit(question: str, text: str) -> float:
     """The share of the question's subject that the text holds. 密码 alone does not answer 邮箱密码."""
     words, text = subject(question), squeezed(text)

@@ -111,7 +111,7 @@ def test_an_expense_with_no_document_is_counted_claimed_and_undone(kairos):
     _, [pack] = packed(kairos, "/pack 1")
     assert list(openpyxl.load_workbook(pack.open("报销明细.xlsx")).active.values)[1][-1] == "没有票据"
     kairos.ask("/undo"), kairos.ask("/undo")
-    assert kairos.ask("/bills") == "没有票据。"
+    assert kairos.ask("/bills") == "没有找到票据。"
 
 
 def test_a_model_makes_several_corrections_and_a_claim(month):

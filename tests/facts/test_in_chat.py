@@ -152,3 +152,52 @@ def test_a_model_adds_only_what_stands_in_the_text(clock, assistant):
     assert "编的" not in offer
     assert "芝麻开门" in assistant.ask("/lookup 老周的暗号是什么")
     assert "1208" not in assistant.ask("/lookup 老周的房号")
+
+
+def test_a_forwarded_ticket_is_asked_about_sent_reminded_of_and_put_in_the_calendar_in_plain_words(chat):
+    assert "要提前 2 小时提醒你吗" in chat.ask(TRAIN)
+    chat.ask("提前一天提醒我")
+    assert ringing(chat) == ["01-04 09:00"]
+    chat.ask("发车前一个半小时提醒我")
+    assert ringing(chat) == ["01-05 07:30"]
+    assert "7车12A" in chat.app.agenda.reminders.pending()[0].text
+    assert "G13" in chat.ask("下周有啥安排")
+    assert chat.ask("去上海的车几点").startswith("1月5日 周二 09:00，G13")
+    assert chat.ask("发我").startswith("0001-G13")
+    chat.wechat.say("加到日历")
+    assert b"G13" in chat.hears("日程.ics").data
+
+
+def test_events_are_chosen_and_closed_by_their_names(chat):
+    chat.ask("【平安产险】您的车险将于2027年2月14日到期，请及时续保，详询95511。")
+    chat.ask(NOTICE)
+    chat.ask("只要家长会")
+    chat.ask("车险到期前一个月提醒我")
+    assert ringing(chat) == ["01-08 13:00", "01-14 09:00"]
+    chat.ask("餐费交了")
+    chat.ask("家长会不去了")
+    assert ringing(chat) == ["01-14 09:00"]
+    assert len(chat.app.agenda.events.coming()) == 2
+
+
+def test_parcels_are_listed_and_fetched_in_plain_words(chat):
+    for each in PARCELS:
+        chat.ask(each)
+    assert "88231907" in chat.ask("我还有什么快递")
+    assert "已记为取了" in chat.ask("中通的取了")
+    assert "3-2-1104" not in chat.ask("我还有什么快递")
+    assert "已记为取了" in chat.ask("取了")
+    assert not chat.app.agenda.events.coming()
+
+
+def test_questions_in_plain_words_reach_memos_reminders_and_last_week(chat, clock):
+    save(chat, "小满鞋码33", "血压 128/82", "眼镜右眼375度")
+    chat.ask("明天下午3点提醒我开会")
+    assert chat.ask("小满鞋码多少") == "小满鞋码33（#1，12月31日）"
+    assert "128/82" in chat.ask("血压记录")
+    assert "375" in chat.ask("我右眼多少度")
+    assert "15:00" in chat.ask("明天的会是几点")
+    assert chat.ask("小雨鞋码多少").startswith("没有找到")
+    chat.ask("/cancel 1")
+    clock.shift(timedelta(7))
+    assert "小满鞋码" in chat.ask("上周我都干了啥")
