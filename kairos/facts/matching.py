@@ -13,6 +13,8 @@ _MOST_PLACES, _MOST_FACTS = 8, 60
 _ALL_VOTES = 3.5
 _AS_GOOD = 0.15
 _FIGURE = re.compile(r"[\d一两二三四五六七八九十半]")
+_JOTTED = ("amount", "day", "clock", "place", "seat", "code", "pickup")
+"""The kinds that a note may give in a shape of its own."""
 _A_NOTE = 120
 """Only in a text this short is whatever follows 在 a place."""
 
@@ -68,7 +70,7 @@ def matched(question: Question, reading: Reading, title: Reading, timely: list[F
         if e.kind == facts[best].kind != "line" and reading.value(e) != reading.value(facts[best])
     ]
     score = sum(e.weight * (0.7 * sure[e] + 0.3 * max(near[e][best], 0.7 * titled[e])) for e in needed)
-    has_focus = all(places[each] or each.word in reading.folded for each in question.focus[-1:])
+    has_focus = all(places[e] or e.word in reading.folded for e in question.focus[-1:] if e.is_needed)
     has_focus &= not question.wants_figure or bool(_FIGURE.search(quote(reading, facts[best], 50)))
     last_held = max((at for at, each in enumerate(needed) if sure[each]), default=0)
     remarks = (e for e in needed[last_held:] if e in costs and f"的{e.word}" not in question.text)
@@ -84,7 +86,7 @@ def _costs(needed: list[Clue], sure: dict[Clue, float], reading: Reading) -> dic
     for at, clue in ((at, each) for at, each in enumerate(needed) if not sure[each]):
         beside = [e for e in needed[max(0, at - 1) : at + 2] if e != clue and {*e.forms} & {*clue.forms}]
         if clue.weight < 1:  # Before the subject it is likely half of a name, as in 全季酒店.
-            costs[clue] = 1.5 if clue.forms[1:] and any(map(sure.get, needed[at:])) else 0.2
+            costs[clue] = 1.2 if clue.forms[1:] and any(map(sure.get, needed[at:])) else 0.2
         elif clue.role == "own" and (clue.word in reading.folded or all(map(sure.get, beside or [clue]))):
             costs[clue] = clue.weight / 2  # The 费 of 费用 in a text with 缴费, or the 见 of 见客户.
         else:
@@ -127,10 +129,11 @@ def _candidates(question: Question, reading: Reading) -> list[Fact]:
     if "amount" in question.wants:  # In a table, the row of the thing may hold bare numbers.
         spans = (span for each in question.clues if each.is_needed for span, _ in each.places(reading))
         rows = (Fact(*row, "line") for row in dict.fromkeys(reading.around(each, LINE) for each in spans))
-        facts += [each for each in rows if re.search(r" \d+ \d+$", reading.value(each))]
+        facts += [each for each in rows if re.search(r" (?:\d+ \d+|\d+\.\d\d)$", reading.value(each))]
     is_short = len(reading.text) < _A_NOTE / 3 and not reading.of("sender", "day", "amount", "phone")
     figure = re.compile("[月号点周]|星期") if "day" in question.wants else _FIGURE
-    is_jotted = is_short and any(e.is_needed for e in question.clues) and figure.search(reading.folded)
+    named = [e for e in question.clues if e.is_needed]
+    is_jotted = is_short and named and figure.search(reading.folded) and question.wants[0] in _JOTTED
     return facts or [Fact(0, len(reading.text), "line")] * bool(is_jotted)
 
 
@@ -144,7 +147,7 @@ def _priors(question: Question, reading: Reading, facts: list[Fact], timely: lis
     def prior(fact: Fact) -> float:
         value = reading.folded[fact.start : fact.end]
         if fact.kind not in question.wants:
-            return 0.5 * bool(question.wants_figure and re.search(r"\d", value))
+            return 0.5 * bool((question.wants_figure or question.wants) and re.search(r"\d", value))
         before = reading.beside(fact.span)[0]
         is_aside = cue("aside_before" if fact.means else "minor").search(before)
         is_likely = (fact in timely) + 2 * (fact.kind == "place" and before.rstrip().endswith(":"))

@@ -175,7 +175,7 @@ def _cut(text: str) -> Iterator[Clue]:
         elif clue and clue.wants and {at + len(word), at + len(word) + 1} <= own and not _ASKING.search(word):
             yield Clue("same", word, (word,), 2)
         elif clue and clue.role in ("hints", "same") and words.get(at + len(word)) in ("号", "码"):
-            yield Clue("same", word, tuple(word + each for each in ("号", "码", "编号", "序号")), 2)
+            yield Clue("same", word, tuple(word + e for e in ("号", "码", "编号", "序号", "(", ":")), 2)
         elif clue and clue.role == "names":
             is_left = text[:at].endswith("从") or re.match(
                 ".?(?:出发|起飞|[到去回飞])", text[at + len(word) :]

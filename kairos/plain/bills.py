@@ -9,7 +9,7 @@ from kairos.bills import actions
 from kairos.bills.arguments import Decision, expense_in, keys_in, query_in
 from kairos.bills.expenses import Stage
 from kairos.errors import Refusal
-from kairos.plain.archive import pointed_at
+from kairos.plain.archive import ask, pointed_at
 from kairos.plain.parse import Parse, Step
 from kairos.plain.pointing import items_in, query_of
 from kairos.plain.scene import Scene
@@ -21,8 +21,10 @@ _VALUES = ("amount", "day", "seller", "kind", "currency", "number", "claimed", "
 
 def sum_bills(parse: Parse, scene: Scene) -> Step | None:
     which = _which(parse, scene)
-    is_about_bills = _has_bills(which, scene) if which else re.search("票|报|账|花|共", parse.text)
-    return Step([actions.sum_bills(query=which)], is_doubtful=isinstance(which, str) and not is_about_bills)
+    if not which and parse.unknown[1:] and not re.search("票|报|账|花|共", parse.text):
+        return ask(parse, scene)  # The words that are left over name something else.
+    has_none = isinstance(which, str) and which != "" and not _has_bills(which, scene)
+    return Step([actions.sum_bills(query=which)], is_doubtful=has_none)
 
 
 def show_company(parse: Parse, scene: Scene) -> Step | None:

@@ -82,8 +82,8 @@ class Judge:
                 is_kept=keeping > 0.3 or (len(tokens) > 20 and not choices),
                 choices=choices,
             )
-        proposal = step.question or _preview(step.requests, scene)
         changes = any(each.action.changes not in (None, "send") for each in step.requests)
+        proposal = step.question or (_preview(step.requests, scene) if changes else "")
         if not changes or (certainty >= SURE and not _is_doubtful(parse, step)):
             return replace(known, requests=step.requests, proposal=proposal)
         if parse.intent.name == "memo":  # Keeping all of it is safe, and spares a question.

@@ -68,6 +68,7 @@ from kairos.text.folding import fold
 from scripts.bench import search
 from scripts.bench._progress import track
 from scripts.bench._requests_world import ZONE, _until
+from tests.servers.lookup import LookupServer
 
 DATA = Path(__file__).parent / "data" / "facts"
 NOW = "2026-12-31T10:00+08:00"
@@ -149,10 +150,11 @@ def judge_answer(line: dict, question: dict, sent: list[OutboundMessage]) -> Ite
 
 @contextmanager
 def running() -> Iterator[App]:
-    """With no channel, answers stay in the outbox."""
-    settings = Settings(timezone=ZONE.key, model=ModelSettings())
-    with tempfile.TemporaryDirectory() as root, closing(App(Home(Path(root)), settings)) as app:
-        yield app
+    """With no channel, answers stay in the outbox. A question may be taken for one about the weather."""
+    with LookupServer() as server, tempfile.TemporaryDirectory() as root:
+        settings = Settings(timezone=ZONE.key, model=ModelSettings(), weather=server.weather_section())
+        with closing(App(Home(Path(root)), settings)) as app:
+            yield app
 
 
 def say(app: App, text: str) -> list[OutboundMessage]:

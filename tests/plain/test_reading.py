@@ -122,4 +122,5 @@ def test_every_example_that_is_offered_is_read_as_its_intent(world):
         for name, example in examples.items()
         if not world.read(example, world.after_a_picture).is_a(name)
     }
-    assert unread <= {"snooze", "skip"}  # These need a reminder that has rung, or one for that day.
+    # These need a reminder that has rung, one for that day, or an event.
+    assert unread <= {"snooze", "skip", "remind_of", "close_events"}
