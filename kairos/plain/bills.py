@@ -105,7 +105,7 @@ def _which(parse: Parse, scene: Scene) -> str | list[int]:
     if parse["query"]:  # The reader may cut 一共 in two, and every pack has the originals.
         terms = (each[:-1] if f"{each}共" in parse.text else each for each in parse.each("query"))
         return " ".join(each for each in terms if not each.endswith("原件"))
-    words = parse["thing"]
+    words = re.sub("(?<=[0-9]) [^0-9号]$", "", parse["thing"])  # It may run on into the next word: #12 日.
     if re.fullmatch("|[这那]些(?:发票|票据?)?|它们", words) and not (
         scene.topic == "items" and scene.is_fresh
     ):
@@ -116,7 +116,7 @@ def _which(parse: Parse, scene: Scene) -> str | list[int]:
     items = items_in(words, scene)
     if (not items or items.query) and _has_bills(named := " ".join(query_of(Sentence.of(words))), scene):
         return named.strip()
-    return pointed_at(parse, scene, several=True) or words
+    return pointed_at(replace(parse, thing=words), scene, several=True) or words
 
 
 def _has_bills(which: str | list[int], scene: Scene) -> bool:
