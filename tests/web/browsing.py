@@ -10,7 +10,7 @@ from tests.waiting import until
 
 BROWSER = os.environ.get("TEST_BROWSER", "chromium")
 in_chromium_only = pytest.mark.skipif(
-    BROWSER != "chromium", reason="needs Playwright's downloads, clipboard or screenshots"
+    BROWSER != "chromium", reason="needs Playwright's downloads, clipboard, screenshots or own requests"
 )
 on_both_screens = pytest.mark.parametrize("screen", ["desktop", "phone"])
 on_a_phone = pytest.mark.parametrize("screen", ["phone"])

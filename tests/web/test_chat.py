@@ -118,6 +118,7 @@ def test_a_draft_outlasts_news_an_input_method_a_failed_send_and_a_reload(site, 
     expect(chat.mine).to_have_count(1)
 
 
+@in_chromium_only
 def test_a_retry_after_a_lost_answer_sends_nothing_twice_and_keeps_what_was_typed_meanwhile(site, page, chat):
     page.route("**/chat", lambda route: route.abort())
     page.route("**/chat/say", lambda route: (route.fetch(), route.abort()), times=1)

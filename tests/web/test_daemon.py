@@ -13,7 +13,7 @@ from tests.daemon import Daemon, configure
 from tests.pictures import screenshot
 from tests.servers.model import Reply
 from tests.waiting import until
-from tests.web.browsing import fits
+from tests.web.browsing import fits, in_chromium_only
 from tests.web.chatting import Chat
 
 ALL_IS_WELL = "消息收发正常"
@@ -31,6 +31,7 @@ def link_of(daemon):
     return re.search(r"http://\S+token=\w+", daemon.output)[0]
 
 
+@in_chromium_only
 @pytest.mark.parametrize("screen", ["phone"])
 def test_kairos_can_be_tried_with_no_login_and_no_model_and_wechat_misses_no_reminder(site, page, wechat):
     wechat.auto_confirm = False

@@ -111,9 +111,10 @@ def test_among_many_reminders_an_editor_and_the_todos_are_in_reach_and_a_draft_i
         "button => { scrollBy(0, button.getBoundingClientRect().bottom - 580); button.click(); }"
     )
     assert is_whole_and_uncovered(page.locator(".editing").get_by_role("button", name="保存"))
-    press(page, "推迟", ".editing")
+    box = page.locator(".editing").get_by_role("button", name="推迟").bounding_box()
+    page.mouse.click(box["x"] + 10, box["y"] + 10)
     expect(receipt := page.locator("#toast")).to_be_visible()
-    assert receipt.bounding_box()["y"] < 100
+    assert receipt.bounding_box()["y"] < 100 < 320 < box["y"]
     press(page, "关掉提示")
     expect(receipt).to_be_hidden(timeout=3000)
     page.get_by_role("link", name="待办 1").click()

@@ -41,7 +41,7 @@ def open_daemon(home, wechat, browser):
             configure(home, ilink=wechat.section(), **sections)
             daemon = stack.enter_context(Daemon(home, env))
             page = stack.enter_context(browser.new_context(**PHONE)).new_page()
-            page.on("pageerror", faults.append)
+            page.on("pageerror", lambda error: faults.append(error))
             page.goto(until(lambda: re.search(r"http://\S+token=\w+", daemon.output))[0])
             return daemon, page
 
@@ -75,7 +75,7 @@ def test_a_wrong_address_is_named_a_hanging_one_is_cancelled_and_a_mistyped_mode
 ):
     wechat.log_in(home)
     _, page = open_daemon(model=model.section(), vision={"name": "eyes"})
-    page.get_by_role("link", name="设置").click()
+    page.get_by_role("link", name="设置", exact=True).click()
     before = home.settings.read_bytes()
     for address in (f"http://127.0.0.1:{free_port()}/v1", model.url.replace("http", "https")):
         expect(answer := try_model(page, base_url=address)).to_contain_text(
@@ -239,7 +239,7 @@ def test_a_new_model_waits_for_the_turn_in_hand_and_never_gets_the_stored_key(
     may_answer = threading.Event()
     model.answer = Roles(chat=lambda request: may_answer.wait(60) and "旧模型答的。")
     _, page = open_daemon({"KAIROS_PUSH__URL": "json://127.0.0.1:1/"}, model=model.section())
-    page.get_by_role("link", name="设置").click()
+    page.get_by_role("link", name="设置", exact=True).click()
     expect(step(page, "备用通道")).to_contain_text("环境变量 KAIROS_PUSH__URL")
     wechat.say("在吗")
     until(lambda: model.requests)
