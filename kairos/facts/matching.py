@@ -76,7 +76,7 @@ def matched(question: Question, reading: Reading, title: Reading, timely: list[F
     remarks = (e for e in needed[last_held:] if e in costs and f"的{e.word}" not in question.text)
     spared = sum(costs[each] * (0.8 if each.role == "own" else 0.3) for each in remarks)
     verdicts = [has_focus and each <= _MOST_LACKING * held for each in (lacking, lacking - spared)]
-    score += 0.4 * sum(hinted) - lacking
+    score += 0.4 * sum(hinted) - lacking - (facts[best].kind == "code" != question.wants[0])
     return Match(score, [facts[best], *others[:1]], verdicts[0], held, verdicts[1])
 
 
@@ -123,6 +123,8 @@ def _candidates(question: Question, reading: Reading) -> list[Fact]:
         clauses = (Fact(start + 1, end, "line") for start, end in zip([-1, *ends], ends, strict=False))
         return [each for each in clauses if reading.value(each)]
     facts = [e for e in reading.of(*question.wants) if e.kind != "whereabouts" or len(reading.text) < _A_NOTE]
+    if question.wants[0] != "code":  # A code of no known kind is the last resort.
+        facts = [each for each in facts if each.kind != "code"] or facts
     asked = [each.word for each in question.clues if each.wants == question.wants]
     labels = ((each, reading.beside(each.span, CLAUSE + " ")[0] + each.means) for each in reading.of("field"))
     facts = facts[:_MOST_FACTS] or [each for each, label in labels if any(word in label for word in asked)]

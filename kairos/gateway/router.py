@@ -153,7 +153,8 @@ class Router:
         else:
             needs_model = SETTINGS_PENDING if self.conversation.settings_pending() else _NEEDS_A_MODEL
             after = understood.answer or ("" if understood.is_kept or understood.question else needs_model)
-            self._run(said, [file_text(text=text)] * understood.is_kept, after, understood)
+            filing = file_text(text=text, may_ask=not understood.question)  # One 好 answers one question.
+            self._run(said, [filing] * understood.is_kept, after, understood)
 
     def _keep_pasted(self, said: Said, text: str, understood: Understood) -> None:
         """It is filed like a picture. To the model it is outside text, whatever it says."""

@@ -12,8 +12,8 @@ from kairos.tools.registry import Call, tool
 
 
 @tool(changes="label", model=False)
-def file_text(archive: Archive, call: Call, text: str) -> Receipt:
-    receipt = archive.memos.save(text, key=call.key, route=call.route)
+def file_text(archive: Archive, call: Call, text: str, *, may_ask: bool = True) -> Receipt:
+    receipt = archive.memos.save(text, key=call.key, route=call.route if may_ask else None)
     verb = "已存档过" if archive.is_repeat(call.key) else "已存档"
     return replace(
         receipt, change="archive", words=f"{verb} {archive.get(receipt.items[0]).place}", marked=False

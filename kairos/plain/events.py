@@ -10,10 +10,14 @@ from kairos.plain.pointing import items_in
 from kairos.plain.scene import Scene
 from kairos.plain.tokens import CLOCK
 
+_LONGEST = 22
+"""In symbols. A longer message with 提前一天 in it is about something else."""
+
 
 def remind_of(parse: Parse, scene: Scene) -> Step | None:
     ids, which, chosen = _meant(parse, scene)
-    if not chosen or not (parse["ahead"] or which) or any(each.symbol == CLOCK for each in parse.tokens):
+    says_more = len(parse.tokens) > _LONGEST or any(each.symbol == CLOCK for each in parse.tokens)
+    if not chosen or not (parse["ahead"] or which) or says_more:
         return None
     ahead = re.sub("^[前头]一?天$", "一天", parse["ahead"])
     return Step(

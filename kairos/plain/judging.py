@@ -91,7 +91,10 @@ class Judge:
         # What may be a note must not be lost to a no.
         may_be_a_note = keeping > (0.15 if _is_asked_for(parse) else 0.01) or parse["other"]
         is_kept = bool(may_be_a_note) and (keeping > 0.5 or not step.is_grounded)
-        return replace(known, requests=step.requests, question=proposal, is_kept=is_kept)
+        asks = bool(re.search("哪|什么|多少|啥", self.message))
+        return replace(
+            known, requests=step.requests, question=proposal, is_kept=is_kept, may_be_a_question=asks
+        )
 
     def _readings(self, ranked: Ranked, tokens: Sequence[Token], scene: Scene) -> Iterator[_Reading]:
         for likelihood, intent in ranked:

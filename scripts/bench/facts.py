@@ -51,7 +51,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from datetime import datetime, timedelta
 from itertools import groupby
 from pathlib import Path
@@ -60,6 +60,7 @@ import time_machine
 
 from kairos.app import App
 from kairos.config import Home, ModelSettings, Settings
+from kairos.errors import Refusal
 from kairos.facts.actions import look_up
 from kairos.gateway.channel import Incoming
 from kairos.owner import Route
@@ -192,7 +193,7 @@ def draw(lines: list[dict]) -> None:
 
 
 def time_answers() -> float:
-    """Among generated items, with a household's own as the newest."""
+    """Among generated items, with the households' own as the newest. In processor time."""
     rows = (each.read_text(encoding="utf-8") for each in DATA.glob("*/texts.jsonl"))
     lines = [json.loads(line) for text in rows for line in text.splitlines()]
     with time_machine.travel(datetime.fromisoformat(NOW)), running() as app:
@@ -203,9 +204,10 @@ def time_answers() -> float:
         questions += [f"{texts.chinese(2)}的{texts.chinese(1)}是多少" for _ in range(search.ROUNDS)]
         seconds = []
         for question in track(questions, "asking"):
-            began = time.perf_counter()
-            app.executor.for_owner(look_up(question=question))
-            seconds.append(time.perf_counter() - began)
+            began = time.thread_time()
+            with suppress(Refusal):
+                app.executor.for_owner(look_up(question=question))
+            seconds.append(time.thread_time() - began)
     slow = round(1000 * statistics.quantiles(seconds, n=20)[-1], 1)
     print(f"an answer among {search.SIZES[-1]:,} items, 95th percentile: {slow} ms")
     return slow

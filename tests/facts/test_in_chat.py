@@ -201,3 +201,9 @@ def test_questions_in_plain_words_reach_memos_reminders_and_last_week(chat, cloc
     chat.ask("/cancel 1")
     clock.shift(timedelta(7))
     assert "小满鞋码" in chat.ask("上周我都干了啥")
+
+
+def test_a_forwarded_text_that_says_a_day_ahead_is_not_about_the_event_before_it(chat):
+    chat.ask(TRAIN)
+    assert "1月23日" in chat.ask("小林，你表弟1月23号办婚礼，中午在东湖酒店二楼，你提前一天回来帮忙布置。")
+    assert not ringing(chat)
