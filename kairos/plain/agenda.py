@@ -10,6 +10,7 @@ from kairos.agenda.sentences.deadlines import days_named
 from kairos.errors import Refusal
 from kairos.lookup import actions as lookup
 from kairos.plain import entries
+from kairos.plain.anchors import anchored
 from kairos.plain.entries import AgendaItem, described, the_one
 from kairos.plain.parse import Parse, Step
 from kairos.plain.scene import Scene
@@ -38,6 +39,7 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
     for label, start, end in parse.runs():
         times = [each.symbol in TIMES for each in parse.tokens[start:end]]
         is_unknown = any(start <= at < end for at in parse.unknown)
+        is_unknown = is_unknown or (not label and "开始" in parse.typed(start, end))
         is_text = (label == "why" and (any(times) or not re.search("忘|记", parse.typed(start, end)))) or (
             not label and is_unknown
         )
@@ -59,7 +61,7 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
                 raise Refusal(f"“{text[:20]}”是今天还是{day}？都还没有设，请带上日子再说一次。")
             texts.append(day + text)
         else:
-            texts.append(_sentence(part))
+            texts.append(anchored(_sentence(part), scene))
         day = day_in(texts[-1])
     shown = (re.sub("[ ，]*提醒我[ ，]*", " ", each).strip() for each in texts)
     question = f"要设提醒“{'”和“'.join(shown)}”吗？"
@@ -70,7 +72,13 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
         "[^了，, ]{1,4}", slots[0][1]
     )
     requests = [actions.set_reminder(text=each, when="") for each in texts]
-    return Step(requests, question, is_doubtful=is_for_another or bool(has_a_subject), uses_all=True)
+    is_doubtful = is_for_another or bool(has_a_subject)
+    lacks_time = (
+        "提醒我" in texts[0]
+        and not re.search("[催到直]", texts[0])
+        and not any(grammar.phrases(fold(texts[0])))
+    )
+    return Step(requests, question, is_doubtful=is_doubtful, uses_all=True, only_asks=lacks_time)
 
 
 def day_in(text: str) -> str:
@@ -138,6 +146,10 @@ def _new_time(parse: Parse) -> str:
         if label == "when"
         and any(each.symbol in TIMES or each.symbol in "N早晚天周" for each in parse.tokens[start:end])
     ]
+    for at, (start, end) in enumerate(runs):  # 12点去拿
+        last = max((each for each in range(start, end) if parse.tokens[each].symbol in TIMES), default=start)
+        if parse.tokens[last].symbol == CLOCK and not re.search("[前后左多每到]", parse.typed(last + 1, end)):
+            runs[at] = start, last + 1 if end - last < 4 else end
     times = [_SAME_TIME.sub("", parse.typed(*each).strip(" ，,。")) for each in runs]
     verbs = [
         at

@@ -15,7 +15,7 @@ from kairos.memory import actions as remembering
 from kairos.plain import actions as texts
 from kairos.plain import entries
 from kairos.plain.agenda import cancelling
-from kairos.plain.parse import Parse, Step
+from kairos.plain.parse import ASKS, Parse, Step
 from kairos.plain.pointing import items_in, query_of
 from kairos.plain.scene import Items, Scene
 from kairos.plain.sounds import sound, spoken_of
@@ -90,7 +90,7 @@ def append_memo(parse: Parse, scene: Scene) -> Step | None:
 
 
 def describe(parse: Parse, scene: Scene) -> Step | None:
-    if not (scene.topic == "items" and scene.is_fresh and parse["text"]):
+    if not (scene.topic == "items" and scene.is_fresh and parse["text"]) or ASKS.search(parse.text):
         return None
     ids = scene.numbers(Items(in_view=None if re.search("这[些两几]", parse.text) else 1))
     question = f"“{parse['text']}”说的是 {headings(ids, scene)} 吗？"
@@ -109,8 +109,11 @@ def find(parse: Parse, scene: Scene) -> Step | None:
     within = re.fullmatch("(.+?)(?:(?:分类|文件夹)[里下中]?|[里下中])面?的?(.*)", words)
     category = within[1] if within and within[1] in scene.archive.choices() else ""
     query, period = query_of(Sentence.of(within[2] if within and category else words))
-    if query and not scene.archive.search(query, limit=1, loose=True) and (ids := _titled(words, scene)):
-        query = scene.archive.get(ids[0]).title  # It only sounds like the title.
+    if query and not scene.archive.search(query, limit=1, loose=True):
+        if ids := _titled(words, scene):
+            query = scene.archive.get(ids[0]).title  # It only sounds like the title.
+        elif _remembered(query, scene):
+            return Step([look_up(question=query)])
     if not query and re.search("[照相]片", words):
         category = "照片"
     return Step([finding.find(query=query, category=category, since=period, until=period)])
@@ -255,6 +258,8 @@ def rule(parse: Parse, scene: Scene) -> Step | None:
     subject, category = parse["thing"], parse["category"]
     if not category and len(things := parse.each("thing")) == 2:
         subject, category = things
+    if re.fullmatch("[这那](?:个|里|儿|边)?(?:分类|文件夹)?", category) and scene.topic == "items":
+        category = scene.archive.get(scene.numbers(Items())[0]).category
     if not (subject and category and category_in(Sentence.of(category))):
         return None
     if re.match("[这那][种类样]", subject):

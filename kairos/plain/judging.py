@@ -12,7 +12,7 @@ from kairos.archive import actions
 from kairos.errors import Refusal
 from kairos.plain import agenda, archive, bills, entries, events
 from kairos.plain.model import Intent, fits_exactly, model
-from kairos.plain.parse import Parse, Resolver, Step, Understood
+from kairos.plain.parse import ASKS, Parse, Resolver, Step, Understood
 from kairos.plain.scene import Scene
 from kairos.plain.sounds import sound
 from kairos.plain.tokens import CODE, NUMBER, QUESTION, TIMES, Token
@@ -23,13 +23,14 @@ from kairos.tools.slash import help_of
 SURE, LIKELY, POSSIBLE = 0.7, 0.4, 0.02
 GROUNDED = 6.0
 """How much likelier a reading is if what it names exists."""
+AFTER_RINGING = 0.2
+"""How likely it is, whatever the words, that they report what was just reminded of as done."""
 MOST_READINGS = 4
 SLIGHT = 4
 """So few symbols, with nothing that they could be about, are not worth a file: 妥了."""
 _WORTH_KEEPING = ("statement", "forwarded")
 _KEEPING = (*_WORTH_KEEPING, "memo", "remember")
 _CHANGES_THE_MEANING = {*"不别没勿吗么呢除如若啥哪", QUESTION, NUMBER, CODE, *TIMES}
-_ASKS = re.compile(r"什么|[啥哪谁]|多[少久大]|好多[斤钱个天]|几(?!乎)|怎么|[吗呢喃?？]\W*$|来着")
 
 Ranked = Sequence[tuple[float, Intent]]
 
@@ -61,10 +62,12 @@ class Judge:
         if requests_only and not self._resolver(ranked[0][1]):
             return Understood()
         tried = [each for each in ranked[:MOST_READINGS] if each[0] > POSSIBLE]
+        if scene.is_fresh and scene.entry and all(each.name != "done" for _, each in tried):
+            tried.append((AFTER_RINGING, model().intents["done"]))
         readings = list(self._readings(tried, tokens, scene))
         best = max(readings, key=lambda each: each.weight, default=None)
         # What did not fit speaks against the rest too, if less.
-        doubt = 1 - sum(each for each, _ in tried) + 0.1 * (len(readings) < len(tried))
+        doubt = max(1 - sum(each for each, _ in tried), 0) + 0.1 * (len(readings) < len(tried))
         agreeing = sum(each.weight for each in readings if best and best.agrees_with(each))
         certainty = agreeing / (sum(each.weight for each in readings) + doubt)
         if not best or not best.step or certainty < LIKELY:
@@ -72,7 +75,7 @@ class Judge:
             return self._no_request(ranked, intent, certainty, len(tokens))
         parse, step, keeping = best.parse, best.step, _share(ranked, *_WORTH_KEEPING)
         known = Understood(intents=[parse.intent], certainty=certainty)
-        if parse.intent.name != "ask" and _ASKS.search(self.message) and _may_miss_the_point(parse, step):
+        if parse.intent.name != "ask" and ASKS.search(self.message) and _may_miss_the_point(parse, step):
             known = replace(known, may_be_a_question=True)
         if isinstance(step, Refusal):
             choices = step.choices if isinstance(step, entries.Which) else ()
@@ -84,7 +87,8 @@ class Judge:
             )
         changes = any(each.action.changes not in (None, "send") for each in step.requests)
         proposal = step.question or (_preview(step.requests, scene) if changes else "")
-        if not changes or (certainty >= SURE and not _is_doubtful(parse, step)):
+        is_harmless = not changes or (step.only_asks and not parse["other"])
+        if is_harmless or (certainty >= SURE and not _is_doubtful(parse, step)):
             return replace(known, requests=step.requests, proposal=proposal)
         if parse.intent.name == "memo":  # Keeping all of it is safe, and spares a question.
             return replace(known, requests=[actions.add_memo(text=parse.text)])
@@ -128,7 +132,7 @@ class Judge:
     def _no_request(self, ranked: Ranked, intent: Intent, certainty: float, length: int) -> Understood:
         closeness, nearest = next(each for each in ranked if each[1].example)
         example, likeliest = f"可以这样说：“{nearest.example}”。", ranked[0][1]
-        asks = bool(_ASKS.search(self.message)) and length < 25
+        asks = bool(ASKS.search(self.message)) and length < 25
         known = Understood(intents=[intent], certainty=certainty, may_be_a_question=asks)
         is_note = intent.name in _WORTH_KEEPING
         if is_note and length <= SLIGHT and likeliest.name in ("done", "snooze", "chatter", "time_alone"):
@@ -191,7 +195,7 @@ def _is_doubtful(parse: Parse, step: Step) -> bool:
     if parse.intent.exact and (parse["why"] or not fits_exactly(parse.frame, parse.intent)):
         return True
     for label, start, end in parse.runs():
-        if label == "why" and end - start > SLIGHT:
+        if (label == "why" or (label in ("note", "title") and not start)) and end - start > SLIGHT:
             likelihood, intent = model().classify([each.symbol for each in parse.tokens[start:end]])[0]
             if likelihood > 0.9 and intent.name in ("remind", "add_todo", "move", "remove", "retitle"):
                 return True

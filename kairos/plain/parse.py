@@ -14,6 +14,7 @@ from kairos.plain.tokens import BREAKS, COLON, SLOT, Token
 from kairos.tools.registry import Request
 
 _FREE = ("text", "title", "note")
+ASKS = re.compile(r"什么|[啥哪谁]|多[少久大宽高长重远]|好多[斤钱个天]|几(?!乎)|怎么|[吗呢喃伐?？]\W*$|来着")
 _EDGES = " \n，,。.；;：:、!！~～？?"
 
 
@@ -96,6 +97,8 @@ class Step:
     is_grounded: bool = False
     """The words name something that exists, which makes this reading likelier."""
     is_doubtful: bool = False
+    only_asks: bool = False
+    """The action will change nothing, and ask for what is missing."""
     uses_all: bool = False
     """No word is left over, since whatever is in no slot is kept too."""
 

@@ -41,7 +41,9 @@ def split_deadline(sentence: str, now: datetime) -> tuple[str, ParsedTime | None
             "[之以]?前(?![台面端往任])|截止|到期$|之?内", rest.folded[phrase.end :]
         )
         is_last = not after.strip(PUNCTUATION)
-        is_needed = bool(re.match("要?[交用]|要$", rest.folded[phrase.end :]))  # 海报明天要交
+        is_needed = bool(
+            re.match("要?[交用]|要$|[要得]?(?:完成|[弄搞做办写][好完定])[了吧]?$", rest.folded[phrase.end :])
+        )  # 海报明天要交
         if before and not (is_called_due or is_needed) and not (is_last and before[-1] in PUNCTUATION):
             continue
         parts = fields_of(phrase, now)
