@@ -23,7 +23,7 @@ from kairos.owner import Receipt
 from kairos.reading.reader import Reader
 from kairos.sight import installing, phrases
 from kairos.sight.layout import JOBS
-from kairos.sight.look import LEAST_LEAD, Look
+from kairos.sight.look import Look
 
 if TYPE_CHECKING:
     from kairos.sight.vectors import Vector
@@ -31,6 +31,8 @@ if TYPE_CHECKING:
 SEARCH_TIMEOUT = 10.0
 _ON, _FAILING = "archive.sight", "archive.sight_failing"
 _FOLDER = "siglip2"
+_LEAST_LEAD = 0.03
+"""Less than a filing rule needs, since a picture that is found this way is only offered as close."""
 _RETRY_PAUSES = doubling(5, 1800)
 _FILING_FIRST = 1.0
 _OUT_OF_REACH_PAUSE = 5.0
@@ -174,7 +176,7 @@ class Sight:
         """The pictures that the words may describe, best first. Some may have been deleted."""
         if not (self.is_ready and query.strip()):
             return []
-        return self._ranked("search", text=query, least=LEAST_LEAD)
+        return self._ranked("search", text=query, least=_LEAST_LEAD)
 
     def like(self, look: Look, least: float) -> list[int]:
         """The pictures whose cosine with this one is at least `least`, best first."""
