@@ -254,6 +254,12 @@ def remember(parse: Parse, scene: Scene) -> Step | None:
     return Step([remembering.remember(text=text)], f"要记住“{text}”吗？")
 
 
+def instruct(parse: Parse, scene: Scene) -> Step | None:
+    """A standing instruction that is no filing rule."""
+    text = re.sub(r"^记住\W*", "", Sentence.of(parse.text).trimmed().typed)
+    return Step([remembering.remember(text=text)], f"要记住“{text}”吗？", uses_all=True)
+
+
 def rule(parse: Parse, scene: Scene) -> Step | None:
     subject, category = parse["thing"], parse["category"]
     if not category and len(things := parse.each("thing")) == 2:
@@ -271,8 +277,8 @@ def rule(parse: Parse, scene: Scene) -> Step | None:
         if [each.category for each in read_rules(said)][:1] == [category]
         else f"以后{subject}放到{category}"
     )
-    is_a_look = re.match("[^把将刚天周月]*的照片", parse.text) and not _names_items(parse, scene)
-    is_doubtful = not (is_a_look or re.search(_HENCEFORTH, parse.text))
+    is_a_sort = re.match("[^把将刚天周月这那]*(?:照片?|截图|的)[都放归]", parse.text)
+    is_doubtful = not ((is_a_sort and not _names_items(parse, scene)) or re.search(_HENCEFORTH, parse.text))
     if is_doubtful and _names_items(parse, scene):
         return None
     return Step(

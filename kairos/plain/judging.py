@@ -14,7 +14,7 @@ from kairos.plain import agenda, archive, bills, entries, events
 from kairos.plain.model import Intent, fits_exactly, model
 from kairos.plain.parse import ASKS, Parse, Resolver, Step, Understood
 from kairos.plain.scene import Scene
-from kairos.plain.sounds import sound
+from kairos.plain.sounds import sound, spoken_of
 from kairos.plain.tokens import CODE, NUMBER, QUESTION, TIMES, Token
 from kairos.text.folding import fold
 from kairos.tools.registry import Request, Toolbox
@@ -130,7 +130,9 @@ class Judge:
         return outcomes[0]
 
     def _no_request(self, ranked: Ranked, intent: Intent, certainty: float, length: int) -> Understood:
-        closeness, nearest = next(each for each in ranked if each[1].example)
+        examples = {each.name: each.example for _, each in ranked if each.example}
+        alike = spoken_of(self.message, examples) if intent.name == "how" else []
+        closeness, nearest = next(each for each in ranked if each[1].name in (alike or examples))
         example, likeliest = f"可以这样说：“{nearest.example}”。", ranked[0][1]
         asks = bool(ASKS.search(self.message)) and length < 25
         known = Understood(intents=[intent], certainty=certainty, may_be_a_question=asks)
@@ -143,7 +145,9 @@ class Judge:
             answer = f"只是存了下来，别的没有做。要是想让我办事，{example}" * may_be_a_request
             is_pasted = likeliest.name == "forwarded" and ranked[0][0] > 0.9 and len(self.message) > 20
             return replace(known, answer=answer, is_kept=True, pasted=self.message * is_pasted)
-        return replace(known, answer=example if intent.name == "how" and closeness > 0.002 else intent.reply)
+        return replace(
+            known, answer=example if alike or (intent.name == "how" and closeness > 0.002) else intent.reply
+        )
 
     def _resolver(self, intent: Intent) -> Resolver | None:
         found: Resolver | None = next(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from kairos.agenda import Todo
+from kairos.archive import finding
 from kairos.errors import Refusal
 from kairos.plain import agenda, archive, entries
 from kairos.plain.judging import SURE, Judge
@@ -66,8 +67,8 @@ def read(text: str, scene: Scene, toolbox: Toolbox) -> Understood:
         asked = understood.requests if understood.question else ()
         answer = understood.answer if understood.is_kept else ""
         return replace(understood, requests=asked, answer=answer, is_kept=True, may_be_a_question=False)
-    if scene.previous and len(text) < LONGEST_CHOICE and not changes:
-        return _as_a_choice(text, scene, toolbox) or understood
+    if len(text) < LONGEST_CHOICE and not changes:
+        return _as_a_choice(text, scene, toolbox) or _as_a_name(text, scene) or understood
     return understood
 
 
@@ -85,13 +86,22 @@ def _without_slip(text: str) -> str:
 def _as_a_choice(text: str, scene: Scene, toolbox: Toolbox) -> Understood | None:
     """2号 or 吃药那个, after 是哪一个."""
     before, words = replace(scene, previous=""), Sentence.of(text).trimmed().typed
-    named = entries.named(words, scene)
+    named = entries.named(words, scene) if scene.previous else []
     choices = read(scene.previous, before, toolbox).choices if named else ()
     if len(chosen := [each for each in named if each in choices]) != 1:
         return None
     thing = f"{'待办' if isinstance(chosen[0], Todo) else '提醒'}{chosen[0].id}"
     reader = _Reader(scene.previous, toolbox, thing)
     return reader.read(reader.tokens, before)
+
+
+def _as_a_name(text: str, scene: Scene) -> Understood | None:
+    """An item's number or a category's name by itself is a search, unless it answers a question."""
+    name = re.sub("^(?:找|查|看看?)一?下?", "", fold(text).strip())
+    is_a_name = re.fullmatch("#[0-9]+|[0-9]+号", name) or name in scene.archive.choices()
+    if not is_a_name or scene.was_refused:
+        return None
+    return Understood([finding.find(query=name)], intents=[model().intents["find"]])
 
 
 class _Reader:

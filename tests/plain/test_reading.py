@@ -124,3 +124,12 @@ def test_every_example_that_is_offered_is_read_as_its_intent(world):
     }
     # These need a reminder that has rung, one for that day, or an event.
     assert unread <= {"snooze", "skip", "remind_of", "close_events"}
+
+
+def test_a_bare_number_or_category_is_a_search(world):
+    assert [world.done(each) for each in ("#2", "2号", "便签", "找便签")] == [
+        "find #2",
+        "find 2号",
+        "find 便签",
+        "find 便签",
+    ]
