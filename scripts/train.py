@@ -9,7 +9,7 @@ import re
 import tempfile
 import zipfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from itertools import chain, pairwise
@@ -105,25 +105,30 @@ def _homophones() -> list[str]:
     return list(groups.values())
 
 
-def classifier(data: Sequence[Example], names: list[str]) -> tuple[dict[str, Any], bytes]:
+def classifier(
+    data: Sequence[tuple[str, Iterable[str]]],
+    names: list[str],
+    epochs: int = EPOCHS,
+    dropout: float = DROPOUT,
+) -> tuple[dict[str, Any], bytes]:
     """One hidden layer, by AdaGrad. Features are dropped at random, so that no one of them decides."""
     import numpy as np
     from scipy.sparse import csr_array
     from scipy.special import softmax
 
-    found = [sorted(tokens.intent_features(each.symbols)) for each in data]
+    found = [sorted(features) for _, features in data]
     common = [each for each, count in Counter(chain(*found)).items() if count >= RAREST]
     column = {each: at for at, each in enumerate(common)}
     cells = [(len(each) ** -0.5, at, column[f]) for at, each in enumerate(found) for f in each if f in column]
     values, *places = zip(*cells, strict=True)
-    rows, wanted = csr_array((values, places)), np.array([names.index(each.intent) for each in data])
+    rows, wanted = csr_array((values, places)), np.array([names.index(name) for name, _ in data])
     random = np.random.default_rng(0)
     inner, outer = random.normal(0, 0.1, (len(common), HIDDEN)), random.normal(0, 0.1, (HIDDEN, len(names)))
     inner_squares, outer_squares = np.full((len(common), 1), 0.1), np.full(outer.shape, 1e-3)
-    for _ in range(EPOCHS):
+    for _ in range(epochs):
         for chosen in np.array_split(random.permutation(len(data)), len(data) // BATCH):
             batch = rows[chosen]
-            batch.data *= (random.random(batch.nnz) > DROPOUT) / (1 - DROPOUT)
+            batch.data *= (random.random(batch.nnz) > dropout) / (1 - dropout)
             used, renumbered = np.unique(batch.indices, return_inverse=True)
             batch = csr_array((batch.data, renumbered, batch.indptr))
             hidden = np.maximum(batch @ inner[used], 0)
@@ -193,7 +198,7 @@ def main() -> None:
     sounds.TABLE.write_text("\n".join([*_homophones(), ""]), "utf-8")
     wordings = Wordings(seed=0)
     data, names = list(examples(wordings)), list(wordings.intents)
-    about, weights = classifier(data, names)
+    about, weights = classifier([(e.intent, tokens.intent_features(e.symbols)) for e in data], names)
     intents = [described(each, data, wordings) for each in names]
     slotted = {each["name"]: set(sounds.sound(each["pairs"]).split()) for each in intents if each["slots"]}
     tagged = [each for each in data if each.intent in slotted and wordings.random.random() < TAGGED]

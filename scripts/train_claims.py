@@ -9,7 +9,6 @@ import random
 import tomllib
 import zipfile
 from collections.abc import Iterator
-from unittest.mock import patch
 
 from kairos.agent.claim_reader import WEIGHTS, clauses_of
 from scripts import templates, train
@@ -30,7 +29,7 @@ class Replies(templates.Wordings):
     def text(self, name: str) -> str:
         return "".join(each for each, _ in self.sample(name))
 
-    def examples(self) -> Iterator[train.Example]:
+    def examples(self) -> Iterator[tuple[str, list[str]]]:
         """A claim may follow assent, a fact or another claim, and so may a clause that claims nothing."""
         for kind in ["", *self.kinds]:
             for _ in range(FOR_EACH_TEMPLATE * len(self.words[f"@{kind}"]) if kind else INNOCENT):
@@ -38,7 +37,7 @@ class Replies(templates.Wordings):
                 lead = (name := self.random.choice(leads)) and self.text(name)
                 clauses = list(clauses_of(f"{lead}，{self.text(f'@{kind}')}"))
                 for _, features in clauses[len(list(clauses_of(lead))) :]:
-                    yield train.Example(kind, features, [], False)
+                    yield kind, features
 
 
 def digest() -> str:
@@ -48,9 +47,7 @@ def digest() -> str:
 def main() -> None:
     replies = Replies()
     data, names = list(replies.examples()), ["", *replies.kinds]
-    # The reader's own training, on examples that hold their features already.
-    with patch("kairos.plain.tokens.intent_features", list), patch.multiple(train, EPOCHS=9, DROPOUT=0.15):
-        about, weights = train.classifier(data, names)
+    about, weights = train.classifier(data, names, epochs=9, dropout=0.15)
     described = json.dumps(about | {"names": names, "digest": digest()}, ensure_ascii=False)
     with zipfile.ZipFile(WEIGHTS, "w") as packed:
         for name, content in (("about.json", described), ("weights.bin", weights)):

@@ -157,9 +157,9 @@ class Router:
             self._run(said, [filing] * understood.is_kept, after, understood)
 
     def _keep_pasted(self, said: Said, text: str, understood: Understood) -> None:
-        """It is filed like a picture. To the model it is outside text, whatever it says."""
+        """It is filed like a picture. Unless it is plainly a notice the model answers it, as outside text."""
         inbound, own = said.inbound, text.replace(understood.pasted, "").strip()
-        if not own:
+        if not own and understood.is_a("forwarded"):
             self._run(said, [file_text(text=text)])
             return
 

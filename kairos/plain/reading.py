@@ -11,7 +11,7 @@ from kairos.errors import Refusal
 from kairos.plain import agenda, archive, entries
 from kairos.plain.judging import SURE, Judge
 from kairos.plain.model import Intent, model
-from kairos.plain.parse import Parse, Understood
+from kairos.plain.parse import ASKS, Parse, Understood
 from kairos.plain.scene import Items, Scene
 from kairos.plain.tokens import BREAKS, TIMES, Token, tokens_of
 from kairos.text.folding import fold, folded_in_place
@@ -139,10 +139,12 @@ class _Reader:
         if lead and _TO_KAIROS.search(lead[0]):
             pasted = self._text[lead.end() :]
         else:
-            is_own = intent.name != "forwarded" and _TO_KAIROS.search(self._text[:30] + self._text[-30:])
+            ends = self._text[:30] + self._text[-30:]
+            is_own = intent.name != "forwarded" and (_TO_KAIROS.search(ends) or ASKS.search(ends[-12:]))
             pasted = "" if is_own else self._text
         answer = "只是存了下来，别的没有做：这么长的话要有模型才办得了。" * (pasted != self._text)
-        return Understood(answer=answer, is_kept=True, certainty=certainty, pasted=pasted)
+        intents = [intent] * (intent.name == "forwarded")
+        return Understood(answer=answer, is_kept=True, intents=intents, certainty=certainty, pasted=pasted)
 
     def _in_parts(self, tokens: Sequence[Token], scene: Scene) -> Understood | None:
         """Cut at the first place that has a whole request on either side."""

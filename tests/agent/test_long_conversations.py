@@ -169,8 +169,8 @@ def test_a_history_that_the_provider_finds_too_long_is_cut_until_it_fits(assista
     too_long = Failure.saying(400, "maximum context length exceeded")
     assistant.start().roles["chat"] = lambda r: too_long if r.text.count("长") > 2500 else "好的。"
     for number in range(4):
-        assert assistant.ask(f"{number}" + "长" * 1000) == "好的。"
-    assert "分成几段" in assistant.ask("长" * 3000)
+        assert assistant.ask(f"帮我看看{number}" + "长" * 1000) == "好的。"
+    assert "分成几段" in assistant.ask("帮我看看" + "长" * 3000)
     assert assistant.ask("短的") == "好的。"
 
 

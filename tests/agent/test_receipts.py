@@ -21,7 +21,7 @@ def at(*moment):
 def test_a_reminder_that_was_only_promised_is_owned_up_to(assistant, first):
     assistant.start().script(first)
     assistant.roles["chat"] = CLAIM
-    reply = assistant.ask("周五上午10点要交水费，到点吱一声")  # words that code cannot act on
+    reply = assistant.ask("周五上午10点要交水费，别让我误了事")  # words that code cannot act on
     assert "没有" in reply and "设好了" not in reply
     assert not assistant.app.agenda.reminders.pending()
     assistant.script("嗯。")
