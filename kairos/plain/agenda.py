@@ -44,16 +44,13 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
             not label and is_unknown
         )
         labels += ["text" if is_text or (is_time and not label) else label for is_time in times]
-    if each_one := re.search("(?:都|分别)(?=[要得]?[提叫喊])", parse.text):  # 10点站会3点面试都提醒我
-        offset = parse.tokens[0].start
-        labels = [
-            "when"
-            if each.symbol == CLOCK
-            else ""
-            if each.start - offset in range(*each_one.span())
-            else label
-            for each, label in zip(parse.tokens, labels, strict=True)
-        ]
+    if each_one := re.search("(都|分别)[要得]?((?:提醒|叫|喊)我)", parse.text):  # 10点站会3点面试都提醒我
+        for at, token in enumerate(parse.tokens):
+            place = token.start - parse.tokens[0].start
+            if token.symbol == CLOCK:
+                labels[at] = "when"
+            elif place in range(*each_one.span()):
+                labels[at] = "cue" if place >= each_one.start(2) else ""
     texts, day, parse = [], scene.day, replace(parse, labels=labels)
     for part in _one_for_each(parse):
         if day and future.is_time_of_day(text := _sentence(part)):
@@ -78,7 +75,8 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
         and not re.search("[催到直]", texts[0])
         and not any(grammar.phrases(fold(texts[0])))
     )
-    return Step(requests, question, is_doubtful=is_doubtful, uses_all=True, only_asks=lacks_time)
+    is_plain = lacks_time and bool(re.match(".{0,2}提醒我", parse.text))
+    return Step(requests, question, is_plain, is_doubtful, uses_all=True, only_asks=lacks_time)
 
 
 def day_in(text: str) -> str:
@@ -300,6 +298,8 @@ def brief(parse: Parse, scene: Scene) -> Step | None:
 
 
 def weather(parse: Parse, scene: Scene) -> Step | None:
+    if re.match("这(?![里边儿])|什么|啥", parse["city"]):
+        return None
     asked = lookup.place_and_days(f"{parse['day']} {parse['city']}".strip(), scene.agenda.wording.now())
     return Step([lookup.weather(**asked)], is_doubtful=not re.search("[天气雨雪冷热风伞温]", parse.text))
 
@@ -353,7 +353,7 @@ def _one_for_each(parse: Parse) -> list[Parse]:
     starts = [0]
     for at, (label, start, end) in enumerate(runs[2:-1], 2):
         earlier = [each[0] for each in runs[:at] if each[1] >= starts[-1]]
-        is_apart = not parse.labels[start - 1] or runs[-1][0] == "cue"
+        is_apart = not parse.labels[start - 1] or ("cue" in parse.labels and "cue" not in earlier)
         is_a_time = any(each.symbol in (CLOCK, REPEAT) for each in parse.tokens[start:end])
         if (
             label == "when"

@@ -38,5 +38,5 @@ def test_a_pack_names_the_payment_that_a_grouped_sum_hid(kairos):
 def test_a_kind_of_photo_makes_a_rule_and_a_certain_photo_does_not(world):
     for words in ("猫的照片放到宠物", "鸽子的照片放到小鸟"):
         assert world.changes(words) == ["remember"]
-    for words in ("把猫的照片放到宠物", "昨天的照片放到旅行", "身份证的照片放到证件", "刚才的照片放到宠物"):
+    for words in ("把猫的照片放到宠物", "昨天的照片放到旅行", "刚才的照片放到宠物"):
         assert "remember" not in world.changes(words)

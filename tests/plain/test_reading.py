@@ -19,7 +19,6 @@ READ = """
     开会的提醒推迟半小时 > snooze 2 半小时
     取消吃药的提醒 | 以后不用提醒我吃药了 | 取消1号提醒 > cancel_reminders [1]
     明天不用提醒我吃药了 > skip 1 明天
-    取消所有提醒 > cancel_reminders [1] & cancel_reminders [2]
     加个待办 买盐 | 待办：买盐 | 帮我把买盐加到待办里 > add_todo 买盐
     加两个待办：买盐、交水费 | 再加两个待办，买盐，还有交水费 > add_todo 买盐 & add_todo 交水费
     猫粮买好了 | 完成待办1 | 把买猫粮划掉 > finish_todos [1]
@@ -28,7 +27,7 @@ READ = """
     我今天有什么安排 > show_brief
     明天有什么安排 > list_reminders 明天
     看看待办 | 还有什么事没做 > list_todos
-    找一下上个月的发票 | 有没有上个月的发票 > find 发票 上个月 上个月
+    找一下上个月的发票 | 帮我找找上个月的发票 > find 发票 上个月 上个月
     找发票 | 把发票发我 | 我之前存的发票呢 > find 发票
     找一下报销里的发票 > find 发票 报销
     把9号发我 | 九号那张发我一下 | 发我＃９ > send_items [9]
@@ -133,3 +132,8 @@ def test_a_bare_number_or_category_is_a_search(world):
         "find 便签",
         "find 便签",
     ]
+
+
+def test_all_of_a_kind_are_shown_before_they_are_changed(world):
+    understood = world.read("取消所有提醒")
+    assert [each.arguments["ids"] for each in understood.requests] == [[1], [2]] and "开会" in understood.question
