@@ -87,6 +87,7 @@ class App:
         )
         archive = Archive(self.home, self.settings, self.db, self.owner, dependencies)
         archive.on_filed(lambda item: self.bills.note_filed(item))
+        archive.secrecy.details_of = lambda item: self.bills.details(item) + self.agenda.events.details(item)
         self._closing.callback(archive.close)
         return archive
 

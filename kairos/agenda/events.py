@@ -140,6 +140,9 @@ class Events:
             + f"（#{event.item}）"
         )
 
+    def details(self, item: int) -> list[str]:
+        return [words for each in self.of([item]) for words in (each.what, each.detail)]
+
     def heading(self, event: Event) -> str:
         """Its time and what happens then."""
         return f"{self.when(event)} {event.what} {event.verb * (event.verb not in event.what)}".strip()

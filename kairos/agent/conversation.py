@@ -108,7 +108,6 @@ class Conversation:
         """`understood` is what code made of the words, for when the model does not act on them."""
         with self._db.write():
             self._db.set(POINTED_AT, list(about) or self._items_last_shown())
-            self._learn_secrets(text)
             self._note_questions()
             if about:
                 self._owner.log.hear("note", "主人引用了图片 " + "、".join(f"#{number}" for number in about))
@@ -189,7 +188,7 @@ class Conversation:
     def is_in_outage(self) -> bool:
         return bool((turn := self._turns.open()) and self._errors.is_in_outage(turn))
 
-    def _learn_secrets(self, text: str) -> None:
+    def learn_secrets(self, text: str) -> None:
         """A code in a short message may be the password that was just spoken of."""
         before = self._store.transcript.last_words() if len(text) < _SHORT_ANSWER else ""
         self._gate.learn(secrets.values_in(text, wary=secrets.speaks_of_password(before)))

@@ -26,9 +26,16 @@ _ARROW = re.compile(r"\s*(?:→|->)\s*")
 _TOWARDS = re.compile(r"^(?:→|->|[移挪放]?到(?![期货账帐店访站付])|to\s)\s*")
 # Any digit or numeral near the start may be a number that was mistyped, which must not move another item.
 _STARTS_NUMBERED = re.compile(r"\W*(?:[#＃]|\D{0,2}\d|第|[一二两三四五六七八九十]+[号张]|[这那][两几些])")
+_NUMBERS_LAST = re.compile(r"([^\d\s#＃]+)\s++([#＃]?\d[\d\s#＃,，、~～号-]*)")
 
 
 def _items_and_category(archive: Archive, typed: Typed) -> dict[str, Any]:
+    if (
+        (turned := _NUMBERS_LAST.fullmatch(typed.text))
+        and typed.text not in archive.choices()
+        and typed.latest
+    ):
+        typed = Typed(f"{turned[2]} {turned[1]}")
     if typed.latest and typed.text and not _STARTS_NUMBERED.match(typed.text):
         ids, name = list(typed.latest()), typed.text
     else:
@@ -115,8 +122,10 @@ def delete_image(ids: ItemIds, restore: bool = False) -> list[Request]:
 _DELETIONS = {False: delete, True: restore}
 
 
-def _old_and_new(typed: Typed) -> dict[str, Any]:
+def _old_and_new(archive: Archive, typed: Typed) -> dict[str, Any]:
     names = _ARROW.split(typed.text) if _ARROW.search(typed.text) else typed.text.split()
+    if (item := typed.numbers(Numbered(1)))[0] and names[0] not in archive.choices():
+        raise Refusal(f"这个命令是给分类改名的，没有改。改标题请发：/title {item[0][0]} 新标题")
     if len(names) != 2:
         raise Mismatch("名字里有空格，就用 → 隔开新旧两个。")
     return {"old": names[0], "new": names[1]}

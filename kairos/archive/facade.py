@@ -112,6 +112,9 @@ class Archive:
         """Like `take_file`. The page is fetched later, in the background."""
         return self._intake.take_link(url, key=key, route=route, received_at=received_at)
 
+    def has_taken(self, key: str) -> bool:
+        return self._intake.has_taken(key)
+
     def is_repeat(self, key: str) -> bool:
         """Whether what was taken in under `key` was there already, whole, so that nothing changed."""
         return self._intake.is_repeat(key)

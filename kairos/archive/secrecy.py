@@ -1,7 +1,7 @@
 """Which items hold a secret, and when a model may read one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
@@ -73,6 +73,8 @@ class Secrecy:
     _catalog: Catalog
     _contents: "Contents"
     _journal: Journal
+    details_of: Callable[[int], list[str]] = lambda number: []
+    """What other parts have read out of an item and show in their lists, such as a bill's seller."""
 
     def __post_init__(self) -> None:
         self._journal.keep("secrecy", Store(self._read, self._write))
@@ -99,6 +101,11 @@ class Secrecy:
         is_covered = item.file_kind is MEMO or not item.marked_secret
         return is_covered and fit(words, f"{item.title}\n{self._contents.text(item.id)}") >= ENOUGH
 
+    def hide_details(self, number: int) -> None:
+        """To be called when they change."""
+        if self._catalog.get(number).marked_secret:
+            self._catalog.gate.learn(self._details(number))
+
     def step(self) -> float | None:
         """For the items that an earlier release filed, newest first."""
         waiting = self._catalog.find(UNCHECKED, ~UNREAD, order=[items.c.id.desc()], limit=_BATCH)
@@ -109,6 +116,10 @@ class Secrecy:
     def _check(self, number: int) -> None:
         with self._db.write(sync=False):
             check(self._catalog, self._catalog.get(number), self._contents.text(number))
+            self.hide_details(number)
+
+    def _details(self, number: int) -> list[str]:
+        return [each for each in self.details_of(number) if len(each) >= _SHORTEST_LABEL]
 
     def _read(self, number: str) -> Fields | None:
         found = self._catalog.find(items.c.id == int(number))
@@ -116,6 +127,8 @@ class Secrecy:
 
     def _write(self, number: str, values: Fields) -> None:
         if (item := self._catalog.get(int(number))).marked_secret:
-            self._catalog.gate.unlearn(_all_that_tells(item, self._contents.text(item.id)))
+            self._catalog.gate.unlearn(
+                _all_that_tells(item, self._contents.text(item.id)) + self._details(item.id)
+            )
         self._catalog.change(item.id, marked_secret=values["marked"])
         self._check(item.id)

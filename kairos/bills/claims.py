@@ -14,7 +14,7 @@ from kairos.bills.ledger import CLAIM, HANDED_IN, PRIVATE, REIMBURSED, Bill, Led
 from kairos.bills.packing import require_packable
 from kairos.bills.query import Query
 from kairos.bills.scanning import Scanner
-from kairos.bills.selection import TAKEN, Selection, select
+from kairos.bills.selection import NO_BILL, TAKEN, Selection, select
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.owner import Journal, Receipt
@@ -207,7 +207,11 @@ class Claims:
         claim = shown["claim"] if any(each.query.claim == shown["claim"] for each in self.all()) else 0
         to_claim = shown["to_claim"] or bool(shown["claim"])
         return Query(
-            tuple(shown["ids"]) or ("0",), to_claim=to_claim, claim=claim, name=shown["name"], is_shown=True
+            tuple(shown["ids"]) or (NO_BILL,),
+            to_claim=to_claim,
+            claim=claim,
+            name=shown["name"],
+            is_shown=True,
         )
 
     def _last_pack(self) -> Query:

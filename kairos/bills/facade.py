@@ -51,7 +51,7 @@ class Bills:
         self._archive = archive
         self._originals = originals = archive.originals
         self._child = Reader(low_priority=False)  # Its own, so that a pack never waits behind OCR.
-        self._ledger = Ledger(db, originals, settings.zone)
+        self._ledger = Ledger(db, originals, settings.zone, archive.secrecy.hide_details)
         self._scanner = Scanner(db, self._ledger, archive, originals, self._child, models, self._tell)
         self.corrections = Corrections(db, self._ledger, originals, owner.journal, settings.zone)
         self.claims = Claims(
@@ -71,6 +71,11 @@ class Bills:
             item.owners_title or item.filed_by is not FiledBy.LOCAL or is_given_by_a_person(item.name)
         )
         return self._description(bills, is_titled=not keeps_title)
+
+    def details(self, item: int) -> list[str]:
+        """All that a list of bills may say of its seller and its amount."""
+        ways = (wording.title_of, wording.name_of, wording.amount_of, lambda fields: fields.seller or "")
+        return [way(bill.fields) for bill in self._ledger.of_item(item) for way in ways]
 
     def note_filed(self, item: Item) -> None:
         self._scanner.note_filed(item)

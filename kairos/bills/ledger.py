@@ -1,6 +1,6 @@
 """The table of bills: what was read of each item, and what the owner has said of it."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import tzinfo
 from functools import cached_property
@@ -96,11 +96,12 @@ def numbers_in(key: str) -> tuple[int, int]:
     return int(item), int(part or 0)
 
 
+@dataclass
 class Ledger:
-    def __init__(self, db: Database, originals: Originals, zone: tzinfo) -> None:
-        self._db = db
-        self._originals = originals
-        self._zone = zone
+    _db: Database
+    _originals: Originals
+    _zone: tzinfo
+    _on_change: Callable[[int], None]
 
     def bills(self, *conditions: Any) -> list[Bill]:
         """All but those whose items are in the trash or absent."""
@@ -178,6 +179,7 @@ class Ledger:
                 fields = self.entry(number, part).fields
                 this = bills.update().where(bills.c.item == number, bills.c.part == part)
                 connection.execute(this.values(_indexed(fields)))
+                self._on_change(number)
                 if fields.day and part < 2:
                     self._originals.set_own_day(number, fields.day, self._zone)
 

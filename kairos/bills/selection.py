@@ -16,6 +16,8 @@ from kairos.bills.query import Grouping, Query, kind_named, sells
 from kairos.errors import Refusal
 
 TAKEN = "已经交上去或报销过"
+NO_BILL = "0"
+"""The key that stands for an empty list, since a query without keys means every bill."""
 LONGEST_TRIP = timedelta(31)
 _CLAIMS_CATEGORY = re.compile("(?<![已不])报销(?![过完了])")
 
@@ -87,7 +89,7 @@ def select(expenses: Sequence[Expense], query: Query, categories: Collection[str
             query, [each for each in expenses if any(bill.is_among(keys) for bill in each.members)]
         )
         found = {key for each in chosen.expenses for bill in each.members for key in (bill.key, str(bill.id))}
-        chosen.unknown = sorted(keys - found, key=numbers_in)
+        chosen.unknown = sorted(keys - found - {NO_BILL}, key=numbers_in)
     else:
         chosen = Selection(query, [each for each in expenses if _fits(each, query)])
     states = {each: each.state for each in chosen.expenses}

@@ -16,7 +16,6 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, T
 from kairos.app import App
 from kairos.archive import Item
 from kairos.archive.filing.work_queue import FAILURES
-from kairos.archive.storage.inventory import has_arrived
 from kairos.archive.storage.listing import is_litter
 from kairos.archive.storage.unpacked import unpacked_from
 from kairos.cli.context import printable
@@ -79,7 +78,7 @@ class Import:
         # The file is saved under its key, so a run after a kill must use the key that was cut off.
         place = hashlib.sha256(os.fsencode(Path(source).absolute())).hexdigest()[:32]
         keys = (f"add:{place}:{n}" for n in count())
-        key = next(each for each in keys if not has_arrived(self._app.db, each))
+        key = next(each for each in keys if not self._app.archive.has_taken(each))
         try:
             item = _take(self._app, source, key)
         except (Refusal, OSError) as error:

@@ -127,6 +127,8 @@ class Router:
     def _take_words(self, said: Said, text: str, quote: Quote) -> None:
         """A model goes first, unless there is none, it is known to be down, or the words are code's own."""
         inbound = said.inbound
+        # Reading may search for a part of the words, without those that show a code to be a secret.
+        self.conversation.learn_secrets(text)
         understood = plain.read(text, self._in_view.scene(said), self.commands.toolbox)
         if inbound.kind == "echo" and (said.has_model or not understood.requests):
             self._drop_repeat(inbound)

@@ -32,6 +32,7 @@ PLACEHOLDER = re.compile(r"[〔\[【(（]保密 ?([a-z]{3,7})[〕\]】)）]", re
 _HIDDEN = re.compile(f"{PLACEHOLDER.pattern}|{BLANK}")
 _PART = r"(?:[!-~]|(?<=\d) (?=\d)){4,200}+"
 _CUT = re.compile(rf"(?<![!-~])(?P<head>{_PART})(?=…|\n```\Z|\Z)|(?<=…)(?P<tail>{_PART})")
+_CHANGED_TO = re.compile(" ?[改换][成为]了? ?([!-~]{3,200})")
 _LONG_ENOUGH = 6
 _GOES_ON_BEFORE = re.compile(r"(?<=[0-9a-z])|(?<=\d[.:/-])")
 _GOES_ON_AFTER = re.compile(r"[0-9a-z]|[.:/-]\d| ?[元块年]")
@@ -124,6 +125,8 @@ class _Known:
                 goes_on = _GOES_ON_BEFORE.match(folded, start) or _GOES_ON_AFTER.match(folded, end)
                 if len(value) >= _LONG_ENOUGH or not (value.isascii() and goes_on):
                     yield Secret(start, end)
+                    if successor := _CHANGED_TO.match(folded, end):
+                        yield Secret(*successor.span(1))
         # An excerpt may start or end in the middle of one.
         for cut in _CUT.finditer(folded):
             if (f"\n{cut[0]}" if cut["head"] else f"{cut[0]}\n") in self._lines:

@@ -13,7 +13,7 @@ _SHORT_MEMO = 400
 SHORT_LIST = 2000
 _REACH = 120
 _LABEL = 40
-_SHORTEST_NUMBER = 6
+_SHORTEST_NUMBER, _SHORTEST_CARD = 6, 15
 
 
 class Secret(NamedTuple):
@@ -47,7 +47,9 @@ def find(text: str, wary: bool = False) -> tuple[Secret, ...]:
         found += _after(cue, folded, wary) or _before(cue, folded)
     # A firm's SMS names any secret in it. Its other codes are flights, plates and orders.
     if wary and (found or (len(text) <= _SHORT_MEMO and not re.match("【[^】]{2,12}】.{20}", text))):
-        codes = [*words.BARE_CODE.finditer(folded)]
+        codes = [
+            each for each in words.BARE_CODE.finditer(folded) if not words.FLAT.match(folded, each.start())
+        ]
         # Once Chinese has spoken of a secret, a word of letters stands out as a code does.
         if len(text) <= SHORT_LIST and not text.isascii() and (first := words.CUE.search(folded)):
             codes += words.WORD.finditer(folded, first.end())
@@ -112,7 +114,9 @@ def _by_shape(text: str, folded: str) -> Iterator[Secret]:
         yield Secret(*mixed.span(), is_password=True)
     for number in words.NUMBER.finditer(folded):
         is_real = not number["card"] or _passes_luhn(number[0])
-        if is_real and not words.LABELLED.search(folded, max(0, number.start() - _LABEL), number.start()):
+        # No rent and no train has as many digits as a card.
+        label = words.SERIAL if len(number[0]) >= _SHORTEST_CARD else words.LABELLED
+        if is_real and not label.search(folded, max(0, number.start() - _LABEL), number.start()):
             yield Secret(*number.span())
 
 
@@ -127,7 +131,8 @@ def _in_columns(folded: str) -> Iterator[Secret]:
         cell = next((each for mark, each in words.CELLS.items() if mark in heading[0]), words.CELLS[" "])
         names = [each[0].strip(' "') for each in cell.finditer(heading[0])]
         columns = [at for at, name in enumerate(names) if words.COLUMN.fullmatch(name)]
-        if heading.start() < read_to or len(names) < 2 or not columns:
+        is_statement = columns and re.search(r"\d\d", "".join(names[columns[0] + 1 :][:1]))
+        if heading.start() < read_to or len(names) < 2 or not columns or is_statement:
             continue
         for row in words.ROW.finditer(folded, heading.end()):
             cells, read_to = list(cell.finditer(folded, *row.span())), row.start()

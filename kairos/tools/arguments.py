@@ -27,7 +27,8 @@ MOST_NUMBERS = 5000
 _LONGEST_RANGE = 500
 # `*+` never gives back what it took, which keeps a long run of spaces linear.
 _NUMBER = re.compile(
-    r"(?P<gap>[\s,、]*+)(?P<mark>#?)\s*+(?P<first>\d{1,15}+)(?:[~到至-]#?(?P<last>\d{1,7}+))?号?"
+    r"(?P<gap>[\s,、]*+(?:(?<=[\d号 ])和)?)\s*+(?P<mark>#?)\s*+(?P<first>\d{1,15}+)"
+    r"(?:(?:[~到至-]| [~-] )#?(?P<last>\d{1,7}+))?号?"
 )
 # A number may run into words, as in `9到报销`, but 12 is none in `12月账单`.
 _INTO_WORDS = re.compile(r"(?![年月日号元]|[到至]\d)[一-鿿【→]")
@@ -52,7 +53,7 @@ def leading_numbers(text: str, most: int | None = None, *, may_run_on: bool = Fa
         is_spaced |= bool(found) and match["gap"].isspace() and not match["mark"]
         following = folded[match.end() : match.end() + 2]
         runs_on = may_run_on and _INTO_WORDS.match(following) and (not is_spaced or following[0] == "到")
-        if not (runs_on or re.match(r"$|[\s,、#]", following)) or (most and match["last"]):
+        if not (runs_on or re.match(r"$|[\s,、#。]|:(?!\d)|和[\d #]", following)) or (most and match["last"]):
             break
         if match["last"] and not 0 < last - first < _LONGEST_RANGE:
             raise Refusal(f"“{match[0].strip()}”不是一段编号：要从小到大，最多 {_LONGEST_RANGE} 个。")
@@ -60,7 +61,7 @@ def leading_numbers(text: str, most: int | None = None, *, may_run_on: bool = Fa
         position = match.end()
         if len(found) > MOST_NUMBERS:
             raise Refusal(f"编号太多（一次最多 {MOST_NUMBERS} 个），这次没有执行。请分几次发。")
-    return found, re.sub(r"^[\s,，、]+", "", text[position:]).strip()
+    return found, re.sub(r"^[:：。]?[\s,，、]*" if found else r"^[\s,，、]*", "", text[position:]).strip()
 
 
 def _numbers(value: Any) -> list[int]:
@@ -115,6 +116,10 @@ def validated(shape: type[BaseModel], arguments: Mapping[str, Any], now: datetim
     try:
         return dict(shape.model_validate({k: v for k, v in arguments.items() if v is not None}, context=now))
     except ValidationError as error:
+        if (first := error.errors()[0])["type"] in ("int_parsing", "float_parsing"):
+            raise Refusal(
+                f"参数有误：{first['loc'][0]} 要写数字，“{str(first['input'])[:20]}”不是。"
+            ) from None
         problems = "；".join(f"{each['loc'][0]}: {each['msg']}" for each in error.errors())
         raise Refusal(f"参数有误：{problems}") from None
 

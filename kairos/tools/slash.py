@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any
 
 from kairos.errors import Refusal
@@ -12,7 +13,8 @@ from kairos.tools.registry import Request, Slash, Tool, Toolbox
 from kairos.tools.services import Services
 
 # `*+` and `++` never give back what they took, which keeps a long run of spaces or letters linear.
-_COMMAND = re.compile(r"[/／]\s*+([^\s#＃\d/／]++)(?![^\s]*[/／])\s*+(.*)", re.DOTALL)
+# A Chinese keyboard types 、 for the slash.
+_COMMAND = re.compile(r"(?:[/／]|、(?=[a-zA-Z]{3}))\s*+([^\s#＃\d/／]++)(?![^\s]*[/／])\s*+(.*)", re.DOTALL)
 _PAUSES = ":：,，。!！?？"
 
 
@@ -90,8 +92,13 @@ class Commands:
         if any(name in self._by_name for name, _ in later):
             raise Refusal("一条消息只能有一个命令，这次都没有执行。请分开发。")
         name, text = command
-        problem = f"没有 /{name} 这个命令，发 /help 看看有哪些。"
-        for action, form in self._by_name.get(name, ()):
+        if not (forms := self._by_name.get(name)):
+            close = "".join(
+                f"是 /{each} 吗？" for each in get_close_matches(name[:30], self._by_name, 1, 0.75)
+            )
+            raise Refusal(f"没有 /{name} 这个命令，发 /help 看看有哪些。{close}")
+        problem = "写法：" + "；".join(usage_of(form) for _, form in forms)
+        for action, form in forms if text.strip() not in ("?", "？") else ():
             if (rest := _after_verb(form, text.strip())) is None:
                 continue
             try:

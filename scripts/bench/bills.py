@@ -84,7 +84,7 @@ def _figures(pairs: list[tuple[dict, dict]]) -> dict[str, tuple[int, int]]:
 def _growth(count: int, spread: str) -> dict[str, float]:
     """Invoices and payments in turn over a year. The times are this process's own, in milliseconds."""
     with tempfile.TemporaryDirectory() as folder, closing(App(Home(Path(folder)).create())) as app:
-        ledger, costs = Ledger(app.db, app.archive.originals, app.settings.zone), []
+        ledger, costs = Ledger(app.db, app.archive.originals, app.settings.zone, lambda number: None), []
         for at in track(range(count + 30), f"{count} {spread} bills"):
             fields = Fields(
                 (BillKind.INVOICE, BillKind.PAYMENT)[at % 2],

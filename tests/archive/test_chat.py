@@ -103,7 +103,7 @@ def test_an_unclear_command_changes_nothing_and_shows_how_to_write_it(desk, type
         ("/move", ()),
         ("/move 1 2", ()),
         ("/move 报销", (1, 2)),
-        ("/delete 1 和 2", ()),
+        ("/delete 1 或 2", ()),
         ("/rename 甲", ()),
     ]
     for text, about in unclear:

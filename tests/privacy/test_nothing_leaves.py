@@ -8,6 +8,7 @@ import string
 import sys
 import time
 from contextlib import closing
+from datetime import date, timedelta
 from pathlib import Path
 
 import anyio
@@ -98,7 +99,7 @@ def test_secrets_planted_in_every_kind_of_input_reach_nobody_but_the_owner(
         before = len(archive().browse())
         send(*arguments)
         until(lambda: len(archive().browse()) > before and not archive().backlog(), timeout=120)
-        assistant.hears(f"#{before + 1}")
+        assistant.hears(f"已存档 #{before + 1}")
         return before + 1
 
     def by_tool(name, **arguments):
@@ -121,7 +122,16 @@ def test_secrets_planted_in_every_kind_of_input_reach_nobody_but_the_owner(
     def quoted(words):
         assistant.ask("这是啥", quote={"message_item": {"type": 1, "text_item": {"text": words}}})
 
+    def in_a_booking(words):
+        day = date.today() + timedelta(3)
+        text = f"预订成功\n入住时间：{day} 15:00\n地址：云栖路18号 {words}"
+        number = filed(wechat.send_file, text.encode(), "民宿.txt")
+        assert "✓ 提醒" in assistant.ask(f"/event remind {number}")
+
     inputs = [
+        lambda words: assistant.ask(f"找一下{words}"),
+        lambda words: assistant.ask(f"/remind 明天下午三点 {words}"),
+        in_a_booking,
         lambda words: assistant.ask(f"{words} 你觉得安全吗"),
         lambda words: assistant.ask(f"/save {words}"),
         lambda words: assistant.ask(f"/todo {words}"),
@@ -148,11 +158,15 @@ def test_secrets_planted_in_every_kind_of_input_reach_nobody_but_the_owner(
         assistant.restart()
         filed(wechat.send_image, screenshot(["周末去爬山的路线"]))
         count = len(archive().browse())
+        pictures = [each.id for each in archive().browse() if each.kind == "image"]
         looks = [("view_image", {"id": number}) for number in range(1, count)]
+        questions = ("民宿地址", "几点入住", "今天做了什么", "密码", "门禁", "卡号", "身份证号", "key")
+        looks += [("look_up", {"question": each}) for each in questions]
         assistant.script(
             calls(*looks, ("search_images", {}), ("list_agenda", {}), ("recall", {"query": "卡"}))
         )
-        assistant.ask("上次都存了什么")
+        assistant.ask(" ".join(f"{number}号" for number in range(1, count) if number not in pictures))
+        assistant.ask("/brief")
         bare = " ".join(planted)
         assert bare in assistant.ask(f"再看看 {bare}")
         assistant.app.archive.search(bare)
@@ -172,7 +186,7 @@ def test_secrets_planted_in_every_kind_of_input_reach_nobody_but_the_owner(
     left = f"{sent_to(model)}{embedded}{lookup.queries}{phone.texts}{[getattr(e, 'text', '') for e in parts]}"
     assert [value for value in planted if value.lower() in f"{left}{names}".lower()] == []
     assert sum(bool(each.images) for each in model.requests) == sum(e.type == "image" for e in parts) == 1
-    assert assistant.requests("summary") and lookup.queries[-1]
+    assert assistant.requests("summary") and lookup.queries[-1] and "云栖路" in sent_to(model)
 
 
 def test_a_picture_with_a_secret_goes_out_only_when_the_owner_asks_about_that_very_item(assistant, model):
@@ -217,6 +231,37 @@ def test_what_the_owner_marks_leaves_the_conversation_too_until_the_mark_is_undo
     assistant.ask("/undo")
     assistant.ask("在吗")
     assert "书房" in assistant.requests("chat")[-1].text and "书房" in assistant.app.archive.get(1).title
+
+
+def test_a_marked_item_is_hidden_in_the_lists_of_bills_and_reminders_too(assistant, model):
+    booking = f"预约成功\n就诊时间：{date.today() + timedelta(3)} 09:30\n地址：康宁精神卫生中心"
+    assistant.start().wechat.send_file(booking.encode(), "a.txt")
+    assistant.hears("已存档 #1")
+    assert "康宁" in assistant.ask("/event remind 1")
+    for command in ("/spent 安心男科医院863", "/secret 1 2", "/bill 2 金额 974"):
+        assistant.ask(command)
+    model.requests.clear()
+    lists = ("sum_bills", {}), ("sum_bills", {"query": "按商家"}), ("list_agenda", {})
+    assistant.script(calls(*lists), lambda it: it.last)
+    assert "康宁" in assistant.ask("最近怎么样")
+    assert not any(words in sent_to(model) for words in ("男科", "¥863", "¥974", "康宁"))
+    assistant.ask("/unsecret 1 2")
+    assistant.ask("在吗")
+    assert all(words in model.requests[-1].text for words in ("男科", "¥974", "康宁"))
+
+
+def test_a_search_for_a_part_of_a_message_holds_none_of_its_secrets(assistant, model, embedded):
+    assistant.start(embedding=model.section("embedder")).ask("/save 爬山路线")
+    until(lambda: embedded)
+    assistant.ask("行李箱密吗804")
+    assert "804" not in str(embedded)
+
+
+def test_what_a_secret_is_changed_to_is_one_too(assistant, model):
+    assistant.start().ask("门禁是 8842")
+    assistant.ask("今天天气不错，适合出去走走")
+    assistant.ask("听说 8842 换成 9931 了，是这样吗")
+    assert "听说" in sent_to(model) and "9931" not in sent_to(model)
 
 
 def test_a_file_named_for_passwords_has_one_at_the_end_of_each_line(assistant, model):
@@ -268,7 +313,7 @@ def test_a_placeholder_in_a_call_is_stored_as_the_secret_and_sent_on_only_with_a
     asked_to("web_search", "query", "泄露 {}")
     assistant.script(call("save_memo", text="〔保密zzzzz〕"))
     assistant.ask("再存一遍")
-    assert "抄错了" in assistant.requests("chat")[-1].last
+    assert "抄错了" in assistant.requests("chat")[-1].text
     assert lookup.queries and "Tiger" not in f"{lookup.queries}{sent_to(assistant.model)}"
 
 

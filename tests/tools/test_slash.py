@@ -18,7 +18,9 @@ def app(home):
     app.close()
 
 
-@pytest.mark.parametrize("numbers", ["1-3", "１～３", "1到3", "#1,2、3", "1 2-3"])
+@pytest.mark.parametrize(
+    "numbers", ["1-3", "１～３", "1到3", "#1,2、3", "1 2-3", "1 - 3", "1、2 和 3。", "1号和2号和3号"]
+)
 def test_a_range_of_numbers_is_the_same_to_every_command(app, numbers):
     typed = Actions.of(app).type
     for text in ("买盐", "买醋", "买糖", "买米"):
@@ -29,9 +31,40 @@ def test_a_range_of_numbers_is_the_same_to_every_command(app, numbers):
         assert list(app.commands.read(Typed(f"{command} {numbers}")).arguments["ids"]) == [1, 2, 3]
 
 
+@pytest.mark.parametrize(
+    ("typed", "clean"),
+    [
+        ("/move 报销 8 9", "/move 8 9 报销"),
+        ("/title 6：体检报告", "/title 6 体检报告"),
+        ("、restore 13", "/restore 13"),
+    ],
+)
+def test_a_command_as_it_is_typed_on_a_phone_is_the_clean_one(app, typed, clean):
+    assert app.commands.read(Typed(typed, latest=lambda: [1])) == app.commands.read(Typed(clean))
+
+
+@pytest.mark.parametrize(
+    ("typed", "advice"),
+    [
+        ("/delet 9", "是 /delete 吗"),
+        ("/todo ？", "/todo done"),
+        ("/rename 6 2026 年度体检", "/title 6"),
+    ],
+)
+def test_a_mistyped_command_changes_nothing_and_gets_the_right_one(app, typed, advice):
+    with pytest.raises(Refusal, match=advice):
+        Actions.of(app).type(typed)
+
+
+def test_a_pack_after_an_empty_list_names_no_bill(app):
+    Actions.of(app).type("/bills 上月")
+    with pytest.raises(Refusal, match=r"^[^#]*$"):
+        Actions.of(app).type("/pack")
+
+
 def test_a_verb_with_numbers_is_never_taken_for_a_new_todo(app):
     typed = Actions.of(app).type
-    for text in ("/todo done 3-1", "/todo done", "/todo delete 1 和 2", "/todo change 1"):
+    for text in ("/todo done 3-1", "/todo done", "/todo delete 1 或 2", "/todo change 1"):
         with pytest.raises(Refusal):
             typed(text)
     assert typed("/todo 完成3份报告") == "✓ 待办 #1：完成3份报告"

@@ -12,7 +12,7 @@ from pathlib import Path
 from sqlalchemy import func, select, update
 
 from kairos.archive.storage.folders import INDEXED
-from kairos.archive.storage.items import MOVING, TRASHED, Item, arrivals, item_from, items, readings
+from kairos.archive.storage.items import MOVING, TRASHED, Item, item_from, items, readings
 from kairos.archive.storage.listing import file_stamp, from_home, walk
 from kairos.config import Home
 from kairos.db import Database
@@ -76,11 +76,6 @@ def file_count(db: Database) -> int:
 def with_checksum(db: Database, sha256: str) -> list[Listed]:
     with db.read() as connection:
         return [Listed(*row) for row in connection.execute(_LISTED.where(items.c.sha256 == sha256))]
-
-
-def has_arrived(db: Database, key: str) -> bool:
-    with db.read() as connection:
-        return connection.scalar(select(arrivals.c.item).where(arrivals.c.key == key)) is not None
 
 
 def note_altered(db: Database, row: Listed, sha256: str | None) -> None:
