@@ -13,7 +13,7 @@ from kairos.text.terms import share
 from kairos.tools.outputs import visible
 from kairos.tools.registry import Call, Done, Foreign, Slash, tool
 from kairos.tools.slash import Typed
-from kairos.when import future
+from kairos.when import future, resolving
 from kairos.when.days import monday_of
 from kairos.when.numerals import COUNT, number
 
@@ -93,6 +93,7 @@ def _city_and_days(text: str, now: datetime) -> tuple[str, list[date]]:
         named = number(found["count"]) if found["count"] not in (None, "几") else 0
         count = min(MOST_DAYS, 7 * (named or 1) if found["unit"] == "周" else named)
         return text.replace(found[0], ""), [today + timedelta(each) for each in range(count)]
-    if parsed := future.read(text, now.replace(hour=0, minute=0, second=0)):
+    # As if at dawn: today is still ahead, and 明天 is not asked about.
+    if parsed := future.read(text, now.replace(hour=resolving.SMALL_HOURS, minute=0, second=0)):
         return f"{parsed.before} {parsed.after}", [parsed.at.date()]
     return text, []

@@ -79,7 +79,7 @@ def test_the_model_may_ask_for_a_city_that_outside_text_did_not_choose(kairos):
     assert "楼下暗巷" in Actions.of(kairos.app).approval("weather", {"city": "楼下暗巷"}, tainted)
 
 
-def test_plain_words_get_the_forecast_with_no_model(assistant, lookup):
+def test_plain_words_get_the_forecast_with_no_model_and_no_question_about_the_small_hours(assistant, lookup):
     assistant.start(model=None, weather=lookup.weather_section())
     assert assistant.ask("明天杭州天气").startswith("杭州（浙江）\n明天")
 
