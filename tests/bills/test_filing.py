@@ -31,6 +31,12 @@ def test_the_receipt_names_the_seller_the_amount_and_the_day(kairos):
     assert kairos.ask("/bills").startswith("票据：2 张，共 ¥76.00")
 
 
+def test_a_rule_about_invoices_holds_for_one_in_xml(kairos):
+    kairos.ask("/remember 以后发票放到报销")
+    kairos.ask("/remember 以后小票放到买菜")
+    assert "【报销】" in kairos.send(invoice_xml())
+
+
 def test_one_invoice_in_four_files_and_its_payment_count_once(kairos):
     kairos.send(screenshot(samples.as_text(invoice_rows()), width=1400), "1.png")
     assert "和 #1 是同一张，只算一次" in kairos.send(pdf(invoice_rows()), "1.pdf")

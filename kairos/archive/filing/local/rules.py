@@ -115,6 +115,8 @@ class _Facts:
     def _is(self, kind: Kind) -> bool:
         if kind.file_kind:
             return self._item.kind == kind.file_kind
+        if self._item.kind == "invoice_xml":  # Its text is values alone, with no heading and no labels.
+            return kind.category == categories.BILL and (not kind.signs or "发票" in kind.signs)
         if not kind.signs:
             return self._kind == kind.category
         best = categories.likeliest(self._fits)
