@@ -102,7 +102,7 @@ def _subcommands(prefix: str, group: Any) -> Iterator[list[str]]:
 
 def _tools(app: App) -> Iterator[str]:
     yield "# Tools"
-    yield "What the conversation model is offered. [What the agent may do](../tools.md) has the rules."
+    yield "What the conversation model is offered. [The agent](agent.md#approvals) has the rules."
     rows = []
     for tool in app.toolbox.tools():
         shape = tool.spec.parameters

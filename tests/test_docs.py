@@ -26,6 +26,11 @@ def test_every_link_leads_somewhere_and_both_readmes_list_every_page():
         targets = re.findall(r"(?:\]\(|src=\")(?!https?:)([^)#\"]+)", page.read_text("utf-8"))
         linked = {(page.parent / target).resolve() for target in targets}
         assert not [each for each in linked if not each.exists()], page
+        for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#([^)]+)", page.read_text("utf-8")):
+            headings = re.findall("^#+ (.+)", (page.parent / (target or page.name)).read_text("utf-8"), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], (
+                page
+            )
         assert page not in readmes or not set(DOCS.rglob("*.md")) - linked
 
 

@@ -153,6 +153,6 @@ def _run(commands: Sequence[Command]) -> None:
         try:
             ended = subprocess.run(command, capture_output=True, text=True, errors="replace", timeout=60)
         except (OSError, subprocess.TimeoutExpired) as error:
-            raise Refusal(f"运行不了 {command[0]}（{error}）。别的办法见 docs/deploy.md。") from error
+            raise Refusal(f"运行不了 {command[0]}（{error}）。别的办法见 docs/guide/running.md。") from error
         if ended.returncode:
             raise Refusal(f"{' '.join(command)} 没有成功：{(ended.stderr or ended.stdout).strip()[:300]}")

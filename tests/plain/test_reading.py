@@ -136,4 +136,7 @@ def test_a_bare_number_or_category_is_a_search(world):
 
 def test_all_of_a_kind_are_shown_before_they_are_changed(world):
     understood = world.read("取消所有提醒")
-    assert [each.arguments["ids"] for each in understood.requests] == [[1], [2]] and "开会" in understood.question
+    assert [each.arguments["ids"] for each in understood.requests] == [
+        [1],
+        [2],
+    ] and "开会" in understood.question
