@@ -14,6 +14,7 @@ from kairos.files import write_atomically
 from kairos.owner import Kind, Owner, Receipt
 from kairos.text.folding import fold
 from kairos.tools.arguments import ItemId, ItemIds, Numbered
+from kairos.tools.outputs import Foreign, Output
 from kairos.tools.registry import Call, Request, Slash, covering, tool
 from kairos.tools.slash import Typed
 from kairos.when.clocks import LENGTH, read_length
@@ -23,13 +24,15 @@ _AHEAD = re.compile(f"(?:提?前|提早)?({LENGTH})")
 
 
 @tool(secrets="keep", slash=Slash("lookup 问 查便签", "问题", "取件码"))
-def look_up(facts: Facts, archive: Archive, call: Call, question: str) -> Receipt:
+def look_up(facts: Facts, archive: Archive, call: Call, question: str) -> Output:
     """在存档、记忆和日程里查一件事。
 
     如：取件码、几点的车、上周做了什么。"""
     may_be_read = partial(archive.secrecy.may_be_read, words=call.words, pointed_at=call.pointed_at)
     answer = facts.answer(question, lambda item: call.by_owner or may_be_read(archive.secrecy.checked(item)))
-    if answer.words and call.by_owner:
+    if not call.by_owner:  # A receipt would follow the model's reply, whether or not it found any use for it.
+        return Foreign(answer.text) if answer.foreign else answer.text
+    if answer.words:
         raise Refusal(answer.text)
     return answer
 

@@ -152,7 +152,9 @@ class Answers:
             value = ""
         day = self._agenda.wording.near(self._archive.day_of(item)).partition(" ")[0]
         origin = f"#{item.id}，{day}" if item.file_kind is MEMO else f"#{item.id}《{item.title[:16]}》"
-        origin += f"第 {page} 页" if (page := page_at(source.whole, source.start + fact.start)) else ""
+        if number := page_at(source.whole, source.start + fact.start):
+            page = self._archive.originals.content(item.id).pages[number - 1]
+            origin += page.name * page.is_numbered
         room = max(24, room - len(origin) - len(value) - 4) // len(match.facts)
         said = "；".join(dict.fromkeys(quote(reading, each, room) for each in match.facts))
         is_plain = not value or (value in said and len(said) < len(value) + 24)

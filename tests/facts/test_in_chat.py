@@ -1,7 +1,9 @@
 """Answers and events between the loopback servers."""
 
+import io
 from datetime import datetime, timedelta
 
+import docx
 import icalendar
 from sqlalchemy import delete
 
@@ -207,3 +209,22 @@ def test_a_forwarded_text_that_says_a_day_ahead_is_not_about_the_event_before_it
     chat.ask(TRAIN)
     assert "1月23日" in chat.ask("小林，你表弟1月23号办婚礼，中午在东湖酒店二楼，你提前一天回来帮忙布置。")
     assert not ringing(chat)
+
+
+def test_what_a_model_looked_up_is_not_added_to_its_reply(clock, assistant):
+    save(assistant.start(), TRAIN)
+    assistant.script(call("look_up", question="去上海坐哪"), call("look_up", question="房租"), "说不好。")
+    assert assistant.ask("看看我的行程") == "说不好。"
+
+
+def test_a_section_of_a_word_document_is_not_called_a_page(chat):
+    document = docx.Document()
+    document.add_paragraph("开店须知")
+    for heading, text in [("概况", "门店在一楼。"), ("联系", "物业电话 13800138000")]:
+        document.add_heading(heading)
+        document.add_paragraph(text)
+    document.save(file := io.BytesIO())
+    chat.wechat.send_file(file.getvalue(), "须知.docx")
+    chat.hears("已存档")
+    answer = chat.ask("/lookup 物业电话")
+    assert "13800138000" in answer and "页" not in answer
