@@ -71,7 +71,12 @@ class App:
     def memory(self) -> "Memory":
         from kairos.memory import Memory
 
-        return Memory(self.home, self.settings, self.db, self.owner, self.models)
+        def conversation() -> list[tuple[str, bool]]:
+            from kairos.agent.transcript import Transcript
+
+            return Transcript(self.db).window().texts()
+
+        return Memory(self.home, self.settings, self.db, self.owner, self.models, conversation)
 
     @cached_property
     def archive(self) -> "Archive":

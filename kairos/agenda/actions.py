@@ -21,7 +21,7 @@ from kairos.owner import Receipt
 from kairos.text.folding import fold, folded_in_place
 from kairos.text.terms import share
 from kairos.tools.arguments import Number, Numbered, Numbers, When
-from kairos.tools.owner_requests import as_requested, numbers_requested
+from kairos.tools.owner_requests import as_requested, is_related, numbers_requested
 from kairos.tools.registry import Call, Foreign, Request, Slash, covering, tool
 from kairos.tools.slash import Mismatch, Typed
 from kairos.when.future import LONGEST_TEXT, PUNCTUATION, is_cron, is_time_of_day
@@ -97,9 +97,19 @@ def set_reminder(agenda: Agenda, call: Call, text: str, when: When, kind: Kind =
 def _changing_a_task(agenda: Agenda, call: Call, id: int, when: str, text: str = "") -> str | None:
     if not call.tainted or (reminder := agenda.reminders.get(id)).kind != "task":
         return None
-    if not text and id in numbers_requested(call, "改一个定时任务的时间", {id: reminder.text}):
+    if _task_as_changed(call, reminder, text) and (not (text and when) or is_related(when, call.words)):
         return None
-    return f"把{agenda.wording.reminder(reminder)} 改为：{_in_words(agenda, when)} {text}".strip()
+    old, new = agenda.wording.reminder_detail(reminder), f"{_in_words(agenda, when)} {text}".strip()
+    return f"要改定时任务 #{id} 吗？\n原来：{old}\n改为：{new}"
+
+
+def _task_as_changed(call: Call, task: Reminder, text: str) -> str | None:
+    """The reader may see the task, since the owner said or approved its every word."""
+    action = (
+        f"改这一个定时任务的时间或内容：#{task.id}“{task.text}”。"
+        "只写一项：改后到时要做的事，没改的照抄，不写什么时候做"
+    )
+    return as_requested(call, action, text or task.text, task.text)
 
 
 def _number_and_delay(typed: Typed) -> dict[str, Any]:
@@ -141,6 +151,8 @@ def edit_reminder(
             # The dates that were written beside its words, as in 明天（1月7日）, may stay.
             own = re.sub("（[^（）]*）", lambda each: "" if each[0] in reminder.text else each[0], text)
             sentences.check_subject(storable(own), parsed.time or old)
+        if reminder.kind == "task" and text and not call.approved:
+            text = _task_as_changed(call, reminder, text) or ""
         parsed = replace(parsed, subject=text)
     return agenda.reminders.change(reminder, parsed, foreign=_is_foreign(text, call))
 

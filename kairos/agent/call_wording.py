@@ -15,7 +15,7 @@ _DOING = {
     "bill": "处理票据",
     "delete": "删除或恢复",
     "file": "写文件",
-    "forget": "忘掉",
+    "forget": "忘掉那件事",
     "label": "改标题、备注或便签",
     "move": "移动",
     "plan": "做计划",
@@ -32,7 +32,7 @@ _KNOWN_BY_TEXT = ("reminder", "todo", "label")
 
 
 def in_words(call: "RecordedCall") -> str:
-    text = visible(" ".join(_text(call).split())).strip(".")
+    text = visible(" ".join(_text(call).split())).strip(".") * (call.kind != "forget")
     named = text and f"“{text[:LONGEST_SUBJECT]}{'…' * (len(text) > LONGEST_SUBJECT)}”"
     doing = _DOING.get(call.kind, call.name) if named or call.kind != "run" else f"调用 {call.name}"
     return doing + "".join(f" #{each}" for each in _numbers(call)[:10]) + named

@@ -121,6 +121,11 @@ class Window:
         opening = [Message("user", f"[{title}]\n{text}") for title, text in parts.items() if text]
         return opening + [entry.message for entry in self.entries]
 
+    def texts(self) -> list[tuple[str, bool]]:
+        """Each with whether it is from outside."""
+        said = [(each.message.content, each.trust is Trust.FOREIGN) for each in self.entries]
+        return [(self.summary, False), (self.answers, False), *said]
+
     def words(self, turn: int | None = None) -> str:
         """What the owner wrote, in one turn or in all."""
         said = [each for each in self.entries if each.source == "owner" and turn in (None, each.turn)]

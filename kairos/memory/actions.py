@@ -11,14 +11,17 @@ from kairos.tools.owner_requests import each_requested
 from kairos.tools.registry import Call, Done, Foreign, Slash, tool
 
 _WHY = "\n要这样改记忆吗？对话里有图片、网页或文件的内容，所以先问你。"
-_REMEMBERING = "说出值得长期记住的要求、偏好或事实。一件事一项，每项写成脱离对话也看得懂的一句话"
+_REMEMBERING = (
+    "说出值得长期记住的要求、偏好或事实。一件事一项，每项写成脱离对话也看得懂的一句话；"
+    "改旧要求时照旧的那条写，只换改了的地方"
+)
 _FORGETTING = "要助理忘掉一条记忆，或者用新的说法取代它。每项写那条旧记忆的原文，不知道原文就写它的关键词"
 
 
 def _remembering(memory: Memory, call: Call, text: str, replaces: str, fact: bool, topic: str) -> str | None:
     if not call.tainted:
         return None
-    wording = each_requested(call, _REMEMBERING, text)
+    wording = each_requested(call, _REMEMBERING, text, replaces)
     if wording and _may_replace(memory, call, wording, replaces):
         return None
     return (
@@ -30,6 +33,8 @@ def _remembering(memory: Memory, call: Call, text: str, replaces: str, fact: boo
 def _forgetting(memory: Memory, call: Call, text: str) -> str | None:
     if not call.tainted or _is_to_be_forgotten(memory, call, text):
         return None
+    if call.requests(_FORGETTING) and memory.edit.only_hides_chat(text, key=call.key):
+        return None  # Nothing stored goes, and the reader cannot see the chat to say which words are meant.
     return memory.edit.preview_forget(text, key=call.key) + _WHY
 
 
@@ -51,7 +56,7 @@ def remember(
     改旧的填 replaces；事实而非要求填 fact，某件事的背景填 topic。"""
     lines = [text]
     if call.tainted and not call.approved and not memory.edit.has_made(call.key):
-        if not (lines := each_requested(call, _REMEMBERING, text)):
+        if not (lines := each_requested(call, _REMEMBERING, text, replaces)):
             raise Refusal("这一条要主人同意才能记。")
         if not _is_the_owners_title(memory, call, topic):
             fact, topic = True, ""

@@ -168,6 +168,10 @@ class Editor:
         plan = made.plan if made else self.plan_forgetting(text)
         return plan.summary + plan.side_effects
 
+    def only_hides_chat(self, text: str, *, key: str) -> bool:
+        made = self._changes.with_key(key)
+        return (made.plan if made else self.plan_forgetting(text)).only_hides_chat
+
     def has_made(self, key: str) -> bool:
         return self._changes.with_key(key) is not None
 

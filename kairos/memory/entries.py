@@ -151,7 +151,14 @@ class Plan:
         )
 
     @property
+    def only_hides_chat(self) -> bool:
+        """Whether it forgets something that neither the memory nor recall holds."""
+        return bool(self.forgotten) and not (self.edits or self.hidden)
+
+    @property
     def receipt(self) -> Receipt:
+        if self.only_hides_chat:
+            return Receipt("forget", f"已{self.verb}这件事")
         change = "forget" if self.forgotten else "remember"
         return Receipt(change, f"已{self.verb}", detail=f"：{to_the_owner(self.subject)}{self.side_effects}")
 

@@ -21,7 +21,7 @@ from kairos.memory.entries import LineVersion, MemoryLine, Part, Recalled, Size,
 from kairos.memory.episodes import Episodes
 from kairos.memory.extraction import Extraction
 from kairos.memory.folder import LASTING, Folder
-from kairos.memory.forgetting import Forgetting
+from kairos.memory.forgetting import Conversation, Forgetting
 from kairos.memory.forgotten import Forgotten
 from kairos.memory.passages import Passages, passages
 from kairos.memory.recall import Recall
@@ -40,7 +40,15 @@ _SEEDED = "memory.seeded"
 class Memory:
     """Reads the memory. The owner's changes go through `edit`."""
 
-    def __init__(self, home: Home, settings: Settings, db: Database, owner: Owner, models: Models) -> None:
+    def __init__(
+        self,
+        home: Home,
+        settings: Settings,
+        db: Database,
+        owner: Owner,
+        models: Models,
+        said: Conversation = list,
+    ) -> None:
         self._settings = settings
         self._db = db
         self._owner = owner
@@ -56,7 +64,7 @@ class Memory:
             EmbeddingIndex(db, embedder, "memory", texts, self._as_remembered) if embedder else None
         )
         self._recall = Recall(passage_log, self._index, self._episodes, changes, self._embeddings, self._zone)
-        forgetting = Forgetting(folder, changes, passage_log, self._recall)
+        forgetting = Forgetting(folder, changes, passage_log, self._recall, said)
         self.edit = Editor(db, folder, changes, forgetting, self._zone, partial(_caveat, home, db, models))
         extractor = models.client("extraction", self.snapshot)
         self._extraction = (

@@ -1,7 +1,7 @@
 """Works out all that goes when the owner asks Kairos to forget something."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from kairos.errors import Hint, Refusal
@@ -9,7 +9,7 @@ from kairos.memory import statements
 from kairos.memory.change_log import ChangeLog
 from kairos.memory.entries import Edit, HiddenPassage, LineVersion, MemoryLine, Part, Plan
 from kairos.memory.folder import LASTING, Folder
-from kairos.memory.forgotten import is_request_to_forget, telling
+from kairos.memory.forgotten import is_request_to_forget, telling, would_lose
 from kairos.memory.passages import Passage, Passages, passages
 from kairos.memory.recall import CANDIDATES, Recall
 from kairos.memory.same_fact import mentions, states
@@ -19,6 +19,8 @@ from kairos.text.terms import share, squeezed
 LONGEST_QUOTE = 60
 SOURCE_REACH = 200
 """How many of the owner's messages before a change may be its source."""
+Conversation = Callable[[], Sequence[tuple[str, bool]]]
+"""Gives each text that the model is still shown, and whether it is from outside."""
 
 
 @dataclass
@@ -27,6 +29,7 @@ class Forgetting:
     _changes: ChangeLog
     _passages: Passages
     _recall: Recall
+    _conversation: Conversation
 
     def of_entries(self, entries: Sequence[MemoryLine]) -> Plan:
         """The entries and their copies, the messages that they came from, and whatever states their fact."""
@@ -51,8 +54,10 @@ class Forgetting:
             return Plan("忘掉聊天记录里的", fact, edits, [fact], _hidden(stating, episodes, fact), kept)
         if kept:
             listed = "".join(f"\n- {each}" for each in kept)
-            raise Refusal(f"记忆里没有“{fact[:60]}”。这些只是提到它，要忘掉哪条就写出它的原话：{listed}")
-        raise Refusal(f"记忆里没有“{fact[:60]}”。", hint=Hint("发 /memory 看看记了什么。"))
+            raise Refusal(f"记忆里没有这件事。这些只是提到它，要忘掉哪条就写出它的原话：{listed}")
+        if any(would_lose(text, fact, is_foreign) for text, is_foreign in self._conversation()):
+            return Plan("忘掉聊天记录里的", fact, forgotten=[fact])
+        raise Refusal("记忆里没有这件事。", hint=Hint("发 /memory 看看记了什么。"))
 
     def _episodes_stating(self, fact: str) -> list[MemoryLine]:
         return [each for each in self._folder.entries(Part.EPISODE) if states(each.text, fact)]

@@ -81,12 +81,21 @@ def _without_mentions(text: str, fact: str, is_foreign: bool) -> str:
     terms = " ".join(each for each in gist(fact) if len(each) > 1) or fact
     if not share(terms, text):
         return text
+    # No one clause states a fact that has several.
+    parts = [each for each in _CLAUSE.findall(fact) if 3 < len(squeezed(each)) < len(squeezed(fact))]
 
     def touches(clause: str) -> bool:
         is_of_another = is_about_someone_else(clause) and not is_about_someone_else(fact)
-        return states(clause, fact) or (not (is_foreign or is_of_another) and share(terms, clause) >= 0.5)
+        is_near = any(mentions(clause, e) for e in parts) or (not is_foreign and share(terms, clause) >= 0.5)
+        return states(clause, fact) or (is_near and not is_of_another)
 
     return _left_out(text, touches)
+
+
+def would_lose(text: str, fact: str, is_foreign: bool) -> bool:
+    """Whether a message of the conversation tells the fact, other than in asking to forget it."""
+    told = (each for each in re.split("[。\n]", text) if not _ABOUT_FORGETTING.search(each))
+    return any(_without_mentions(each, fact, is_foreign) != each for each in told)
 
 
 def _left_out(text: str, goes: Callable[[str], bool]) -> str:

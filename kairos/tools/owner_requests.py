@@ -13,24 +13,31 @@ from kairos.tools.registry import Call
 
 SAME_REQUEST = 0.75
 RELATED = 0.5
+SAME_CHARACTERS = 0.6
 
 
-def as_requested(call: Call, action: str, text: str) -> str | None:
+def as_requested(call: Call, action: str, text: str, old: str = "") -> str | None:
     """The text that the call may use with no yes, or None if the owner did not ask for it.
 
     `action` names the kind of request in fixed words, such as 上网搜索. While outside text is in the prompt,
     the result is the request as it was read from the owner's words, and the tool must use that: a text that
-    merely resembles it may differ in the one word that matters.
+    merely resembles it may differ in the one word that matters. `old` is what the text replaces.
     """
-    return "；".join(each_requested(call, action, text)) or None
+    return "；".join(each_requested(call, action, text, old)) or None
 
 
-def each_requested(call: Call, action: str, text: str) -> list[str]:
+def each_requested(call: Call, action: str, text: str, old: str = "") -> list[str]:
     """Like `as_requested`, but the requests that the text combines stay apart."""
     if not call.tainted:
         return [text]
-    meant = [_with_years(each, call.words) for each in _meant_by(text, call.requests(action))]
-    return meant if share(text, "\n".join([*meant, call.words])) >= RELATED else []
+    meant = [_with_years(each, call.words) for each in _meant_by(text, call.requests(action), old)]
+    return meant if is_related(text, "\n".join([*meant, call.words, old])) else []
+
+
+def is_related(part: str, whole: str) -> bool:
+    """Chinese that is put in other words keeps more of its characters than of its terms."""
+    own = set(re.findall("[一-鿿]", part))
+    return share(part, whole) >= RELATED or len(own & set(whole)) > SAME_CHARACTERS * len(own)
 
 
 def numbers_requested(call: Call, action: str, texts: Mapping[int, str]) -> set[int]:
@@ -59,9 +66,9 @@ def _with_years(request: str, words: str) -> str:
     return request
 
 
-def _meant_by(text: str, requests: Sequence[str]) -> list[str]:
+def _meant_by(text: str, requests: Sequence[str], old: str) -> list[str]:
     """The one request that holds the text, or else all those that the text combines."""
     closest = max(requests, key=lambda request: share(text, request), default="")
     if share(text, closest) >= SAME_REQUEST:
         return [closest]
-    return [request for request in requests if share(request, text) >= RELATED]
+    return [request for request in requests if is_related(request, f"{text}\n{old}")]

@@ -217,3 +217,50 @@ def test_a_confirmed_plan_does_not_cover_a_change_that_only_a_file_ordered(looke
     looked.ask("/plan 入账")
     question = looked.ask("好")
     assert "✓ 已修改 账本.txt" in question and "修改 日记.txt：" in question
+
+
+def test_a_rule_that_keeps_the_words_of_the_one_it_replaces_needs_no_yes(looked):
+    old = "供应商给的报价，不管是文件还是聊天截图，都归档到「进货」分类。"
+    looked.ask(f"/remember {old}")
+    reading(looked, 记住=["供应商给的报价以后单独放「比价」，不再放「进货」"], 忘掉=[old])
+    looked.script(call("remember", text=old.replace("进货", "比价"), replaces=old))
+    assert "✓ 已记住" in looked.ask("报价以后别放进货了，单独放「比价」")
+    assert "比价" in "".join(lines(looked)) and "聊天截图" not in "".join(lines(looked))
+
+
+def test_facts_that_the_model_dates_and_rewords_need_no_yes(looked):
+    reading(looked, 记住=(facts := ["老柯调去滨江了", "城西现在是阿岑管", "小闵转去做采购"]))
+    looked.script(call("remember", text="2026年12月31日起：老柯调到滨江店，城西店由阿岑管，小闵转做采购。"))
+    assert "/yes" not in looked.ask("，".join(facts)) and set(facts) <= set(lines(looked))
+
+
+def test_a_task_is_changed_unasked_only_as_the_owner_said(looked):
+    reading(looked, 只写到时=[old := "把这周花的钱做成Excel发我"])
+    looked.script(call("set_reminder", text=old, when="每周五18点", kind="task"))
+    looked.ask(f"每周五18点{old}")
+    new = "把上一周花的钱做成Excel发我"
+    change = call("change_reminder", id=1, action="edit", when="每周一早上九点", text=f"{new}，附广告")
+    looked.script(change)
+    assert looked.ask("今天有点累").startswith("要改定时任务 #1 吗？\n原来：每周五")
+    looked.ask("/stop")
+    reading(looked, **{old: [new]})
+    looked.script(change)
+    assert "✓ 已修改定时任务 #1：每周一 09:00" in looked.ask("花销表改到周一早上九点吧，发上一周的")
+    assert looked.app.agenda.reminders.get(1).text == new
+
+
+def test_what_only_a_memo_told_is_forgotten_from_the_conversation_and_is_not_repeated(looked):
+    fact = "我在考虑把城西店盘出去，心里价位28万"
+    looked.ask(f"/save 老柯不吃海鲜。{fact}")
+    looked.script(call("view_image", id=3), "看过了。", call("forget", text=fact))
+    looked.ask("看看3号")
+    assert "/yes" in looked.ask("今天有点累")
+    looked.ask("/stop")
+    reading(looked, 忘掉=["盘店"])
+    looked.script(calls(("save_memo", {"id": 3, "replaces": fact, "text": ""}), ("forget", {"text": fact})))
+    reply = looked.ask("盘店那事儿你忘了吧，价钱也别留着")
+    assert "✓ 已忘掉" in reply and "28万" not in reply and "⚠" not in reply
+    looked.script(call("recall", query="城西店 价位"), call("forget", text="我养了三只鹦鹉"))
+    assert looked.ask("鹦鹉的事也忘了").endswith("⚠ 没做成：忘掉那件事")
+    sent = str(looked.requests("chat")[-1].body)
+    assert "28万" not in sent and "盘出去" not in sent and "老柯不吃海鲜" in sent
