@@ -44,13 +44,13 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
             not label and is_unknown
         )
         labels += ["text" if is_text or (is_time and not label) else label for is_time in times]
-    if each_one := re.search("(都|分别)[要得]?((?:提醒|叫|喊)我)", parse.text):  # 10点站会3点面试都提醒我
-        for at, token in enumerate(parse.tokens):
-            place = token.start - parse.tokens[0].start
-            if token.symbol == CLOCK:
-                labels[at] = "when"
-            elif place in range(*each_one.span()):
-                labels[at] = "cue" if place >= each_one.start(2) else ""
+    clocks = [at for at, each in enumerate(parse.tokens) if each.symbol == CLOCK]
+    if clocks[1:] and "cue" in labels[clocks[-1] :]:  # 10点站会3点面试都提醒我
+        cue = labels.index("cue", clocks[-1])
+        if each_one := re.search("(?:都|分别)[要得]?$", parse.typed(0, cue)):
+            for at in range(clocks[0], cue):
+                is_text = at < cue - len(each_one[0])
+                labels[at] = "when" if parse.tokens[at].symbol in TIMES else "text" * is_text
     texts, day, parse = [], scene.day, replace(parse, labels=labels)
     for part in _one_for_each(parse):
         if day and future.is_time_of_day(text := _sentence(part)):
@@ -75,8 +75,7 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
         and not re.search("[催到直]", texts[0])
         and not any(grammar.phrases(fold(texts[0])))
     )
-    is_plain = lacks_time and bool(re.match(".{0,2}提醒我", parse.text))
-    return Step(requests, question, is_plain, is_doubtful, uses_all=True, only_asks=lacks_time)
+    return Step(requests, question, is_doubtful=is_doubtful, uses_all=True, only_asks=lacks_time)
 
 
 def day_in(text: str) -> str:
@@ -298,8 +297,6 @@ def brief(parse: Parse, scene: Scene) -> Step | None:
 
 
 def weather(parse: Parse, scene: Scene) -> Step | None:
-    if re.match("这(?![里边儿])|什么|啥", parse["city"]):
-        return None
     asked = lookup.place_and_days(f"{parse['day']} {parse['city']}".strip(), scene.agenda.wording.now())
     return Step([lookup.weather(**asked)], is_doubtful=not re.search("[天气雨雪冷热风伞温]", parse.text))
 

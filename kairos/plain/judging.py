@@ -142,6 +142,7 @@ class Judge:
         # What has the length of a note is not thrown away on a narrow vote.
         if is_note or _share(ranked, *_KEEPING) > (0.1 if length > 12 else 0.3):
             may_be_a_request = sum(each for each, one in ranked if one.example and one.name != "ask") > 0.25
+            may_be_a_request |= likeliest.name != "forwarded" and "提醒我" in self.message
             answer = f"只是存了下来，别的没有做。要是想让我办事，{example}" * may_be_a_request
             is_pasted = likeliest.name == "forwarded" and ranked[0][0] > 0.9 and len(self.message) > 20
             return replace(known, answer=answer, is_kept=True, pasted=self.message * is_pasted)
