@@ -149,7 +149,12 @@ class Router:
                 self._run(said, [look_up(question=text)])
                 return
         if understood.is_sure:
-            self._run(said, understood.requests)
+            try:
+                self._run(said, understood.requests)
+            except Refusal as refusal:
+                if len(text) <= plain.LONGEST_LOST or said.inbound.kind == "echo":
+                    raise
+                self._run(said, [file_text(text=text)], str(refusal), Understood(answer=str(refusal)))
         elif understood.is_a("greeting") and welcome.is_waiting(self.owner.outbox, said.inbound.route):
             self._send_answer(said.inbound, "你好！")  # The usual answer would say what the welcome says.
         else:

@@ -44,13 +44,7 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
             not label and is_unknown
         )
         labels += ["text" if is_text or (is_time and not label) else label for is_time in times]
-    clocks = [at for at, each in enumerate(parse.tokens) if each.symbol == CLOCK]
-    if clocks[1:] and "cue" in labels[clocks[-1] :]:  # 10点站会3点面试都提醒我
-        cue = labels.index("cue", clocks[-1])
-        if each_one := re.search("(?:都|分别)[要得]?$", parse.typed(0, cue)):
-            for at in range(clocks[0], cue):
-                is_text = at < cue - len(each_one[0])
-                labels[at] = "when" if parse.tokens[at].symbol in TIMES else "text" * is_text
+    labels, may_be_one = _with_two_subjects(parse, labels)
     texts, day, parse = [], scene.day, replace(parse, labels=labels)
     for part in _one_for_each(parse):
         if day and future.is_time_of_day(text := _sentence(part)):
@@ -69,13 +63,19 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
         "[^了，, ]{1,4}", slots[0][1]
     )
     requests = [actions.set_reminder(text=each, when="") for each in texts]
-    is_doubtful = is_for_another or bool(has_a_subject)
+    is_doubtful = may_be_one or is_for_another or bool(has_a_subject)
     lacks_time = (
         "提醒我" in texts[0]
         and not re.search("[催到直]", texts[0])
         and not any(grammar.phrases(fold(texts[0])))
     )
-    return Step(requests, question, is_doubtful=is_doubtful, uses_all=True, only_asks=lacks_time)
+    return Step(
+        requests,
+        question,
+        is_doubtful=is_doubtful,
+        uses_all=True,
+        needs_no_yes=lacks_time or texts[0].startswith("催到"),
+    )
 
 
 def day_in(text: str) -> str:
@@ -126,7 +126,11 @@ def reschedule(parse: Parse, scene: Scene) -> Step | None:
     if scene.was_refused and (step := _completing(parse, scene)):
         return step
     entry, is_guess = _meant(parse, scene)
-    if not entry or not (when := _new_time(parse)):
+    if (
+        not entry
+        or not (when := _new_time(parse))
+        or (re.search("再(提醒|叫)", parse.text) and not _has_rung(entry))
+    ):
         return None
     edit = actions.edit_todo if isinstance(entry, Todo) else actions.edit_reminder
     if isinstance(entry, Reminder) and entry.repeat and _one_day_in(parse["thing"], scene):
@@ -163,6 +167,8 @@ def snooze(parse: Parse, scene: Scene) -> Step | None:
     if re.match("再?(?:提[前早]|往前|早[^上晨])", when) or (
         not when and {*TIMES} & {each.symbol for each in parse.tokens}
     ):
+        return None
+    if not (when or re.search("[等会晚迟稍再待忙延缓后空]|回头", parse.text)):
         return None
     rung = [each for each in scene.entries if _has_rung(each)]
     if not (entry or name) and len(rung) == 1:
@@ -227,7 +233,7 @@ def silence(parse: Parse, scene: Scene) -> Step | None:
 def done(parse: Parse, scene: Scene) -> Step | None:
     """猫粮买好了 finishes 买猫粮, and 猫粮吃完了 does not. Only a verb such as 搞定 fits any entry."""
     names, words = parse.each("thing"), squeezed(parse.text)
-    if re.search("还没|没[^，, ]*呢|别|不要", words):
+    if re.search("还[没差]|没[^，, ]*呢|别|不要|快.{0,2}[完好]|[完好]了?再", words):
         if entries.meant("", parse.text, scene)[0]:
             raise Refusal("好，还留着。")
         return None
@@ -256,6 +262,8 @@ def done(parse: Parse, scene: Scene) -> Step | None:
     if not names and words in ("好了", "好啦", "ok了") and not scene.is_fresh:
         return None
     is_clear = all((is_explicit or verbs & set(e.text)) and (e in own or not _repeats(e)) for e in chosen)
+    if "也" in parse["why"] and (also := entries.meant("", parse["why"], replace(scene, topic=""))[0]):
+        chosen, is_clear = list(dict.fromkeys([*chosen, *also])), False  # 周报写完了，猫粮也买了
     requests = [
         (actions.finish_todos if isinstance(e, Todo) else actions.finish_reminders)(ids=[e.id])
         for e in chosen
@@ -283,7 +291,15 @@ def add_todo(parse: Parse, scene: Scene) -> Step | None:
         texts = next((e for e in fitting if len(e) == wanted or (not wanted and e[1:])), [])
         if not texts:
             raise Refusal("分不清是哪几条，所以还没有记。请用顿号隔开，比如：加两个待办：买猫粮、交水费")
-    return Step([actions.add_todo(text=each) for each in texts], f"要加待办“{'”、“'.join(texts)}”吗？")
+    requests, question = (
+        [actions.add_todo(text=each) for each in texts],
+        f"要加待办“{'”、“'.join(texts)}”吗？",
+    )
+    return Step(
+        requests,
+        question,
+        is_doubtful=bool(parse.each("text")[1:] and re.search("[加添记列]", parse["text"])),
+    )
 
 
 def list_reminders(parse: Parse, scene: Scene) -> Step | None:
@@ -297,13 +313,15 @@ def brief(parse: Parse, scene: Scene) -> Step | None:
 
 
 def weather(parse: Parse, scene: Scene) -> Step | None:
+    if not re.search("天[气色]|预报|[雨雪冷热风伞温晴阴雾霾霜穿晒暖凉潮湿度]|[啥么]天", parse.text):
+        return None
     asked = lookup.place_and_days(f"{parse['day']} {parse['city']}".strip(), scene.agenda.wording.now())
     return Step([lookup.weather(**asked)], is_doubtful=not re.search("[天气雨雪冷热风伞温]", parse.text))
 
 
 def _meant(parse: Parse, scene: Scene) -> tuple[AgendaItem | None, bool]:
     """With whether it is a guess. None if nothing fits and no 提醒 is named, since it may be anything."""
-    found, fit = entries.meant(name := parse["thing"], parse.text, scene)
+    found, fit = entries.meant(name := parse["thing"], parse.text.replace(parse["when"], ""), scene)
     if entries.NOUN.search(fold(name)) or (found and (len(found) == 1 or len(name) > 2)):
         return the_one(name, found, scene), fit < 0.5
     return None, False
@@ -342,6 +360,22 @@ def _by_grain(phrase: grammar.Phrase) -> dict[int, str]:
             pieces[1] = period
         pieces[grain] = pieces.get(grain, "") + match[0].replace(period or "", "", 1)
     return pieces | ({0: pieces[0] + "天"} if pieces.get(0) in ("今", "明", "后", "每") else {})
+
+
+def _with_two_subjects(parse: Parse, labels: list[str]) -> tuple[list[str], bool]:
+    """The labels of 10点站会3点面试都提醒我, and whether it may yet be one reminder, having no 都."""
+    clocks = [at for at, each in enumerate(parse.tokens) if each.symbol == CLOCK]
+    if len(clocks) != 2 or "cue" in labels[: clocks[1]] or "cue" not in labels[clocks[1] :]:
+        return labels, False
+    cue = labels.index("cue", clocks[1])
+    first, second = parse.typed(clocks[0] + 1, clocks[1]), parse.typed(clocks[1] + 1, cue)
+    second, ending = re.findall("(.*?)((?:都|分别)?(?:要|记?得)?)$", second)[0]
+    if not all(re.fullmatch(r"(?![的之前左到就])[^\W\d]{2,}", each) for each in (first, second)):
+        return labels, False
+    middle = ["when" if e.symbol in TIMES else "text" for e in parse.tokens[clocks[0] : cue - len(ending)]]
+    return [*labels[: clocks[0]], *middle, *[""] * len(ending), *labels[cue:]], not re.match(
+        "都|分别", ending
+    )
 
 
 def _one_for_each(parse: Parse) -> list[Parse]:

@@ -27,6 +27,7 @@ from kairos.text.terms import coverage, squeezed
 LONGEST_NEW_CATEGORY = 6
 """With no commas, more than this is likely a name that runs into the next clause."""
 _HENCEFORTH = "以后|今后|往后|之后|下[次回趟]|再有|从现在|凡是|只要|如果|要是|一律|自动|遇到"
+_REMOVING = "[删清关停撤扔丢废别不甭没拿移划]|取消|去[掉除了]|算了|干掉|del|回收站"
 _PRONOUN = re.compile("(?:刚才|刚刚?|上面)?说?的?(?:它|[这那][个条](?:规则|记忆)?)?先?")
 
 
@@ -35,6 +36,8 @@ def pointed_at(
 ) -> list[int] | None:
     """The items that the slot `thing` means, or with none, those in view."""
     if not (words := parse["thing"]):
+        if not surely and parse["why"] and (named := _titled(parse["why"], scene, 0.9)):
+            return named  # 酒店发票是我老公的，标题改成…
         is_in_view = scene.topic == "items" and not (parse.run_in or parse.unknown[1:])
         return scene.numbers(Items(in_view=None if several else 1)) if is_in_view else None
     names = [words] if re.search("[0-9#]", words) else re.split("(?<=..)(?:[和跟、]|还有)(?=..)", words)
@@ -169,6 +172,8 @@ def retitle(parse: Parse, scene: Scene) -> Step | None:
 
 def remove(parse: Parse, scene: Scene) -> Step | None:
     """What is removed goes by its name, and with a pronoun by what was last spoken of."""
+    if not re.search(sound(_REMOVING), sound(parse.text)):
+        return None
     name = "".join(parse.each("thing"))
     is_pronoun, is_of_agenda = (
         _PRONOUN.fullmatch(name),

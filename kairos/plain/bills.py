@@ -46,13 +46,17 @@ def add_to_claim(parse: Parse, scene: Scene) -> Step | None:
 
 
 def leave_out(parse: Parse, scene: Scene) -> Step | None:
+    if not re.search("[不别私拿剔]|自[己费]|个人|家里|下[次回个]|以后|去掉|移出", parse.text):
+        return None
     request = actions.leave_out(for_good=not re.search("下[次回个]|这[次回]|先|以后|去掉|拿", parse.text))
     return _on_bills(request, parse, scene, "{}不报吗？")
 
 
 def correct_bill(parse: Parse, scene: Scene) -> Step | None:
     values = {name: parse[name] for name in _VALUES if parse[name]}
-    if re.search("多少|什么|[啥哪几]", "".join(values.values())):
+    if re.search("多少|什么|[啥哪几]", "".join(values.values())) or (
+        "seller" in values and "商" not in parse.text
+    ):
         return None
     if values.get("decision", "") not in get_args(Decision):
         values["decision"] = "没错"

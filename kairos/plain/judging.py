@@ -29,6 +29,7 @@ MOST_READINGS = 4
 SLIGHT = 4
 """So few symbols, with nothing that they could be about, are not worth a file: 妥了."""
 _WORTH_KEEPING = ("statement", "forwarded")
+_NO_REMARKS = ("remind", "add_todo", "move", "rule", "remove", "retitle")
 _KEEPING = (*_WORTH_KEEPING, "memo", "remember")
 _CHANGES_THE_MEANING = {*"不别没勿吗么呢除如若啥哪", QUESTION, NUMBER, CODE, *TIMES}
 
@@ -87,7 +88,7 @@ class Judge:
             )
         changes = any(each.action.changes not in (None, "send") for each in step.requests)
         proposal = step.question or (_preview(step.requests, scene) if changes else "")
-        is_harmless = not changes or (step.only_asks and not parse["other"])
+        is_harmless = not changes or (step.needs_no_yes and not parse["other"])
         if is_harmless or (certainty >= SURE and not _is_doubtful(parse, step)):
             return replace(known, requests=step.requests, proposal=proposal)
         if parse.intent.name == "memo":  # Keeping all of it is safe, and spares a question.
@@ -143,6 +144,7 @@ class Judge:
         if is_note or _share(ranked, *_KEEPING) > (0.1 if length > 12 else 0.3):
             may_be_a_request = sum(each for each, one in ranked if one.example and one.name != "ask") > 0.25
             may_be_a_request |= likeliest.name != "forwarded" and "提醒我" in self.message
+            may_be_a_request &= not re.match(r"[^\W\d]{1,6}[：:]", self.message)
             answer = f"只是存了下来，别的没有做。要是想让我办事，{example}" * may_be_a_request
             is_pasted = likeliest.name == "forwarded" and ranked[0][0] > 0.9 and len(self.message) > 20
             return replace(known, answer=answer, is_kept=True, pasted=self.message * is_pasted)
@@ -202,7 +204,7 @@ def _is_doubtful(parse: Parse, step: Step) -> bool:
     for label, start, end in parse.runs():
         if (label == "why" or (label in ("note", "title") and not start)) and end - start > SLIGHT:
             likelihood, intent = model().classify([each.symbol for each in parse.tokens[start:end]])[0]
-            if likelihood > 0.9 and intent.name in ("remind", "add_todo", "move", "remove", "retitle"):
+            if likelihood > LIKELY and intent.name in _NO_REMARKS:
                 return True
     unknown = [parse.tokens[at].symbol for at in parse.unknown]
     is_asking = parse.tokens[-1].symbol == QUESTION and not re.search("能|可以|[好行][吗么不]", parse.text)

@@ -56,11 +56,15 @@ class Parse:
                 while first > start and not colons and not is_known(symbols[first - 1], SLOT, self.intent):
                     first -= 1
                 labels[first:end] = [after] * (end - first)
+            elif label == "why" and "note" in labels[:start]:
+                labels[start:end] = ["note"] * (end - start)
             elif not label and before in _FREE:
                 last = max([start, *(at + 1 for at in unknown)])
                 while last < end and not is_known(SLOT, symbols[last], self.intent):
                     last += 1
-                last += last < end and bool(re.fullmatch("[酒网贴书水]吧", self.typed(last - 1, last + 1)))
+                last += last < end and bool(
+                    re.fullmatch("[酒网贴书水]吧|完成", self.typed(last - 1, last + 1))
+                )
                 labels[start:last] = [before] * (last - start)
         return replace(self, labels=labels)
 
@@ -97,8 +101,8 @@ class Step:
     is_grounded: bool = False
     """The words name something that exists, which makes this reading likelier."""
     is_doubtful: bool = False
-    only_asks: bool = False
-    """The action will change nothing, and ask for what is missing."""
+    needs_no_yes: bool = False
+    """However unsure the reading, as when the action will only ask for what is missing."""
     uses_all: bool = False
     """No word is left over, since whatever is in no slot is kept too."""
 

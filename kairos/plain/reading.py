@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from kairos.agenda import Todo
 from kairos.archive import finding
+from kairos.archive.rule_sentences import KIND
 from kairos.errors import Refusal
 from kairos.plain import agenda, archive, entries
 from kairos.plain.judging import SURE, Judge
@@ -44,6 +45,7 @@ _CUT = re.compile(
 _TO_KAIROS = re.compile(
     "帮我|给我|请你|你[看帮给先]|提醒我|总结|翻译|润色|改写|看看|看一?下|整理|分析|解释|怎么[回办]"
 )
+_SMS_OR_CHAT_LOG = re.compile(r"【[^】]{2,12}】.{8}|[^\W\d]{1,6}[：:].+\s[^\W\d]{1,6}[：:].+\s", re.DOTALL)
 # 记下了 is an answer, and 存一下这张 is about a file.
 _NO_MEMO = re.compile(r"[了过]|[没吗么呢]\W*$|[这那][两几]?[张份个]|[很真太挺]|(?:一?[个条])?(?:待办|提醒)")
 _AROUND_A_MEMO = re.compile(
@@ -61,6 +63,9 @@ def read(text: str, scene: Scene, toolbox: Toolbox) -> Understood:
         return Understood([toolbox["show_help"]()], intents=[Intent("show_help", before_model=True)])
     if len(text) > LONGEST_REQUEST:
         return reader.verbatim(reader.tokens, scene) or reader.pasted()
+    if _SMS_OR_CHAT_LOG.match(text) and not _TO_KAIROS.search(text[-20:]):
+        kept = Understood(is_kept=True, intents=[model().intents["forwarded"]], pasted=text)
+        return reader.verbatim(reader.tokens, scene) or kept
     understood = reader.read(reader.tokens, scene)
     changes = understood.is_sure and {each.action.changes for each in understood.requests} - {None, "send"}
     if len(text) > LONGEST_LOST and not changes:
@@ -68,7 +73,7 @@ def read(text: str, scene: Scene, toolbox: Toolbox) -> Understood:
         answer = understood.answer if understood.is_kept else ""
         return replace(understood, requests=asked, answer=answer, is_kept=True, may_be_a_question=False)
     if len(text) < LONGEST_CHOICE and not changes:
-        return _as_a_choice(text, scene, toolbox) or _as_a_name(text, scene) or understood
+        return _as_a_choice(text, scene, toolbox) or _as_a_name(text, scene, understood) or understood
     return understood
 
 
@@ -95,10 +100,12 @@ def _as_a_choice(text: str, scene: Scene, toolbox: Toolbox) -> Understood | None
     return reader.read(reader.tokens, before)
 
 
-def _as_a_name(text: str, scene: Scene) -> Understood | None:
-    """An item's number or a category's name by itself is a search, unless it answers a question."""
+def _as_a_name(text: str, scene: Scene, understood: Understood) -> Understood | None:
+    """An item's number, its description or a category by itself is a search, unless it answers a question."""
     name = re.sub("^(?:找|查|看看?)一?下?", "", fold(text).strip())
     is_a_name = re.fullmatch("#[0-9]+|[0-9]+号", name) or name in scene.archive.choices()
+    if understood.is_kept and not scene.is_fresh and re.search(f"的{KIND}$", name):
+        is_a_name = bool(scene.archive.search(name, limit=1, loose=True))
     if not is_a_name or scene.was_refused:
         return None
     return Understood([finding.find(query=name)], intents=[model().intents["find"]])

@@ -181,9 +181,8 @@ def test_a_question_about_a_secret_memo_is_answered_by_a_model_that_never_sees_t
     assert "8842" not in seen_by_models(assistant)
 
 
-def test_with_a_model_a_short_fact_is_its_to_place_and_a_question_brings_the_memo_along(assistant):
-    assistant.start().script(call("save_memo", text="车位 B2-117"))
-    assert assistant.ask("记一下，车位 B2-117") == "好的。\n✓ 已记下 #1【便签】《车位 B2-117》"
+def test_with_a_model_a_question_brings_the_memo_along(assistant):
+    assert assistant.start().ask("记一下，车位 B2-117") == "✓ 已记下 #1【便签】《车位 B2-117》"
     assistant.ask("/new")
     assistant.ask("我车位是多少")
     assert "B2-117" in assistant.requests("chat")[-1].text

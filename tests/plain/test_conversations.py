@@ -43,6 +43,10 @@ def pending(kairos):
         (["晚上8点提醒我取快递", "8点提醒我取快递那个删掉"], []),
         (["明天晚上八点啊不对九点提醒我打电话"], [("03-12 21:00", "打电话")]),
         (["逢周一早上8点提醒我报数"], [("03-15 08:00", "报数")]),
+        (
+            ["后天早上8点吃药晚上8点量血压记得提醒我", "好"],
+            [("03-13 08:00", "吃药"), ("03-13 20:00", "量血压")],
+        ),
         (["当天十点提醒我出发"], []),
         (["头天晚上八点提醒我接水"], []),
         (
@@ -138,3 +142,17 @@ def test_small_talk_gets_no_lesson_and_leaves_nothing(kairos):
         "不客气。",
     ]
     assert not kairos.app.archive.browse()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "张三：周六晚上6点半老地方聚餐 李四：改周日吧 张三：行，周日晚上6点半",
+        "【美年体检】您于3月3日完成体检，报告已出。",
+        "开票信息：北京星河科技有限公司 税号91110108MA01ABCD2X 开户行招商银行中关村支行",
+    ],
+)
+def test_a_pasted_text_is_kept_whatever_it_sounds_like(kairos, text):
+    kairos.ask("周六9点提醒我去体检")
+    answer = kairos.ask(text)
+    assert answer.startswith("已存档 #1") and "要把" not in answer and "做完了吗" not in answer
