@@ -62,7 +62,8 @@ class Scanner:
         reading = self._store.reading(item)
         # A memo's changes are those of the request that saves it, and one undo takes back all of them.
         as_one = nullcontext() if item.file_kind is MEMO else self._owner.journal.request(f"facts:{item.id}")
-        is_worth_asking = self._model and route and reading.of("day", "field", "amount", "phone")
+        may_leave = self._model and route and item.file_kind is not MEMO  # 记一下 goes to no model.
+        is_worth_asking = may_leave and reading.of("day", "field", "amount", "phone")
         with as_one:
             own = self._take(item, reading, route, awaits_model=bool(is_worth_asking))
         title = (own.title if reading.kind and reading.kind.along else "") or as_bill.title or own.title

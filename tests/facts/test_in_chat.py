@@ -148,10 +148,11 @@ def test_a_model_adds_only_what_stands_in_the_text(clock, assistant):
         "facts": [{"label": "暗号", "value": "芝麻开门"}, {"label": "房号", "value": "1208"}],
         "events": [{"label": "老周的茶局", "value": "1月9日"}, {"label": "编的", "value": "1月20日"}],
     }
-    save(assistant.start(), "老周那边1月9日，到了说芝麻开门就行")
+    save(assistant.start(), "小满的家长会是1月8日，班主任 13800138000")
+    assistant.wechat.send_file("老周那边1月9日，到了说芝麻开门就行".encode(), "1.txt")
     offer = assistant.hears("里还有").text
     assert "1月9日 周六 老周的茶局" in offer
-    assert "编的" not in offer
+    assert "编的" not in offer and not any("小满" in each.text for each in assistant.requests("facts"))
     assert "芝麻开门" in assistant.ask("/lookup 老周的暗号是什么")
     assert "1208" not in assistant.ask("/lookup 老周的房号")
 
