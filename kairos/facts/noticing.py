@@ -176,20 +176,16 @@ def _name(reading: Reading, moment: _Moment, leg: int, title: str) -> str:
         return " ".join(e[min(leg, len(e) - 1)] for e in (reading.values(kind.name), reading.routes()) if e)
     if reading.kind and (kind.name == "expiry" or (kind is reading.kind and kind.along)):
         return title
-    clause, taken = (
-        range(*reading.around(moment.span)),
-        reading.of("day", "clock", "place", "address", "phone"),
-    )
-    rest = "".join(" " if any(e.start <= at < e.end for e in taken) else reading.text[at] for at in clause)
-    pieces = (cue("filler").sub("", each).strip("、的 ") for each in re.split("[ ：:（）()，~]+", rest))
-    words = [e for e in pieces if re.search("[一-鿿]{2}", e) and not compiled("<label>").fullmatch(e)]
+    words = _words(reading, reading.around(moment.span))
+    if kind.is_due and not words:
+        words = _words(reading, _clause_beside(reading, moment.span))
     top = [] if cue("stamp").search(reading.folded) else reading.text.split("\n")[:-1][:2]
     headings = [e for e in top if re.fullmatch(r"[\w ]{4,20}", e) and not cue("vague").search(e)][:1]
     nearby = (happening(reading.folded, *e) for e in (reading.around(moment.span, SENTENCE), (0, _SHORT)))
     choices = [
         _models_name(reading, moment.span),
         *reading.values("subject"),
-        *filter(happening, words + headings),
+        *filter(happening, words + headings * (not (kind.is_due and words))),
         *(each for each in words if len(each) > 3 or kind.is_due),
         *headings,
         *(each[0] for each in nearby if each),
@@ -197,6 +193,26 @@ def _name(reading: Reading, moment: _Moment, leg: int, title: str) -> str:
     ]
     name = next(filter(None, choices), "")[-_LONGEST_NAME:]
     return " ".join([*reading.values("sender")[: len(name) < 5], name]).strip() or title[:_LONGEST_NAME]
+
+
+def _words(reading: Reading, clause: Span) -> list[str]:
+    taken = reading.of("day", "clock", "place", "address", "phone")
+    rest = "".join(
+        " " if any(e.start <= at < e.end for e in taken) else reading.text[at] for at in range(*clause)
+    )
+    pieces = (cue("filler").sub("", each).strip("、的 ") for each in re.split("[ ：:（）()，~]+", rest))
+    return [e for e in pieces if re.search("[一-鿿]{2}", e) and not compiled("<label>").fullmatch(e)]
+
+
+def _clause_beside(reading: Reading, span: Span) -> Span:
+    """The task of a day that stands alone: before it, unless their sentence opens with such a day."""
+    (start, end), (first, last) = reading.around(span), reading.around(span, SENTENCE)
+    opening = reading.around((first, first))
+    leads = any(first <= each.start < opening[1] for each in reading.of("day")) and not _words(
+        reading, opening
+    )
+    at = min(end + 1, last) if leads else max(start - 1, first)
+    return reading.around((at, at))
 
 
 def _detail(reading: Reading, kind: Kind, part: Span | None, leg: int) -> str:

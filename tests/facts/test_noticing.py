@@ -109,3 +109,16 @@ def test_whatever_is_found_stands_in_the_text(text, asked):
     match = matched(understood(asked, TODAY), reading, Reading("", ()), [])
     for fact in match.facts if match else ():
         assert quote(reading, fact, 40).strip("…") in " ".join(reading.text.split())
+
+
+@pytest.mark.parametrize(
+    "decided",
+    [
+        "决定：小闵做礼盒打样，1月10日前；老柯修磨豆机，1月5日前。",
+        "1月10日前，小闵做礼盒打样，1月5日前，老柯修磨豆机。",
+        "小闵做礼盒打样（1月10日前）\n老柯修磨豆机（1月5日前）",
+    ],
+)
+def test_a_deadline_in_minutes_is_named_for_its_task(decided):
+    events = noticed(read(f"店长例会纪要\n{decided}\n其余未定。", TODAY), 1, "标题", TODAY, ZONE)[1]
+    assert [each.what for each in events] == ["老柯修磨豆机", "小闵做礼盒打样"]
