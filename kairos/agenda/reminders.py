@@ -226,10 +226,11 @@ class Reminders:
         if year := _year_of_unknown_holidays(reminder, self._wording.now().year):
             lines.append(f"（{year} 年起的放假安排还不知道，按周一到周五算）")
         is_far = reminder.repeat or (reminder.next_at or 0) - time.time() > SHORTEST_REPLY_WINDOW
+        receipt = _receipt_for(reminder, verb, "\n".join(lines))
         if is_far and self._dependencies.may_be_held and not self._rows.db.get(_WARNED):
             self._rows.db.set(_WARNED, True)
-            lines.append(_WINDOW)
-        return _receipt_for(reminder, verb, "\n".join(lines))
+            return replace(receipt, footnote=_WINDOW)
+        return receipt
 
 
 def ends_when_done(reminder: Reminder) -> bool:

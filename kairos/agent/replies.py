@@ -14,7 +14,7 @@ from kairos.archive.storage.names import mentioned
 from kairos.llm.messages import Message, unticked
 from kairos.memory import Memory
 from kairos.owner import Kind, Owner
-from kairos.owner.receipts import Receipt, merged, text_of, untitled
+from kairos.owner.receipts import Receipt, merged, text_of, untitled, worth_telling
 
 APPROVAL_LIFETIME = 6 * 3600.0
 RESUME_LIFETIME = 7 * 24 * 3600.0
@@ -53,7 +53,7 @@ class Replies:
             }
             own = unticked(_joined([line for line in text.split("\n") if line.strip() not in repeated]))
             lines = [own, self._deliver(receipts), self._store.calls.left_undone(turn.id), verdict]
-            self.say(turn, "\n".join(filter(None, lines)), about=mentioned(own))
+            self.say(turn, "\n".join(filter(None, lines)) or text_of(receipts), about=mentioned(own))
             self._memory.record("kairos", text, time.time(), turn=turn.id, foreign=trust > Trust.OWN)
             self.end(turn, "done", extract=True)
 
@@ -134,16 +134,7 @@ class Replies:
     def _deliver(self, receipts: Sequence[Receipt]) -> str:
         """Let the turn's files go, and word the receipts that follow them."""
         about_files = outgoing_files.release(self._owner.outbox)
-        return _joined([text_of(_worth_telling(receipts)), about_files])
-
-
-def _worth_telling(receipts: Sequence[Receipt]) -> list[Receipt]:
-    """Of several changes to one file, the last says what it holds. A copy is only a step to what is sent."""
-    is_sent = any(each.change == "send" for each in receipts)
-    told = (each for each in receipts if not (is_sent and each.change == "file" and each.items))
-    return list(
-        {each.words if each.change == "file" and not each.items else each: each for each in told}.values()
-    )
+        return _joined([text_of(worth_telling(receipts)), about_files])
 
 
 def _joined(lines: Sequence[str]) -> str:

@@ -15,7 +15,7 @@ from kairos.errors import Refusal
 from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.messages import Message, unticked
-from kairos.owner.receipts import Receipt, text_of
+from kairos.owner.receipts import Receipt, text_of, worth_telling
 from kairos.tools.executor import Executor
 from kairos.tools.outputs import Result
 from kairos.tools.registry import Call, Consent, Toolbox
@@ -109,4 +109,5 @@ class _Task:
 
     def reply(self, answer: Message, checked: CheckedReply) -> None:
         undone = left_undone([list(calls) for _, calls in groupby(self.calls, lambda each: each.step)])
-        self.result = "\n".join(filter(None, [unticked(checked.text), text_of(self.receipts), undone]))
+        lines = [unticked(checked.text), text_of(worth_telling(self.receipts)), undone]
+        self.result = "\n".join(filter(None, lines))

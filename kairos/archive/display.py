@@ -75,7 +75,9 @@ class Display:
         if len(chosen) == 1 or not images:
             if len(chosen) > MOST_FILES:
                 raise Refusal(f"只有图片能拼成缩略图，文件一次最多发 {MOST_FILES} 个。")
-            files = [([each.id], self._copy(each, folder)) for each in chosen]
+            files = [
+                ([each.id], self._copy(each, self._home.outgoing(f"{key}:{each.id}"))) for each in chosen
+            ]
             words = f"已发送 {ITEMS}" + f"【{chosen[0].category}】" * (len(chosen) == 1)
         else:
             images = images[:SHEET_SIZE]
@@ -113,7 +115,8 @@ class Display:
     def _copy(self, item: Item, folder: Path) -> Path:
         """The original may move before it is sent."""
         converted = item.file_kind.is_picture and item.suffix not in _SHOWN_IN_CHAT
-        file = folder / file_name(item.id, item.title, ".jpg" if converted else item.suffix)
+        name = file_name(item.id, item.title, ".jpg" if converted else item.suffix)
+        file = folder / (name if item.file_kind.is_picture else name.partition("-")[2])
         with self._catalog.files.borrow(item) as path:
             write_atomically(file, pictures.for_chat(path) if converted else path.read_bytes())
         return file

@@ -37,6 +37,8 @@ class Receipt:
     """One for each item, or none. They may be outside text, so only the owner is shown them."""
     question: int | None = None
     """The number of one that its detail asks."""
+    footnote: str = ""
+    """A line for the owner alone, said once and after all the receipts."""
 
     @property
     def headline(self) -> str:
@@ -45,11 +47,11 @@ class Receipt:
     @property
     def text(self) -> str:
         """For the chat and the terminal."""
-        return self._titled + self.detail + self.hint.chat
+        return self._titled + self.detail + self.hint.chat + (self.footnote and f"\n{self.footnote}")
 
     @property
     def on_page(self) -> str:
-        return self._titled + self.detail + self.hint.page
+        return self._titled + self.detail + self.hint.page + (self.footnote and f"\n{self.footnote}")
 
     @property
     def _titled(self) -> str:
@@ -85,12 +87,25 @@ def merged(receipts: Iterable[Receipt]) -> list[Receipt]:
 
 
 def text_of(answer: Answer) -> str:
-    return "\n".join(each.text for each in merged(receipts_in(answer)))
+    receipts = merged(receipts_in(answer))
+    footnotes = dict.fromkeys(each.footnote for each in receipts if each.footnote)
+    return "\n".join([*(replace(each, footnote="").text for each in receipts), *footnotes])
 
 
 def untitled(answer: Answer) -> str:
     """Its text as a model is told it."""
-    return text_of([replace(each, titles=()) for each in receipts_in(answer)])
+    return text_of([replace(each, titles=(), footnote="") for each in receipts_in(answer)])
+
+
+def worth_telling(receipts: Sequence[Receipt]) -> list[Receipt]:
+    """A file that arrives is its own receipt, and a copy is only a step to it.
+
+    Of several changes to one file, the last says what it holds.
+    """
+    is_sent = any(each.change == "send" for each in receipts)
+    told = (each for each in receipts if not (is_sent and each.change == "file" and each.items))
+    told = (e for e in told if not (e.change == "send" and e.outcome == "done" and e.text == e.headline))
+    return list({e.words if e.change == "file" and not e.items else e: e for e in told}.values())
 
 
 def archive_items(receipts: Iterable[Receipt]) -> list[int]:

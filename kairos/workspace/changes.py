@@ -12,7 +12,7 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.files import write_atomically
 from kairos.owner import Journal, Receipt
-from kairos.workspace.places import Places
+from kairos.workspace.places import Places, known_as
 from kairos.workspace.revisions import Revision
 
 BACKUPS_KEPT = 200
@@ -32,7 +32,7 @@ class Intent:
 
     @property
     def summary(self) -> str:
-        return f"{'修改' if self.before else '新建'} {self.name}"
+        return f"{'修改' if self.before else '新建'} {known_as(Path(self.name)).as_posix()}"
 
 
 class Changes:

@@ -14,7 +14,7 @@ from kairos.tools.registry import Call
 from kairos.workspace import sheets
 from kairos.workspace.changes import Changes
 from kairos.workspace.linting import lint
-from kairos.workspace.places import Places
+from kairos.workspace.places import Places, known_as
 from kairos.workspace.sandbox import Sandbox
 
 LONGEST_PREVIEW = 3000
@@ -38,12 +38,12 @@ class Workspace:
         """ruff's findings for the Python files in `workspace/`."""
         return lint(self.places.workspace, self.places.workspace)
 
-    def send(self, path: Path, call: Call) -> None:
+    def send(self, path: Path, name: str, call: Call) -> None:
         """A copy goes, since the file may change before the channel is free."""
-        self._send(call, call.key, path.name, lambda: for_the_phone(path))
+        self._send(call, call.key, name, lambda: for_the_phone(path))
 
     def send_zip(self, paths: Sequence[Path], name: str, call: Call) -> None:
-        self._send(call, call.key, name, lambda: zipped((path.name, for_the_phone(path)) for path in paths))
+        self._send(call, call.key, name, lambda: zipped((known_as(e).name, for_the_phone(e)) for e in paths))
 
     def show(self, preview: str, call: Call) -> str:
         """The text of an approval. One too long for a message goes ahead whole, as a file."""

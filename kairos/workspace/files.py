@@ -6,6 +6,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 
+from pathvalidate import sanitize_filename
+
 from kairos.archive import Archive
 from kairos.archive.secrecy import is_meant
 from kairos.archive.storage.names import file_name
@@ -14,11 +16,12 @@ from kairos.owner import Receipt
 from kairos.owner.receipts import ITEMS, listed
 from kairos.tools.outputs import visible
 from kairos.tools.registry import Call, Done, Foreign, tool
-from kairos.workspace import Workspace, sheet_edits
+from kairos.workspace import Workspace, sheet_edits, sheets
 from kairos.workspace.consent import needs_no_yes
 from kairos.workspace.facade import for_the_phone
 from kairos.workspace.linting import lint
 from kairos.workspace.outlines import outline_of
+from kairos.workspace.places import COPIES, known_as
 from kairos.workspace.revisions import (
     Revision,
     edited,
@@ -33,12 +36,13 @@ from kairos.workspace.texts import decode, lines_of, plain, require_file
 MOST_READ_MEGABYTES = 20
 MOST_SENT_MEGABYTES = 50
 MOST_COPIES = 100
-COPIES = "存档副本"
 LONGEST_READ = 12_000
 _FIRST_LINES = 40
 _FIRST_CHARACTERS = 3000
 _MOST_LISTED = 200
 _MOST_FINDINGS = 20
+_ABOUT_FORMULAS = '公式的主要结果请算好写在回答里。百分比要写成 TEXT(…,"0.0%")，否则显示成小数。'
+_NO_PREVIEW = "（表里的公式要用 Excel 或 WPS 打开才算得出，微信预览里看不到。）"
 
 
 @tool(secrets="keep")
@@ -107,16 +111,21 @@ def edit_sheet(
     content: str = "",
     action: sheet_edits.Action = "set",
 ) -> Done:
-    """改 xlsx。at 如 表名!B3、5:6 行、C 列；content 是从那里写起的 CSV。"""
+    """改 xlsx。at 如 表名!B3、5:6 行、C 列；content 是从那里写起的 CSV，可含公式。"""
     file = workspace.places.locate(path)
     return _change(workspace, call, file, lambda: with_cells(file, at, content, action), is_edit=True)
 
 
 @tool(changes="send")
 def send_file(
-    archive: Archive | None, workspace: Workspace, call: Call, path: str, others: list[str] | None = None
+    archive: Archive | None,
+    workspace: Workspace,
+    call: Call,
+    path: str,
+    others: list[str] | None = None,
+    name: str = "",
 ) -> Done:
-    """把文件发给主人；有 others 则打成 zip。"""
+    """把文件发给主人，name 可另起文件名；有 others 则打成 zip。"""
     files = list(dict.fromkeys(map(workspace.places.locate, [path, *(others or ())])))
     for file in files:
         require_file(file, MOST_SENT_MEGABYTES)
@@ -124,21 +133,28 @@ def send_file(
             raise Refusal(f"{file.name} 是空文件，没有发。")
     if sum(file.stat().st_size for file in files) > MOST_SENT_MEGABYTES << 20:
         raise Refusal(f"这些文件加起来太大（上限 {MOST_SENT_MEGABYTES} MB），请分几次发。")
-    name = f"{files[0].stem[:40]}等{len(files)}个文件.zip" if files[1:] else files[0].name
+    first, suffix = known_as(files[0]), ".zip" if files[1:] else files[0].suffix
+    stem = sanitize_filename(name, "_").removesuffix(suffix)[:60].strip(". ")
+    name = (stem or (f"{first.stem[:40]}等{len(files)}个文件" if files[1:] else first.stem)) + suffix
     if files[1:]:
         workspace.send_zip(files, name, call)
     else:
-        workspace.send(files[0], call)
+        workspace.send(files[0], name, call)
     numbers = tuple(
         archive.take_file(
-            for_the_phone(file), file.name, key=f"{call.key}:{position}", route=None, received_at=time.time()
+            for_the_phone(file),
+            known_as(file).name if files[1:] else name,
+            key=f"{call.key}:{position}",
+            route=None,
+            received_at=time.time(),
         ).id
         for position, file in enumerate(files)
         if archive and workspace.changes.is_own(file)
     )
-    return Done(
-        Receipt("send", "已发送", numbers, f" {name}" + f"，存档为 {listed(numbers)}" * bool(numbers))
+    receipt = (
+        Receipt("send", "已存档为", numbers, f" {listed(numbers)}") if numbers else Receipt("send", "已发送")
     )
+    return Done(receipt, f"主人收到的是 {name}")
 
 
 @tool(changes="file")
@@ -169,7 +185,10 @@ def _change(
     """After an edit, what is said of the file may quote parts that the model did not write."""
     receipt = workspace.changes.make(call.key, file, revise)
     if is_office(file):
-        return Done(replace(receipt, detail=f"（{office_outline(file) or '空的'}）"), foreign=is_edit)
+        receipt = replace(receipt, detail=f"（{office_outline(file) or '空的'}）")
+        if sheets.is_workbook(file) and any(map(sheets.formulas_in, sheets.opened(file.read_bytes()))):
+            return Done(replace(receipt, footnote=_NO_PREVIEW), _ABOUT_FORMULAS, is_edit)
+        return Done(receipt, foreign=is_edit)
     findings = _findings(file)
     return Done(receipt, findings, foreign=is_edit and bool(findings))
 

@@ -9,6 +9,7 @@ from pathlib import Path
 from kairos.config import Home
 from kairos.errors import Refusal
 
+COPIES = "存档副本"
 MOST_ENTRIES = 500_000
 
 _SECRETS = """
@@ -25,6 +26,12 @@ def is_secret(name: str) -> bool:
     # Windows opens `.env.` and `.env::$DATA` as `.env`.
     name = name.partition(":")[0].rstrip(". ")
     return bool(_SECRET.match(name)) and not _PUBLIC.fullmatch(name)
+
+
+def known_as(path: Path) -> Path:
+    """To the owner, the copy of an archived file has neither its folder nor its number."""
+    number, _, name = path.name.partition("-")
+    return Path(name) if path.parent.name == COPIES and number.isdigit() and name else path
 
 
 class Places:

@@ -17,7 +17,17 @@ MOST_CELLS = 200_000
 
 # A leading zero or an eleventh digit makes it a phone, card or invoice number, which Excel would mangle.
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,9}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(\.[0-9]{1,5})?")
-_FORMULA = re.compile(r"=(?:[A-Za-z]+\(|[A-Z][0-9]+[-+*/])")
+# Only what computes from the workbook's own cells: a link or a command may have come from outside text.
+_FUNCTIONS = (
+    "(?:SUM|COUNT|AVERAGE)(?:IFS?)?|SUMPRODUCT|SUBTOTAL|PRODUCT|COUNTA|MIN|MAX|MEDIAN|LARGE|SMALL|RANK|STDEV"
+    "|ROUND(?:UP|DOWN)?|INT|ABS|MOD|POWER|SQRT|PMT|IF|IFERROR|ISBLANK|ISNUMBER|AND|OR|NOT|[VH]?LOOKUP|INDEX"
+    "|MATCH|ROW|TEXT|VALUE|LEFT|RIGHT|MID|LEN|DATE|DATEDIF|EDATE|EOMONTH|YEAR|MONTH|DAY|WEEKDAY|TODAY"
+)
+_FORMULA = re.compile(
+    rf"""=(?=.*[A-Z]\$?[0-9:])(?:"[^"]*"|(?:'[^'\[\]\\/:.|]+'|\w{{1,31}})!|(?:{_FUNCTIONS})\(|TRUE|FALSE"""
+    r"|\$?[A-Z]{1,3}(?:\$?[0-9]+|:\$?[A-Z]{1,3})(?![\w(.])|[0-9]+(?:\.[0-9]+)?|[-+*/^&%<>=(),: ])++",
+    re.IGNORECASE,
+)
 _SHEET_NAME = re.compile(r"^# +([^,\t\n]+?) *,*$", re.MULTILINE)
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
 _STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]")
@@ -145,8 +155,9 @@ def outline(data: bytes) -> str:
     sizes = [
         f"{e.title} {sum(any(v is not None for v in row) for row in e.values)} 行" for e in book.worksheets
     ]
-    if formulas := sum(len(formulas_in(each)) for each in book.worksheets):
-        sizes.append(f"{formulas} 个公式要用 Excel 或 WPS 打开才算得出，微信预览里看不到")
+    cells = (cell for each in book.worksheets for row in each.iter_rows() for cell in row)
+    if texts := sum(each.data_type == "s" and str(each.value).startswith("=") for each in cells):
+        sizes.append(f"{texts} 格以 = 开头的是文字，不会计算")
     if any(each._charts for each in book.worksheets):
         sizes.append("图表的样式可能有变")
     return "，".join(sizes)
@@ -179,10 +190,10 @@ def fill(cell: Any, text: str, *, may_widen: bool) -> None:
     """A cell that has a number format keeps it."""
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
-    if _FORMULA.match(text):
-        raise Refusal("手机预览不会算公式。请用 calculate 算出结果，写成数字。")
     is_percent, shape = text.endswith("%"), cell.number_format
-    if shape != "@" and (number := _NUMBER.fullmatch(text.removesuffix("%"))):
+    if _FORMULA.fullmatch(text) and text.count("(") == text.count(")"):
+        cell.value, text = ILLEGAL_CHARACTERS_RE.sub("", text), "0" * 10  # as wide as a likely result
+    elif shape != "@" and (number := _NUMBER.fullmatch(text.removesuffix("%"))):
         cell.value = float(number[0].replace(",", "") + "e-2" * is_percent)
         if shape == "General" or is_percent != ("%" in shape) or (number[1] and "." not in shape):
             decimals = re.sub("[0-9]", "0", number[1] or "")

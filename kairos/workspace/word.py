@@ -19,6 +19,7 @@ from kairos.errors import Refusal
 _IS_SHOWN = 'not(ancestor::*[local-name()="Fallback"])'  # A text box is stored twice.
 _LINES = f".//w:p[not(ancestor::w:tr[not(.//w:tr)])][{_IS_SHOWN}] | .//w:tr[not(.//w:tr)][{_IS_SHOWN}]"
 _MARKS = {qn("w:tab"): "\t", qn("w:br"): "↵", qn("w:p"): "↵"}
+_CELL_MARGINS = 11  # points
 _BLANK = re.compile("[_＿]{3,}")
 # Markdown's own rule leaves the stars in **结论：**可行.
 _EMPHASIS = re.compile(
@@ -99,6 +100,8 @@ def document_of(markdown: str) -> bytes:
                 paragraph = next(cells).paragraphs[0]
                 paragraph.paragraph_format.space_before = paragraph.paragraph_format.space_after = Pt(2)
             case "table_close" | "hr":
+                if token.type == "table_close":
+                    _fit(table)
                 document.add_paragraph("_" * 20 * token.markup.startswith("_"))
             case "fence" | "code_block":
                 document.add_paragraph(token.content.rstrip())
@@ -109,6 +112,24 @@ def document_of(markdown: str) -> bytes:
                     run.italic = bool(found["italic"]) or None
     document.save(saved := io.BytesIO())
     return saved.getvalue()
+
+
+def _fit(table: Any) -> None:
+    """Each column is as wide as its longest number, in smaller type if need be. Words share what is left."""
+    columns = [[cell.text for cell in each.cells] for each in table.columns]
+    # In ems. A digit takes up to 0.6, and two Chinese characters always fit.
+    least = [max([2, *(0.6 * len(e) for e in re.findall("[!-~]{1,20}", " ".join(each)))]) for each in columns]
+    longest = [min(30, max(1, *map(len, each))) for each in columns]
+    room = sum(each.width.pt - _CELL_MARGINS for each in table.columns)
+    size = max(7, min(12, int(room / sum(least))))
+    spare = max(0, room - size * sum(least)) / sum(longest)
+    table.autofit = False
+    for column, ems, length in zip(table.columns, least, longest, strict=True):
+        column.width = Pt(_CELL_MARGINS + size * ems + spare * length)
+        for cell in column.cells:
+            cell.width = column.width
+            for run in cell.paragraphs[0].runs:
+                run.font.size = Pt(size)
 
 
 def _blank_document() -> Any:

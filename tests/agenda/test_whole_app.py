@@ -66,7 +66,7 @@ def test_a_scheduled_task_makes_and_sends_its_file_each_week_and_changes_nothing
         with time_machine.travel(assistant.app.agenda.reminders.get(1).next_at + 1):
             assistant.ask("/status")
             report = assistant.hears(f"存档为 #{number}").text
-    assert "周报发给你了。\n✓ 已修改 周报.xlsx（Sheet1 2 行）\n✓ 已发送" in report
+    assert "周报发给你了。\n✓ 已修改 周报.xlsx（Sheet1 2 行）\n✓ 已存档为" in report
     assert report.endswith("⚠ 没做成：处理票据“打车35”")
     assert [each.text for each in assistant.wechat.shown if each.kind == "file"] == ["周报.xlsx"] * 2
     assert not {"delete_image", "remember", "run_shell"} & set(assistant.requests("scheduled_task")[0].tools)

@@ -48,10 +48,10 @@ def test_eight_files_go_as_one_zip_and_the_total_arrives(invoices, together):
     assert unpacked(packed) == [f"发票 {number}" for number in range(1, 9)]
 
 
-def test_a_few_files_go_as_they_are_and_their_receipt_rides_on_the_reply(invoices):
+def test_a_few_files_go_as_they_are_and_need_no_receipt(invoices):
     invoices.script(calls(*sending(3)), TOTAL)
     invoices.wechat.say("发我三张")
-    assert "✓ 已发送 #1 #2 #3" in invoices.hears(TOTAL).text
+    assert invoices.hears(TOTAL).text == TOTAL
     assert [each.kind for each in invoices.wechat.shown] == ["file", "file", "file", "text"]
     assert "只能再发" not in invoices.requests("chat")[-1].text
 
@@ -90,7 +90,7 @@ def test_a_file_is_not_lost_when_its_turn_is_cut_off(invoices, gate, ending):
     invoices.wechat.say("发我")
     slow.wait()
     invoices.wechat.say("/stop") if ending == "stop" else invoices.restart()
-    invoices.hears("✓ 已发送 #1")
+    invoices.hears("✓ 已发送 #1" if ending == "stop" else "好的")
     assert [each.data.decode() for each in invoices.wechat.shown if each.kind == "file"] == ["发票 1"]
 
 

@@ -166,7 +166,7 @@ def test_a_forwarded_ticket_is_asked_about_sent_reminded_of_and_put_in_the_calen
     assert "7车12A" in chat.app.agenda.reminders.pending()[0].text
     assert "G13" in chat.ask("下周有啥安排")
     assert chat.ask("去上海的车几点").startswith("1月5日 周二 09:00，G13")
-    assert chat.ask("发我").startswith("0001-G13")
+    assert chat.ask("发我").startswith("G13")
     chat.wechat.say("加到日历")
     assert b"G13" in chat.hears("日程.ics").data
 

@@ -104,7 +104,7 @@ def test_a_picture_that_is_asked_for_arrives_in_the_chat(kairos, wechat):
     kairos.hears("#1")
     kairos.script(call("send_image", id=1), "发给你了。")
     wechat.say("把上周那张发票发我")
-    kairos.hears("✓ 已发送")
+    kairos.hears("发给你了")
     assert [each.data for each in wechat.shown if each.kind == "image"] == [picture]
 
 

@@ -168,12 +168,18 @@ def test_a_lease_is_filled_with_no_yes_and_its_original_stays(assistant):
     blanks = [("乙方：____", "乙方：林晓"), ("租______", "租3200"), ("\t______", "\t林晓")]
     filling = [("edit_file", {"path": path, "old": old, "new": new}) for old, new in blanks]
     assistant.script(call("copy_to_workspace", ids=[1]), call("read_file", path=path))
-    assistant.script(calls(*filling, ("send_file", {"path": path})), "填好了。")
+    assistant.script(calls(*filling, ("send_file", {"path": path, "name": "林晓/租约"})), "填好了。")
     assistant.wechat.say("乙方林晓，月租3200，填好发我")
     reply = assistant.hears("填好了").text
     assert reply.count("已修改") == 1 and "横线" not in reply and "存档为 #2" in reply
+    assert "✓ 已修改 截图.docx" in reply and "已发送" not in reply
+    assert assistant.wechat.shown[-2].text == "林晓_租约.docx"
     assert "乙方：林晓，月租3200元" in word.text_in(assistant.wechat.shown[-2].data)
     assert assistant.app.archive.get(1).path.read_bytes() == original
+    assistant.script(calls(("send_file", {"path": path}), ("send_image", {"id": 1})), "都给你。")
+    assistant.wechat.say("连空白的再发一次")
+    assistant.hears("都给你")
+    assert [each.text for each in assistant.wechat.shown[-3:-1]] == ["截图.docx"] * 2
 
 
 def test_a_workbook_that_was_sent_gains_a_sheet_with_no_yes_and_is_found_again(assistant):
@@ -191,3 +197,20 @@ def test_a_workbook_that_was_sent_gains_a_sheet_with_no_yes_and_is_found_again(a
     (assistant.home.workspace / "合同台账.xlsx").write_bytes(ledger())
     assistant.script(call("edit_sheet", path="合同台账.xlsx", at="明细!C2", content="1"))
     assert "+2,2027-01-04,房租,1" in assistant.ask("再改一下")
+
+
+def test_a_column_is_as_wide_as_its_longest_number():
+    rows = ["门店|" + "十二月收入|" * 5 + "率", "-|" * 7, "滨江店|" + "162,500|" * 5 + "9%"]
+    [table] = docx.Document(io.BytesIO(word.document_of("\n".join(f"|{each}" for each in rows)))).tables
+    cell = table.cell(1, 1)
+    assert cell.width.pt - 10.8 >= 7 * 0.6 * cell.paragraphs[0].runs[0].font.size.pt
+    assert sum(each.width.cm for each in table.columns) < 14.7
+
+
+def test_notes_come_once_after_all_receipts_and_the_model_is_not_given_them_to_repeat(assistant):
+    reminders = [("set_reminder", {"text": each, "when": "每天9点"}) for each in ("吃药", "浇花")]
+    sheets = [("write_file", {"path": f"{each}.xlsx", "content": "1,=A1*2"}) for each in "甲乙"]
+    assistant.start().script(calls(*reminders, *sheets))
+    *receipts, window, formulas = assistant.ask("照老样子办").splitlines()[1:]
+    assert [each[0] for each in receipts] == ["✓"] * 4 and "拦下提醒" in window and "WPS" in formulas
+    assert "WPS" not in assistant.requests("chat")[-1].text

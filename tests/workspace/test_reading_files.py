@@ -148,7 +148,7 @@ def test_a_sent_file_is_a_copy_and_goes_once(desk, owner):
     call = Call("call:7", Route.TERMINAL)
     for content in ("一", "二"):
         desk.put("报告.md", content)
-        assert desk.run("send_file", call, path="报告.md").receipt == "✓ 已发送 报告.md"
+        assert desk.run("send_file", call, path="报告.md").receipt == "✓ 已发送"
     [message] = owner.outbox.messages(State.WAITING)
     assert (message.route, message.file.name) == (Route.TERMINAL, "报告.md")
     assert message.file.read_bytes() == "一".encode()
