@@ -91,7 +91,7 @@ class App:
             describe=self._describe,
         )
         archive = Archive(self.home, self.settings, self.db, self.owner, dependencies)
-        archive.on_filed(lambda item: self.bills.note_filed(item))
+        archive.on_filed(lambda item: self.bills.scanner.note_filed(item))
         archive.secrecy.details_of = lambda item: self.bills.details(item) + self.agenda.events.details(item)
         self._closing.callback(archive.close)
         return archive

@@ -23,7 +23,7 @@ COMMANDS = [
 
 def test_a_command_of_any_length_is_answered(assistant):
     assistant.roles["filing"] = label("文章资料", "a")
-    assistant.start().app.archive.take_file(b"note", "a.txt", key="a", route=None, received_at=1.0)
+    assistant.start().app.archive.intake.take_file(b"note", "a.txt", key="a", route=None, received_at=1.0)
     for typed, answer in COMMANDS:
         assert answer in assistant.ask(typed), typed[:20]
 

@@ -22,7 +22,7 @@ def test_every_subscriber_hears_of_a_filed_item(home):
         app.archive.on_filed(first.append)
         app.archive.on_filed(second.append)
         app.work()
-        app.archive.take_file("停车费 35 元".encode(), "a.txt", key="a", route=None, received_at=1.0)
+        app.archive.intake.take_file("停车费 35 元".encode(), "a.txt", key="a", route=None, received_at=1.0)
         until(lambda: second)
     assert [each.id for each in first] == [each.id for each in second] == [1]
 

@@ -84,7 +84,7 @@ class ModelErrors:
         with self._db.write():
             self._db.set(_REFUSED, turn.id)
             self.drop_turn(turn, f"{error}这一轮我不再带进后面的对话，可以换个说法。")
-            self._memory.withhold(turn.id)
+            self._memory.passages.withhold(turn.id)
 
     def drop_turn(self, turn: Turn, text: str) -> None:
         with self._db.write():

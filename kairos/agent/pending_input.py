@@ -80,7 +80,7 @@ class PendingInput:
         words = self.words()
         if not words:
             return turn
-        recalled = self._memory.notes_for("\n".join(each.text for each in words))
+        recalled = self._memory.recall.notes_for("\n".join(each.text for each in words))
         with self._db.write(sync=False) as connection:
             waiting = [Input(*row) for row in connection.execute(_ALL)]
             words = [each for each in waiting if each.kind in SPOKEN]

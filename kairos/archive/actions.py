@@ -32,7 +32,7 @@ _NUMBERS_LAST = re.compile(r"([^\d\s#＃]+)\s++([#＃]?\d[\d\s#＃,，、~～号
 def _items_and_category(archive: Archive, typed: Typed) -> dict[str, Any]:
     if (
         (turned := _NUMBERS_LAST.fullmatch(typed.text))
-        and typed.text not in archive.choices()
+        and typed.text not in archive.catalog.choices()
         and typed.latest
     ):
         typed = Typed(f"{turned[2]} {turned[1]}")
@@ -42,7 +42,7 @@ def _items_and_category(archive: Archive, typed: Typed) -> dict[str, Any]:
         ids, name = typed.numbers(Numbered(of_items=True))
     if not (ids and name):
         raise Mismatch("编号后面还缺分类。" if ids else "缺少编号。")
-    return {"ids": ids, "category": name if name in archive.choices() else _TOWARDS.sub("", name)}
+    return {"ids": ids, "category": name if name in archive.catalog.choices() else _TOWARDS.sub("", name)}
 
 
 @tool(
@@ -124,7 +124,7 @@ _DELETIONS = {False: delete, True: restore}
 
 def _old_and_new(archive: Archive, typed: Typed) -> dict[str, Any]:
     names = _ARROW.split(typed.text) if _ARROW.search(typed.text) else typed.text.split()
-    if (item := typed.numbers(Numbered(1)))[0] and names[0] not in archive.choices():
+    if (item := typed.numbers(Numbered(1)))[0] and names[0] not in archive.catalog.choices():
         raise Refusal(f"这个命令是给分类改名的，没有改。改标题请发：/title {item[0][0]} 新标题")
     if len(names) != 2:
         raise Mismatch("名字里有空格，就用 → 隔开新旧两个。")

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable, Sequence
-from datetime import date
 from functools import partial
 
 from kairos.archive.contents import Contents
@@ -30,7 +29,7 @@ from kairos.archive.storage.items import KEPT, READ_FAILED, UNFILED, UNREAD, Ite
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.errors import Refusal
-from kairos.owner import Owner, Receipt, Route
+from kairos.owner import Owner, Receipt
 from kairos.owner.receipts import ITEMS
 from kairos.workers import Worker
 
@@ -39,7 +38,7 @@ _STALE_COPY_SECONDS = 3600.0
 
 
 class Archive:
-    """Takes items in, finds them and shows them. The owner's changes go through `edit` and `memos`.
+    """Takes items in, finds them and shows them. Its parts, such as `intake` and `edit`, are used directly.
 
     Safe to use from any thread and any process.
     """
@@ -47,18 +46,18 @@ class Archive:
     def __init__(
         self, home: Home, settings: Settings, db: Database, owner: Owner, dependencies: Dependencies
     ) -> None:
-        self._catalog = catalog = Catalog(home, db)
+        self.catalog = catalog = Catalog(home, db)
         self._contents = contents = Contents(db, catalog)
         self.edit = Editor(db, catalog, owner.journal, settings.zone)
         self.secrecy = Secrecy(db, catalog, contents, owner.journal)
         self.gate, self.core = catalog.gate, dependencies.core
-        self._browsing = Browsing(catalog, settings.zone)
-        self._search = Search(db, catalog, contents, dependencies.embedding)
-        self._loose_search = LooseSearch(self._search, self._browsing, catalog, settings.zone)
-        self._similar = Similar(db, catalog, contents)
+        self.browsing = Browsing(catalog, settings.zone)
+        self.exact_search = Search(db, catalog, contents, dependencies.embedding)
+        self._loose_search = LooseSearch(self.exact_search, self.browsing, catalog, settings.zone)
+        self.similar = Similar(db, catalog, contents)
         self.sight = contents.sight
         self.originals = Originals(db, catalog, contents)
-        self._display = Display(home, catalog, contents, owner.outbox, dependencies.vision_model)
+        self.display = Display(home, catalog, contents, owner.outbox, dependencies.vision_model)
         self._integrity = Integrity(home, db, catalog, contents, owner.outbox)
         self._is_quiet = db.is_quiet
         self._folders = Folders(home, db, catalog, owner.outbox, self._integrity)
@@ -74,12 +73,12 @@ class Archive:
         self._dating = Dating(db, catalog, settings.zone)
         self._reading = Worker("reading", self._filing.read_next)
         self._second_look = Worker("second look", self._filing.look_again_next)
-        self._intake = Intake(db, catalog, receipts, self._wake_filing, settings.zone)
+        self.intake = Intake(db, catalog, receipts, self._wake_filing, settings.zone)
         self.memos = Memos(
             db,
             catalog,
             contents,
-            self._intake,
+            self.intake,
             classifiers,
             self._integrity,
             owner.journal,
@@ -90,34 +89,8 @@ class Archive:
 
     # Taking in
 
-    def take_file(
-        self,
-        data: bytes,
-        name: str,
-        *,
-        key: str,
-        route: Route | None,
-        received_at: float,
-        modified_at: float | None = None,
-    ) -> Item:
-        """Save a file and give it its number. A replay of `key` changes nothing; `route` gets the receipt.
-
-        `modified_at` is the file's own time, which dates it unless its EXIF or its name does.
-        """
-        return self._intake.take_file(
-            data, name, key=key, route=route, received_at=received_at, modified_at=modified_at
-        )
-
-    def take_link(self, url: str, *, key: str, route: Route | None, received_at: float) -> Item:
-        """Like `take_file`. The page is fetched later, in the background."""
-        return self._intake.take_link(url, key=key, route=route, received_at=received_at)
-
     def has_taken(self, key: str) -> bool:
-        return self._intake.has_taken(key)
-
-    def is_repeat(self, key: str) -> bool:
-        """Whether what was taken in under `key` was there already, whole, so that nothing changed."""
-        return self._intake.is_repeat(key)
+        return self.intake.has_taken(key)
 
     def on_filed(self, subscriber: Callable[[Item], object]) -> None:
         """Call `subscriber` with each item that is classified, and again after a second look.
@@ -131,7 +104,7 @@ class Archive:
 
     def get(self, number: int) -> Item:
         """An item, even one in the trash."""
-        return self._catalog.get(number)
+        return self.catalog.get(number)
 
     def search(
         self, query: str, scope: Scope = EVERYTHING, *, limit: int = 10, loose: bool = False
@@ -144,65 +117,38 @@ class Archive:
             return [Hit(item, item.summary, ()) for item in self.browse(scope, limit=limit)]
         if loose:
             return self._loose_search.find(query, scope, limit)
-        return self._search.find(query, self._browsing.conditions(scope), limit)
+        return self.exact_search.find(query, self.browsing.conditions(scope), limit)
 
     def holding(self, words: Sequence[Sequence[str]], limit: int) -> list[int]:
         """The items that hold the most and the rarest of these. Of each, any one word will do."""
-        return self._search.holding(words, limit)
-
-    def similar(self, number: int, *, limit: int = 10) -> list[Hit]:
-        """The items most like this one, by their words and, with sight, by their look."""
-        return self._similar.find(number, limit)
+        return self.exact_search.holding(words, limit)
 
     def browse(
         self, scope: Scope = EVERYTHING, *, after: Position | None = None, limit: int = 60
     ) -> list[Item]:
         """A page, newest first."""
-        return self._browsing.browse(scope, after=after, limit=limit)
-
-    def trash(self, limit: int = 60, *, after: Position | None = None) -> list[Item]:
-        """A page, latest deleted first."""
-        return self._browsing.trash(limit, after=after)
-
-    def search_trash(self, query: str, *, limit: int = 10) -> list[Hit]:
-        return self._search.find_in_trash(query, limit)
+        return self.browsing.browse(scope, after=after, limit=limit)
 
     def filed_between(self, start: float, end: float) -> list[Item]:
-        return [self.secrecy.checked(each) for each in self._browsing.filed_between(start, end)]
-
-    def marker(self) -> int:
-        """A number that grows with every change."""
-        return self._catalog.version()
-
-    def changed_since(self, marker: int, limit: int = 200) -> list[Item]:
-        """Items added, changed or deleted since then, latest first."""
-        return self._browsing.changed_since(marker, limit)
+        return [self.secrecy.checked(each) for each in self.browsing.filed_between(start, end)]
 
     def changed_after(self, marker: int, limit: int) -> dict[int, int]:
         """The next few, earliest first, each with the marker of its change."""
-        return self._catalog.changed_after(marker, limit)
+        return self.catalog.changed_after(marker, limit)
 
     # Counting
 
     def categories(self) -> dict[str, int]:
         """Those in use with their sizes, largest first."""
-        return self._catalog.categories()
-
-    def choices(self) -> list[str]:
-        """The categories in use, and the starters that the owner has not renamed."""
-        return self._catalog.choices()
-
-    def months(self, category: str = "", *, dated: bool = False) -> dict[date, int]:
-        """The first day of each month that has items, newest first, with their number."""
-        return self._browsing.months(category, dated=dated)
+        return self.catalog.categories()
 
     def backlog(self) -> int:
         """How many items are not filed yet."""
-        return self._catalog.count(UNFILED)
+        return self.catalog.count(UNFILED)
 
     def unread(self) -> int:
         """How many items' contents are not searchable yet."""
-        return self._catalog.count(UNREAD, KEPT)
+        return self.catalog.count(UNREAD, KEPT)
 
     def troubles(self) -> list[str]:
         """A line for the owner on each fault: of sight, and of absent, damaged, held up or unread files."""
@@ -210,7 +156,7 @@ class Archive:
 
     def failed_reads(self) -> list[Item]:
         """The items whose reading failed, and will be tried again."""
-        return self._catalog.find(READ_FAILED, KEPT)
+        return self.catalog.find(READ_FAILED, KEPT)
 
     # Showing
 
@@ -225,27 +171,8 @@ class Archive:
         Of a long text: the `pages` (such as `3-5`), what follows `start`, or what bears on the question.
         A picture that stays home is shown to the vision model only if it `is_meant` by the owner.
         """
-        item = self.secrecy.checked(self._catalog.kept(number), may_wait=True)
-        return self._display.view(item, question, pages, start, may_look=is_meant or not item.stays_home)
-
-    def thumbnail(self, number: int, side: int) -> bytes:
-        """An upright JPEG of a picture."""
-        return self._display.thumbnail(number, side)
-
-    def send_items(self, ids: Sequence[int], *, key: str, route: Route) -> Receipt:
-        """Send the owner one item itself, or several pictures as one sheet."""
-        return self._display.send(ids, key=key, route=route)
-
-    def send_text(self, number: int, *, key: str, route: Route) -> Receipt:
-        """Give the owner an item's text. It waits for the reading if that is not done."""
-        return self._display.send_text(number, key=key, route=route)
-
-    def today(self) -> date:
-        return self._browsing.today()
-
-    def day_of(self, item: Item, *, dated: bool = False) -> date:
-        """The day that it arrived or, with `dated`, the day that it is from."""
-        return self._browsing.day_of(item, dated=dated)
+        item = self.secrecy.checked(self.catalog.kept(number), may_wait=True)
+        return self.display.view(item, question, pages, start, may_look=is_meant or not item.stays_home)
 
     # Background work
 
@@ -262,7 +189,7 @@ class Archive:
 
     def read_again(self, number: int) -> Receipt:
         """Read an item now, whatever came of it before, and wait for it."""
-        item = self._catalog.kept(number)
+        item = self.catalog.kept(number)
         if not item.can_be_read_again:
             raise Refusal(f"#{number} 不能重新识别。")
         before = self.text(number)
@@ -282,7 +209,7 @@ class Archive:
 
     def recover(self) -> None:
         self._refiling.recover()
-        for copy in self._catalog.files.copies.glob("*"):
+        for copy in self.catalog.files.copies.glob("*"):
             if copy.stat().st_mtime < time.time() - _STALE_COPY_SECONDS:
                 copy.unlink(missing_ok=True)
 
@@ -292,7 +219,9 @@ class Archive:
 
     def workers(self) -> list[Worker]:
         embeddings = (
-            [Worker("archive embeddings", self._search.embeddings.step)] if self._search.embeddings else []
+            [Worker("archive embeddings", self.exact_search.embeddings.step)]
+            if self.exact_search.embeddings
+            else []
         )
         return [
             *self._filers,
@@ -302,7 +231,7 @@ class Archive:
             Worker("sight", self.sight.step),
             Worker("secrets", self.secrecy.step),
             Worker("dating", self._dating.step),
-            Worker("index upgrade", self._search.upgrade_index),
+            Worker("index upgrade", self.exact_search.upgrade_index),
             Worker("refiling", self._refiling.step),
             *embeddings,
         ]

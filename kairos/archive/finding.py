@@ -32,7 +32,7 @@ def _words_and_filters(archive: Archive, settings: Settings, typed: Typed) -> di
     """An `@` word that names neither a category nor a period is searched for as it is."""
     if not typed.text:
         raise Mismatch("要找什么？")
-    categories = {fold(each).replace(" ", ""): each for each in reversed([*archive.choices()])}
+    categories = {fold(each).replace(" ", ""): each for each in reversed([*archive.catalog.choices()])}
     filters: dict[str, Any] = {}
 
     def take(word: re.Match[str]) -> str:
@@ -73,7 +73,9 @@ def find(
     scope = Scope(category, since.since if since else None, until.until if until else None, dated=not saved)
     unknown = next((word for word in query.split() if word[0] in "@＠"), "")
     limit = (_MOST_FOUND if call.by_owner or query else _MOST_LISTED) + 1
-    hits = archive.similar(like) if like else archive.search(query, scope, limit=limit, loose=not unknown)
+    hits = (
+        archive.similar.find(like) if like else archive.search(query, scope, limit=limit, loose=not unknown)
+    )
     warnings = [f"⚠ {each}" for each in archive.troubles()]
     if not hits:
         return "\n".join([_nothing_found(archive, call, unknown), *warnings])
@@ -94,7 +96,7 @@ def find(
 @tool(model=False, slash=Slash("similar 类似 相似", "编号", "9"))
 def similar(archive: Archive, call: Call, id: ItemId) -> Receipt | str:
     """找和它类似的存档"""
-    if not (found := [hit.item for hit in archive.similar(id, limit=_MOST_FOUND)]):
+    if not (found := [hit.item for hit in archive.similar.find(id, limit=_MOST_FOUND)]):
         return f"没有和 #{id} 类似的。"
     return _listing(
         archive, call, [f"和 #{id} 类似的：", *(_line(archive, e, dated=True) for e in found)], found
@@ -126,7 +128,7 @@ def _nothing_more(typed: Typed) -> dict[str, Any]:
 @tool(model=False, slash=Slash("restore 恢复", split=_nothing_more))
 def trash(archive: Archive) -> Receipt:
     """看回收站"""
-    trashed = archive.trash(_MOST_LISTED)
+    trashed = archive.browsing.trash(_MOST_LISTED)
     text = "\n".join(item.heading for item in trashed) or "回收站是空的。"
     return Receipt("", text, tuple(item.id for item in trashed), marked=False)
 
@@ -150,7 +152,7 @@ def view_image(
 @tool(changes="send", model=False, slash=Slash("get 发我", "编号", "9"))
 def send_items(archive: Archive, call: Call, ids: ItemIds) -> Receipt:
     """把存档发给我"""
-    return archive.send_items(ids, key=call.key, route=call.route)
+    return archive.display.send(ids, key=call.key, route=call.route)
 
 
 @covering(changes="send")
@@ -162,7 +164,7 @@ def send_image(id: ItemId, others: list[int] | None = None) -> list[Request]:
 @tool(model=False, slow=True, slash=Slash("text 文字", "编号", "9"))
 def send_text(archive: Archive, call: Call, id: ItemId) -> Receipt:
     """把图片或文件里的文字发给我"""
-    return archive.send_text(id, key=call.key, route=call.route)
+    return archive.display.send_text(id, key=call.key, route=call.route)
 
 
 def described(archive: Archive, query: str, scope: Scope, limit: int) -> list[Item]:
@@ -191,12 +193,12 @@ def _for_model(archive: Archive, call: Call, hit: Hit) -> str:
     elif item.secret:  # A snippet could cut a secret in two.
         text = archive.gate.hidden(archive.text(item.id)[: 10 * _LONGEST_SECRET])
         shown = text[:_LONGEST_SECRET] + "…" * (len(text) > _LONGEST_SECRET)
-    return f"{item.heading}{archive.day_of(item, dated=True)} {'（只是相近）' * hit.close}{shown}"
+    return f"{item.heading}{archive.browsing.day_of(item, dated=True)} {'（只是相近）' * hit.close}{shown}"
 
 
 def _line(archive: Archive, item: Item, *, dated: bool = False) -> str:
-    day = archive.day_of(item, dated=dated)
-    year = "" if day.year == archive.today().year else f"{day.year}年"
+    day = archive.browsing.day_of(item, dated=dated)
+    year = "" if day.year == archive.browsing.today().year else f"{day.year}年"
     return f"{item.heading}{year}{day.month}月{day.day}日"
 
 
@@ -205,7 +207,7 @@ def _listing(archive: Archive, call: Call, lines: Sequence[str], found: Sequence
     images = [item.id for item in found if item.file_kind.is_picture]
     try:
         if images and call.route is not Route.TERMINAL:
-            archive.send_items(images, key=call.key, route=call.route)
+            archive.display.send(images, key=call.key, route=call.route)
     except Refusal as refusal:
         lines = [*lines, f"图片没发出去：{refusal}"]
     return Receipt("", "\n".join(filter(None, lines)), tuple(item.id for item in found), marked=False)

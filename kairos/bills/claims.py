@@ -40,7 +40,7 @@ class Claims:
     # Finding
 
     def expenses(self) -> list[Expense]:
-        version, known = (self._archive.marker(), self._ledger.version()), self._known
+        version, known = (self._archive.catalog.version(), self._ledger.version()), self._known
         if not known or known[0] != version:
             known = self._known = version, expenses_of(self._ledger.with_lookalikes())
         return known[1]

@@ -52,19 +52,19 @@ class Bills:
         self._originals = originals = archive.originals
         self._child = Reader(low_priority=False)  # Its own, so that a pack never waits behind OCR.
         self._ledger = Ledger(db, originals, settings.zone, archive.secrecy.hide_details)
-        self._scanner = Scanner(db, self._ledger, archive, originals, self._child, models, self._tell)
+        self.scanner = Scanner(db, self._ledger, archive, originals, self._child, models, self._tell)
         self.corrections = Corrections(db, self._ledger, originals, owner.journal, settings.zone)
         self.claims = Claims(
-            db, self._ledger, archive, self._scanner, self.corrections, owner.journal, settings.zone
+            db, self._ledger, archive, self.scanner, self.corrections, owner.journal, settings.zone
         )
-        self.unread = self._scanner.unread
+        self.unread = self.scanner.unread
         self._packer = Packer(originals, self._child)
 
     # Reading
 
     def describe(self, item: Item) -> Description:
         """For the receipt of an item that has been classified. One that is still unread is told of later."""
-        if item.unread or not (bills := self._scanner.read(item)):
+        if item.unread or not (bills := self.scanner.read(item)):
             return Description()
         self._ledger.change(item.id, is_told=True)
         keeps_title = (
@@ -77,16 +77,13 @@ class Bills:
         ways = (wording.title_of, wording.name_of, wording.amount_of, lambda fields: fields.seller or "")
         return [way(bill.fields) for bill in self._ledger.of_item(item) for way in ways]
 
-    def note_filed(self, item: Item) -> None:
-        self._scanner.note_filed(item)
-
     def catch_up(self) -> None:
         """Read what the worker has not, now."""
-        while self._scanner.read_next():
+        while self.scanner.read_next():
             pass
 
     def workers(self) -> list[Worker]:
-        return [Worker("bills", self._scanner.step)]
+        return [Worker("bills", self.scanner.step)]
 
     def close(self) -> None:
         self._child.close()
@@ -140,7 +137,7 @@ class Bills:
         """It is kept as a memo, which gives it a number, a place in the search and the trash."""
         text = f"{fields.day} {fields.seller} {wording.amount_of(fields)}"
         [number] = self._archive.memos.save(text, key=key).items
-        if self._ledger.of_item(number) and self._archive.is_repeat(key):
+        if self._ledger.of_item(number) and self._archive.intake.is_repeat(key):
             raise Refusal(f"#{number} 已经记过一样的一笔，没有再记。是另一笔的话，请多写几个字区分。")
         values = {
             name: str(value)

@@ -116,8 +116,8 @@ class Scanner:
             self._ledger.store(item.id, readings, digest)
 
     def _find_changes(self) -> bool:
-        marker, self._reached = self._db.get(_MARKER, 0), self._archive.marker()
-        changed = self._archive.changed_since(marker, _EVERY_ITEM) if self._reached != marker else []
+        marker, self._reached = self._db.get(_MARKER, 0), self._archive.catalog.version()
+        changed = self._archive.browsing.changed_since(marker, _EVERY_ITEM) if self._reached != marker else []
         if not self._has_started:
             self._has_started = True
             self._drop_erased()

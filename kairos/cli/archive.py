@@ -97,7 +97,7 @@ def similar(
 ) -> None:
     """List the items that are like this one, by their words and, with sight, by their look."""
     archive = open_app(context).archive
-    hits = archive.similar(number, limit=limit)
+    hits = archive.similar.find(number, limit=limit)
     for hit in hits:
         typer.echo(_json(archive, hit.item, with_date=True) if as_json else _lines(archive, hit, dated=False))
     if not hits:
@@ -170,7 +170,7 @@ def _warn_of_troubles(archive: "Archive") -> None:
 
 
 def _lines(archive: "Archive", hit: "Hit", dated: bool) -> str:
-    heading = f"{hit.item.heading} {archive.day_of(hit.item, dated=dated)}{'（相近）' * hit.close}"
+    heading = f"{hit.item.heading} {archive.browsing.day_of(hit.item, dated=dated)}{'（相近）' * hit.close}"
     return printable("\n    ".join(filter(None, (heading, hit.snippet, str(hit.item.path)))))
 
 
@@ -180,6 +180,6 @@ def _json(archive: "Archive", item: "Item", *, with_date: bool = False, **more: 
         item = archive.get(item.id)
     fields = {"id": item.id, "category": item.category, "title": item.title, "path": str(item.path), **more}
     # `add` and `move` print a date only where it is not the day of arrival.
-    if (day := archive.day_of(item, dated=True)) != archive.day_of(item) or with_date:
+    if (day := archive.browsing.day_of(item, dated=True)) != archive.browsing.day_of(item) or with_date:
         fields["date"] = day.isoformat()
     return json_line(fields)

@@ -90,7 +90,7 @@ class Import:
                 self._in_hand.append((f"{source}/{self._app.archive.get(number).name}", number, repeated))
                 self._total += 1
             self._progress.update(self._bar, total=self._total)
-            self._in_hand.append((source, item.id, self._app.archive.is_repeat(key)))
+            self._in_hand.append((source, item.id, self._app.archive.intake.is_repeat(key)))
 
     def _finish_oldest(self) -> None:
         source, number, repeated = self._in_hand.popleft()
@@ -159,14 +159,14 @@ def _sources(given: str) -> Iterator[str]:
 
 def _take(app: App, source: str, key: str) -> Item:
     if source.lower().startswith(("http://", "https://")):
-        return app.archive.take_link(source, key=key, route=None, received_at=time.time())
+        return app.archive.intake.take_link(source, key=key, route=None, received_at=time.time())
     path = Path(source).expanduser()
     if path.is_dir():
         next(path.iterdir(), None)  # It raises for a folder that cannot be read.
         raise Refusal("这个文件夹里没有文件。")
     if not path.is_file():
         raise Refusal("没有这个文件。")
-    return app.archive.take_file(
+    return app.archive.intake.take_file(
         read_within_limit(path),
         path.name,
         key=key,

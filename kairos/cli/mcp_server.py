@@ -53,7 +53,7 @@ def build_server(archive: Archive) -> MCPServer:
                 raise ToolError(f"#{id} {cause}. The user can release it with /unsecret {id} in the chat.")
             parts: list[str | Image] = [archive.gate.blanked(_described(archive, item, start))]
             if item.file_kind.is_picture and not start:
-                parts.append(Image(data=archive.thumbnail(id, PICTURE_SIDE), format="jpeg"))
+                parts.append(Image(data=archive.display.thumbnail(id, PICTURE_SIDE), format="jpeg"))
             return parts
 
     return server
@@ -77,7 +77,7 @@ def _listing(archive: Archive, hits: Sequence[Hit], limit: int) -> str:
 
 
 def _heading(archive: Archive, item: Item) -> str:
-    return f"{item.heading} {item.kind}, arrived {archive.day_of(item)}"
+    return f"{item.heading} {item.kind}, arrived {archive.browsing.day_of(item)}"
 
 
 def _described(archive: Archive, item: Item, start: int) -> str:

@@ -109,12 +109,12 @@ class Answers:
             if len(text) <= _WHOLE:
                 yield Source(self._store.reading(item, text), item.dated_at, item, own, text)
             for start, end in _passages(text, question) if len(text) > _WHOLE else ():
-                passage = _read(text[start:end], self._archive.day_of(item, dated=True))
+                passage = _read(text[start:end], self._archive.browsing.day_of(item, dated=True))
                 yield Source(passage, item.dated_at, item, own, text, start)
 
     def _notes(self) -> Iterator[Source]:
         """The memory without its rules, the reminders and the todos."""
-        today, agenda = self._archive.today(), self._agenda
+        today, agenda = self._archive.browsing.today(), self._agenda
         for at, line in enumerate(self._memory.lasting_lines()):
             if not (is_about_filing(line) or (cue("standing").search(line) and "提醒" in line)):
                 yield Source(_read(line, today), at, name="记忆")
@@ -150,7 +150,7 @@ class Answers:
             value = self._agenda.wording.near(date.fromisoformat(fact.means))
         elif fact.kind == "line" or item.secret:  # A value could be a part of the secret.
             value = ""
-        day = self._agenda.wording.near(self._archive.day_of(item)).partition(" ")[0]
+        day = self._agenda.wording.near(self._archive.browsing.day_of(item)).partition(" ")[0]
         origin = f"#{item.id}，{day}" if item.file_kind is MEMO else f"#{item.id}《{item.title[:16]}》"
         if number := page_at(source.whole, source.start + fact.start):
             page = self._archive.originals.content(item.id).pages[number - 1]

@@ -72,7 +72,7 @@ class Corrections:
         return Receipt("label", f"已更正 {ITEMS}", (number,), f" 的{label}：{right}", foreign=True)
 
     def _move_events(self, item: Item, *readings: Reading) -> None:
-        events, day = self._agenda.events, self._archive.day_of(item, dated=True)
+        events, day = self._agenda.events, self._archive.browsing.day_of(item, dated=True)
         old, new = (noticed(e, item.id, item.title, day, self._agenda.wording.zone)[1] for e in readings)
         stored = {each.at: each for each in events.of([item.id]) if each.state == "open"}
         for was, now in zip_longest([e for e in old if e not in new], [e for e in new if e not in old]):
@@ -93,7 +93,7 @@ class Corrections:
         item = self._archive.get(int(number))
         before, earlier = self._store.reading(item), self._store.corrections(item.id)
         self._store.set_corrections(item.id, made)
-        after = read(self._store.text(item)[:LONGEST_READ], self._archive.day_of(item, dated=True))
+        after = read(self._store.text(item)[:LONGEST_READ], self._archive.browsing.day_of(item, dated=True))
         swaps = {wrong: right for _, wrong, right, _ in made[len(earlier) :]}
         swaps |= {right: wrong for _, wrong, right, _ in earlier[len(made) :]}
         facts = list(after.facts)

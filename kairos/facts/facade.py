@@ -52,11 +52,11 @@ class Facts:
         return [Worker("facts", self.scanner.step), Worker("facts by model", self.scanner.ask_model)]
 
     def is_question(self, words: str) -> bool:
-        return words.endswith(("?", "？")) or understood(words, self._archive.today()).asks
+        return words.endswith(("?", "？")) or understood(words, self._archive.browsing.today()).asks
 
     def answer(self, question: str, may_read: Callable[[Item], bool] = lambda item: True) -> Receipt:
         words, events, lines = fold(question[:LONGEST_QUESTION]), self._agenda.events, None
-        asked = understood(words, self._archive.today())
+        asked = understood(words, self._archive.browsing.today())
         is_general = not asked.wants and all("@parcel" in e.forms for e in asked.clues if e.is_needed)
         if is_general and re.search(table("asked")["parcels"], words):
             lines = [(each.item, events.line(each)) for each in events.coming() if each.kind == "parcel"]
@@ -78,7 +78,7 @@ class Facts:
             return coming[number(nth[1]) - 1 if nth[1] else -1 :][:1]
         found: list[Event] = []
         for name in re.split("[和跟、,，]|还有|以及", words):
-            question, scores = understood(name, self._archive.today()), {}
+            question, scores = understood(name, self._archive.browsing.today()), {}
             if not any(each.weight for each in question.clues):
                 return coming
             for event in coming:
@@ -86,7 +86,7 @@ class Facts:
                 codes = " ".join([event.what, event.detail, *kinds()[event.kind].called.split()])
                 day = f"{self._agenda.wording.local(event.at):%Y-%m-%d}" if event.at else ""
                 said = Reading(f"{item.title}\n{item.note}\n{self._store.text(item)[:2000]}", ())
-                match = matched(question, read(f"{day} {codes}", self._archive.today()), said, [])
+                match = matched(question, read(f"{day} {codes}", self._archive.browsing.today()), said, [])
                 scores[event] = match.score if match and match.is_answer else 0
             found += [each for each, score in scores.items() if score and score == max(scores.values())]
         return list(dict.fromkeys(found))
@@ -100,7 +100,11 @@ class Facts:
         # A bill is dated by the day that is printed on it, and its title holds its amount.
         dated = self._archive.browse(Scope("", period.since, period.until, dated=True), limit=200)
         has_event = {each.item for each in events.of([item.id for item in dated]) if each.at}
-        rows += [(self._archive.day_of(e, dated=True), e.id, e.title) for e in dated if e.id not in has_event]
+        rows += [
+            (self._archive.browsing.day_of(e, dated=True), e.id, e.title)
+            for e in dated
+            if e.id not in has_event
+        ]
         for said, text in self._memory.episodes(start):
             named = times.days_in(fold(text), day := wording.local(said).date())
             if period.since <= (day := date.fromisoformat(named[0][2]) if named else day) <= period.until:

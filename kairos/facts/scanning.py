@@ -107,7 +107,7 @@ class Scanner:
         self, item: Item, reading: Reading, route: Route | None, *, awaits_model: bool = False
     ) -> Description:
         """Stores its facts and its events. Only with a `route` is anything offered."""
-        events, day = self._agenda.events, self._archive.day_of(item, dated=True)
+        events, day = self._agenda.events, self._archive.browsing.day_of(item, dated=True)
         title, found = noticed(reading, item.id, item.title, day, self._zone)
         is_named = item.owners_title or item.file_kind.is_address or item.name.startswith(item.title)
         title = title if item.filed_by is FiledBy.LOCAL and not is_named else ""

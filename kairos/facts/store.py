@@ -68,7 +68,9 @@ class Store:
 
     def reading(self, item: Item, text: str = "") -> Reading:
         text = text or self.text(item)
-        return self._stored(item, text) or read(text[:LONGEST_READ], self._archive.day_of(item, dated=True))
+        return self._stored(item, text) or read(
+            text[:LONGEST_READ], self._archive.browsing.day_of(item, dated=True)
+        )
 
     def put(self, item: Item, reading: Reading, *, awaits_model: bool) -> None:
         kinds = {

@@ -66,7 +66,7 @@ class Downloader:
 
     def _take(self, inbound: InboundMessage, data: bytes) -> None:
         try:
-            item = self.archive.take_file(
+            item = self.archive.intake.take_file(
                 data, inbound.text, key=inbound.key, route=inbound.route, received_at=inbound.received_at
             )
         except Refusal as refusal:

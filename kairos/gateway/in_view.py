@@ -149,7 +149,8 @@ class InView:
         """The newest items when the message was written, oldest first. A replay gets the same ones."""
         arrivals = {
             each.id: each.received_at
-            for each in self._archive.browse(Scope(), limit=MESSAGES_SEARCHED) + self._archive.trash(count)
+            for each in self._archive.browse(Scope(), limit=MESSAGES_SEARCHED)
+            + self._archive.browsing.trash(count)
         }
         files = [
             each

@@ -41,7 +41,7 @@ class PageChat:
     def attach(self, key: str, name: str, data: bytes, modified_at: float | None) -> None:
         """The archive goes first: if it refuses the file, or Kairos stops, no row is left to wait for it."""
         now = time.time()
-        item = self._archive.take_file(
+        item = self._archive.intake.take_file(
             data, name, key=f"{Route.PAGE}:{key}", route=Route.PAGE, received_at=now, modified_at=modified_at
         )
         with self._db.write():

@@ -302,7 +302,7 @@ class Router:
             self.conversation.wake()
 
     def _save_link(self, inbound: InboundMessage, url: str) -> None:
-        item = self.archive.take_link(
+        item = self.archive.intake.take_link(
             url, key=inbound.key, route=inbound.route, received_at=inbound.received_at
         )
         with self.db.write():

@@ -117,7 +117,7 @@ def read_memory(memory: Memory, title: str) -> str:
 @tool(secrets="keep")
 def recall(memory: Memory, query: str) -> str | Foreign:
     """搜索以前的聊天和经历，可带“上周三”这样的日期。"""
-    found = memory.recall(query)
+    found = memory.recall.answer(query)
     return Foreign(found.text) if found.foreign else found.text
 
 

@@ -17,7 +17,7 @@ from kairos.memory import rendering, statements
 from kairos.memory.change_log import ChangeLog
 from kairos.memory.consolidation import Consolidation
 from kairos.memory.editing import Editor, matching
-from kairos.memory.entries import LineVersion, MemoryLine, Part, Recalled, Size, to_the_owner
+from kairos.memory.entries import MemoryLine, Part, Size, to_the_owner
 from kairos.memory.episodes import Episodes
 from kairos.memory.extraction import Extraction
 from kairos.memory.folder import LASTING, Folder
@@ -54,17 +54,17 @@ class Memory:
         self._owner = owner
         self._zone = settings.zone
         self._folder = folder = Folder(home.memory)
-        self._passages = passage_log = Passages(db)
+        self.passages = passage_log = Passages(db)
         self._index = SearchIndex(db)
-        self._changes = changes = ChangeLog(db, owner, folder)
+        self.changes = changes = ChangeLog(db, owner, folder)
         self._episodes = Episodes(db, folder, passage_log, self._zone)
         embedder = models.endpoint("embedding")
         texts = select(passages.c.id, passages.c.text).where(~passages.c.withheld)
         self._embeddings = (
             EmbeddingIndex(db, embedder, "memory", texts, self._as_remembered) if embedder else None
         )
-        self._recall = Recall(passage_log, self._index, self._episodes, changes, self._embeddings, self._zone)
-        forgetting = Forgetting(folder, changes, passage_log, self._recall, said)
+        self.recall = Recall(passage_log, self._index, self._episodes, changes, self._embeddings, self._zone)
+        forgetting = Forgetting(folder, changes, passage_log, self.recall, said)
         self.edit = Editor(db, folder, changes, forgetting, self._zone, partial(_caveat, home, db, models))
         extractor = models.client("extraction", self.snapshot)
         self._extraction = (
@@ -97,12 +97,9 @@ class Memory:
     def read_topic(self, title: str) -> str:
         return rendering.topic(self._folder, title)
 
-    def recall(self, query: str) -> Recalled:
-        return self._recall.answer(query)
-
     def search(self, query: str, limit: int) -> list[str]:
         """The passages that `recall` chooses from, whole and best first."""
-        return [passage.text for passage in self._recall.search(query, limit)]
+        return [passage.text for passage in self.recall.search(query, limit)]
 
     def lasting_lines(self) -> list[str]:
         """Worded for the owner."""
@@ -111,17 +108,13 @@ class Memory:
 
     def episodes(self, since: float) -> list[tuple[float, str]]:
         """Each with the time at which it was told."""
-        return [(each.at, to_the_owner(each.text)) for each in self._recall.episodes(since)]
-
-    def notes_for(self, text: str) -> str:
-        """A few old passages if the owner's words look back, and otherwise nothing."""
-        return self._recall.notes_for(text)
+        return [(each.at, to_the_owner(each.text)) for each in self.recall.episodes(since)]
 
     def forgotten(self) -> Forgotten:
-        return Forgotten(self._changes, self._passages)
+        return Forgotten(self.changes, self.passages)
 
     def _as_remembered(self, ids: Sequence[int]) -> dict[int, str]:
-        return {e.id: e.text for e in self.forgotten().remains(self._passages.where(passages.c.id.in_(ids)))}
+        return {e.id: e.text for e in self.forgotten().remains(self.passages.where(passages.c.id.in_(ids)))}
 
     # The conversation
 
@@ -129,17 +122,13 @@ class Memory:
         self, speaker: Literal["owner", "kairos"], text: str, at: float, *, turn: int, foreign: bool = False
     ) -> None:
         """`foreign` marks a reply that was written with outside text in the prompt."""
-        self._passages.add(speaker, text, at, turn, foreign)
+        self.passages.add(speaker, text, at, turn, foreign)
 
     def finish_turn(self, turn: int, *, extract: bool) -> None:
         """The turn ended or paused. Memories may now be extracted from it or, without `extract`, never."""
-        self._passages.end_turn(turn, extract)
+        self.passages.end_turn(turn, extract)
         if self._extraction:
             self._db.after_commit(self._extraction.worker.wake)
-
-    def withhold(self, turn: int) -> None:
-        """Keep a turn that moderation refused from ever being sent to a model again."""
-        self._passages.withhold(turn)
 
     def catch_up(self, before: float, timeout: float, *, rules_only: bool = False) -> bool:
         """Run extraction now on what was said until `before`, and say whether it has reached the files.
@@ -158,10 +147,6 @@ class Memory:
             raise Refusal("这一条刚被改过或删掉了，没有改动。请刷新后再试。")
         return found[0]
 
-    def histories(self, entries: list[MemoryLine]) -> list[list[LineVersion]]:
-        """For each entry, how it came to be, newest first. Empty for one that was written by hand."""
-        return self._changes.histories(entries)
-
     def listing(self) -> str:
         return to_the_owner(rendering.listing(self._folder))
 
@@ -169,7 +154,7 @@ class Memory:
         """When and from which words the matching entries were stored; with no text, the newest ones."""
         entries = self._folder.entries(*LASTING)
         chosen = matching(text, entries) if text.strip() else entries
-        stories = list(zip(chosen, self.histories(chosen), strict=True))
+        stories = list(zip(chosen, self.changes.histories(chosen), strict=True))
         if not text.strip():
             stories = sorted((each for each in stories if each[1]), key=lambda each: -each[1][0].at)
             if not stories:
@@ -188,7 +173,7 @@ class Memory:
 
     def recover(self) -> None:
         self._seed_rules()
-        self._changes.apply_pending()
+        self.changes.apply_pending()
         if self._extraction:
             self._extraction.recover()
 
@@ -212,7 +197,7 @@ class Memory:
     def _maintain(self) -> float:
         if (wait := self._next_upkeep - time.monotonic()) > 0:
             return wait
-        self._changes.apply_pending()
+        self.changes.apply_pending()
         self._report_problems()
         self._episodes.mirror()
         self._episodes.expire(self._settings.memory.episode_days)

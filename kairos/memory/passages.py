@@ -102,6 +102,7 @@ class Passages:
             connection.execute(_RELEASE if extract else _ABANDON, {"number": turn})
 
     def withhold(self, turn: int) -> None:
+        """Keep a turn that moderation refused from ever being sent to a model again."""
         with self._db.write() as connection:
             connection.execute(
                 _OF_TURN.values(withheld=True, extraction=ExtractionState.NEVER), {"number": turn}

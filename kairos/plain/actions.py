@@ -14,7 +14,7 @@ from kairos.tools.registry import Call, tool
 @tool(changes="label", model=False)
 def file_text(archive: Archive, call: Call, text: str, *, may_ask: bool = True) -> Receipt:
     receipt = archive.memos.save(text, key=call.key, route=call.route if may_ask else None)
-    verb = "已存档过" if archive.is_repeat(call.key) else "已存档"
+    verb = "已存档过" if archive.intake.is_repeat(call.key) else "已存档"
     return replace(
         receipt, change="archive", words=f"{verb} {archive.get(receipt.items[0]).place}", marked=False
     )
@@ -31,6 +31,8 @@ def _category(archive: Archive, memory: Memory, number: int, text: str) -> str:
         replace(archive.get(number), note=text),
         Content(f"{text}\n{archive.text(number)}", (), {}),
     )
-    named = [each for each in archive.choices() if each in text] or [classify(content, "", []).category]
+    named = [each for each in archive.catalog.choices() if each in text] or [
+        classify(content, "", []).category
+    ]
     by_rule = rules.category_for(item, content, rules.rules_in(memory.core()))
     return by_rule or (named[0] if item.category == UNSURE != named[0] else "")

@@ -110,7 +110,7 @@ def find(parse: Parse, scene: Scene) -> Step | None:
     ):
         return Step([finding.send_items(ids=scene.numbers(items))])
     within = re.fullmatch("(.+?)(?:(?:分类|文件夹)[里下中]?|[里下中])面?的?(.*)", words)
-    category = within[1] if within and within[1] in scene.archive.choices() else ""
+    category = within[1] if within and within[1] in scene.archive.catalog.choices() else ""
     query, period = query_of(Sentence.of(within[2] if within and category else words))
     if query and not scene.archive.search(query, limit=1, loose=True):
         if ids := _titled(words, scene):
@@ -129,7 +129,7 @@ def send_items(parse: Parse, scene: Scene) -> Step | None:
 
 
 def move(parse: Parse, scene: Scene) -> Step | None:
-    choices = {fold(each): each for each in scene.archive.choices()}
+    choices = {fold(each): each for each in scene.archive.catalog.choices()}
     # Of several, as in 不是报销，是出行, the last that exists.
     said = sorted((each.rstrip("这那") for each in parse.each("category")), key=lambda e: fold(e) in choices)
     named = category_in(Sentence.of(words := ["", *said][-1]))

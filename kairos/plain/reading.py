@@ -103,7 +103,7 @@ def _as_a_choice(text: str, scene: Scene, toolbox: Toolbox) -> Understood | None
 def _as_a_name(text: str, scene: Scene, understood: Understood) -> Understood | None:
     """An item's number, its description or a category by itself is a search, unless it answers a question."""
     name = re.sub("^(?:找|查|看看?)一?下?", "", fold(text).strip())
-    is_a_name = re.fullmatch("#[0-9]+|[0-9]+号", name) or name in scene.archive.choices()
+    is_a_name = re.fullmatch("#[0-9]+|[0-9]+号", name) or name in scene.archive.catalog.choices()
     if understood.is_kept and not scene.is_fresh and re.search(f"的{KIND}$", name):
         is_a_name = bool(scene.archive.search(name, limit=1, loose=True))
     if not is_a_name or scene.was_refused:

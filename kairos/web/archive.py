@@ -67,7 +67,7 @@ def show(backend: Backend, wanted: Filter) -> Response:
 
 def cards(backend: Backend, wanted: Filter, at: float = 0, id: Number = 0, known: str = "") -> Response:
     """The page after `at` and `id`. The first comes with the counts, unless `known` is still the marker."""
-    marker, after = backend.archive.marker(), (at, id) if id else None
+    marker, after = backend.archive.catalog.version(), (at, id) if id else None
     hits = _listing(backend.archive, wanted, after)
     last = hits[-1].item if len(hits) == PAGE and not wanted.words else None
     answer = {
@@ -84,10 +84,14 @@ def cards(backend: Backend, wanted: Filter, at: float = 0, id: Number = 0, known
 def news(backend: Backend, wanted: Filter, since: Annotated[Number, Field(alias="marker")]) -> Response:
     """What changed since a marker: the cards that now belong in the grid, and every changed number."""
     archive = backend.archive
-    if (marker := archive.marker()) == since:
+    if (marker := archive.catalog.version()) == since:
         return JSONResponse({"marker": marker})
-    changed = archive.changed_since(since, MOST_NEWS)
-    hits = [Hit(item, "", ()) for item in changed if wanted.admits(item, archive.day_of(item, dated=True))]
+    changed = archive.browsing.changed_since(since, MOST_NEWS)
+    hits = [
+        Hit(item, "", ())
+        for item in changed
+        if wanted.admits(item, archive.browsing.day_of(item, dated=True))
+    ]
     answer = {
         "marker": marker,
         "changed": [item.id for item in changed],
@@ -98,7 +102,7 @@ def news(backend: Backend, wanted: Filter, since: Annotated[Number, Field(alias=
 
 
 def _today(backend: Backend) -> dict[str, object]:
-    agenda, archive, today = backend.agenda, backend.archive, backend.archive.today()
+    agenda, archive, today = backend.agenda, backend.archive, backend.archive.browsing.today()
     coming = agenda.events.coming()
 
     def is_within(moment: float | None, days: int = 0) -> bool:
@@ -119,14 +123,14 @@ def _today(backend: Backend) -> dict[str, object]:
 
 def _listing(archive: Archive, wanted: Filter, after: Position | None) -> list[Hit]:
     if wanted.trash and wanted.words:
-        return archive.search_trash(wanted.words, limit=MOST_FOUND)
+        return archive.exact_search.find_in_trash(wanted.words, limit=MOST_FOUND)
     if wanted.trash:
-        return [Hit(item, "", ()) for item in archive.trash(PAGE, after=after)]
+        return [Hit(item, "", ()) for item in archive.browsing.trash(PAGE, after=after)]
     # A category ends with its last item, which the owner may just have moved out.
-    if wanted.category and wanted.category not in archive.choices():
+    if wanted.category and wanted.category not in archive.catalog.choices():
         return []
     if wanted.like:
-        return archive.similar(wanted.like, limit=MOST_SIMILAR)
+        return archive.similar.find(wanted.like, limit=MOST_SIMILAR)
     if wanted.words:
         return archive.search(wanted.words, wanted.scope, limit=MOST_FOUND, loose=True)
     return [Hit(item, "", ()) for item in archive.browse(wanted.scope, after=after, limit=PAGE)]
@@ -149,7 +153,7 @@ def _notes(backend: Backend, wanted: Filter, hits: list[Hit]) -> str:
 def _filters(backend: Backend, wanted: Filter) -> dict[str, object]:
     archive = backend.archive
     sizes = archive.categories()
-    months = archive.months(wanted.category, dated=True) if wanted.category in ("", *sizes) else {}
-    choices = list(dict.fromkeys([*sizes, *archive.choices()]))
+    months = archive.browsing.months(wanted.category, dated=True) if wanted.category in ("", *sizes) else {}
+    choices = list(dict.fromkeys([*sizes, *archive.catalog.choices()]))
     values = {"wanted": wanted, "sizes": sizes, "months": months, "choices": choices}
     return {"regions": fragment(backend, "regions", filing=archive.backlog(), **values)}

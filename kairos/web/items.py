@@ -76,8 +76,10 @@ def original(backend: Backend, id: Number) -> Response:
 
 def add(backend: Backend, upload: bytes, name: str = "", modified: Milliseconds = None) -> Changed:
     now, key = time.time(), uuid4().hex
-    item = backend.archive.take_file(upload, name, key=key, route=None, received_at=now, modified_at=modified)
-    if not backend.archive.is_repeat(key):
+    item = backend.archive.intake.take_file(
+        upload, name, key=key, route=None, received_at=now, modified_at=modified
+    )
+    if not backend.archive.intake.is_repeat(key):
         return Changed(Receipt("archive", f"已收到 {ITEMS}", (item.id,)))
     if item.filed_by:
         return Changed(filing_receipt(item, "已存档过"), is_repeat=True)
@@ -101,7 +103,9 @@ def restore(backend: Backend, ids: Ticked) -> Changed:
 
 
 def _jpeg(backend: Backend, number: int, side: int) -> Response:
-    return Response(backend.archive.thumbnail(number, side), headers=UNCHANGING, media_type="image/jpeg")
+    return Response(
+        backend.archive.display.thumbnail(number, side), headers=UNCHANGING, media_type="image/jpeg"
+    )
 
 
 def _present(backend: Backend, id: Number) -> Item:

@@ -23,7 +23,7 @@ def show(backend: Backend, part: Part = Part.CORE) -> Response:
     memory = backend.memory
     entries = memory.entries(part)[:: -1 if part is Part.EPISODE else 1]
     files = defaultdict(list)
-    for entry, events in zip(entries, memory.histories(entries), strict=True):
+    for entry, events in zip(entries, memory.changes.histories(entries), strict=True):
         title = RULE_TITLES.get(entry.title, entry.title) if part is Part.RULE else entry.title
         files[title].append(Line(entry, entry.digest, events))
     return page(

@@ -141,7 +141,7 @@ def send_file(
     else:
         workspace.send(files[0], name, call)
     numbers = tuple(
-        archive.take_file(
+        archive.intake.take_file(
             for_the_phone(file),
             known_as(file).name if files[1:] else name,
             key=f"{call.key}:{position}",

@@ -149,7 +149,7 @@ def _save(app: App, day: str, category: str, title: str, text: str) -> None:
     """As the downloader does it."""
     at = datetime.fromisoformat(f"2027-{day}T12:00").replace(tzinfo=ZONE).timestamp() if day else time.time()
     inbox, key = app.gateway.inbox, uuid.uuid4().hex
-    item = app.archive.take_file(text.encode(), f"{title}.txt", key=key, route=None, received_at=at)
+    item = app.archive.intake.take_file(text.encode(), f"{title}.txt", key=key, route=None, received_at=at)
     if not day:
         inbox.add(Route.TERMINAL, [Incoming(key, "file", item.name)], 0)
         inbox.finish(inbox.waiting()[0], item.id)
@@ -161,7 +161,7 @@ def _save(app: App, day: str, category: str, title: str, text: str) -> None:
 def _state(app: App) -> State:
     state: State = {}
     _until(lambda: not app.archive.backlog())
-    for item in [*app.archive.browse(), *app.archive.trash()]:
+    for item in [*app.archive.browse(), *app.archive.browsing.trash()]:
         state["memo" if item.file_kind is MEMO else "item", item.id] = {
             "category": item.category,
             "title": item.title,

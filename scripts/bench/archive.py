@@ -81,7 +81,9 @@ def run(data: Path | None) -> dict:
 def _file(archive: Archive, paths: list[Path]) -> list[int]:
     failures: list[BaseException] = []
     numbers = [
-        archive.take_file(path.read_bytes(), path.name, key=str(path), route=None, received_at=time.time()).id
+        archive.intake.take_file(
+            path.read_bytes(), path.name, key=str(path), route=None, received_at=time.time()
+        ).id
         for path in paths
     ]
     archive.recover()

@@ -92,7 +92,7 @@ def _growth(count: int, spread: str) -> dict[str, float]:
                 day=date(2025, 1, 1) + timedelta(at * 7 % 365),
                 seller=SELLERS[at % 5],
             )
-            item = app.archive.take_file(
+            item = app.archive.intake.take_file(
                 b"%d" % at, "a.txt", key=str(at), route=None, received_at=time.time()
             )
             started = time.process_time()

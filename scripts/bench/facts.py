@@ -173,7 +173,7 @@ def send(app: App, line: dict, folder: Path) -> list[OutboundMessage]:
     path = "file" in line and next(filter(Path.exists, (e / line["file"] for e in (folder, folder.parent))))
     data, key = path.read_bytes() if path else line["png"], uuid.uuid4().hex
     name = path.name if path and path.suffix.lower() not in (".png", ".jpg", ".jpeg") else ""
-    app.archive.take_file(data, name, key=key, route=Route.TERMINAL, received_at=time.time())
+    app.archive.intake.take_file(data, name, key=key, route=Route.TERMINAL, received_at=time.time())
     _until(lambda: not app.archive.backlog())
     return [each for each in app.owner.outbox.messages(State.WAITING) if each.key == f"archive:{key}"]
 

@@ -27,8 +27,8 @@ def run(data: Path | None) -> dict:
 
 
 def measure(app: App, texts: Texts) -> dict[str, float]:
-    link, pick, marker = app.open_page(), texts.random, app.archive.marker()
-    categories, months = list(app.archive.categories()), list(app.archive.months())
+    link, pick, marker = app.open_page(), texts.random, app.archive.catalog.version()
+    categories, months = list(app.archive.categories()), list(app.archive.browsing.months())
 
     def after(number: int) -> dict:
         return {"at": app.archive.get(number).dated_at, "id": number}

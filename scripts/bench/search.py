@@ -115,7 +115,7 @@ def measure(archive: Archive, texts: Texts, size: int) -> dict[str, float]:
         return f"{texts.chinese(2)}的那张{texts.chinese(2)}"
 
     def a_week() -> Scope:
-        day = archive.day_of(archive.get(pick.randint(1, size)))
+        day = archive.browsing.day_of(archive.get(pick.randint(1, size)))
         return Scope("", day, day + timedelta(days=6))
 
     def a_position() -> tuple[float, int]:

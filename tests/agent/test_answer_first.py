@@ -17,7 +17,7 @@ def invoices(assistant):
     assistant.wechat.cap = 10
     archive = assistant.start().app.archive
     for number in range(1, 9):
-        archive.take_file(
+        archive.intake.take_file(
             f"发票 {number}".encode(), f"{number}.txt", key=str(number), route=None, received_at=1.0
         )
     until(lambda: not archive.backlog())

@@ -122,7 +122,9 @@ def test_a_failed_read_only_command_is_recorded_as_failed(assistant, gate):
 def test_seven_notes_from_one_request_are_one_line_and_one_undo(assistant):
     archive = assistant.start().app.archive
     numbers = [
-        archive.take_file(f"第 {n} 张".encode(), f"{n}.txt", key=str(n), route=None, received_at=1.0).id
+        archive.intake.take_file(
+            f"第 {n} 张".encode(), f"{n}.txt", key=str(n), route=None, received_at=1.0
+        ).id
         for n in range(7)
     ]
     until(lambda: not archive.backlog())

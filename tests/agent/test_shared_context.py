@@ -94,7 +94,7 @@ def test_a_reply_about_a_file_outlives_one_compaction_as_outside_text(filed):
 
 
 def test_what_was_saved_today_is_found_whatever_its_own_date(filed):
-    filed.app.archive.take_file(
+    filed.app.archive.intake.take_file(
         b"old", "a.txt", key="a", route=None, received_at=time.time(), modified_at=1.6e9
     )
     until(lambda: not filed.app.archive.backlog())

@@ -55,7 +55,7 @@ class Desk:
             data, name = data.encode(), name or "笔记.txt"
         key = key or f"message-{next(_keys)}"
         data = picture() if data is None else data
-        return self.archive.take_file(
+        return self.archive.intake.take_file(
             data, name, key=key, route=route, received_at=received_at or time.time()
         )
 

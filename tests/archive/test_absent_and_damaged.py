@@ -96,7 +96,7 @@ def test_an_absent_archive_is_told_once_and_loses_nothing(desk, archive, unplug)
         work(archive := desk.open(work=False), days * DAY)
     [told] = desk.said()
     assert "全都不见了" in told and archive.troubles() == [told]
-    assert desk.found("已报销") == [1] and not archive.trash()
+    assert desk.found("已报销") == [1] and not archive.browsing.trash()
     archive.edit.move([2], "家用")
     plug_in()
     work(archive)
@@ -122,7 +122,7 @@ def test_a_file_that_went_missing_never_expires_and_keeps_its_note(desk, archive
     for days in (0, 20, 40):
         work(archive := desk.open(work=False), days * DAY)
     assert ["#1 的文件不见了" in each for each in (*desk.said(), *archive.troubles())] == [True, True]
-    assert not archive.trash() and desk.found("已报销") == []
+    assert not archive.browsing.trash() and desk.found("已报销") == []
     with pytest.raises(Refusal, match="不在存档文件夹里"):
         archive.view(1, "")
     path.write_text(TAXI, encoding="utf-8")
@@ -150,7 +150,7 @@ def test_the_original_sent_again_replaces_a_truncated_file(desk, archive, length
     if is_noticed:
         work(archive)
         assert "不一样" in desk.said()[0] and "#1" in archive.troubles()[0] and desk.found("三十五元") == [1]
-        assert "可能已经损坏" in archive.send_items([1], key="get", route=Route.WECHAT).text
+        assert "可能已经损坏" in archive.display.send([1], key="get", route=Route.WECHAT).text
     item = desk.send(TAXI)
     assert desk.said()[-1].startswith("已存档 #1") and "已换成这一份" in desk.said()[-1]
     assert archive.get(1).path.read_text("utf-8") == TAXI and item.note == "已报销"
@@ -199,7 +199,7 @@ def test_a_copy_does_not_bring_a_deleted_item_back(desk, archive, trash_is_empti
     if trash_is_emptied_by_hand:
         archive.get(1).path.unlink()
     work(archive)
-    assert desk.found("出租车") == [] and [each.id for each in archive.trash()] == [1]
+    assert desk.found("出租车") == [] and [each.id for each in archive.browsing.trash()] == [1]
 
 
 def test_a_deleted_file_that_is_dragged_out_of_the_trash_comes_back(desk, archive):
@@ -223,7 +223,7 @@ def test_what_was_deleted_while_the_clock_was_behind_gets_its_full_time(desk, ar
     with time_machine.travel(time.time() - 365 * DAY):
         archive.edit.delete([1])
     work(archive)
-    assert [each.id for each in archive.trash()] == [1]
+    assert [each.id for each in archive.browsing.trash()] == [1]
 
 
 def test_so_does_a_memo_that_was_undone_then(desk, archive):
@@ -231,14 +231,14 @@ def test_so_does_a_memo_that_was_undone_then(desk, archive):
     with time_machine.travel(time.time() - 365 * DAY):
         desk.undo()
     work(archive)
-    assert [each.title for each in archive.trash()] == ["车位 B2-117"]
+    assert [each.title for each in archive.browsing.trash()] == ["车位 B2-117"]
 
 
 def test_a_clock_that_stays_ahead_is_believed(desk, archive, monkeypatch):
     monkeypatch.setattr(trusted_clock, "CONFIRM_SECONDS", 0)
     archive.edit.delete([1])
     work(archive, 365 * DAY)
-    assert not archive.trash() and len(desk.files()) == 1
+    assert not archive.browsing.trash() and len(desk.files()) == 1
 
 
 STALLED = {

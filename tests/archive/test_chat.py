@@ -91,7 +91,7 @@ def test_a_commands_name_needs_no_space_after_it(typed):
 def test_a_search_says_why_it_found_nothing_and_when_it_found_more(desk, archive, typed):
     assert "@票据 不是分类" in typed("/find 发票 @票据")
     assert typed("/find 发票 上周").startswith("没有找到") and "#2" in typed("/find 发票 今天")
-    assert "#2" in typed(f"/find 发票 @{archive.today().month}月")
+    assert "#2" in typed(f"/find 发票 @{archive.browsing.today().month}月")
     assert "还有更多" not in typed("/find 发票")
     for number in range(8):
         desk.filed(f"发票 {number}")
@@ -130,7 +130,7 @@ def test_several_hits_come_as_one_sheet_even_when_replayed(desk, typed):
 
 
 def test_find_filters_by_category_and_period(archive, typed):
-    old = archive.day_of(archive.get(1))
+    old = archive.browsing.day_of(archive.get(1))
     for period in (f"{old.year}", f"{old:%Y-%m}", f"{old.year}年{old.month}月{old.day}日"):
         answer = typed(f"/find 发票 ＠{period} @票据账单")
         assert "#1" in answer and "#2" not in answer

@@ -89,7 +89,7 @@ def test_periods_go_by_the_own_date_and_the_newest_by_arrival(desk):
     assert desk.found("发票", Scope("", MAY.since, MAY.until)) == []
     assert [item.id for item in archive.browse()] == [2, 1]
     assert [item.id for item in archive.browse(Scope(dated=True), after=(archive.get(1).dated_at, 1))] == [2]
-    assert archive.months(dated=True) == {archive.today().replace(day=1): 1, MAY.since: 1}
+    assert archive.browsing.months(dated=True) == {archive.browsing.today().replace(day=1): 1, MAY.since: 1}
 
 
 def test_a_period_in_chat_goes_by_the_own_date_and_recent_by_arrival(assistant):

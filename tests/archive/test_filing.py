@@ -180,7 +180,7 @@ def test_a_broken_image_is_refused_and_takes_no_number(desk, data):
 def test_a_link_that_cannot_be_fetched_is_kept_and_says_why(desk, model):
     archive = desk.open()
     for key in "ab":
-        archive.take_link(model.url, key=key, route=Route.WECHAT, received_at=time.time())
+        archive.intake.take_link(model.url, key=key, route=Route.WECHAT, received_at=time.time())
         item = desk.when_filed(1)
     assert model.url in item.path.read_text(encoding="utf-8")
     assert ["只存了链接" in text for text in desk.said()] == [True, True]
@@ -195,7 +195,9 @@ def test_a_link_is_saved_as_its_readable_text(desk, monkeypatch):
     )
     archive = desk.open()
     for key in "ab":
-        archive.take_link("https://example.com/a", key=key, route=Route.WECHAT, received_at=time.time())
+        archive.intake.take_link(
+            "https://example.com/a", key=key, route=Route.WECHAT, received_at=time.time()
+        )
         item = desk.when_filed(1)
     assert item.title == "桂花糕做法" and "糯米粉三百克" in item.path.read_text(encoding="utf-8")
     assert desk.found("糯米") == [1]

@@ -119,7 +119,7 @@ def test_json_is_exact_unless_loose_is_given_and_the_plain_output_is_loose(home,
 
 def test_the_chat_says_that_a_result_is_only_close(assistant):
     archive = assistant.start(model=None).app.archive
-    archive.take_file(TEXTS[1].encode(), "a.txt", key="a", route=None, received_at=time.time())
+    archive.intake.take_file(TEXTS[1].encode(), "a.txt", key="a", route=None, received_at=time.time())
     until(lambda: not archive.backlog() and not archive.unread())
     assert assistant.ask("/find 住望湖宾馆的账单").startswith("没有完全对上的，这些比较相近：\n#1")
     assert assistant.ask("/find 望湖").startswith("#1")

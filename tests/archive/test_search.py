@@ -91,7 +91,7 @@ def test_search_and_browsing_filter_by_category_and_the_owners_days(desk, monkey
     assert desk.found("发票", Scope("报销", date(2025, 12, 1), date(2025, 12, 1))) == [3]
     assert [item.id for item in archive.browse(limit=2)] == [4, 3]
     assert [item.id for item in archive.browse(after=(archive.get(3).received_at, 3))] == [2, 1]
-    assert list(archive.months().items()) == [
+    assert list(archive.browsing.months().items()) == [
         (date(2026, 2, 1), 1),
         (date(2025, 12, 1), 2),
         (date(2025, 11, 1), 1),
@@ -104,10 +104,10 @@ def test_the_marker_tells_what_changed_since(desk):
     archive = desk.open(work=False)
     desk.send()
     desk.send()
-    marker = archive.marker()
-    assert archive.changed_since(marker) == []
+    marker = archive.catalog.version()
+    assert archive.browsing.changed_since(marker) == []
     archive.edit.delete([1])
-    assert [item.id for item in archive.changed_since(marker)] == [1]
+    assert [item.id for item in archive.browsing.changed_since(marker)] == [1]
 
 
 def test_meaning_finds_what_words_do_not_and_follows_a_change_of_model(desk, model):

@@ -16,11 +16,11 @@ def test_items_that_share_their_words_are_alike_and_others_are_not(desk, home):
     texts = (TAXI.format("A1", 23), RECIPE, TAXI.format("B7", 61), TAXI.format("C3", 15))
     first, recipe, second, deleted = (desk.filed(each).id for each in texts)
     archive.edit.delete([deleted])
-    assert [(hit.item.id, hit.close) for hit in archive.similar(first)] == [(second, True)]
-    assert not archive.similar(recipe)
+    assert [(hit.item.id, hit.close) for hit in archive.similar.find(first)] == [(second, True)]
+    assert not archive.similar.find(recipe)
     assert json.loads(kairos(home, "similar", f"#{second}", "--json").stdout)["id"] == first
     with pytest.raises(Refusal, match="已经删除"):
-        archive.similar(deleted)
+        archive.similar.find(deleted)
 
 
 def test_the_chat_finds_the_like_of_the_item_in_view_or_of_a_named_one(assistant, wechat):

@@ -16,13 +16,13 @@ from tests.daemon import command_line
 def test_an_editor_finds_and_sees_what_was_sent_but_no_secret(home):
     with closing(App(home)) as app:
         for name, data in (("a.txt", b"KeyError: user_id"), ("b.png", picture()), ("c.txt", b"KeyError too")):
-            app.archive.take_file(data, name, key=name, route=None, received_at=time.time())
+            app.archive.intake.take_file(data, name, key=name, route=None, received_at=time.time())
         Actions.of(app).type("/save KeyError 服务器的密码是 hunter2")
         app.archive.edit.move([1, 2, 3], "报错日志")
         app.archive.view(1, "")
         app.archive.view(2, "")
         app.archive.edit.delete([3])
-        marker = app.archive.marker()
+        marker = app.archive.catalog.version()
 
     async def ask():
         program, *arguments = command_line(home, "mcp")
@@ -43,4 +43,4 @@ def test_an_editor_finds_and_sees_what_was_sent_but_no_secret(home):
     assert all(each.is_error and "hunter2" not in each.content[0].text for each in refused)
     assert "没有 #99" in refused[2].content[0].text
     with closing(App(home)) as app:
-        assert app.archive.marker() == marker
+        assert app.archive.catalog.version() == marker

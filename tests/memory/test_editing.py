@@ -211,7 +211,7 @@ def test_a_page_can_edit_any_part_but_not_over_a_concurrent_change(memory, key, 
     with pytest.raises(Refusal, match="刚被改过"):
         memory.edit.revise(seen, "迟到的", key=key())
     [now] = memory.entries(part)
-    assert [event.text for event in memory.histories([now])[0]] == ["第二版", "第一版"]
+    assert [event.text for event in memory.changes.histories([now])[0]] == ["第二版", "第一版"]
     memory.edit.erase(now, key=key())
     assert memory.entries(part) == []
     memory.edit.undo(key())

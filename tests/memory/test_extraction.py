@@ -192,7 +192,7 @@ def test_an_empty_answer_is_tried_again_and_the_words_stay_searchable(memory, mo
     say("备用钥匙放在鞋柜第二层")
     until(lambda: memory.catch_up(time.time(), 1))
     assert len(model.requests) >= 3
-    assert "鞋柜第二层" in memory.recall("备用钥匙在哪？").text
+    assert "鞋柜第二层" in memory.recall.answer("备用钥匙在哪？").text
 
 
 def test_one_refused_message_does_not_block_the_rest(memory, model, say, mine):

@@ -53,9 +53,9 @@ def test_the_owner_reads_you_and_can_quote_it_back(memory, remember):
 def test_nothing_weak_is_attached_and_recall_points_at_the_archive(memory, say):
     for words in ("这张照片放到报销", "有空看一下上次的文件", "那张发票有问题", "青禾项目下周上线"):
         say(words)
-    assert memory.notes_for("上次那张有狗的照片") == ""
-    assert memory.recall("有狗的照片").text.endswith(ARCHIVE_POINTER)
-    notes = memory.notes_for("上次说的青禾有进展吗")
+    assert memory.recall.notes_for("上次那张有狗的照片") == ""
+    assert memory.recall.answer("有狗的照片").text.endswith(ARCHIVE_POINTER)
+    notes = memory.recall.notes_for("上次说的青禾有进展吗")
     assert "青禾" in notes and "发票" not in notes
 
 

@@ -157,7 +157,7 @@ def test_another_agents_folder_works_when_copied_in(memory, write):
     for line in ("name：小林", "饮品：拿铁、乌龙", "装修", "会弹琴（不确定）", "提交前先跑测试"):
         assert line in memory.snapshot()
     assert "不是记忆" not in memory.snapshot()
-    assert "2020-01-02 09:30" in memory.recall("硬件").text
+    assert "2020-01-02 09:30" in memory.recall.answer("硬件").text
     for text in ("小林", "会弹琴", "装修"):
         memory.edit.forget(text, key=text)
         assert text not in memory.snapshot()

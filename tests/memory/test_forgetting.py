@@ -80,10 +80,10 @@ def test_the_rest_of_a_message_can_still_be_recalled(memory, say):
     say(words)
     memory.edit.remember("我住在宁波鄞州区", key="a", source="chat", words=words)
     assert "朵朵" not in memory.edit.forget("我住在宁波鄞州区", key="b").text
-    found = memory.recall("朵朵 宁波").text
+    found = memory.recall.answer("朵朵 宁波").text
     assert "女儿叫朵朵，她对芒果过敏" in found and "鄞州" not in found
     memory.edit.undo("c")
-    assert words in memory.recall("朵朵").text
+    assert words in memory.recall.answer("朵朵").text
 
 
 def test_erasing_on_the_page_spares_another_persons_episode_and_takes_the_copies(memory, write, episodes):
@@ -107,18 +107,18 @@ def test_a_mere_mention_is_listed_and_can_be_forgotten_by_its_words(memory, say)
     with pytest.raises(Refusal, match=r"只是提到它.*\n- 张伟不吃香菜"):
         memory.edit.forget("不吃香菜", key="a")
     memory.edit.forget("张伟不吃香菜", key="b")
-    assert "张伟" not in memory.recall("香菜").text
+    assert "张伟" not in memory.recall.answer("香菜").text
 
 
 def test_what_the_first_release_hid_stays_hidden_but_hides_nothing_new(memory, home, say):
     say("宁波那边住得还行")
     memory.edit.remember("我住在宁波", key="a")
     memory.edit.forget("我住在宁波", key="b")
-    assert "还行" in memory.recall("宁波").text
+    assert "还行" in memory.recall.answer("宁波").text
     with closing(sqlite3.connect(home.database)) as connection, connection:
         connection.execute("UPDATE memory_changes SET loose_until = 2, hidden = NULL WHERE key = 'b'")
     say("我妈怎么样", "她在宁波住院")
-    found = memory.recall("宁波").text
+    found = memory.recall.answer("宁波").text
     assert "还行" not in found and "住院" in found
 
 

@@ -20,13 +20,13 @@ def on(month, day, year=2027):
 def test_any_part_of_a_message_finds_it(memory, say, query):
     say("下周去物业交停车费顺便拿发票 parking")
     say("晚饭吃面", at=time.time() + 9999)
-    assert "物业" in memory.recall(query).text
-    assert "晚饭" not in memory.recall(query).text
+    assert "物业" in memory.recall.answer(query).text
+    assert "晚饭" not in memory.recall.answer(query).text
 
 
 def test_an_answer_is_found_by_the_words_of_its_question(memory, say):
     say("推荐一部科幻电影？", "《降临》。")
-    assert "降临" in memory.recall("科幻电影").text
+    assert "降临" in memory.recall.answer("科幻电影").text
 
 
 def test_a_statement_ranks_above_a_later_question_about_it(memory, say):
@@ -47,15 +47,15 @@ def test_a_date_chooses_the_day(memory, say):
 def test_notes_come_only_when_the_owner_looks_back(memory, say):
     say("那家川菜馆叫蜀香园")
     memory.record("owner", "上次的川菜馆叫什么", time.time(), turn=99)
-    assert memory.notes_for("川菜馆") == ""
+    assert memory.recall.notes_for("川菜馆") == ""
     for words in ("上次的川菜馆叫什么", "继续", "What did we discuss last time?"):
-        assert "蜀香园" in memory.notes_for(words)
-        assert "叫什么" not in memory.notes_for(words)
+        assert "蜀香园" in memory.recall.notes_for(words)
+        assert "叫什么" not in memory.recall.notes_for(words)
 
 
 def test_foreign_text_is_never_a_note_and_is_marked_in_recall(db, owner, memory, say):
     say("看看这个网页", "网页说暗号是芝麻", foreign=True)
-    assert "芝麻" not in memory.notes_for("上次的网页")
+    assert "芝麻" not in memory.recall.notes_for("上次的网页")
     result = Actions(db, owner, [actions], memory).use("recall", {"query": "暗号"}, Call("a"))
     assert result.foreign
     assert "芝麻" in result.text
@@ -64,7 +64,7 @@ def test_foreign_text_is_never_a_note_and_is_marked_in_recall(db, owner, memory,
 def test_a_withheld_turn_is_never_recalled(memory, say):
     turn = say("被拒绝的话题")
     assert memory.search("话题", 10)
-    memory.withhold(turn)
+    memory.passages.withhold(turn)
     assert memory.search("上次的话题", 10) == []
 
 
@@ -74,19 +74,19 @@ def test_a_forgotten_thing_is_not_recalled_until_that_is_undone(memory, say, wri
     write(f"episodes/{date.today()}.jsonl", json.dumps({"summary": "主人吃芒果会过敏"}))
     memory.edit.remember("对芒果过敏", key="a", source="chat", words="一碰 mango 我就起疹子", part=Part.CORE)
     memory.edit.forget("芒果", key="b")
-    found = memory.recall("芒果 mango 过敏").text
+    found = memory.recall.answer("芒果 mango 过敏").text
     assert "花生" in found
     assert "芒果" not in found
     assert "mango" not in found
     assert stored() == ""
     memory.edit.undo("c")
-    assert "主人吃芒果会过敏" in memory.recall("芒果").text
+    assert "主人吃芒果会过敏" in memory.recall.answer("芒果").text
 
 
 def test_something_that_was_only_said_can_be_forgotten(memory, say):
     say("备用钥匙放在鞋柜第二层")
     memory.edit.forget("备用钥匙", key="a")
-    assert "鞋柜" not in memory.recall("钥匙").text
+    assert "鞋柜" not in memory.recall.answer("钥匙").text
 
 
 def test_expired_episodes_stay_searchable_and_deleted_ones_do_not(memory, write, run_workers):

@@ -24,7 +24,7 @@ def kairos(assistant):
 
 def save(assistant, text):
     """Returns the item's category."""
-    number = len(assistant.app.archive.browse()) + len(assistant.app.archive.trash()) + 1
+    number = len(assistant.app.archive.browse()) + len(assistant.app.archive.browsing.trash()) + 1
     assistant.wechat.send_file(text.format(next(_serial)).encode(), "1.txt")
     return category(assistant, number)
 
@@ -93,7 +93,7 @@ def test_this_one_is_what_was_last_seen_and_a_doubt_is_asked_about(kairos, wecha
     assert "拿不准" in kairos.ask("把这张删了")
     assert "✓" not in kairos.ask("/移动 九号 报销")
     assert without_titles(kairos.ask("刚才那两张挪到2027")) == "✓ 已移动 #2 #1 →【2027】"
-    assert not kairos.app.archive.trash()
+    assert not kairos.app.archive.browsing.trash()
 
 
 def test_words_right_behind_a_file_mean_that_file(kairos, wechat):

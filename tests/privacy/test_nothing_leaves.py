@@ -333,7 +333,7 @@ def test_items_of_an_earlier_release_are_checked_before_anything_of_them_leaves(
     with closing(sqlite3.connect(assistant.home.database)) as connection, connection:
         connection.execute("UPDATE archive_items SET unchecked = 1, secret = 0")
     archive = assistant.start(embedding=model.section("embedder")).app.archive
-    until(lambda: embedded and not archive._catalog.count(UNCHECKED))
+    until(lambda: embedded and not archive.catalog.count(UNCHECKED))
     assert archive.get(1).secret and archive.get(1).path.name == "0001-银行.txt"
     assert not archive.get(2).secret and "登录" not in str(embedded)
 

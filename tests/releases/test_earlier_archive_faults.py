@@ -20,7 +20,7 @@ def test_a_file_that_had_gone_missing_is_not_deleted_and_a_failed_reading_is_due
         connection.execute("UPDATE archive_items SET deleted_at = 1 WHERE id = 1")
         connection.execute("UPDATE archive_items SET problem = ? WHERE id = 2", (died,))
     with closing(App(home)) as app:
-        assert [each.id for each in app.archive.trash()] == [3]
+        assert [each.id for each in app.archive.browsing.trash()] == [3]
         assert [each.id for each in app.archive.failed_reads()] == [2]
         assert "#1 的文件不见了" in app.archive.troubles()[0]
         app.archive.rescan()

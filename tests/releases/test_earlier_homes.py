@@ -63,7 +63,7 @@ def test_all_that_an_earlier_release_stored_is_there(home, facts):
         assert rows == facts["rows"]
 
         assert [hit.item.heading for hit in app.archive.search("35.00")] == ["#1【报销】《停车费发票》"]
-        assert [item.id for item in app.archive.trash()] == [3]
+        assert [item.id for item in app.archive.browsing.trash()] == [3]
         for part, words in {
             Part.CORE: "叫我小林",
             Part.PROFILE: "芒果过敏",

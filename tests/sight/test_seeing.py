@@ -57,7 +57,7 @@ def test_older_pictures_are_looked_at_newest_first_and_their_like_is_found(desk,
     all_seen(desk)
     assert seen(db) == [deleted, dark_red, blue, red]
     archive.edit.delete([deleted])
-    assert [hit.item.id for hit in archive.similar(red)] == [dark_red]
+    assert [hit.item.id for hit in archive.similar.find(red)] == [dark_red]
 
 
 def test_pictures_follow_exact_words_as_close_and_only_in_a_loose_search(desk, archive, db, installed):

@@ -66,7 +66,7 @@ CHANGES = {
 def app(home):
     app = App(home)
     app.work()
-    app.archive.take_file(invoice_xml("58"), "1.xml", key="bill", route=None, received_at=1.0)
+    app.archive.intake.take_file(invoice_xml("58"), "1.xml", key="bill", route=None, received_at=1.0)
     until(app.bills.claims.expenses)
     for each in (
         archive.add_memo(text="车位"),

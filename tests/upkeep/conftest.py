@@ -15,7 +15,7 @@ def app(home):
     with closing(App(home)) as app:
         for number in (1, 2, 3):
             note = f"第 {number} 张便条".encode()
-            app.archive.take_file(
+            app.archive.intake.take_file(
                 note, f"便条{number}.txt", key=str(number), route=None, received_at=time.time()
             )
         app.archive.edit.move([1, 2, 3], "票据账单")

@@ -25,7 +25,9 @@ from tests.upkeep.test_doctor import found
 
 
 def take(app, text):
-    return app.archive.take_file(text.encode(), f"{text}.txt", key=text, route=None, received_at=time.time())
+    return app.archive.intake.take_file(
+        text.encode(), f"{text}.txt", key=text, route=None, received_at=time.time()
+    )
 
 
 def test_with_the_archive_absent_doctor_fails_and_no_backup_is_made(app):
@@ -138,7 +140,7 @@ def test_after_a_snapshot_is_restored_later_numbers_and_deletions_hold(app, is_r
     with closing(App(app.home)) as again:
         assert take(again, "第七").id == 7
         assert [again.archive.get(each).title for each in (4, 5, 6)] == ["第四", "第五", "第六"]
-        assert {each.id for each in again.archive.trash()} == {2, 6}
+        assert {each.id for each in again.archive.browsing.trash()} == {2, 6}
         again.archive.edit.restore([2])
         assert again.archive.get(2).path.parent == app.home.archive / "票据账单"
     assert not found(app.home, fix=True)

@@ -83,7 +83,7 @@ def test_files_that_move_come_and_go_after_the_freeze_are_stored_as_they_were(ap
         app.archive.edit.rename_category("票据账单", "报销")
         app.archive.edit.retitle(2, "改了名")
         app.archive.edit.delete([3])
-        app.archive.take_file(b"late", "late.txt", key="late", route=None, received_at=1)
+        app.archive.intake.take_file(b"late", "late.txt", key="late", route=None, received_at=1)
         app.archive.edit.move([4], "出行")
         app.memory.edit.remember("后来的规矩", key="late", part=Part.CORE)
         return frozen

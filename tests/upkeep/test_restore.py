@@ -132,7 +132,7 @@ def test_a_snapshot_brings_back_database_and_memory_and_the_index_follows_later_
     home = app.home
     snapshots.take(home, "daily")
     app.archive.edit.move([2], "出行")
-    app.archive.take_file(b"late", "late.txt", key="late", route=None, received_at=1)
+    app.archive.intake.take_file(b"late", "late.txt", key="late", route=None, received_at=1)
     app.archive.edit.move([4], "购物")
     app.close()
     home.database.write_bytes(b"ruined" * 999)

@@ -50,7 +50,9 @@ class Site:
         archive = self.app.archive
         data = data.encode() if isinstance(data, str) else data
         with self.app.db.write():
-            item = archive.take_file(data, name, key=uuid4().hex, route=None, received_at=at or time.time())
+            item = archive.intake.take_file(
+                data, name, key=uuid4().hex, route=None, received_at=at or time.time()
+            )
             archive.edit.move([item.id], category)
             archive.edit.retitle(item.id, item.title)
         if item.kind == "text":

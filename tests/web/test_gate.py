@@ -45,7 +45,7 @@ def upgraded(site, files):
 def test_every_route_gives_nothing_without_the_token(site):
     site.file(screenshot("secret"))
     [cookie] = get(site.link, headers=WINDOW).cookies.keys()
-    before = site.app.archive.marker(), site.app.owner.journal.latest()
+    before = site.app.archive.catalog.version(), site.app.owner.journal.latest()
     refusal = get(site.url).text
     form = {
         "ids": "1",

@@ -13,7 +13,7 @@ PARCEL = "【丰巢】您的顺丰快件已存放至东门丰巢柜，取件码8
 
 def ticket(site):
     """Files a ticket for the day after tomorrow."""
-    day = site.app.archive.today() + timedelta(2)
+    day = site.app.archive.browsing.today() + timedelta(2)
     number = site.file(
         f"【12306】您已购{day.month}月{day.day}日G13次7车12A号，北京南站09:00开，到上海虹桥站。"
     )

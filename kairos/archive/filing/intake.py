@@ -72,6 +72,7 @@ class Intake:
         return self._take(data, same, key, route, row | {"received_at": received_at, "dated_at": dated_at})
 
     def take_link(self, url: str, *, key: str, route: Route | None, received_at: float) -> Item:
+        """The page is fetched later, in the background."""
         url = storable(url).strip()
         title = one_line(url.partition("://")[2], LONGEST_TITLE) or "链接"
         row = {"kind": "link", "suffix": ".txt", "name": url, "title": title, "received_at": received_at}
@@ -123,6 +124,7 @@ class Intake:
         return self._brought_by(key) is not None
 
     def is_repeat(self, key: str) -> bool:
+        """Whether what was taken in under `key` was there already, whole, so that nothing changed."""
         with self._db.read() as connection:
             return bool(connection.scalar(select(arrivals.c.repeated).where(arrivals.c.key == key)))
 

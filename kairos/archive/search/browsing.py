@@ -55,6 +55,7 @@ class Browsing:
         return datetime.now(self._zone).date()
 
     def day_of(self, item: Item, *, dated: bool = False) -> date:
+        """The day that it arrived or, with `dated`, the day that it is from."""
         return datetime.fromtimestamp(item.dated_at if dated else item.received_at, self._zone).date()
 
     def browse(
@@ -66,6 +67,7 @@ class Browsing:
         return self._catalog.find(FILED, *conditions, order=_newest_first(scope), limit=limit)
 
     def months(self, category: str = "", *, dated: bool = False) -> dict[date, int]:
+        """The first day of each month that has items, newest first, with their number."""
         within = [FILED, *self.conditions(Scope(category))]
         months: dict[date, int] = {}
         earlier = Scope(dated=dated)
@@ -87,6 +89,7 @@ class Browsing:
         return self._catalog.find(*conditions, order=order, limit=limit)
 
     def changed_since(self, marker: int, limit: int = 200) -> list[Item]:
+        """Items added, changed or deleted since then, latest first."""
         return self._catalog.find(items.c.version > marker, order=[items.c.version.desc()], limit=limit)
 
     def _moment(self, day: date, clock: time) -> float:

@@ -26,7 +26,7 @@ class Similar:
     _catalog: Catalog
     _contents: Contents
 
-    def find(self, number: int, limit: int) -> list[Hit]:
+    def find(self, number: int, limit: int = 10) -> list[Hit]:
         item = self._catalog.kept(number)
         look = self._contents.sight.stored([number]).get(number)
         if item.unread and not look:

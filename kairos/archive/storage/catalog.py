@@ -84,6 +84,7 @@ class Catalog:
             return connection.execute(select(func.count()).select_from(items).where(*conditions)).scalar_one()
 
     def version(self) -> int:
+        """A number that grows with every change."""
         return int(self._db.get(_VERSION, 0))
 
     def changed_after(self, version: int, limit: int) -> dict[int, int]:
@@ -97,6 +98,7 @@ class Catalog:
             return dict(connection.execute(sizes.order_by(func.count().desc())).all())
 
     def choices(self) -> list[str]:
+        """The categories in use, and the starters that the owner has not renamed."""
         renamed = self._db.get(RENAMED, {})
         starters = [each for each in STARTER_CATEGORIES if each not in renamed]
         in_use = [""]
