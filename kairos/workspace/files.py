@@ -111,7 +111,7 @@ def edit_sheet(
     content: str = "",
     action: sheet_edits.Action = "set",
 ) -> Done:
-    """改 xlsx。at 如 表名!B3、5:6 行、C 列；content 是从那里写起的 CSV，可含公式。"""
+    """改 xlsx。at 如 表名!B3、5:6 行、C 列；content 是从那里写起的 CSV。"""
     file = workspace.places.locate(path)
     return _change(workspace, call, file, lambda: with_cells(file, at, content, action), is_edit=True)
 

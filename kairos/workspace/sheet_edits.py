@@ -7,7 +7,7 @@ from typing import Any, Literal
 from kairos.errors import Refusal
 from kairos.workspace import sheets
 
-Action = Literal["set", "insert", "delete"]
+Action = Literal["set", "formula", "insert", "delete"]
 _PLACE = re.compile(r"([A-Z]{0,3})([1-9]\d{0,5})?(?::([A-Z]{0,3})([1-9]\d{0,5})?)?")
 _REFERENCE = re.compile(r"(?:(?P<sheet>.+)!)?(?P<cells>[$A-Z\d]+(?::[$A-Z\d]+)?)")
 _END = re.compile(r"(\$?)([A-Z]{1,3})?(\$?)(\d+)?")
@@ -21,14 +21,14 @@ def edited(data: bytes, at: str, content: str, action: Action) -> bytes:
     name = name.strip("' ")
     if not name and len(book.worksheets) > 1:
         raise Refusal("这个文件有几个工作表，at 要写成 表名!B3。")
-    if name and name not in book and action != "set":
+    if name and name not in book and action not in ("set", "formula"):
         raise Refusal("没有这个工作表。先用 read_file 看看。")
     if not (place := _PLACE.fullmatch(cells.strip().upper())) or not (name or place[0]):
         raise Refusal("at 要写成 B3、行号 5 或 5:7、列号 C，前面可以加 表名!。")
     column, row = column_index_from_string(place[1] or "A"), int(place[2] or 1)
     rows = sheets.rows_in(content) if content.strip() else [[""]]
     if name and name not in book:
-        sheets.write_sheet(book, name, rows, row, column)
+        sheets.write_sheet(book, name, rows, row, column, may_compute=action == "formula")
         return sheets.saved(book)
     sheet, is_columns = book[name] if name else book.worksheets[0], bool(place[1]) and not place[2]
     if column > sheets.MOST_COLUMNS or row > sheet.max_row + 1000:
@@ -47,11 +47,11 @@ def edited(data: bytes, at: str, content: str, action: Action) -> bytes:
     else:
         if action == "insert":
             _shift(sheet, is_columns, *((column, max(map(len, rows))) if is_columns else (row, len(rows))))
-        _set(sheet, rows, row, column, is_columns or column > sheet.max_column)
+        _set(sheet, rows, row, column, is_columns or column > sheet.max_column, action == "formula")
     return sheets.saved(book)
 
 
-def _set(sheet: Any, rows: list[list[str]], top: int, left: int, is_columns: bool) -> None:
+def _set(sheet: Any, rows: list[list[str]], top: int, left: int, is_columns: bool, may_compute: bool) -> None:
     """A new cell looks like its neighbour."""
     for row, texts in enumerate(rows, top):
         for column, text in enumerate(texts, left):
@@ -66,7 +66,7 @@ def _set(sheet: Any, rows: list[list[str]], top: int, left: int, is_columns: boo
                 cell._style = copy(like._style)
                 if is_columns:
                     cell.number_format = "General"
-            sheets.fill(cell, text.strip(), may_widen=is_columns)
+            sheets.fill(cell, text.strip(), may_widen=is_columns, may_compute=may_compute)
 
 
 def _shift(sheet: Any, is_columns: bool, start: int, by: int) -> None:

@@ -93,7 +93,9 @@ def keeps_other_sheets(table: str) -> bool:
     return bool(_SHEET_NAME.match(table.lstrip()))
 
 
-def write_sheet(book: Any, name: str, rows: list[list[str]], top: int = 1, left: int = 1) -> None:
+def write_sheet(
+    book: Any, name: str, rows: list[list[str]], top: int = 1, left: int = 1, *, may_compute: bool = False
+) -> None:
     """In the place of any sheet of that name. Its first row is the heading."""
     from openpyxl.styles import Alignment, Border, Font, PatternFill, Side
 
@@ -105,7 +107,7 @@ def write_sheet(book: Any, name: str, rows: list[list[str]], top: int = 1, left:
     sheet, thin = book.create_sheet(name, position), Side("thin", color="BFBFBF")
     for line, row in enumerate(rows, top):
         for column, text in enumerate(row, left):
-            fill(cell := sheet.cell(line, column), text.strip(), may_widen=True)
+            fill(cell := sheet.cell(line, column), text.strip(), may_widen=True, may_compute=may_compute)
             cell.alignment = Alignment(
                 vertical="center", wrap_text=_width(text) > WIDEST_COLUMN or "\n" in text
             )
@@ -186,12 +188,12 @@ def rows_in(table: str) -> list[list[str]]:
     return rows
 
 
-def fill(cell: Any, text: str, *, may_widen: bool) -> None:
+def fill(cell: Any, text: str, *, may_widen: bool, may_compute: bool) -> None:
     """A cell that has a number format keeps it."""
     from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 
     is_percent, shape = text.endswith("%"), cell.number_format
-    if _FORMULA.fullmatch(text) and text.count("(") == text.count(")"):
+    if may_compute and _FORMULA.fullmatch(text) and text.count("(") == text.count(")"):
         cell.value, text = ILLEGAL_CHARACTERS_RE.sub("", text), "0" * 10  # as wide as a likely result
     elif shape != "@" and (number := _NUMBER.fullmatch(text.removesuffix("%"))):
         cell.value = float(number[0].replace(",", "") + "e-2" * is_percent)

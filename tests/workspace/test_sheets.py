@@ -88,7 +88,7 @@ def test_a_change_to_a_csv_file_keeps_its_formulas_and_adds_none(desk):
     assert (desk.folder / "a.csv").read_text() == "3,=A1*2\n4,'=B2\n"
 
 
-def test_only_a_formula_over_the_workbooks_own_cells_is_live(desk):
+def test_a_formula_is_live_only_if_it_is_asked_for_and_over_the_workbooks_own_cells(desk):
     live = ["=SUMIF(流水!B2:B7,A2,'流 水'!$C:$C)", '=IF(B2>0,ROUND(C2/B2,3),"无")', "=b2*1.5"]
     text = [
         '=HYPERLINK("http://a.example/"&A1)',
@@ -99,7 +99,9 @@ def test_only_a_formula_over_the_workbooks_own_cells_is_live(desk):
         "=A1(2)",
     ]
     content = "\n".join('"{}"'.format(each.replace('"', '""')) for each in live + text)
-    done = desk.run("write_file", path="a.xlsx", content=content)
+    desk.run("write_file", path="a.xlsx", content=content)
+    assert {each.data_type for each in load_workbook(desk.folder / "a.xlsx").active["A"]} == {"s"}
+    done = desk.run("edit_sheet", path="a.xlsx", at="A1", content=content, action="formula")
     cells = [(each.value, each.data_type) for each in load_workbook(desk.folder / "a.xlsx").active["A"]]
     assert cells == [(each, "f") for each in live] + [(each, "s") for each in text]
     assert "6 格以 = 开头的是文字" in done.receipt
