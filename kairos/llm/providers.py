@@ -122,7 +122,7 @@ _WORDING = {
     Fault.FORBIDDEN: "模型服务不让访问",
     Fault.MODERATION: "模型服务商的内容审核拦下了这段内容",
     Fault.TOO_LONG: "内容超出了模型的上下文长度",
-    Fault.NO_VISION: "这个模型看不了图片，请在 [vision] 里换一个",
+    Fault.NO_VISION: "这个模型看不了图片，请换一个看图模型",
     Fault.NO_TOOLS: "这个模型不能调用工具，请换一个（vLLM 要加 --enable-auto-tool-choice）",
     Fault.REQUEST: "模型服务拒绝了请求",
     Fault.BAD_ANSWER: "模型没有给出可用的回答",
@@ -145,7 +145,7 @@ class ModelError(Refusal):
 
 class ModelTimeout(ModelError):
     def __init__(self, seconds: float, advice: str = "") -> None:
-        waited = f"等了 {seconds:g} 秒还没答完，已超时；如果模型本来就慢，请调大 kairos.toml 里的 timeout。"
+        waited = f"等了 {seconds:g} 秒还没答完，已超时；总是这样的话，请在网页的“设置”里换个快些的模型。"
         super().__init__(Fault.OUTAGE, f"no whole answer in {seconds:g} s", waited + advice)
 
 

@@ -14,7 +14,7 @@ def test_the_timeout_is_for_the_whole_answer(assistant, model, drip):
     drip = Drip(**drip)
     assistant.script(drip, "回来了。")
     assistant.start(model=model.section() | {"timeout": 1})
-    assert "等了 1 秒还没答完" in assistant.ask("在吗")
+    assert "等了 1 秒还没答完" in (told := assistant.ask("在吗")) and "timeout" not in told
     assert drip.hung_up.wait(10)
     assistant.hears("回来了。")
     assert "已超时" in assistant.ask("/status")
