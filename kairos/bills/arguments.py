@@ -122,6 +122,8 @@ def expense_in(text: str, now: datetime) -> Fields:
 
 
 def _query(value: Any, info: ValidationInfo) -> Query | None:
+    if isinstance(value, Query):
+        return value
     if isinstance(value, list | tuple | int):
         value = " ".join(f"#{each}" for each in ([value] if isinstance(value, int) else value))
     return query_in(str(value), now_in(info)) if str(value).strip() else None

@@ -1,10 +1,12 @@
 """Bills beside their pictures, a chart by month, and the pack as a download."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import Literal
 from urllib.parse import quote
 
 from starlette.responses import Response
+from starlette.routing import Route
 
 from kairos.bills import packing, wording
 from kairos.bills.arguments import query_in
@@ -15,14 +17,34 @@ from kairos.bills.query import Query
 from kairos.bills.selection import Selection
 from kairos.errors import Refusal
 from kairos.tools.arguments import Number
+from kairos.tools.registry import Tool
 from kairos.web import items
 from kairos.web.backend import Backend
 from kairos.web.rendering import UNCHANGING, page
+from kairos.web.routing import Changed, carry_out, post_route
 
 MOST_ROWS = 200
 MONTHS_CHARTED = 12
 PREVIEW_WIDTH = 1200
-VIEWS = {"": "全部", "报销": "待报销", "已报销": "已报销"}
+VIEWS = {"": "全部", "open": "待报销", "paid": "已报销"}
+
+
+@dataclass(frozen=True)
+class Filter:
+    view: Literal["", "open", "paid"] = ""
+    period: str = ""
+    """As the owner typed it."""
+    claim: int = 0
+
+    def query(self, backend: Backend) -> Query:
+        if self.claim:
+            return Query(claim=self.claim)
+        typed = query_in(self.period, backend.agenda.wording.now())
+        return (
+            replace(typed, to_claim=self.view == "open", reimbursed=self.view == "paid")
+            if self.view
+            else typed
+        )
 
 
 @dataclass(frozen=True)
@@ -32,11 +54,11 @@ class Bar:
     yuan: Decimal
 
 
-def show(backend: Backend, view: str = "", month: str = "") -> Response:
+def show(backend: Backend, wanted: Filter) -> Response:
     bills = backend.bills
     problem, company = "", bills.corrections.company()
     try:
-        chosen = bills.claims.select(_query(backend, view, month))
+        chosen = bills.claims.select(wanted.query(backend))
     except Refusal as refusal:  # The page stays, so that the words can be mended.
         chosen, problem = Selection(Query(), []), refusal.on_page
     query = chosen.query
@@ -44,8 +66,8 @@ def show(backend: Backend, view: str = "", month: str = "") -> Response:
     return page(
         backend,
         "bills",
-        view=view,
-        month=month,
+        view=wanted.view,
+        period=wanted.period,
         views=VIEWS,
         problem=problem,
         chosen=chosen,
@@ -75,18 +97,22 @@ def preview(backend: Backend, id: Number, page: Number = 0) -> Response:
     return Response(jpeg, headers=UNCHANGING, media_type="image/jpeg")
 
 
-def pack(backend: Backend, view: str = "", month: str = "") -> Response:
+def pack(backend: Backend, wanted: Filter) -> Response:
     bills = backend.bills
-    with bills.pack(bills.claims.select(_query(backend, view, month))) as packed:
+    with bills.pack(bills.claims.select(wanted.query(backend))) as packed:
         [file] = packed.parts
         headers = {"Content-Disposition": f"attachment; filename*=utf-8''{quote(file.name)}"}
         headers["X-Kairos-Remarks"] = quote("\n".join(packed.remarks))
         return Response(file.read_bytes(), headers=headers, media_type="application/zip")
 
 
-def _query(backend: Backend, view: str, month: str) -> Query:
-    words = month if month.startswith("报销单") else f"{month} {view}"
-    return query_in(words, backend.agenda.wording.now())
+def filter_route(path: str, action: Tool) -> Route:
+    """For an action on all the bills in view."""
+
+    def change(backend: Backend, wanted: Filter, form: dict[str, str]) -> Changed:
+        return carry_out(backend, action(**{**form, "query": wanted.query(backend)}))
+
+    return post_route(path, change)
 
 
 def _bars(chosen: Selection) -> list[Bar]:

@@ -66,7 +66,7 @@ def test_a_months_mixed_bills_become_the_right_claim_by_ticks(site, page):
     page.locator(".bill:has-text('滴滴') .tick input").check()
     assert fits(page)
     press(page, "建报销单")
-    expect(page.get_by_label("时间")).to_have_value("报销单1")
+    expect(page.locator("#claims [aria-current]")).to_contain_text("报销单1")
     expect(page.locator("#total b")).to_have_text("¥1,479.00")
     with page.expect_download():
         page.get_by_role("link", name="打包下载").click()
@@ -74,6 +74,21 @@ def test_a_months_mixed_bills_become_the_right_claim_by_ticks(site, page):
     for button, stage in (("交上去了", "已交"), ("到账了", "已报销"), ("重开", "还没交")):
         page.get_by_role("button", name=button, exact=True).press("Enter")
         expect(page.locator("#claims small")).to_have_text(f"¥1,479.00 · {stage}")
+    page.get_by_label("报销单的名字").fill("春季出差")
+    page.keyboard.press("Enter")
+    expect(page.locator("#claims")).to_contain_text("春季出差")
+
+
+def test_what_is_marked_is_what_the_period_and_the_view_show(site):
+    site.file(invoice_xml("50.00", "12345678", "2025-04-01"), "1.xml")
+    site.file(invoice_xml("70.00", "12345679", "2025-05-01"), "2.xml")
+    until(lambda: len(site.app.bills.claims.expenses()) == 2)
+    assert "¥70.00" in site.post("/claims/paid", view="open", period="2号").json()["receipt"]
+    shown = [site.client.get("/bills", params={"view": each}).text for each in ("open", "paid")]
+    assert [('id="bill-1"' in each, 'id="bill-2"' in each) for each in shown] == [
+        (True, False),
+        (False, True),
+    ]
 
 
 @in_chromium_only

@@ -2,6 +2,7 @@
 
 import "./lists.js";
 
+const CURRENT_CLAIM = -1;
 const boxes = (which = "") => [...document.querySelectorAll(`.tick input${which}`)];
 
 function countTicks() {
@@ -22,7 +23,7 @@ document.addEventListener("click", ({ target }) => {
 });
 document.addEventListener("changed", ({ detail }) => {
   // The claim opens, since 打包下载 packs what is in view.
-  if (detail?.form?.id === "ticked") location.search = new URLSearchParams({ month: "报销单" });
+  if (detail?.form?.id === "ticked") location.search = new URLSearchParams({ claim: CURRENT_CLAIM });
 });
 document.getElementById("period").addEventListener("submit", (event) => {
   event.preventDefault();
