@@ -86,6 +86,17 @@ def test_parcels_wait_until_they_are_fetched_and_a_filing_rule_is_no_answer(chat
     assert chat.ask("/lookup 我还有什么快递").startswith("没有找到")
 
 
+def test_a_lockers_code_is_found_in_any_brackets_or_by_another_name_and_a_login_code_is_none(chat):
+    save(
+        chat,
+        "【丰巢】请凭取件码『48201736』至北门丰巢智能柜取您的包裹。",
+        "【丰巢】验证码83920174，您的包裹已到东门丰巢，请及时领取",
+        "【丰巢】验证码550912，用于登录后查询快递，请勿泄露。",
+    )
+    answer = chat.ask("/lookup 开柜子输什么")
+    assert [each in answer for each in ("48201736", "83920174", "550912")] == [True, True, False]
+
+
 def test_the_calendar_file_has_the_time_and_an_alarm(chat):
     save(chat, TRAIN)
     chat.wechat.say("/event calendar")
