@@ -59,9 +59,12 @@ from pathlib import Path
 import time_machine
 
 from kairos.app import App
+from kairos.archive.search import index
+from kairos.archive.storage.items import items, readings
 from kairos.config import Home, ModelSettings, Settings
 from kairos.errors import Refusal
 from kairos.facts.actions import look_up
+from kairos.facts.store import facts
 from kairos.gateway.channel import Incoming
 from kairos.owner import Route
 from kairos.owner.outbox import OutboundMessage, State
@@ -74,6 +77,7 @@ from tests.servers.lookup import LookupServer
 DATA = Path(__file__).parent / "data" / "facts"
 NOW = "2026-12-31T10:00+08:00"
 LONGEST_REPLY = 200
+DISTINCT = 500
 FIGURES = (
     "events with the right day and time",
     "items with events that get a further one",
@@ -192,12 +196,12 @@ def draw(lines: list[dict]) -> None:
                 line["png"] = page.screenshot(full_page=True)
 
 
-def time_answers() -> float:
+def time_answers(size: int = search.SIZES[-1]) -> float:
     """Among generated items, with the households' own as the newest. In processor time."""
     rows = (each.read_text(encoding="utf-8") for each in DATA.glob("*/texts.jsonl"))
     lines = [json.loads(line) for text in rows for line in text.splitlines()]
     with time_machine.travel(datetime.fromisoformat(NOW)), running() as app:
-        search.fill(app.db, texts := search.Texts(), range(1, search.SIZES[-1] + 1))
+        fill(app, texts := search.Texts(), size)
         for number, line in enumerate(lines):
             app.archive.memos.save(line["text"], key=str(number), route=Route.TERMINAL)
         questions = [each["ask"] for line in lines for each in line.get("questions", ())]
@@ -209,8 +213,30 @@ def time_answers() -> float:
                 app.executor.for_owner(look_up(question=question))
             seconds.append(time.thread_time() - began)
     slow = round(1000 * statistics.quantiles(seconds, n=20)[-1], 1)
-    print(f"an answer among {search.SIZES[-1]:,} items, 95th percentile: {slow} ms")
+    print(f"an answer among {size:,} items, 95th percentile: {slow} ms")
     return slow
+
+
+def fill(app: App, texts: search.Texts, size: int) -> None:
+    """Copies of `DISTINCT` generated items, made within SQLite, since indexing each in Python is slow."""
+    search.fill(app.db, texts, range(1, DISTINCT + 1))
+    while app.facts.scanner.step() is not None:
+        pass
+    with app.db.write() as connection:
+        run = connection.exec_driver_sql
+        run("CREATE TEMP TABLE grams (id INTEGER PRIMARY KEY, grams)")
+        rows = run("SELECT id, labels, body FROM archive_folded").all()
+        run("INSERT INTO grams VALUES (?, ?)", [(number, index._document(*row)) for number, *row in rows])
+        run("INSERT INTO archive_fts (archive_fts, rank) VALUES ('hashsize', 200000000)")
+        for shift in track(range(DISTINCT, size, DISTINCT), "copying items"):
+            run(f"INSERT INTO archive_fts (rowid, grams) SELECT id + {shift}, grams FROM grams")
+        for shift in range(DISTINCT, size, DISTINCT):
+            for table in (items, readings, index.folded, facts):
+                key = "item" if table is facts else "id"
+                own = {key: f"{key} + {shift}", "path": f"path || {shift}"}
+                columns = ", ".join(own.get(each.name, f'"{each.name}"') for each in table.c)
+                names = ", ".join(f'"{each.name}"' for each in table.c)
+                run(f"INSERT INTO {table} ({names}) SELECT {columns} FROM {table} WHERE {key} <= {DISTINCT}")
 
 
 def _tells(line: str, event: dict) -> bool:
