@@ -21,6 +21,7 @@ from kairos.when.days import add_months
 PARCEL_WAITS = 10 * DAY
 """After this, a parcel has been fetched or sent back, whether or not the owner has said so."""
 _OFFER = "events"
+_LAST_DAYS = ("截止", "到期")
 _LEADS = (7 * DAY, DAY, 3 * HOUR, 2 * HOUR, HOUR, 600, 0)
 """From an event's own lead on, the first of these that is still ahead."""
 
@@ -79,6 +80,7 @@ class Events:
         self._archive = archive
         rows.keep(events)
         owner.questions.on_yes(_OFFER, self._accept)
+        owner.questions.only_while(_OFFER, lambda question: bool(self._asked_about(question)))
         owner.questions.on_no(_OFFER, lambda _: "好，不提醒，只留在日程里。")
 
     # Finding
@@ -117,8 +119,24 @@ class Events:
         """The newest question that waits for its answer, and its events."""
         for question in reversed(self._owner.questions.pending()):
             if question.kind == _OFFER:
-                return question.id, self.where(events.c.id.in_(question.action))
+                return question.id, self._asked_about(question)
         return 0, []
+
+    def is_offered(self, event: Event) -> bool:
+        waiting = (each for each in self._owner.questions.pending() if each.kind == _OFFER)
+        return any({event.identity, event.id} & {*each.action} for each in waiting)
+
+    def successors(self, known: Sequence[Event]) -> list[Event]:
+        """What those of them that were moved have become."""
+        ended = [each.identity for each in known if each.state == "ended"]
+        return (
+            self.where(events.c.first.in_(ended), events.c.state == "open", events.c.until > time.time())
+            if ended
+            else []
+        )
+
+    def _asked_about(self, question: Question) -> list[Event]:
+        return [each for each in self.where(events.c.id.in_(question.action)) if each.is_coming]
 
     def reminder(self, event: Event) -> Reminder | None:
         """The one that is yet to ring for it."""
@@ -150,7 +168,7 @@ class Events:
     # Changing
 
     def add(self, event: Event, arrived_at: float) -> Event:
-        over = event.at and event.at + (HOUR if event.timed else 15 * HOUR)
+        over = event.until or (event.at and event.at + (HOUR if event.timed else 15 * HOUR))
         event = replace(event, until=max(over or 0, (arrived_at + PARCEL_WAITS) * (event.kind == "parcel")))
         with self._rows.db.write() as connection:
             added = insert(events).values(asdict(event) | {"id": None}).returning(events.c.id)
@@ -176,7 +194,9 @@ class Events:
         """It was misread. Its reminder follows."""
         later = right.at - event.at if right.at and event.at else 0
         values = {name: getattr(right, name) for name in ("what", "detail", "at", "timed")}
-        self._owner.journal.change("改日程", {f"events:{event.id}": values | {"until": event.until + later}})
+        self._owner.journal.change(
+            "改日程", {f"events:{event.id}": values | {"until": right.until or event.until + later}}
+        )
         if ringing := self.reminder(event):
             self._follow(ringing, event, replace(event, **values))
 
@@ -193,7 +213,7 @@ class Events:
             raise Refusal(f"#{event.item} 里没有写时间。请直接说什么时候提醒，比如：今晚7点提醒我取快递")
         ahead = ahead or Length(seconds=self._lead(event, event.lead) or 0)
         moment = self._wording.local(event.at)
-        if event.verb in ("截止", "到期") and not ahead.seconds % DAY and not 7 <= moment.hour < 22:
+        if event.verb in _LAST_DAYS and not ahead.seconds % DAY and not 7 <= moment.hour < 22:
             moment = moment.replace(hour=9, minute=0)  # Nobody wants to hear of a deadline at midnight.
         day = add_months(moment.date(), -ahead.months) - timedelta(ahead.days)
         if (at := datetime.combine(day, moment.timetz()).timestamp() - ahead.seconds) <= time.time():
@@ -205,7 +225,7 @@ class Events:
     def offer(self, offered: Sequence[Event], route: Route, title: str) -> tuple[list[str], int | None]:
         """The lines for a receipt, and the number of their question if there is still time to remind."""
         lines = [self.heading(each) for each in offered]
-        if len(offered) == 1 and offered[0].what in title and offered[0].verb:
+        if len(offered) == 1 and offered[0].what in title and offered[0].verb not in ("", *_LAST_DAYS):
             lines = [f"{self.when(offered[0])} {offered[0].verb}"]
         leads = {each.id: lead for each in offered if (lead := self._lead(each, each.lead)) is not None}
         if not leads:
@@ -237,12 +257,13 @@ class Events:
                 if ringing and ringing.due_at
                 else self._lead(event, event.lead)
             )
+            end = start + timedelta(hours=1) if event.kind == "parcel" else self._wording.local(event.until)
             entry = icalendar.Event.new(
                 uid=f"{event.identity}-{self._archive.get(event.item).sha256[:16]}@kairos",
                 summary=self.heading(event).removeprefix(self.when(event)).strip(),
                 description=self.line(event),
                 start=start if event.timed else start.date(),
-                end=start + timedelta(hours=1) if event.timed else start.date() + timedelta(1),
+                end=end if event.timed else max(start, end - timedelta(hours=2)).date() + timedelta(1),
             )
             alarm = icalendar.Alarm()
             alarm.add("action", "DISPLAY")
@@ -258,11 +279,7 @@ class Events:
         return next((each for each in possible if (event.at or 0) - each > time.time() + 60), None)
 
     def _accept(self, question: Question) -> list[Receipt]:
-        chosen = [
-            e
-            for e in self.where(events.c.id.in_(question.action))
-            if e.is_coming and self._lead(e, e.lead) is not None
-        ]
+        chosen = [each for each in self._asked_about(question) if self._lead(each, each.lead) is not None]
         if not chosen:
             raise Refusal("这件事已经过了，或者不在日程里了，没有设提醒。")
         with self._rows.db.write():

@@ -167,7 +167,7 @@ def add_memo(archive: Archive, call: Call, text: str = "") -> Done:
     """记一条便签"""
     if not text.strip():
         raise Refusal("要记什么？比如：记一下：车位 B2-117")
-    return Done(archive.memos.save(text, key=call.key, route=call.route))
+    return Done(archive.memos.save(text, key=call.key, route=call.route, is_dictated=True))
 
 
 @tool(changes="label", model=False, slash=Slash("append 追加", "编号 内容", "9 周五带被子"))

@@ -47,10 +47,10 @@ class Memos:
     def __post_init__(self) -> None:
         self._journal.keep("memo", Store(self._read, self._store))
 
-    def save(self, text: str, *, key: str, route: Route | None = None) -> Receipt:
+    def save(self, text: str, *, key: str, route: Route | None = None, is_dictated: bool = False) -> Receipt:
         """A replay of `key` changes nothing, and the same text again is the same memo.
 
-        With a `route`, the receipt may ask a question.
+        With a `route`, the receipt may ask a question. Unless it `is_dictated`, it is filed by its kind.
         """
         text = _checked(self._pinned(text))
         with self._db.write():
@@ -58,14 +58,14 @@ class Memos:
             item = self._intake.take_memo(text, key=key)
             is_known = self._intake.is_repeat(key)
             if not item.filed_at or item.unread:
-                item = self._file(item, text)
+                item = self._file(item, text, is_dictated=is_dictated)
             described = Description()
             if not (is_replay or is_known):
                 self._journal.added(
                     f"记下便签 {ITEMS}", f"memo:{item.id}", {"is_kept": False}, ["digest"], item.id
                 )
                 described = self._dependencies.describe(item, route)
-                if described.title and len(text) > _TITLED_BY_ITS_START:
+                if described.title and (len(text) > _TITLED_BY_ITS_START or text.startswith("【")):
                     item = self._catalog.change(item.id, title=clean_title(described.title))
         receipt = _receipt(f"{'已经记过' if is_known else '已记下'} {item.place}", item, item.secret)
         detail = "\n".join([receipt.detail, *described.remarks])
@@ -110,11 +110,11 @@ class Memos:
 
         return self._change(number, rewritten, "修改")
 
-    def _file(self, item: Item, text: str) -> Item:
+    def _file(self, item: Item, text: str, *, is_dictated: bool) -> Item:
         self._contents.replace_text(item.id, text)
         if item.filed_at:
             return self._catalog.get(item.id)
-        label = self._classifiers.for_memo(item).label
+        label = self._classifiers.for_memo(item, is_dictated=is_dictated).label
         self._db.after_commit(lambda: self._catalog.files.apply_moves(item.id))
         filed = {"category": label.category, "title": label.title, "filed_by": FiledBy.LOCAL}
         return self._catalog.change(item.id, **filed, filed_at=time.time())

@@ -10,11 +10,14 @@ from sqlalchemy import func, or_, select, update
 
 from kairos.archive.contents import Contents
 from kairos.archive.storage.catalog import Catalog
-from kairos.archive.storage.items import FILED, KEPT, MEMOS, UNREAD, Item, items
+from kairos.archive.storage.items import FILED, KEPT, MEMOS, UNREAD, Item, arrivals, items
 from kairos.archive.storage.names import clean_title
 from kairos.archive.storage.unpacked import WAS_UNPACKED
 from kairos.db import Database
 from kairos.reading.content import Content
+
+OWN_WORK = "made:"
+"""Starts the key under which a file that Kairos made is taken in."""
 
 
 class Originals:
@@ -46,6 +49,15 @@ class Originals:
     def content(self, number: int) -> Content:
         """What has been read of it so far."""
         return self._contents.stored(number)
+
+    def contents(self, ids: Sequence[int]) -> dict[int, Content]:
+        return self._contents.stored_for(ids)
+
+    def is_own_work(self, number: int) -> bool:
+        """Whether Kairos made the file."""
+        made = select(arrivals.c.key).where(arrivals.c.item == number, arrivals.c.key.startswith(OWN_WORK))
+        with self._db.read() as connection:
+            return connection.scalar(made) is not None
 
     def borrow(self, item: Item) -> AbstractContextManager[Path]:
         """A copy of its file, since the original can move at any moment."""

@@ -136,7 +136,7 @@ class Bills:
     def add_expense(self, fields: Fields, *, key: str) -> Receipt:
         """It is kept as a memo, which gives it a number, a place in the search and the trash."""
         text = f"{fields.day} {fields.seller} {wording.amount_of(fields)}"
-        [number] = self._archive.memos.save(text, key=key).items
+        [number] = self._archive.memos.save(text, key=key, is_dictated=True).items
         if self._ledger.of_item(number) and self._archive.intake.is_repeat(key):
             raise Refusal(f"#{number} 已经记过一样的一笔，没有再记。是另一笔的话，请多写几个字区分。")
         values = {

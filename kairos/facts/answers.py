@@ -25,7 +25,7 @@ from kairos.owner import Receipt
 LONGEST_ANSWER = 150
 MOST_LINES = 50
 NOT_FOUND = "没有找到。"
-_COMPARED, _MOST_SHOWN = 24, 3
+_COMPARED, _MOST_LONG, _MOST_SHOWN = 24, 6, 3
 _AS_GOOD = 0.045
 _WHOLE, _PASSAGE, _PASSAGES = 2000, 300, 3
 _STATES = {"ended": "，已取消或改期", "done": "，已了结"}
@@ -43,6 +43,8 @@ class Source:
     """Where the reading starts in the item's `whole` text."""
     name: str = ""
     """Of a source that is no item."""
+    successors: Sequence[Event] = ()
+    """What its events have become, if all of them were moved."""
 
     @property
     def number(self) -> int:
@@ -73,6 +75,9 @@ class Answers:
             timely = [each for each in source.reading.of("day", "clock") if self._event_at(source, each)]
             if match := matched(question, source.reading, title, timely):
                 found.append((source, match))
+        # A rebooking that answers stands for what it has replaced.
+        answering = {source.number for source, match in found if match.is_answer}
+        found = [e for e in found if not any(each.item in answering for each in e[0].successors)]
         found.sort(key=lambda each: (-each[1].is_answer, -each[1].score, -each[0].at))
         if found and not (best := found[0][1]).is_answer and best.is_likely:
             is_alone = all(match.held < best.held - 0.5 for _, match in found[1:])
@@ -103,12 +108,21 @@ class Answers:
         numbers += [
             number for kind in {*named, *question.wants[:1]} for number in self._store.latest(kind, 10)
         ]
-        known = self._agenda.events.of(numbers)
-        for item in filter(may_read, self._archive.originals.kept(numbers)):
-            own, text = [each for each in known if each.item == item.id], self._store.text(item)
-            if len(text) <= _WHOLE:
-                yield Source(self._store.reading(item, text), item.dated_at, item, own, text)
-            for start, end in _passages(text, question) if len(text) > _WHOLE else ():
+        items = list(filter(may_read, self._archive.originals.kept(numbers)))
+        known, texts = self._agenda.events.of(numbers), self._store.texts(items)
+        moved = self._agenda.events.successors(known)
+        readings = self._store.readings([each for each in items if len(texts[each.id]) <= _WHOLE], texts)
+        # Passages are read as they are asked about, which is slow, so only those of the likeliest items.
+        long = [e for e in dict.fromkeys(numbers) if e in texts and e not in readings][:_MOST_LONG]
+        for item in items:
+            own, text = [each for each in known if each.item == item.id], texts[item.id]
+            if item.id in readings:
+                successors = [each for each in moved if each.identity in {e.identity for e in own}]
+                is_over = all(each.state == "ended" for each in own)
+                yield Source(
+                    readings[item.id], item.dated_at, item, own, text, successors=successors * is_over
+                )
+            for start, end in _passages(text, question) if item.id in long else ():
                 passage = _read(text[start:end], self._archive.browsing.day_of(item, dated=True))
                 yield Source(passage, item.dated_at, item, own, text, start)
 
@@ -135,10 +149,14 @@ class Answers:
 
     def _worded(self, source: Source, match: Match, room: int) -> str:
         reading, item, (fact, *others) = source.reading, source.item, match.facts
+        whose = "，没写是谁的" * match.is_nobodys
         if not item:
-            return f"{quote(reading, fact, room)}（{source.name}）"
+            return f"{quote(reading, fact, room)}（{source.name}{whose}）"
         value, event = " 或 ".join(map(reading.value, match.facts)), self._event_at(source, fact)
         state = _STATES.get("".join({each.state for each in source.events}), "")
+        moved = self._agenda.events.successors([event]) if event else []
+        for now in moved or (each for each in source.successors if value in each.what + each.detail):
+            return f"已改期：{self._agenda.events.line(now)}"
         trips = (e for e in source.events if e.kind in TRIPS and not (others or state or item.marked_secret))
         if trip := next(
             (e for e in trips if e == event or (not fact.means and value in e.what + e.detail)), None
@@ -158,7 +176,7 @@ class Answers:
         room = max(24, room - len(origin) - len(value) - 4) // len(match.facts)
         said = "；".join(dict.fromkeys(quote(reading, each, room) for each in match.facts))
         is_plain = not value or (value in said and len(said) < len(value) + 24)
-        return f"{'' if is_plain else f'{value}｜'}{said}（{origin}{state}）"
+        return f"{'' if is_plain else f'{value}｜'}{said}（{origin}{state}{whose}）"
 
 
 def listing(lines: Sequence[tuple[int, str]], words: str = "") -> Receipt:

@@ -31,7 +31,7 @@ def table(file: str) -> dict[str, Any]:
 
 @cache
 def compiled(written: str) -> re.Pattern[str]:
-    parts = table("printed")["parts"]
+    parts = table("printed")["cues"] | table("printed")["parts"]
     whole = re.sub(r"(?<!\?P)<(\w+)>", lambda part: f"(?:{parts[part[1]]})", written)
     return re.compile("".join(whole.split()).replace("_", " "))
 

@@ -29,6 +29,8 @@ from kairos.when.numerals import SMALL, number
 from kairos.when.repeats import instant
 from kairos.workers import Worker
 
+_A_NOTICE = 300
+
 
 class Facts:
     """Safe to use from any thread and any process."""
@@ -60,6 +62,8 @@ class Facts:
         is_general = not asked.wants and all("@parcel" in e.forms for e in asked.clues if e.is_needed)
         if is_general and re.search(table("asked")["parcels"], words):
             lines = [(each.item, events.line(each)) for each in events.coming() if each.kind == "parcel"]
+            if not lines:
+                return listing([], "没有待取的快递。")
         elif re.search(table("asked")["diary"], words):
             with suppress(Refusal):  # A day to come is a question like any other.
                 period = periods.take(words, self._agenda.wording.now())[0]
@@ -86,6 +90,8 @@ class Facts:
                 codes = " ".join([event.what, event.detail, *kinds()[event.kind].called.split()])
                 day = f"{self._agenda.wording.local(event.at):%Y-%m-%d}" if event.at else ""
                 said = Reading(f"{item.title}\n{item.note}\n{self._store.text(item)[:2000]}", ())
+                if event.kind == "expiry" and not self._agenda.events.of([item.id])[1:]:
+                    codes += f" {said.text[:_A_NOTICE]}"  # It is the item's own thing that expires.
                 match = matched(question, read(f"{day} {codes}", self._archive.browsing.today()), said, [])
                 scores[event] = match.score if match and match.is_answer else 0
             found += [each for each, score in scores.items() if score and score == max(scores.values())]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from kairos.facts.cues import compiled, cue
@@ -30,7 +31,11 @@ def laid_out(content: Content, *, is_typed: bool) -> str:
         if "flat" in content.signals and cue("status_bar").search(fold(lines[0])):
             cells = cells[1:]
         labelled = _labelled(cells, is_placed=is_placed, is_typed=is_typed)
-        laid.append("\n".join(labelled if is_typed else _unwrapped(labelled)))
+        if not is_typed:
+            labelled = _unwrapped(
+                [*labelled[:3], *takewhile(lambda e: not cue("upsell").match(e), labelled[3:])]
+            )
+        laid.append("\n".join(labelled))
     return PAGE_BREAK.join(laid)
 
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from kairos.facts.cues import cue, due_by, table
+from kairos.facts.cues import compiled, cue, due_by, table
 from kairos.facts.questions import Clue, Question
 from kairos.facts.reading import CLAUSE, LINE, SENTENCE, Fact, Reading, Span
 
@@ -17,6 +17,8 @@ _JOTTED = ("amount", "day", "clock", "place", "seat", "code", "pickup")
 """The kinds that a note may give in a shape of its own."""
 _A_NOTE = 120
 """Only in a text this short is whatever follows 在 a place."""
+_A_PAGE = 500
+"""A longer text holds everyday words by chance."""
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,8 @@ class Match:
     held: float = 0
     is_likely: bool = False
     """It lacks only words that follow the subject, which is enough if no other text holds as much."""
+    is_nobodys: bool = False
+    """The question says whose, and the text does not."""
 
 
 def matched(question: Question, reading: Reading, title: Reading, timely: list[Fact]) -> Match | None:
@@ -46,9 +50,12 @@ def matched(question: Question, reading: Reading, title: Reading, timely: list[F
     )
     if is_vague or (needed and not held) or _is_about_another([e for e in places if not sure[e]], reading):
         return None
-    if held < 3 and (reading.is_advert or reading.is_scam):
+    if (held < 3 and (reading.is_advert or reading.is_scam)) or (held < 1 and len(reading.text) > _A_PAGE):
         return None
-    if not (facts := _candidates(question, reading)):
+    facts = [e for e in _candidates(question, reading) if not _is_misleading(question, reading, title, e)]
+    if timely:
+        facts = [e for e in facts if e in timely or not (e.means and reading.says(cue("proposal"), e.span))]
+    if not facts:
         return Match(held - lacking, [], False, held)
 
     near = {each: [_nearness(reading, found, fact) for fact in facts] for each, found in places.items()}
@@ -77,7 +84,20 @@ def matched(question: Question, reading: Reading, title: Reading, timely: list[F
     spared = sum(costs[each] * (0.8 if each.role == "own" else 0.3) for each in remarks)
     verdicts = [has_focus and each <= _MOST_LACKING * held for each in (lacking, lacking - spared)]
     score += 0.4 * sum(hinted) - lacking - (facts[best].kind == "code" != question.wants[0])
-    return Match(score, [facts[best], *others[:1]], verdicts[0], held, verdicts[1])
+    is_nobodys = question.whose == "another" and len(reading.text) < _A_NOTE and not reading.of("person")
+    is_nobodys &= not re.search(table("asked")["somebody"], f"{title.folded}\n{reading.folded}")
+    return Match(score, [facts[best], *others[:1]], verdicts[0], held, verdicts[1], is_nobodys)
+
+
+def _is_misleading(question: Question, reading: Reading, title: Reading, fact: Fact) -> bool:
+    """By the words of its clause or, asked for one's own, by who was last named before it."""
+    if question.whose == "own":
+        start = reading.around(fact.span, LINE)[0] if len(reading.text) > _A_NOTE else 0
+        before = f"{title.folded}\n{reading.folded[start : fact.end]}"
+        named = re.finditer("{somebody}|{me}".format_map(table("asked")), before)
+        if ["我", *(each[0] for each in named)][-1] != "我":
+            return True
+    return any(reading.says(compiled(each), fact.span) for each in question.misleading.get(fact.kind, ()))
 
 
 def _costs(needed: list[Clue], sure: dict[Clue, float], reading: Reading) -> dict[Clue, float]:
@@ -169,5 +189,8 @@ def _nearness(reading: Reading, places: list[tuple[Span, float]], fact: Fact) ->
         is_before = start < fact.end
         between = reading.folded[end : fact.start] if is_before else reading.folded[fact.end : start]
         breaks = between.count(",") + 2 * sum(map(between.count, SENTENCE)) + between.count(" ") / 2
+        if "\n" in between:  # A word goes with the value in its own row, if that has one.
+            first, last = reading.around((start, end), LINE)
+            breaks += 6 * any(first <= each.start < last for each in reading.of(fact.kind))
         nearest = max(nearest, sure / (1 + (0.3 * breaks + len(between) / 40) * (1 if is_before else 2)))
     return nearest

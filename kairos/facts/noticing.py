@@ -10,13 +10,14 @@ from itertools import pairwise
 from kairos.agenda.events import Event
 from kairos.facts.cues import Kind, compiled, cue, due_by, kinds
 from kairos.facts.reading import LINE, SENTENCE, TRIPS, Fact, Reading, Span
-from kairos.when.clocks import DAY
+from kairos.when.clocks import DAY, HOUR
 from kairos.when.days import date_in_words
 
 MOST_EVENTS = 8
 _MOST_TIMES = 50
 _LONGEST_NAME = 20
 _SHORT = 300
+_LONGEST = 15 * DAY
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,9 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
     own, moments = reading.kind, list(_moments(reading, today.isoformat()))
     if own and own.name in ("hotel", "parcel"):
         moments = sorted(moments, key=lambda each: each.day)[:1]
+    if cue("refusal").search(reading.folded):
+        firm = [each for each in moments[:-1] if not reading.says(cue("proposal"), each.span)]
+        moments = firm + moments[-1:]
     by_kind, events = _title(reading, own, moments, today) if own else "", list[Event]()
     legs = list(dict.fromkeys((each.day, each.clock) for each in moments if each.kind is own))
     for moment in moments:
@@ -48,9 +52,18 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
         at = datetime.fromisoformat(f"{moment.day} {moment.clock or '09:00'}").replace(tzinfo=zone)
         timing = at.timestamp(), bool(moment.clock), max(kind.lead * 60, DAY * (not moment.clock))
         detail = _detail(reading, kind, part, leg)
-        event = Event(item, kind.name, what, kind.verb, detail * (detail not in what), *timing)
-        same = [each for each in events if _is_said_again(each, event, zone)]
-        if not same or (event.timed and not same[0].timed):
+        event = Event(
+            item,
+            kind.name,
+            what,
+            kind.verb,
+            detail * (detail not in what),
+            *timing,
+            _end(reading, moment, at),
+        )
+        is_moved = bool(cue("moved").search(reading.beside(moment.span)[0]))
+        same = [each for each in events if _is_said_again(each, event, zone, reading, is_moved=is_moved)]
+        if not same or is_moved or (event.timed and not same[0].timed):
             events = [*(each for each in events if each not in same), event]
     if own and own.name == "parcel" and not cue("ended").search(reading.folded):
         waiting = Event(item, own.name, by_kind or "快递", own.verb, _detail(reading, own, None, 0))
@@ -131,7 +144,7 @@ def _with_clocks(reading: Reading, end: int) -> int:
 
 
 def _is_aside(before: str, after: str) -> bool:
-    is_new = cue("moved").search(before[-8:])
+    is_new = cue("moved").search(before[-8:]) or cue("moved").match(f",{before}{after}", 1)
     return bool(cue("aside_after").search(after) or (cue("aside_before").search(before) and not is_new))
 
 
@@ -192,7 +205,10 @@ def _name(reading: Reading, moment: _Moment, leg: int, title: str) -> str:
         *words,
     ]
     name = next(filter(None, choices), "")[-_LONGEST_NAME:]
-    return " ".join([*reading.values("sender")[: len(name) < 5], name]).strip() or title[:_LONGEST_NAME]
+    return (
+        " ".join([*reading.values(*["product"] * kind.is_due, "sender")[: len(name) < 5], name]).strip()
+        or title[:_LONGEST_NAME]
+    )
 
 
 def _words(reading: Reading, clause: Span) -> list[str]:
@@ -225,7 +241,44 @@ def _detail(reading: Reading, kind: Kind, part: Span | None, leg: int) -> str:
     return "，".join(details)
 
 
-def _is_said_again(one: Event, other: Event, zone: tzinfo) -> bool:
+def _end(reading: Reading, moment: _Moment, at: datetime) -> float:
+    """When it is over, if the item says: by the other end of a range, an arrival or a check-out."""
+
+    def following(kind: str, own: str) -> str:
+        facts = pairwise(reading.of(kind)[:_MOST_TIMES])
+        for first, last in (
+            each for each in facts if each[0].means == own and each[1].start > moment.span[0]
+        ):
+            gap = reading.folded[first.end : last.start]
+            is_across = moment.kind.name in TRIPS and not re.search("[一-鿿\n]", gap)
+            if (
+                last.end <= moment.span[1]
+                or is_across
+                or cue("until").fullmatch(gap)
+                or reading.says(cue("end"), last.span)
+            ):
+                return last.means
+        return ""
+
+    day, clock = following("day", moment.day), following("clock", moment.clock)
+    end = datetime.fromisoformat(f"{day or moment.day} {clock or '23:59'}").replace(tzinfo=at.tzinfo)
+    seconds = (end - at).total_seconds() + DAY * (not day and clock < moment.clock)
+    return (
+        at.timestamp() + seconds
+        if (day or clock) and 0 < seconds < _LONGEST and not moment.kind.is_due
+        else 0
+    )
+
+
+def _is_said_again(one: Event, other: Event, zone: tzinfo, reading: Reading, *, is_moved: bool) -> bool:
     days = {datetime.fromtimestamp(each.at or 0, zone).date() for each in (one, other)}
+    if one.kind == other.kind == "plan" and cue("stamp").search(reading.folded):
+        # In a chat, several people speak of one thing, each in their own words.
+        a, b = (
+            {cue("meal").sub("饭", e) for e in cue("happening").findall(each.what)} for each in (one, other)
+        )
+        is_near = not (one.timed and other.timed) or abs((one.at or 0) - (other.at or 0)) <= 2 * HOUR
+        if (a & b or not (a and b)) and (is_moved or (len(days) == 1 and is_near)):
+            return True
     is_alike = one.what == other.what or (one.kind == other.kind != "plan" and one.timed != other.timed)
     return len(days) == 1 and (is_alike or (one.timed and one.at == other.at))

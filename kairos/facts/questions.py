@@ -68,6 +68,8 @@ class Clue:
         found = []
         for form in self.forms:
             if form[0] != "@":
+                if not all(each in reading.folded for each in form):  # Far cheaper than a search.
+                    continue
                 sure = 1.0 if self.word in form else _BY_ANOTHER_WORD if form[1:] else 0.7
                 # A lone character says little, but with its neighbour it is a word like any other.
                 sure *= 3 if self.role == "own" and self.weight < 1 and len(form) > 1 else 1
@@ -76,7 +78,8 @@ class Clue:
                 found.append(((0, len(reading.text)), 1.0))
             elif form[1:] not in TRIPS:
                 found += [((each.start, each.end), _BY_ANOTHER_WORD) for each in reading.of(form[1:])]
-        if not found and self.role == "own" and len(self.word) == 1:  # 北医三院 is short for a longer name.
+        if not found and self.role == "own" and len(self.word) == 1 and self.word in reading.folded:
+            # 北医三院 is short for a longer name.
             apart = "|".join(
                 f"{a}[一-鿿]{{1,3}}{b}|{b}{a}" for a, b in (map(re.escape, e) for e in self.forms if e[1:])
             )
@@ -101,6 +104,24 @@ class Question:
     @property
     def wants_figure(self) -> bool:
         return not self.wants and bool(re.search("多少|多[久大高重长远宽]|几|号$", self.text))
+
+    @cached_property
+    def whose(self) -> Literal["own", "another", ""]:
+        """Of a thing that everybody has. The 我 of 告诉我 owns nothing."""
+        words = table("asked")
+        if not (thing := re.search(words["personal"], self.text)):
+            return ""
+        if re.search(words["somebody"], before := self.text[: thing.start()]):
+            return "another"
+        return (
+            "own" if re.search(f"(?<![帮给诉发替]){words['me']}(?:自己|现在|上次|最近)?的?$", before) else ""
+        )
+
+    @cached_property
+    def misleading(self) -> dict[str, list[str]]:
+        """For each kind of fact, the clauses in which it is no answer."""
+        rows = [each for each in table("asked")["misleading"] if re.search(each[1], self.text)]
+        return {kind: [clause for kinds, _, clause in rows if kind in kinds.split()] for kind in self.wants}
 
     @cached_property
     def focus(self) -> list[Clue]:

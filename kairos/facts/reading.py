@@ -88,6 +88,10 @@ class Reading:
         first, last = self.around(span, marks)
         return self.folded[first : span[0]], self.folded[span[1] : last]
 
+    def says(self, pattern: re.Pattern[str], span: Span) -> bool:
+        """Whether the clause of a stretch matches, with § in its place."""
+        return bool(pattern.search("§".join(self.beside(span))))
+
     @cached_property
     def legs(self) -> list[tuple[Fact, Fact]]:
         """Each two stations of different towns that follow one another."""

@@ -1,12 +1,14 @@
 """How a new item bears on an earlier event: it is the same again, or it moves or ends it."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime, tzinfo
 
 from kairos.agenda.events import Event
-from kairos.facts.cues import cue
+from kairos.facts.cues import compiled, cue
 from kairos.facts.reading import TRIPS, Reading
 from kairos.text.terms import coverage
+from kairos.when.clocks import DAY
 
 _REFERENCES = ("order", "tracking", "pickup", "train", "flight")
 _ALIKE = 0.6
@@ -32,6 +34,9 @@ def replaced(
     is_moved = bool(found and cue("moved").search(reading.folded))
     if not (is_moved or cue("ended").search(reading.folded)):
         return [event for event, old in earlier.items() if "pickup" in _shared(reading, old)]
+    parcels = {event: old for event, old in earlier.items() if event.kind == "parcel"}
+    if compiled("<fetched>").search(reading.folded) and not is_moved:
+        return _fetched(reading, parcels)
     days, evidence = {each.means for each in reading.of("day")}, {}
     for event, old in earlier.items():
         shared, names = _shared(reading, old), [*cue("happening").findall(event.what), event.what]
@@ -39,6 +44,7 @@ def replaced(
         is_named = any(coverage(each, reading.text) >= _ALIKE for each in names)
         if event.kind in TRIPS:  # The way back is another trip.
             is_named = any(all(town in event.what for town in way) for way in _ways(reading) & _ways(old))
+        is_named &= event not in parcels  # Every parcel of a depot has much the same name.
         is_other = not shared and any(reading.of(kind) and old.of(kind) for kind in _REFERENCES)
         # A refund that names another day is of another ticket, even for the same train.
         is_other_day = days and not is_that_day and (event.kind in TRIPS or not shared)
@@ -46,6 +52,33 @@ def replaced(
             evidence[event] = 2 * len(shared) + is_that_day + is_named * (1 + (reading.kind == old.kind))
     best = [event for event, weight in evidence.items() if weight == max(_ENOUGH, *evidence.values())]
     return best[:1] if is_moved else best
+
+
+def completed(new: Event, reading: Reading, old: Event, booking: Reading) -> Event:
+    """A notice of a new time seldom repeats the route or the place. Another train has another seat."""
+    if new.kind in TRIPS:
+        if new.kind not in _shared(reading, booking) or abs((new.at or 0) - (old.at or 0)) >= DAY:
+            return new
+        is_same_way = {*reading.values("terminal")} <= {*booking.values("terminal")} and _ways(
+            reading
+        ) <= _ways(booking)
+        new = replace(new, what=old.what) if is_same_way else new
+    return replace(new, detail=new.detail or old.detail * (new.kind != "parcel"))
+
+
+def _fetched(reading: Reading, parcels: Mapping[Event, Reading]) -> list[Event]:
+    """Those with its code or number, or else the only one that its carrier and its depot fit."""
+
+    def names(one: Reading, kind: str) -> set[str]:
+        return {each[: 2 if kind == "depot" else None].lower() for each in one.values(kind)}
+
+    def fits(old: Reading) -> bool:
+        pairs = [(names(reading, kind), names(old, kind)) for kind in ("carrier", "depot", *_REFERENCES)]
+        said, known = pairs[0] if pairs[0][0] else pairs[1]
+        return bool(said & known) and not any(a and b and not a & b for a, b in pairs)
+
+    fitting = [event for event, old in parcels.items() if fits(old)]
+    return [event for event, old in parcels.items() if _shared(reading, old)] or fitting * (len(fitting) == 1)
 
 
 def _shared(one: Reading, other: Reading) -> list[str]:

@@ -20,7 +20,7 @@ from kairos.errors import Refusal
 from kairos.facts.cues import cue, kinds
 from kairos.facts.noticing import noticed
 from kairos.facts.reading import Fact, Reading
-from kairos.facts.rebooking import is_twin, may_change_events, replaced
+from kairos.facts.rebooking import completed, is_twin, may_change_events, replaced
 from kairos.facts.store import AWAITS_MODEL, Store
 from kairos.files import prompt
 from kairos.llm.client import Model
@@ -109,6 +109,8 @@ class Scanner:
         """Stores its facts and its events. Only with a `route` is anything offered."""
         events, day = self._agenda.events, self._archive.browsing.day_of(item, dated=True)
         title, found = noticed(reading, item.id, item.title, day, self._zone)
+        if self._archive.originals.is_own_work(item.id):  # Its dates come from what is known already.
+            found = []
         is_named = item.owners_title or item.file_kind.is_address or item.name.startswith(item.title)
         title = title if item.filed_by is FiledBy.LOCAL and not is_named else ""
         with self._db.write(sync=False):
@@ -129,9 +131,11 @@ class Scanner:
         """Returns what became of earlier events, and the events that are new."""
         events, lines, added = self._agenda.events, [], []
         stored, may_change = events.of([item.id]), may_change_events(reading)
+        may_change &= not self._archive.originals.is_own_work(item.id)
         others = [each for each in events.coming() if each.item < item.id] if found or may_change else []
         twins = {each: other for each in found for other in others if is_twin(each, other)}
         gone = [each for each in stored if each.is_coming and all(each.at != new.at for new in found)]
+        earlier = {}
         if may_change and not stored:
             earlier = {
                 e: self._store.reading(self._archive.get(e.item)) for e in others if e not in twins.values()
@@ -139,8 +143,14 @@ class Scanner:
             gone += replaced(reading, [each for each in found if each not in twins], earlier, self._zone)
         for new in (each for each in found if all(each.at != old.at for old in stored)):
             old = twins.get(new) or (gone.pop(0) if gone else None)
-            event = events.add(replace(new, first=old.identity if old else None), item.dated_at)
-            added += [] if new in twins else [event]
+            whole = completed(new, reading, old, earlier[old]) if old and old in earlier else new
+            event = events.add(replace(whole, first=old.identity if old else None), item.dated_at)
+            # The owner is asked once about a thing, unless the question still waits.
+            added += (
+                [event]
+                if new not in twins and (not old or old not in earlier or events.is_offered(old))
+                else []
+            )
             if old and new not in twins:
                 events.close(old, "ended", by=event, undoable=undoable)
             if old and (new in twins or new.kind == "parcel"):

@@ -1,9 +1,23 @@
 """The facts of each item, as they were last read."""
 
 import hashlib
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
-from sqlalchemy import JSON, Column, ForeignKey, Index, Integer, Table, Text, delete, insert, select
+from sqlalchemy import (
+    JSON,
+    Column,
+    ColumnElement,
+    ForeignKey,
+    Index,
+    Integer,
+    Table,
+    Text,
+    delete,
+    insert,
+    select,
+)
 
 from kairos.archive import Archive, Item
 from kairos.db import Database, metadata
@@ -36,15 +50,21 @@ class Store:
     _archive: Archive
 
     def text(self, item: Item) -> str:
-        is_typed = not (item.file_kind.is_picture or item.suffix in (".pdf", ".ofd"))
-        text = laid_out(self._archive.originals.content(item.id), is_typed=is_typed)
-        for head, wrong, right, tail in self.corrections(item.id):
-            text = text.replace(head + wrong + tail, head + right + tail, 1)
-        return text
+        return self.texts([item])[item.id]
+
+    def texts(self, items: Sequence[Item]) -> dict[int, str]:
+        numbers, texts = [each.id for each in items], {}
+        contents, made = self._archive.originals.contents(numbers), self._rows(numbers, ~_WAS_READ)
+        for item in items:
+            is_typed = not (item.file_kind.is_picture or item.suffix in (".pdf", ".ofd"))
+            text = laid_out(contents[item.id], is_typed=is_typed) if item.id in contents else ""
+            for head, wrong, right, tail in made[item.id].get(_CORRECTIONS, ()):
+                text = text.replace(head + wrong + tail, head + right + tail, 1)
+            texts[item.id] = text
+        return texts
 
     def corrections(self, number: int) -> list[Correction]:
-        with self._db.read() as connection:
-            return connection.scalar(select(facts.c.found).where(facts.c.item == number, ~_WAS_READ)) or []
+        return list(self._rows([number], ~_WAS_READ)[number].get(_CORRECTIONS, ()))
 
     def set_corrections(self, number: int, made: list[Correction]) -> None:
         row = {"item": number, "kind": _CORRECTIONS, "found": made}
@@ -52,25 +72,31 @@ class Store:
             connection.execute(insert(facts).prefix_with("OR REPLACE"), row)
 
     def is_current(self, item: Item) -> bool:
-        return self._stored(item, self.text(item)) is not None
+        return self._rows([item.id], _WAS_READ)[item.id].get(_DIGEST) == _digest(self.text(item))
 
-    def _stored(self, item: Item, text: str) -> Reading | None:
-        """None unless it was read from this very text."""
-        with self._db.read() as connection:
-            rows = dict(
-                connection.execute(
-                    select(facts.c.kind, facts.c.found).where(facts.c.item == item.id, _WAS_READ)
-                ).all()
+    def reading(self, item: Item) -> Reading:
+        return self.readings([item], self.texts([item]))[item.id]
+
+    def readings(self, items: Sequence[Item], texts: Mapping[int, str]) -> dict[int, Reading]:
+        """As they are stored, if they were read from these very texts."""
+        stored, readings = self._rows([each.id for each in items], _WAS_READ), {}
+        for item in items:
+            rows, text = stored[item.id], texts[item.id][:LONGEST_READ]
+            readings[item.id] = (
+                Reading(text, sorted(Fact(*each) for found in rows.values() for each in found))
+                if rows.pop(_DIGEST, None) == _digest(text)
+                else read(text, self._archive.browsing.day_of(item, dated=True))
             )
-        if rows.pop(_DIGEST, None) != _digest(text):
-            return None
-        return Reading(text[:LONGEST_READ], sorted(Fact(*each) for found in rows.values() for each in found))
+        return readings
 
-    def reading(self, item: Item, text: str = "") -> Reading:
-        text = text or self.text(item)
-        return self._stored(item, text) or read(
-            text[:LONGEST_READ], self._archive.browsing.day_of(item, dated=True)
-        )
+    def _rows(self, numbers: Sequence[int], which: ColumnElement[bool]) -> dict[int, dict[str, Any]]:
+        rows: dict[int, dict[str, Any]] = {each: {} for each in numbers}
+        with self._db.read() as connection:
+            for item, kind, found in connection.execute(
+                select(facts).where(facts.c.item.in_(numbers), which)
+            ):
+                rows[item][kind] = found
+        return rows
 
     def put(self, item: Item, reading: Reading, *, awaits_model: bool) -> None:
         kinds = {

@@ -61,6 +61,7 @@ class Questions:
         self._db = db
         self._outbox = outbox
         self._handlers: dict[tuple[str, bool], Callable[[Question], Answer]] = {}
+        self._conditions: dict[str, Callable[[Question], bool]] = {}
 
     def on_yes(self, kind: str, handler: Callable[[Question], Answer]) -> None:
         """`handler` does the action and returns its receipt. After a crash it can run a second time."""
@@ -69,6 +70,10 @@ class Questions:
 
     def on_no(self, kind: str, handler: Callable[[Question], Answer]) -> None:
         self._handlers[kind, False] = handler
+
+    def only_while(self, kind: str, condition: Callable[[Question], bool]) -> None:
+        """A question of this kind is not pending while what it asks about is gone."""
+        self._conditions[kind] = condition
 
     def open(self, kind: str, text: str, action: Any, *, route: Route, lifetime: float = DAY) -> int:
         """Record a question that the caller words itself, with `Outbox.send(question=…)`."""
@@ -109,7 +114,8 @@ class Questions:
     def pending(self) -> list[Question]:
         unexpired = select(questions).where(questions.c.state == "open", questions.c.expires_at > time.time())
         with self._db.read() as connection:
-            return [_question(row) for row in connection.execute(unexpired.order_by(questions.c.id))]
+            found = [_question(row) for row in connection.execute(unexpired.order_by(questions.c.id))]
+        return [each for each in found if self._conditions.get(each.kind, bool)(each)]
 
     def resolve(self, number: int, yes: bool, *, key: str, feedback: str = "") -> Answer:
         """Record the answer and act on it. `key` names the owner's message, so that it can be replayed.

@@ -35,5 +35,10 @@ def traditional(text: str) -> str:
 
 def folded_in_place(text: str) -> str:
     """Of the same length, so that a position in it is one in `text`."""
-    folds = (fold(each).replace("–", "-").replace("—", "-") for each in text)
-    return "".join(new if len(new) == 1 else old for old, new in zip(text, folds, strict=True))
+    return "".join(map(_folded_alone, text))
+
+
+@cache
+def _folded_alone(character: str) -> str:
+    folded = fold(character).replace("–", "-").replace("—", "-")
+    return folded if len(folded) == 1 else character

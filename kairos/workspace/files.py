@@ -9,6 +9,7 @@ from pathlib import Path
 from pathvalidate import sanitize_filename
 
 from kairos.archive import Archive
+from kairos.archive.originals import OWN_WORK
 from kairos.archive.secrecy import is_meant
 from kairos.archive.storage.names import file_name
 from kairos.errors import Refusal
@@ -144,7 +145,7 @@ def send_file(
         archive.intake.take_file(
             for_the_phone(file),
             known_as(file).name if files[1:] else name,
-            key=f"{call.key}:{position}",
+            key=f"{OWN_WORK}{call.key}:{position}",
             route=None,
             received_at=time.time(),
         ).id

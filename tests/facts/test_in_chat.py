@@ -1,6 +1,7 @@
 """Answers and events between the loopback servers."""
 
 import io
+import time
 from datetime import datetime, timedelta
 
 import docx
@@ -8,6 +9,7 @@ import icalendar
 from sqlalchemy import delete
 
 from kairos.agenda.events import events
+from kairos.archive.originals import OWN_WORK
 from kairos.facts.store import facts
 from tests.pictures import screenshot
 from tests.servers.model import call
@@ -83,7 +85,7 @@ def test_parcels_wait_until_they_are_fetched_and_a_filing_rule_is_no_answer(chat
     chat.ask("/event done 中通")
     assert "3-2-1104" not in chat.ask("/lookup 我还有什么快递")
     assert "顺丰" in chat.ask("/event done")
-    assert chat.ask("/lookup 我还有什么快递").startswith("没有找到")
+    assert chat.ask("/lookup 我还有什么快递") == "没有待取的快递。"
 
 
 def test_a_lockers_code_is_found_in_any_brackets_or_by_another_name_and_a_login_code_is_none(chat):
@@ -240,3 +242,58 @@ def test_a_section_of_a_word_document_is_not_called_a_page(chat):
     chat.hears("已存档")
     answer = chat.ask("/lookup 物业电话")
     assert "13800138000" in answer and "页" not in answer
+
+
+def test_a_notice_of_fetching_closes_only_the_parcel_that_it_names(chat):
+    carriers = ("韵达", "申通", "极兔", "圆通", "圆通")
+    save(chat, *(f"【菜鸟驿站】您的{e}快递已到北门店，请凭3-2-110{n}取件。" for n, e in enumerate(carriers)))
+    save(chat, "【菜鸟驿站】您的韵达快递已取件，感谢使用。", "【极兔速递】您的极兔快递已签收。")
+    save(chat, "【菜鸟驿站】您的包裹已取件。", "【菜鸟驿站】您的圆通快递已取件。", "申通快递的订单已取消")
+    assert [each.item for each in chat.app.agenda.events.coming()] == [2, 4, 5]
+
+
+def test_a_delay_keeps_the_route_gives_the_new_time_and_does_not_ask_again(chat):
+    save(chat, "【东方航空】1月8日MU5101航班 上海虹桥T2-北京首都T2 08:00起飞，座位32A，已出票。")
+    assert "不提醒" in chat.ask("不用了")
+    receipt = save(chat, "【东方航空】您的1月8日MU5101航班延误，预计10:30起飞。")
+    assert "已改期" in receipt
+    assert "提醒你吗" not in receipt
+    assert "10:30，MU5101 上海虹桥T2→北京首都T2，32A" in chat.ask("/lookup 去北京的飞机几点")
+
+
+def test_a_moved_appointment_answers_with_its_new_time(chat):
+    save(chat, "【协和医院】您已预约1月12日上午9:30心内科复诊。")
+    save(chat, "【协和医院】原定1月12日上午9:30的心内科复诊因医生停诊，改至1月14日下午2:00。")
+    for question in ("下次复诊是哪天", "复诊几点"):
+        assert chat.ask(f"/lookup {question}").startswith("1月14日 周四 14:00")
+
+
+def test_a_passed_on_text_is_filed_by_its_kind_and_a_dictated_one_is_a_memo(chat):
+    assert "【快递】" in chat.ask(PARCELS[0])
+    assert "【便签】" in save(chat, PARCELS[1])
+    assert "【出行】" in chat.ask(TRAIN)
+    receipt = chat.ask("【平安车险】您的京A12345车辆保险将于2027年3月15日到期，请及时续保。")
+    assert "【合同保单】" in receipt
+    assert "车辆保险 到期" in receipt
+    chat.ask("车险到期前一个月提醒我")
+    assert ringing(chat) == ["02-15 09:00"]
+
+
+def test_a_note_that_names_nobody_is_said_to(chat):
+    save(chat, "血压138 88")
+    assert "没写是谁的" in chat.ask("/lookup 妈妈血压多少")
+
+
+def test_the_offer_of_a_deleted_item_no_longer_waits(chat):
+    save(chat, TRAIN)
+    assert chat.app.owner.questions.pending()
+    chat.ask("/delete 1")
+    assert not chat.app.owner.questions.pending()
+
+
+def test_a_file_that_kairos_made_gives_no_events(chat):
+    for key, day in ((f"{OWN_WORK}1", 8), ("sent", 9)):
+        data = f"1月{day}日14:00开家长会".encode()
+        chat.app.archive.intake.take_file(data, "安排.txt", key=key, route=None, received_at=time.time())
+    until(lambda: not chat.app.archive.backlog())
+    assert [each.item for each in chat.app.agenda.events.coming()] == [2]

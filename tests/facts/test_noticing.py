@@ -71,6 +71,7 @@ def test_what_is_no_plan_of_the_owners_is_no_event(text):
         ("Λ 电子保修卡\n产品名称：洗碗机\n保修期至：2029-01-01", "洗碗机 保修卡"),
         ("姓名：林悦\n性别：女 民族：汉\n公民身份号码 330106199003120428", "林悦的身份证"),
         ("@所有人各位家长好：1月8日（周五）下午2点召开家长会", "家长会 1月8日"),
+        ("产品名称 海尔滚筒洗衣机\n保修截止 2029年3月1日", "海尔滚筒洗衣机 保修"),
         ("def main():\n    return 1", ""),
     ],
 )
@@ -122,3 +123,83 @@ def test_whatever_is_found_stands_in_the_text(text, asked):
 def test_a_deadline_in_minutes_is_named_for_its_task(decided):
     events = noticed(read(f"店长例会纪要\n{decided}\n其余未定。", TODAY), 1, "标题", TODAY, ZONE)[1]
     assert [each.what for each in events] == ["老柯修磨豆机", "小闵做礼盒打样"]
+
+
+@pytest.mark.parametrize(
+    "stamp", ["12月28日15:20", "12-2815:20", "12月28日 周一 15:20", "12 月 28 日 下午3:20"]
+)
+def test_a_relative_day_counts_from_a_stamp_however_it_is_spaced(stamp):
+    assert times_in(f"{stamp}\n明天下午4点前交回执") == ["2026-12-29 16:00"]
+
+
+@pytest.mark.parametrize(
+    ("last", "times"),
+    [
+        ("周六聚餐我晚点，周六晚上7点到", ["2027-01-02 18:30"]),
+        ("吃饭改到周日晚上6点", ["2027-01-03 18:00"]),
+        ("周六上午9点还有考试", ["2027-01-02 09:00", "2027-01-02 18:30"]),
+    ],
+)
+def test_a_chat_about_one_dinner_gives_one_event(last, times):
+    said = ("周六晚上一起吃饭吧", "好啊，周六晚上6点半，川味居", last)
+    assert times_in("\n".join(f"同事 12月30日 18:0{n}\n{each}" for n, each in enumerate(said))) == times
+
+
+@pytest.mark.parametrize(
+    ("text", "end"),
+    [
+        ("1月8日14:00-16:30开会", "01-08 16:30"),
+        ("1月8日下午2点到2点半面试", "01-08 14:30"),
+        ("1月9日Z7次 硬卧 北京站21:00开，06:39到上海站", "01-10 06:39"),
+        ("1月5日\n09:00 G13 13:28\n北京南 上海虹桥\n二等座", "01-05 13:28"),
+        ("全季酒店大床房，1月5日入住，1月7日离店", "01-07 23:59"),
+        ("1月8日14:00开会，16:00考试", None),
+    ],
+)
+def test_an_event_ends_when_its_text_says(text, end):
+    [event] = noticed(read(text, TODAY), 1, "", TODAY, ZONE)[1]
+    assert (f"{datetime.fromtimestamp(event.until, ZONE):%m-%d %H:%M}" if event.until else None) == end
+
+
+def answer_in(text, asked, title=""):
+    reading = read(text, TODAY)
+    match = matched(understood(asked, TODAY), reading, Reading(title, ()), [])
+    return [reading.value(each) for each in match.facts] if match and match.is_answer else []
+
+
+@pytest.mark.parametrize(
+    ("text", "asked", "values"),
+    [
+        ("爸爸血压160 100", "我的血压多少", []),
+        ("爸爸血压160 100", "告诉我血压多少", ["爸爸血压160 100"]),
+        ("小满鞋码34", "我鞋码多少", []),
+        ("小满鞋码34，我的鞋码38", "我鞋码多少", ["我的鞋码38"]),
+        ("空腹血糖6.1", "我的血糖多少", ["空腹血糖6.1"]),
+        ("聚餐的餐费请于1月6日17:00前交给小李", "聚餐几点", []),
+        ("请于1月6日17:00前交餐费360元", "聚餐几点", []),
+        ("请于1月6日17:00前交餐费360元", "餐费几点前交", ["17:00"]),
+        ("存折不在床头柜了，在保险柜", "存折放哪了", ["保险柜"]),
+        ("原定上午9:30的复诊因故停诊，改至14:00", "复诊几点", ["14:00"]),
+        ("门店促销期间销售收入合计1280万元", "门店促销卖多少钱", []),
+    ],
+)
+def test_a_like_things_value_is_no_answer(text, asked, values):
+    assert answer_in(text, asked) == values
+
+
+def test_a_title_says_whose_a_number_is():
+    text = "公民身份号码 110105201803120428"
+    assert answer_in(text, "我的身份证号多少", "身份证")
+    assert not answer_in(text, "我的身份证号多少", "小满身份证")
+
+
+def test_a_time_that_was_turned_down_and_an_advert_below_a_ticket_are_no_events():
+    chat = "1月11日上午10点来复诊可以吗？\n周一不行，周四呢\n那给您约1月14日18:15"
+    assert times_in(chat) == ["2027-01-14 18:15"]
+    ticket = of_text("话剧《茶馆》\n1月17日 14:30\n取票码 82046619\n猜你喜欢\n相声大会 1月30日")
+    assert times_in(laid_out(ticket, is_typed=False)) == ["2027-01-17 14:30"]
+
+
+def test_in_a_table_the_value_is_the_one_in_the_things_own_row():
+    rows = "日期：1月21日 教室：301 科目：数学\n日期：1月22日 教室：302 科目：英语"
+    assert answer_in(rows, "数学是哪天") == ["1月21日"]

@@ -13,7 +13,7 @@ from kairos.archive.contents import Contents, whole_text
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.filing import local
 from kairos.archive.filing.local import UNSURE, Example, Label, rules
-from kairos.archive.filing.local.memos import MEMO_CATEGORY, memo_title
+from kairos.archive.filing.local.memos import MEMO_CATEGORY, kind_of, memo_title
 from kairos.archive.kinds.memo import MEMO
 from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.items import FiledBy, Item
@@ -105,7 +105,7 @@ class Classifiers:
 
     def locally(self, item: Item, failure: ModelError | None = None) -> Verdict:
         if item.file_kind is MEMO:
-            return self.for_memo(item)
+            return self.for_memo(item, is_dictated=item.category == MEMO_CATEGORY)
         reading = self._read(item)
         item = self._catalog.get(item.id)
         reading = self._contents.with_look(item, reading)
@@ -121,10 +121,11 @@ class Classifiers:
             label = replace(label, category=category)
         return Verdict(self._tidy(label, item), FiledBy.LOCAL, failure=failure)
 
-    def for_memo(self, item: Item) -> Verdict:
+    def for_memo(self, item: Item, *, is_dictated: bool) -> Verdict:
         """It gets no summary and no tags, which could repeat a secret."""
         reading = self._read(item)
-        label = Label(self._by_rule(item, reading) or MEMO_CATEGORY, memo_title(reading.text), "", ())
+        category = self._by_rule(item, reading) or (MEMO_CATEGORY if is_dictated else kind_of(reading))
+        label = Label(category, memo_title(reading.text), "", ())
         return Verdict(self._tidy(label, item), FiledBy.LOCAL)
 
     def _by_rule(self, item: Item, reading: Content) -> str:

@@ -2,12 +2,24 @@
 
 import re
 
+from kairos.archive.filing.local import categories
 from kairos.archive.storage.names import one_line
 from kairos.privacy import secrets
+from kairos.reading.content import Content
 
 MEMO_CATEGORY = "便签"
 SECRET_MEMO = "保密便签"
 _LONGEST_TITLE = 24
+_KINDS = (categories.TRAVEL, categories.PARCEL, categories.MEDICAL, categories.CONTRACT)
+_PLAIN = 1.0
+_BETWEEN_WORDS = "(?:(?<![已将关由对现存目])[的于在已将请（(、：]|(?<=[^!-~年月点])[0-9A-Za-z])"
+
+
+def kind_of(reading: Content) -> str:
+    """For a forwarded text: the starter category that a picture of it would get, if that is plain."""
+    fits = categories.scores(reading)
+    best = categories.likeliest(fits)
+    return best if best in _KINDS and fits[best] >= _PLAIN else MEMO_CATEGORY
 
 
 def memo_title(text: str) -> str:
@@ -18,5 +30,6 @@ def memo_title(text: str) -> str:
     first = re.split("[。；！？]", next(filter(None, lines), ""))[0]
     if len(first) > _LONGEST_TITLE:
         whole_clauses = re.match(f"(.{{4,{_LONGEST_TITLE}}})[，, ]", first)
-        first = whole_clauses[1] if whole_clauses else first[:_LONGEST_TITLE]
+        whole = whole_clauses or re.match(f"(.{{8,{_LONGEST_TITLE}}}){_BETWEEN_WORDS}", first)
+        first = whole[1] if whole else first[: _LONGEST_TITLE - 1] + "…"
     return first or MEMO_CATEGORY
