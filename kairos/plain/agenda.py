@@ -48,7 +48,7 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
     texts, day, parse = [], scene.day, replace(parse, labels=labels)
     for part in _one_for_each(parse):
         if day and future.is_time_of_day(text := _sentence(part)):
-            if text[0] in "晚夜" and day != "今天":
+            if text[0] in "晚夜" and day != "今天" and not may_be_one:
                 raise Refusal(f"“{text[:20]}”是今天还是{day}？都还没有设，请带上日子再说一次。")
             texts.append(day + text)
         else:
@@ -59,7 +59,7 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
     is_for_another = bool(re.search("(?:提醒|[叫喊催])[他她]", parse.text)) and "提醒我" not in parse.text
     slots = [(label, parse.typed(start, end)) for label, start, end in parse.runs() if label][:4]
     # 我妈天天催我写作业 says who does the reminding.
-    has_a_subject = [each for each, _ in slots] == ["text", "when", "cue", "text"] and re.fullmatch(
+    has_a_subject = [each for each, _ in slots if each != "when"] == ["text", "cue", "text"] and slots[0][0] == "text" and re.fullmatch(
         "[^了，, ]{1,4}", slots[0][1]
     )
     requests = [actions.set_reminder(text=each, when="") for each in texts]
@@ -74,7 +74,7 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
         question,
         is_doubtful=is_doubtful,
         uses_all=True,
-        needs_no_yes=lacks_time or texts[0].startswith("催到"),
+        needs_no_yes=(lacks_time and not has_a_subject) or texts[0].startswith("催到"),
     )
 
 
@@ -313,7 +313,7 @@ def brief(parse: Parse, scene: Scene) -> Step | None:
 
 
 def weather(parse: Parse, scene: Scene) -> Step | None:
-    if not re.search("天[气色]|预报|[雨雪冷热风伞温晴阴雾霾霜穿晒暖凉潮湿度]|[啥么]天", parse.text):
+    if not re.search("^(?!你.不).*(?:天[气色]|预报|[雨雪冷热风伞温晴阴雾霾霜穿晒暖凉潮湿度]|[啥么]天)", parse.text):
         return None
     asked = lookup.place_and_days(f"{parse['day']} {parse['city']}".strip(), scene.agenda.wording.now())
     return Step([lookup.weather(**asked)], is_doubtful=not re.search("[天气雨雪冷热风伞温]", parse.text))

@@ -40,6 +40,8 @@ def pointed_at(
             return named  # 酒店发票是我老公的，标题改成…
         is_in_view = scene.topic == "items" and not (parse.run_in or parse.unknown[1:])
         return scene.numbers(Items(in_view=None if several else 1)) if is_in_view else None
+    if (last := parse.each("thing")[-1]) != words and not items_in(words, scene) and items_in(last, scene):
+        words = last if "，" in words else words  # 3号门换了，把便签1…
     names = [words] if re.search("[0-9#]", words) else re.split("(?<=..)(?:[和跟、]|还有)(?=..)", words)
     found = [[] if surely else _titled(each, scene) for each in names]
     if len(names) > 1 and all(found) and len({each[0] for each in found}) > 1:
@@ -120,6 +122,11 @@ def find(parse: Parse, scene: Scene) -> Step | None:
     if not query and re.search("[照相]片", words):
         category = "照片"
     return Step([finding.find(query=query, category=category, since=period, until=period)])
+
+
+def similar(parse: Parse, scene: Scene) -> Step | None:
+    ids = re.search("[找看有搜]|的", parse.text) and pointed_at(parse, scene)
+    return Step([finding.similar(id=ids)]) if ids else None
 
 
 def send_items(parse: Parse, scene: Scene) -> Step | None:

@@ -106,7 +106,9 @@ def _on_bills(request: Request, parse: Parse, scene: Scene, question: str) -> St
 
 def _which(parse: Parse, scene: Scene) -> str | list[int]:
     """Nothing means the bills that were just listed."""
-    if parse["query"]:  # The reader may cut 一共 in two, and every pack has the originals.
+    if (found := keys_in(parse["query"]))[0] and found[1] in ("报", "报销"):
+        parse = replace(parse, thing=parse["query"].removesuffix(found[1]))
+    elif parse["query"]:  # The reader may cut 一共 in two, and every pack has the originals.
         terms = (each[:-1] if f"{each}共" in parse.text else each for each in parse.each("query"))
         return " ".join(each for each in terms if not each.endswith("原件"))
     words = re.sub("(?<=[0-9]) [^0-9号]$", "", parse["thing"])  # It may run on into the next word: #12 日.

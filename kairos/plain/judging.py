@@ -114,13 +114,13 @@ class Judge:
     def _resolved(
         self, intent: Intent, tokens: Sequence[Token], scene: Scene
     ) -> tuple[Parse, Step | Refusal | None]:
-        """Words that were taken for a remark get a second try as a part of the request."""
+        """Words that were taken for a remark get further tries as a part of the request."""
         parse = Parse(self.message, intent, tokens, (), self.thing)
         if not (resolve := self._resolver(intent)):
             return parse, None
         outcomes: list[tuple[Parse, Step | Refusal | None]] = []
-        for is_greedy in (False, True):
-            labels = model().tag([each.symbol for each in tokens], intent, is_greedy=is_greedy)
+        for how in ({}, {"is_greedy": True}, {"is_strict": True}):
+            labels = model().tag([each.symbol for each in tokens], intent, **how)
             parse = replace(parse, labels=labels).with_whole_text()
             try:
                 outcomes.append((parse, resolve(parse, scene)))
@@ -133,7 +133,7 @@ class Judge:
     def _no_request(self, ranked: Ranked, intent: Intent, certainty: float, length: int) -> Understood:
         examples = {each.name: each.example for _, each in ranked if each.example}
         alike = spoken_of(self.message, examples) if intent.name == "how" else []
-        closeness, nearest = next(each for each in ranked if each[1].name in (alike or examples))
+        closeness, nearest = next(each for each in ranked if each[1].name in (sorted(alike, key=len)[:1] or examples))
         example, likeliest = f"可以这样说：“{nearest.example}”。", ranked[0][1]
         asks = bool(ASKS.search(self.message)) and length < 25
         known = Understood(intents=[intent], certainty=certainty, may_be_a_question=asks)
@@ -146,7 +146,7 @@ class Judge:
             may_be_a_request |= likeliest.name != "forwarded" and "提醒我" in self.message
             may_be_a_request &= not re.match(r"[^\W\d]{1,6}[：:]", self.message)
             answer = f"只是存了下来，别的没有做。要是想让我办事，{example}" * may_be_a_request
-            is_pasted = likeliest.name == "forwarded" and ranked[0][0] > 0.9 and len(self.message) > 20
+            is_pasted = likeliest.name == "forwarded" and ranked[0][0] > SURE and len(self.message) > 20
             return replace(known, answer=answer, is_kept=True, pasted=self.message * is_pasted)
         return replace(
             known, answer=example if alike or (intent.name == "how" and closeness > 0.002) else intent.reply
@@ -167,7 +167,8 @@ class Judge:
         }
         arguments |= {name: parse[name].strip("“”") for name in action.inputs if parse[name]}
         needed = (name for name, each in action.inputs.items() if each.default is each.empty)
-        return Step([Request(action, arguments)]) if all(map(arguments.get, needed)) else None
+        is_whole = all(map(arguments.get, needed)) and (arguments or not (action.changes and {*parse.intent.slots} & {*action.inputs}))
+        return Step([Request(action, arguments)]) if is_whole else None
 
 
 def _share(ranked: Ranked, *names: str) -> float:
@@ -198,6 +199,8 @@ def _may_miss_the_point(parse: Parse, step: Step | Refusal) -> bool:
 def _is_doubtful(parse: Parse, step: Step) -> bool:
     """Hearsay, a negation, a question, a number or several words that the reading leaves unexplained."""
     if step.is_doubtful or parse["other"] or not _is_asked_for(parse) or entries.EVERY.search(parse["thing"]):
+        return True
+    if re.search("(?:别|不[要用许能准])再?[把将放挪移改]", parse.text.replace(parse["text"], "")):
         return True
     if parse.intent.exact and (parse["why"] or not fits_exactly(parse.frame, parse.intent)):
         return True

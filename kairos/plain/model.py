@@ -18,6 +18,7 @@ WEIGHTS = Path(__file__).with_name("weights.zip")
 SOFTENING = 1.3
 """The classifier is surer of sentences from templates than it can be of what people write."""
 GREED = 2.0
+_NUMBERED = re.compile("[N一二三四五六七八九十]+号")
 OUTSIDE = ""
 """The label of a token in no slot."""
 
@@ -64,18 +65,27 @@ class Model:
         ranked = sorted(zip(scores, self.intents.values(), strict=True), key=lambda each: -each[0])
         return [(score / total, intent) for score, intent in ranked]
 
-    def tag(self, symbols: Sequence[str], intent: Intent, *, is_greedy: bool = False) -> list[str]:
-        """The likeliest slot of each symbol, among the intent's own. If greedy, it takes all that it can."""
+    def tag(
+        self, symbols: Sequence[str], intent: Intent, *, is_greedy: bool = False, is_strict: bool = False
+    ) -> list[str]:
+        """The likeliest slot of each symbol, among the intent's own.
+
+        If greedy, it takes all that it can. If strict, no slot comes twice, and a 9号 is in one.
+        """
         labels = [OUTSIDE, *(each for each in intent.slots if not (is_greedy and each in ("why", "other")))]
         paths: list[tuple[float, list[str]]] = [(0.0, [])]
-        for features in slot_features(symbols, intent.name, _known_pairs(sound(intent.pairs))):
+        numbered = _NUMBERED.finditer("".join(each[0] for each in symbols)) if is_strict else ()
+        in_a_slot = {at for each in numbered for at in range(*each.span())}
+        for at, features in enumerate(slot_features(symbols, intent.name, _known_pairs(sound(intent.pairs)))):
             weights = [self._states[each] for each in features if each in self._states]
             onward = []
-            for label in labels:
-                score, path = max(
+            for label in labels[at in in_a_slot and len(labels) > 1 :]:
+                ways = [
                     (score + (self._transitions[path[-1]].get(label, 0) if path else 0), path)
                     for score, path in paths
-                )
+                    if not (is_strict and label and label in path and label != path[-1])
+                ]
+                score, path = max(ways, default=(-math.inf, paths[0][1]))
                 score += sum(each.get(label, 0) for each in weights) + GREED * (is_greedy and bool(label))
                 onward.append((score, [*path, label]))
             paths = onward

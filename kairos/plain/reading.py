@@ -148,7 +148,7 @@ class _Reader:
         else:
             ends = self._text[:30] + self._text[-30:]
             is_own = intent.name != "forwarded" and (_TO_KAIROS.search(ends) or ASKS.search(ends[-12:]))
-            pasted = "" if is_own else self._text
+            pasted = "" if is_own or _TO_KAIROS.search(self._text[:4]) else self._text
         answer = "只是存了下来，别的没有做：这么长的话要有模型才办得了。" * (pasted != self._text)
         intents = [intent] * (intent.name == "forwarded")
         return Understood(answer=answer, is_kept=True, intents=intents, certainty=certainty, pasted=pasted)

@@ -38,6 +38,6 @@ def test_in_what_is_extracted_it_counts_from_when_it_was_said(clock, assistant):
 def test_in_a_caption_and_a_note(clock, assistant):
     assistant.start().wechat.send_file("停车费 35 元".encode(), "停车.txt")
     assistant.hears("#1")
-    assistant.ask("明天要报销的")
+    assistant.ask("这是明天要报销的停车费")
     assistant.ask("/note 1 下周三交给财务")
-    assert assistant.app.archive.get(1).note == "明天（1月7日）要报销的\n下周三（1月13日）交给财务"
+    assert assistant.app.archive.get(1).note == "明天（1月7日）要报销的停车费\n下周三（1月13日）交给财务"

@@ -85,7 +85,7 @@ def test_a_conversation_is_compacted_at_its_limit_and_after_extraction(assistant
     assistant.start(model=assistant.model.section() | limits)
     for number in range(turns):
         assert not assistant.requests("summary")
-        assistant.ask(f"第{number}件事" + "话" * size)
+        assistant.ask(f"你看第{number}件事" + "话" * size)
     until(lambda: summary(assistant))
     roles = [role_of(each) for each in assistant.model.requests if "第0件事" in each.text]
     assert roles.index("extraction") < roles.index("summary")

@@ -59,7 +59,7 @@ def test_the_daemon_pairs_answers_a_text_and_files_an_image_over_wechaty(wechaty
         [code] = until(lambda: re.findall(r"配对码 (\d{6})", daemon.output))
         wechaty.say(code)
         until(lambda: "配对好了" in "".join(wechaty.texts))
-        wechaty.say("你好")
+        wechaty.say("帮助")
         until(lambda: "kairos init" in "".join(wechaty.texts))  # the answer of a Kairos with no model
         wechaty.send_image(image)
         until(lambda: "已存档 #1" in "".join(wechaty.texts), 90)

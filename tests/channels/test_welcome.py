@@ -60,4 +60,4 @@ def test_an_owner_who_wrote_before_there_was_a_welcome_gets_none(start, db):
 def test_a_first_greeting_gets_no_examples_beside_those_of_the_welcome(start):
     assistant = start("ilink")
     assert assistant.ask("你好") == f"你好！\n\n{WELCOME}"
-    assert "可以这样说" in assistant.ask("在吗")
+    assert "也可以说" in assistant.ask("在吗")

@@ -119,5 +119,5 @@ def test_a_scheduled_task_searches_for_what_it_was_set_to_and_names_its_sources(
     tasks = ScheduledTasks(
         app.models.client("scheduled_task", str), app.toolbox, app.executor, app.settings.zone
     )
-    assert tasks.run("搜科技新闻") == "有一条。\n搜索来源：news.example"
+    assert tasks.run("搜科技新闻", "task") == "有一条。\n搜索来源：news.example"
     assert lookup.queries == ["搜科技新闻"]
