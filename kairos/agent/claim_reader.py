@@ -18,7 +18,7 @@ _CLAUSE_END = re.compile(r"[，,；;：（(～~]|(?<!\d):|\.\s")
 
 def clauses_of(sentence: str) -> Iterator[tuple[str, list[str]]]:
     """Each with its features: its runs of characters, and those of the clause before it."""
-    before = ""
+    before, sentence = "", re.sub(r"\]\([!-~]*\)", "]", sentence)  # A link's target claims nothing.
     for clause in filter(None, map(str.strip, _CLAUSE_END.split(sentence))):
         text = re.sub(r"[^\w#?？.'/]", "", re.sub(r"\d+", "0", clause.lower()))[:LONGEST_CLAUSE].rstrip(".")
         features = _runs(f"^{text}$", 3) | {f"<{each}" for each in _runs(before, 2) if each[1:]}

@@ -59,8 +59,10 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
     is_for_another = bool(re.search("(?:提醒|[叫喊催])[他她]", parse.text)) and "提醒我" not in parse.text
     slots = [(label, parse.typed(start, end)) for label, start, end in parse.runs() if label][:4]
     # 我妈天天催我写作业 says who does the reminding.
-    has_a_subject = [each for each, _ in slots if each != "when"] == ["text", "cue", "text"] and slots[0][0] == "text" and re.fullmatch(
-        "[^了，, ]{1,4}", slots[0][1]
+    has_a_subject = (
+        [each for each, _ in slots if each != "when"] == ["text", "cue", "text"]
+        and slots[0][0] == "text"
+        and re.fullmatch("[^了，, ]{1,4}", slots[0][1])
     )
     requests = [actions.set_reminder(text=each, when="") for each in texts]
     is_doubtful = may_be_one or is_for_another or bool(has_a_subject)
@@ -313,7 +315,11 @@ def brief(parse: Parse, scene: Scene) -> Step | None:
 
 
 def weather(parse: Parse, scene: Scene) -> Step | None:
-    if not re.search("^(?!你.不).*(?:天[气色]|预报|[雨雪冷热风伞温晴阴雾霾霜穿晒暖凉潮湿度]|[啥么]天)", parse.text):
+    if not re.search(
+        "^(?!你.不).*(?:天[气色]|预报|[雨雪冷热风伞温晴阴雾霾霜穿晒暖凉潮湿度]|[啥么]天)", parse.text
+    ):
+        return None
+    if re.search("[我你]|[这那](?![里边儿])", parse["city"]):
         return None
     asked = lookup.place_and_days(f"{parse['day']} {parse['city']}".strip(), scene.agenda.wording.now())
     return Step([lookup.weather(**asked)], is_doubtful=not re.search("[天气雨雪冷热风伞温]", parse.text))

@@ -31,6 +31,11 @@ def show_company(parse: Parse, scene: Scene) -> Step | None:
     return Step([actions.show_company()], is_doubtful=not scene.bills.corrections.company().name)
 
 
+def set_company(parse: Parse, scene: Scene) -> Step | None:
+    is_given = re.search(r"(?:[是为成:： ]|税号)$", parse.text.partition(name := parse["company"] or "\0")[0])
+    return Step([actions.set_company(company=name)]) if parse["company"] and is_given else None
+
+
 def pack(parse: Parse, scene: Scene) -> Step | None:
     return Step([actions.pack(query=_which(parse, scene))])
 

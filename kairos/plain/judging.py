@@ -131,9 +131,11 @@ class Judge:
         return outcomes[0]
 
     def _no_request(self, ranked: Ranked, intent: Intent, certainty: float, length: int) -> Understood:
-        examples = {each.name: each.example for _, each in ranked if each.example}
+        examples = {name: each.example for name, each in model().intents.items() if each.example}
         alike = spoken_of(self.message, examples) if intent.name == "how" else []
-        closeness, nearest = next(each for each in ranked if each[1].name in (sorted(alike, key=len)[:1] or examples))
+        closeness, nearest = next(
+            each for each in ranked if each[1].name in (alike[:1] or examples)
+        )
         example, likeliest = f"可以这样说：“{nearest.example}”。", ranked[0][1]
         asks = bool(ASKS.search(self.message)) and length < 25
         known = Understood(intents=[intent], certainty=certainty, may_be_a_question=asks)
@@ -167,7 +169,9 @@ class Judge:
         }
         arguments |= {name: parse[name].strip("“”") for name in action.inputs if parse[name]}
         needed = (name for name, each in action.inputs.items() if each.default is each.empty)
-        is_whole = all(map(arguments.get, needed)) and (arguments or not (action.changes and {*parse.intent.slots} & {*action.inputs}))
+        is_whole = all(map(arguments.get, needed)) and (
+            arguments or not (action.changes and {*parse.intent.slots} & {*action.inputs})
+        )
         return Step([Request(action, arguments)]) if is_whole else None
 
 

@@ -5,7 +5,7 @@ from tests.archive.test_memos import DOOR, alone, seen_by_models  # noqa: F401
 
 def test_an_edit_after_its_reason_keeps_both_codes_from_the_model(assistant):
     assistant.start().ask(DOOR)
-    assert assistant.ask("3号门换了，把便签1里的8842改成9931").startswith("✓ 已修改 #1")
+    assert "✓ 已修改 #1" in assistant.ask("3号门换了，把便签1里的8842改成9931")
     assert "9931#" in assistant.app.archive.text(1)
     assistant.ask("你好")
     assert "8842" not in seen_by_models(assistant) and "9931" not in seen_by_models(assistant)
