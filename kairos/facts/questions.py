@@ -65,7 +65,10 @@ class Clue:
                     for span, is_there in zip(pairwise(cuts), ends, strict=True)
                     if is_there[self.end_of_leg]
                 ]
-        found = []
+        # A model may have labelled a value that the text does not.
+        found = [
+            (e.span, 1.0) for e in reading.of("field") if e.means and any(f in e.means for f in self.forms)
+        ]
         for form in self.forms:
             if form[0] != "@":
                 if not all(each in reading.folded for each in form):  # Far cheaper than a search.

@@ -65,6 +65,9 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
         and re.fullmatch("[^了，, ]{1,4}", slots[0][1])
     )
     requests = [actions.set_reminder(text=each, when="") for each in texts]
+    has_a_subject = has_a_subject or (
+        not parse["cue"] and re.match("我[^要想得该需打准]|[他她]", parse["text"])
+    )
     is_doubtful = may_be_one or is_for_another or bool(has_a_subject)
     lacks_time = (
         "提醒我" in texts[0]
@@ -264,7 +267,11 @@ def done(parse: Parse, scene: Scene) -> Step | None:
     if not names and words in ("好了", "好啦", "ok了") and not scene.is_fresh:
         return None
     is_clear = all((is_explicit or verbs & set(e.text)) and (e in own or not _repeats(e)) for e in chosen)
-    if "也" in parse["why"] and (also := entries.meant("", parse["why"], replace(scene, topic=""))[0]):
+    if (
+        "也" in parse.text
+        and parse["why"]
+        and (also := entries.meant("", parse["why"], replace(scene, topic=""))[0])
+    ):
         chosen, is_clear = list(dict.fromkeys([*chosen, *also])), False  # 周报写完了，猫粮也买了
     requests = [
         (actions.finish_todos if isinstance(e, Todo) else actions.finish_reminders)(ids=[e.id])

@@ -47,6 +47,8 @@ def start_claim(parse: Parse, scene: Scene) -> Step | None:
 
 
 def add_to_claim(parse: Parse, scene: Scene) -> Step | None:
+    if not re.search("[报加算带添漏少]|出差", parse.text):
+        return None
     return _on_bills(actions.add_to_claim(), parse, scene, "要把{}加进报销单吗？")
 
 
@@ -115,7 +117,7 @@ def _which(parse: Parse, scene: Scene) -> str | list[int]:
         parse = replace(parse, thing=parse["query"].removesuffix(found[1]))
     elif parse["query"]:  # The reader may cut 一共 in two, and every pack has the originals.
         terms = (each[:-1] if f"{each}共" in parse.text else each for each in parse.each("query"))
-        return " ".join(each for each in terms if not each.endswith("原件"))
+        return " ".join(each.removesuffix("都") for each in terms if not each.endswith("原件"))
     words = re.sub("(?<=[0-9]) [^0-9号]$", "", parse["thing"])  # It may run on into the next word: #12 日.
     if re.fullmatch("|[这那]些(?:发票|票据?)?|它们", words) and not (
         scene.topic == "items" and scene.is_fresh

@@ -133,9 +133,7 @@ class Judge:
     def _no_request(self, ranked: Ranked, intent: Intent, certainty: float, length: int) -> Understood:
         examples = {name: each.example for name, each in model().intents.items() if each.example}
         alike = spoken_of(self.message, examples) if intent.name == "how" else []
-        closeness, nearest = next(
-            each for each in ranked if each[1].name in (alike[:1] or examples)
-        )
+        closeness, nearest = next(each for each in ranked if each[1].name in (alike[:1] or examples))
         example, likeliest = f"可以这样说：“{nearest.example}”。", ranked[0][1]
         asks = bool(ASKS.search(self.message)) and length < 25
         known = Understood(intents=[intent], certainty=certainty, may_be_a_question=asks)
@@ -202,7 +200,8 @@ def _may_miss_the_point(parse: Parse, step: Step | Refusal) -> bool:
 
 def _is_doubtful(parse: Parse, step: Step) -> bool:
     """Hearsay, a negation, a question, a number or several words that the reading leaves unexplained."""
-    if step.is_doubtful or parse["other"] or not _is_asked_for(parse) or entries.EVERY.search(parse["thing"]):
+    is_reported = parse["other"] or re.search(r"[说讲问]\W?“.*”", parse.text)
+    if step.is_doubtful or is_reported or not _is_asked_for(parse) or entries.EVERY.search(parse["thing"]):
         return True
     if re.search("(?:别|不[要用许能准])再?[把将放挪移改]", parse.text.replace(parse["text"], "")):
         return True

@@ -56,7 +56,7 @@ class Parse:
                 while first > start and not colons and not is_known(symbols[first - 1], SLOT, self.intent):
                     first -= 1
                 labels[first:end] = [after] * (end - first)
-            elif label == "why" and "note" in labels[:start]:
+            elif label == "why" and "note" in labels and "备注" in self.typed(0, start):
                 labels[start:end] = ["note"] * (end - start)
             elif not label and before in _FREE:
                 last = max([start, *(at + 1 for at in unknown)])

@@ -63,7 +63,8 @@ def _items_in(phrase: Sentence, scene: Scene) -> Items | None:
         count = match["count"].words
         wanted = None if count == "几" or "些" in phrase.words else number(count or "1")
         return Items(in_view=wanted, kind=match["kind"].words)
-    return _described(phrase)
+    is_in_view = scene.topic == "items" and phrase.match("这[张份].{1,5}|这条(?:通知|短信|消息)")
+    return _described(phrase) or (Items() if is_in_view else None)
 
 
 def query_of(description: Sentence) -> tuple[str, str]:

@@ -140,3 +140,8 @@ def test_all_of_a_kind_are_shown_before_they_are_changed(world):
         [1],
         [2],
     ] and "开会" in understood.question
+
+
+def test_a_habit_of_someone_else_or_a_quotation_sets_no_reminder(world):
+    for words in ("我室友天天定八个闹钟 一个都叫不醒她", "学生跟我说“老师你明天记得提醒我交作业”，真好笑"):
+        assert not world.changes(words)
