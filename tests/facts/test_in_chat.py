@@ -2,6 +2,7 @@
 
 import io
 import time
+from contextlib import closing
 from datetime import datetime, timedelta
 
 import docx
@@ -9,6 +10,7 @@ import icalendar
 from sqlalchemy import delete
 
 from kairos.agenda.events import events
+from kairos.app import App
 from kairos.archive.originals import OWN_WORK
 from kairos.facts.store import facts
 from tests.pictures import screenshot
@@ -127,10 +129,10 @@ def test_the_newest_memo_about_a_thing_answers_with_its_date(chat, clock):
 def test_items_from_before_there_were_facts_gain_events_and_offer_nothing(chat):
     save(chat, TRAIN, "12月3日下午2点开家长会")
     chat.close()
-    with chat.restart().app.db.write() as connection:
+    with closing(App(chat.home)) as idle, idle.db.write() as connection:
         connection.execute(delete(facts))
         connection.execute(delete(events))
-        chat.app.db.set("facts.marker", 0)
+        idle.db.set("facts.marker", 0)
     shown = len(chat.wechat.shown)
     assert [each.item for each in until(chat.restart().app.agenda.events.coming)] == [1]
     assert "G13" in chat.ask("/reminders 下周")
