@@ -163,9 +163,10 @@ def test_a_question_behind_twenty_images_is_answered_before_any_is_filed(kairos,
         wechat.send_image(code())
     assert kairos.ask("几点了") == "三点。"
     until(lambda: kairos.app.archive.backlog() == 20 and not kairos.app.archive.unread(), 120)
+    assert kairos.ask("现在呢") == "三点。"
     may_answer.set()
     assert all(receipt(kairos, number) for number in range(1, 21))
-    assert len(wechat.shown) <= 4
+    assert len(wechat.shown) <= 5
 
 
 def test_with_no_model_it_files_finds_and_moves_and_says_how_to_add_one(assistant, wechat):
