@@ -1,3 +1,3 @@
 """Kairos: a personal assistant in its owner's WeChat."""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

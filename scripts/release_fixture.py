@@ -1,4 +1,4 @@
-"""Writes `tests/releases/<version>/`: a home and a backup of this release, and what it offers to programs.
+"""Writes `tests/releases/<version>/`: a home and a backup of this release.
 
 Run `python -m scripts.release_fixture` once before a release, and never again for that version. It drives
 the real commands and daemon between the loopback servers, with a scripted model.
@@ -142,7 +142,7 @@ def pack(home: Home, path: Path) -> None:
     """The folder as it lies, which no backup code has touched. Its keys are the loopback servers'."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as file:
         for each in sorted(home.root.rglob("*")):
-            if each.is_file() and not each.is_relative_to(home.logs):
+            if each.is_file() and not any(map(each.is_relative_to, (home.logs, home.models))):
                 assert str(home.root).encode() not in each.read_bytes(), f"{each} names this machine's path"
                 file.write(each, each.relative_to(home.root))
 

@@ -32,6 +32,7 @@ _WORTH_KEEPING = ("statement", "forwarded")
 _NO_REMARKS = ("remind", "add_todo", "move", "rule", "remove", "retitle")
 _KEEPING = (*_WORTH_KEEPING, "memo", "remember")
 _CHANGES_THE_MEANING = {*"不别没勿吗么呢除如若啥哪", QUESTION, NUMBER, CODE, *TIMES}
+_DENIES_OR_ASKS = re.compile("(?:别|不[要用许能准])再?[把将放挪移改]|多少|(?<![这那好])几(?!乎)")
 
 Ranked = Sequence[tuple[float, Intent]]
 
@@ -203,7 +204,7 @@ def _is_doubtful(parse: Parse, step: Step) -> bool:
     is_reported = parse["other"] or re.search(r"[说讲问]\W?“.*”", parse.text)
     if step.is_doubtful or is_reported or not _is_asked_for(parse) or entries.EVERY.search(parse["thing"]):
         return True
-    if re.search("(?:别|不[要用许能准])再?[把将放挪移改]", parse.text.replace(parse["text"], "")):
+    if _DENIES_OR_ASKS.search(parse.text.replace(parse["text"] or parse["note"] or parse["title"], "")):
         return True
     if parse.intent.exact and (parse["why"] or not fits_exactly(parse.frame, parse.intent)):
         return True

@@ -63,6 +63,7 @@ def test_all_that_an_earlier_release_stored_is_there(home, facts):
         assert rows == facts["rows"]
 
         assert [hit.item.heading for hit in app.archive.search("35.00")] == ["#1【报销】《停车费发票》"]
+        assert "35.00" in app.facts.answer("停车费多少钱").text
         assert [item.id for item in app.archive.browsing.trash()] == [3]
         for part, words in {
             Part.CORE: "叫我小林",
