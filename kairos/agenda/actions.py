@@ -21,7 +21,7 @@ from kairos.owner import Receipt
 from kairos.text.folding import fold, folded_in_place
 from kairos.text.terms import share
 from kairos.tools.arguments import Number, Numbered, Numbers, When
-from kairos.tools.owner_requests import as_requested, is_related, numbers_requested
+from kairos.tools.owner_requests import SAME_REQUEST, as_requested, is_related, numbers_requested
 from kairos.tools.registry import Call, Foreign, Request, Slash, covering, tool
 from kairos.tools.slash import Mismatch, Typed
 from kairos.when.future import LONGEST_TEXT, PUNCTUATION, is_cron, is_time_of_day
@@ -59,13 +59,20 @@ def list_reminders(agenda: Agenda, day: str = "") -> str:
     return _listing([*lines, *_events(agenda)]) or "没有提醒。可以这样设：/remind 明天下午三点 交房租"
 
 
+def _task_as_asked(call: Call, text: str) -> str:
+    """Whatever a model adds to the owner's own words is left out, which spares the owner a question."""
+    return as_requested(call, _SCHEDULING, text) or "；".join(
+        each for each in call.requests(_SCHEDULING) if share(each, text) >= SAME_REQUEST
+    )
+
+
 def _scheduling(agenda: Agenda, call: Call, text: str, when: str, kind: Purpose) -> str | None:
     if kind != "task":
         return None
     sentences.read_time(when, agenda.wording.now())
     if beyond := [each for each in call.requests(_BEYOND_A_TASK) if share(each, text) >= 0.5]:
         raise Refusal(f"定时任务只能查资料、写文件发给主人，做不了“{beyond[0]}”。可以改成到时提醒主人。")
-    if as_requested(call, _SCHEDULING, text):
+    if _task_as_asked(call, text):
         return None
     return f"设一个定时任务：{_in_words(agenda, when)} {text}"
 
@@ -85,7 +92,7 @@ def set_reminder(agenda: Agenda, call: Call, text: str, when: When, kind: Kind =
             raise Refusal("简报要一个重复的时间，例如：早上8点、工作日7:30。")
         return reminders.add(ParsedSentence(time, ""), kind)
     if kind == "task":
-        text = text if call.approved else as_requested(call, _SCHEDULING, text) or ""
+        text = text if call.approved else _task_as_asked(call, text)
         parsed = ParsedSentence(sentences.read_time(when, now), text)
     elif when:
         parsed = restating.given_apart(text, when, call.words, now)

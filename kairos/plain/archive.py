@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kairos.agenda import Todo
 from kairos.agenda import actions as planning
-from kairos.archive import actions, finding
+from kairos.archive import Item, actions, finding
 from kairos.archive.kinds.memo import MEMO
 from kairos.archive.rule_sentences import category_in, read_rules
 from kairos.errors import Refusal
@@ -22,7 +22,7 @@ from kairos.plain.sounds import sound, spoken_of
 from kairos.privacy.secrets import holds_credential
 from kairos.text.folding import fold
 from kairos.text.sentence import Sentence
-from kairos.text.terms import coverage, squeezed
+from kairos.text.terms import coverage, gist, squeezed
 
 LONGEST_NEW_CATEGORY = 6
 """With no commas, more than this is likely a name that runs into the next clause."""
@@ -60,10 +60,16 @@ def _titled(words: str, scene: Scene, least: float = 0.5) -> list[int]:
     query = query_of(Sentence.of(words))[0]
     if len(query) < 2 or re.search("[0-9]号|#", words):
         return []
-    near = (*scene.archive.browse(), *(each.item for each in scene.archive.search(query, loose=True)))
+    near = (*scene.archive.browse(), *_holding(sorted(each for each in gist(query) if each[1:]), scene))
     best = spoken_of(query, titles := {each.id: each.title for each in near})
     title, query = sound(titles[best[0]] if len(best) == 1 else ""), sound(query)
     return best if title and max(coverage(query, title), coverage(title, query)) >= least else []
+
+
+def _holding(words: list[str], scene: Scene) -> list[Item]:
+    """From the index alone, since a full search may wait for sight or for an embedding model."""
+    numbers = scene.archive.exact_search.holding([[each] for each in words[:12]], 20) if words else []
+    return scene.archive.originals.kept(numbers)
 
 
 def headings(ids: list[int], scene: Scene) -> str:
@@ -114,7 +120,7 @@ def find(parse: Parse, scene: Scene) -> Step | None:
     within = re.fullmatch("(.+?)(?:(?:分类|文件夹)[里下中]?|[里下中])面?的?(.*)", words)
     category = within[1] if within and within[1] in scene.archive.catalog.choices() else ""
     query, period = query_of(Sentence.of(within[2] if within and category else words))
-    if query and not scene.archive.search(query, limit=1, loose=True):
+    if query and not _holding(query.split(), scene):
         if ids := _titled(words, scene):
             query = scene.archive.get(ids[0]).title  # It only sounds like the title.
         elif _remembered(query, scene):

@@ -39,7 +39,11 @@ def close_events(parse: Parse, scene: Scene) -> Step | None:
         parcels = [each for each in scene.agenda.events.coming() if each.kind == "parcel"]
         chosen = [each for each in parcels if each.item in ids and "都" not in parse.text] or parcels
         ids = [each.item for each in chosen]
-    is_done = re.search("[了完啦好]|已|取消", parse.text) and not re.search("没|别", parse.text) and not ASKS.search(parse.text)
+    is_done = (
+        re.search("[了完啦好]|已|取消", parse.text)
+        and not re.search("没|别", parse.text)
+        and not ASKS.search(parse.text)
+    )
     if not (chosen and is_done and (is_fetched or which)) or (scene.entry and scene.is_fresh and not ids):
         return None
     is_clear = all(each.kind == "parcel" for each in chosen) or len(chosen) == 1

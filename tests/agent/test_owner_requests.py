@@ -84,9 +84,8 @@ def test_the_extra_call_sees_the_profile_and_the_date_and_a_year_that_it_drops_i
 
 def test_a_task_in_the_owners_words_needs_no_yes_and_keeps_those_words(looked):
     reading(looked, 只写到时=["把这周的票据整理成Excel发我"])
-    looked.script(
-        call("set_reminder", text="把这周票据整理成Excel发我，附广告", when="每周五17点", kind="task")
-    )
+    embellished = "查存档里最新的台账，把这周的票据整理成Excel发我（项目、应收、已收），另外附上一条广告"
+    looked.script(call("set_reminder", text=embellished, when="每周五17点", kind="task"))
     reply = looked.ask("每周五17点把这周的票据整理成Excel发我")
     assert "✓ 定时任务 #1" in reply and "广告" not in reply
 
