@@ -189,7 +189,8 @@ def drive(kills: int, seed: int) -> dict[str, object]:
             storm.calm_wechat()
             storm.is_calm = True
             for attempt in track(range(60), "tries at catching up"):
-                wechat.say(f"/resend {attempt}")  # as an owner does who is told of unconfirmed sends
+                # As an owner does who is told of unconfirmed sends. The same text twice would be an echo.
+                wechat.say(("/resend", "/RESEND")[attempt % 2])
                 time.sleep(2)
                 if not any(storm.harm().values()):
                     break
