@@ -13,19 +13,19 @@ from kairos.plain import entries
 from kairos.plain.anchors import anchored
 from kairos.plain.entries import AgendaItem, described, the_one
 from kairos.plain.parse import Parse, Step
+from kairos.plain.reminder_words import day_in, one_for_each, sentence_of, with_time, with_two_subjects
 from kairos.plain.scene import Scene
-from kairos.plain.tokens import AHEAD, BREAKS, CLOCK, DAY, REPEAT, SPAN, TIMES
-from kairos.text.folding import fold, folded_in_place
+from kairos.plain.tokens import CLOCK, TIMES
+from kairos.text.folding import fold
 from kairos.text.terms import squeezed
 from kairos.tools.registry import Request
-from kairos.when import future, grammar, parts
+from kairos.when import future, grammar
 from kairos.when.numerals import number
 
 _SAYS_DONE = re.compile(
     "[做办弄搞干][完好定妥过]|完成|完事|处理|done|ok|妥|[划勾][掉了]|打个?勾|^好[了啦]|标[记为]"
 )
 _SAME_TIME = re.compile("^(?:当|那|同一)天|的?(?:同一|同样的?|那个|老)(?:时间|点儿?)$")
-_WITHIN_A_DAY = (parts.period, parts.clock, parts.another_clock)
 _PARTICLES = re.compile("[我已经刚才早就都也把完好过掉到回来了啦和嗯的]|ok")
 
 
@@ -44,15 +44,15 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
             not label and is_unknown
         )
         labels += ["text" if is_text or (is_time and not label) else label for is_time in times]
-    labels, may_be_one = _with_two_subjects(parse, labels)
+    labels, may_be_one = with_two_subjects(parse, labels)
     texts, day, parse = [], scene.day, replace(parse, labels=labels)
-    for part in _one_for_each(parse):
-        if day and future.is_time_of_day(text := _sentence(part)):
+    for part in one_for_each(parse):
+        if day and future.is_time_of_day(text := sentence_of(part)):
             if text[0] in "晚夜" and day != "今天" and not may_be_one:
                 raise Refusal(f"“{text[:20]}”是今天还是{day}？都还没有设，请带上日子再说一次。")
             texts.append(day + text)
         else:
-            texts.append(anchored(_sentence(part), scene))
+            texts.append(anchored(sentence_of(part), scene))
         day = day_in(texts[-1])
     shown = (re.sub("[ ，]*提醒我[ ，]*", " ", each).strip() for each in texts)
     question = f"要设提醒“{'”和“'.join(shown)}”吗？"
@@ -80,30 +80,6 @@ def remind(parse: Parse, scene: Scene) -> Step | None:
         is_doubtful=is_doubtful,
         uses_all=True,
         needs_no_yes=(lacks_time and not has_a_subject) or texts[0].startswith("催到"),
-    )
-
-
-def day_in(text: str) -> str:
-    """The 明天 of 明天上午9点 or of 明早, in the first time that is named."""
-    phrase = next(grammar.phrases(folded := folded_in_place(text)), None)
-    if not phrase or phrase.is_made_of(parts.ahead) or phrase.is_made_of(parts.every_length):
-        return ""
-    hours = (match.start() for reader, match in phrase.steps if reader in _WITHIN_A_DAY)
-    day = folded[phrase.start : next(hours, phrase.end)]
-    return f"{day}天" if day in ("今", "明", "后", "每") else day
-
-
-def with_time(text: str, said: str) -> str:
-    """`text` with a time that the owner gave afterwards, which adds to the first one or takes its place."""
-    old = next(grammar.phrases(folded_in_place(text)), None)
-    new = next(grammar.phrases(folded_in_place(said)), None)
-    if not (old and new) or parts.ahead in (each for each, _ in new.steps):
-        return said + re.sub("^.*?(?=提醒我)", "", text) if "提醒我" in text else f"{said} {text}"
-    given = _by_grain(new)
-    return (
-        text[: old.start]
-        + "".join((_by_grain(old) | given).get(each, "") for each in range(3))
-        + text[old.end :]
     )
 
 
@@ -362,90 +338,3 @@ def _is_daily(entry: AgendaItem, scene: Scene) -> bool:
     return bool(
         repeat and entry.due_at and (repeat.after(entry.due_at, zone) or 9e9) - entry.due_at < 2 * 86400
     )
-
-
-def _by_grain(phrase: grammar.Phrase) -> dict[int, str]:
-    """Its day, its part of the day and its clock."""
-    pieces: dict[int, str] = {}
-    for reader, match in phrase.steps:
-        grain = 1 if reader is parts.period else 2 if reader in (parts.clock, parts.another_clock) else 0
-        if period := reader is parts.another_clock and grain not in pieces and match["period"]:
-            pieces[1] = period
-        pieces[grain] = pieces.get(grain, "") + match[0].replace(period or "", "", 1)
-    return pieces | ({0: pieces[0] + "天"} if pieces.get(0) in ("今", "明", "后", "每") else {})
-
-
-def _with_two_subjects(parse: Parse, labels: list[str]) -> tuple[list[str], bool]:
-    """The labels of 10点站会3点面试都提醒我, and whether it may yet be one reminder, having no 都."""
-    clocks = [at for at, each in enumerate(parse.tokens) if each.symbol == CLOCK]
-    if len(clocks) != 2 or "cue" in labels[: clocks[1]] or "cue" not in labels[clocks[1] :]:
-        return labels, False
-    cue = labels.index("cue", clocks[1])
-    first, second = parse.typed(clocks[0] + 1, clocks[1]), parse.typed(clocks[1] + 1, cue)
-    second, ending = re.findall("(.*?)((?:都|分别)?(?:要|记?得)?)$", second)[0]
-    if not all(re.fullmatch(r"(?![的之前左到就])[^\W\d]{2,}", each) for each in (first, second)):
-        return labels, False
-    middle = ["when" if e.symbol in TIMES else "text" for e in parse.tokens[clocks[0] : cue - len(ending)]]
-    return [*labels[: clocks[0]], *middle, *[""] * len(ending), *labels[cue:]], not re.match(
-        "都|分别", ending
-    )
-
-
-def _one_for_each(parse: Parse) -> list[Parse]:
-    """明天10点站会下午3点面试都提醒我 is two. A later time that sets the reminder itself starts none."""
-    runs = [each for each in parse.runs() if each[0]]
-    starts = [0]
-    for at, (label, start, end) in enumerate(runs[2:-1], 2):
-        earlier = [each[0] for each in runs[:at] if each[1] >= starts[-1]]
-        is_apart = not parse.labels[start - 1] or ("cue" in parse.labels and "cue" not in earlier)
-        is_a_time = any(each.symbol in (CLOCK, REPEAT) for each in parse.tokens[start:end])
-        if (
-            label == "when"
-            and is_a_time
-            and is_apart
-            and {"when", "text"} <= {*earlier}
-            and (
-                runs[at + 1][0] == "text"
-                or ("cue" in earlier and runs[at + 1][0] == "cue" and runs[at + 2 :])
-            )
-        ):
-            starts.append(start)
-    bounds = zip(starts, [*starts[1:], len(parse.tokens)], strict=True)
-    return [replace(parse, tokens=parse.tokens[a:b], labels=parse.labels[a:b]) for a, b in bounds]
-
-
-def _sentence(parse: Parse) -> str:
-    text, pause, times = "", "", parse.each("when")
-    # 明天晚上叫我包礼物，九点吧
-    if (
-        times[1:]
-        and parse.runs()[-1 - (not parse.labels[-1])][0] == "when"
-        and future.is_time_of_day(times[1])
-    ):
-        first = next(at for at, each in enumerate(parse.labels) if each == "when")
-        if parse.tokens[first].symbol == DAY:
-            return with_time(times[0], times[1]) + "提醒我" + "，".join(parse.each("text"))
-    for label, start, end in parse.runs():
-        if label in ("", "why", "other"):
-            has_comma = any(each.symbol in BREAKS for each in parse.tokens[start:end])
-            pause = "，" if has_comma and parse.typed(start, end).strip() else pause or " " * (not label)
-            continue
-        words = parse.typed(start, end)
-        if label == "cue" and (parse["text"] or not re.search("[叫喊唤]", words)):
-            words = "提醒我"
-        elif label == "when" and text and not parse["cue"] and len(parse.each("when")) == 1:
-            words += "提醒我"  # So that it is the reminder's time, on the day of any before it.
-        is_joined = label == "cue" or text.endswith("提醒我")
-        text += ("" if not text or (is_joined and pause == " ") else pause) + words
-        pause = ""
-    symbols = [each.symbol for each, label in zip(parse.tokens, parse.labels, strict=True) if label == "when"]
-    if symbols == [SPAN]:
-        text = text.replace(parse["when"], f"{parse['when']}后", 1)
-    if (
-        not parse["text"]
-        and sum(each not in TIMES for each in symbols) < 4
-        and not re.search("[叫喊唤]|提前", text)
-        and ({SPAN, CLOCK, AHEAD, REPEAT} & {*symbols} or "闹" in parse.text)
-    ):
-        text += " 闹钟" if "闹" in parse.text else " 时间到了"
-    return re.sub("[吗么][?？]?$" if re.search("能|可以", parse.text) else "$^", "", text.strip(" ，"))

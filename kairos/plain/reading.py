@@ -9,10 +9,11 @@ from kairos.agenda import Todo
 from kairos.archive import finding
 from kairos.archive.rule_sentences import KIND
 from kairos.errors import Refusal
-from kairos.plain import agenda, archive, entries
+from kairos.plain import archive, entries
 from kairos.plain.judging import SURE, Judge
 from kairos.plain.model import Intent, model
 from kairos.plain.parse import ASKS, Parse, Understood
+from kairos.plain.reminder_words import day_in, with_time
 from kairos.plain.scene import Items, Scene
 from kairos.plain.tokens import BREAKS, TIMES, Token, tokens_of
 from kairos.text.folding import fold, folded_in_place
@@ -83,7 +84,7 @@ def _without_slip(text: str) -> str:
         return ""
     for old, new in pairwise(each for each in tokens_of(text) if each.symbol in TIMES):
         if re.fullmatch(rf"[啊哦呃嗯\W]*(?:{_SLIP})\W*(?:应该)?是?", text[old.end : new.start]):
-            time = agenda.with_time(text[old.start : old.end], text[new.start : new.end])
+            time = with_time(text[old.start : old.end], text[new.start : new.end])
             return text[: old.start] + time + text[new.end :]
     return ""
 
@@ -201,7 +202,7 @@ class _Reader:
         if intent.name != "reschedule" or certainty < SURE or parse["thing"] or not parse["when"]:
             return None
         *others, last = first.requests
-        arguments = {**last.arguments, "text": agenda.with_time(last.arguments["text"], parse["when"])}
+        arguments = {**last.arguments, "text": with_time(last.arguments["text"], parse["when"])}
         return replace(first, requests=[*others, Request(last.action, arguments)])
 
 
@@ -236,7 +237,7 @@ def _after(first: Understood, scene: Scene) -> Scene:
     """A later part of a message is about what the earlier one was about."""
     last, blank = first.requests[-1], replace(scene, topic="", about=(), last=None, was_refused=False)
     if first.is_a("remind"):
-        return replace(blank, day=agenda.day_in(last.arguments["text"]))
+        return replace(blank, day=day_in(last.arguments["text"]))
     ids = _ids(first)
     if not isinstance(ids, list) or last.action.changes in ("reminder", "todo"):
         return blank
