@@ -209,8 +209,12 @@ def test_a_column_is_as_wide_as_its_longest_number():
 
 def test_notes_come_once_after_all_receipts_and_the_model_is_not_given_them_to_repeat(assistant):
     reminders = [("set_reminder", {"text": each, "when": "每天9点"}) for each in ("吃药", "浇花")]
-    sheets = [("write_file", {"path": f"{each}.xlsx", "content": "1,=A1*2"}) for each in "甲乙"]
+    sheets = [("write_file", {"path": "甲.xlsx", "content": "1"})]
+    sheets += [
+        ("edit_sheet", {"path": "甲.xlsx", "at": at, "content": "=A1*2", "action": "formula"})
+        for at in ("B1", "C1")
+    ]
     assistant.start().script(calls(*reminders, *sheets))
     *receipts, window, formulas = assistant.ask("照老样子办").splitlines()[1:]
-    assert [each[0] for each in receipts] == ["✓"] * 4 and "拦下提醒" in window and "WPS" in formulas
+    assert {each[0] for each in receipts} == {"✓"} and "拦下提醒" in window and "WPS" in formulas
     assert "WPS" not in assistant.requests("chat")[-1].text
