@@ -274,7 +274,7 @@ def remember(parse: Parse, scene: Scene) -> Step | None:
 
 def instruct(parse: Parse, scene: Scene) -> Step | None:
     """A standing instruction that is no filing rule."""
-    text = re.sub(r"^记住\W*", "", Sentence.of(parse.text).trimmed().typed)
+    text = _own_words(parse)
     return Step([remembering.remember(text=text)], f"要记住“{text}”吗？", uses_all=True)
 
 
@@ -289,7 +289,7 @@ def rule(parse: Parse, scene: Scene) -> Step | None:
     if re.match("[这那][种类样]", subject):
         raise Refusal("“这种”我认不出来。请说出是哪一类，比如：以后发票放到报销")
     # In the owner's own words, if the classifier can follow those.
-    said = re.sub(r"^记住\W*", "", Sentence.of(parse.text).trimmed().typed)
+    said = _own_words(parse)
     text = (
         said
         if [each.category for each in read_rules(said)][:1] == [category]
@@ -305,6 +305,10 @@ def rule(parse: Parse, scene: Scene) -> Step | None:
         is_doubtful=is_doubtful,
         uses_all=text == said,
     )
+
+
+def _own_words(parse: Parse) -> str:
+    return re.sub(r"^记住\W*", "", Sentence.of(parse.text).trimmed().typed)
 
 
 def _names_items(parse: Parse, scene: Scene) -> bool:

@@ -123,6 +123,8 @@ class Judge:
         for how in ({}, {"is_greedy": True}, {"is_strict": True}):
             labels = model().tag([each.symbol for each in tokens], intent, **how)
             parse = replace(parse, labels=labels).with_whole_text()
+            if any(parse.labels == each.labels for each, _ in outcomes):
+                continue
             try:
                 outcomes.append((parse, resolve(parse, scene)))
             except Refusal as refusal:

@@ -28,7 +28,6 @@ _CLOSING = re.compile(
     r"|(?<![酒网贴水清])吧|(?<!干)嘛|[啊呀哈哦噢喔哟呗哇]|(?<!一)下下)$"
 )
 _MAY_YOU = re.compile("(?:请问)?你?(?:能|可以)(?:麻烦你?)?[帮给替把]")
-_CONNECTOR = re.compile("然后|顺便|另外|并且|还有(?=[帮把记提])|再(?=帮我|把|加个|记)")
 
 
 @dataclass(frozen=True)
@@ -104,11 +103,6 @@ class Sentence:
             ):
                 found.append(position)
         return found
-
-    def clause_starts(self) -> list[int]:
-        """Speech to text leaves no commas, so a word such as 然后 starts a clause too."""
-        connectors = (each.start() for each in _CONNECTOR.finditer(self.words))
-        return sorted({0, *self.pauses(), *connectors})
 
 
 @dataclass(frozen=True)
