@@ -32,8 +32,8 @@ def table(file: str) -> dict[str, Any]:
 @cache
 def compiled(written: str) -> re.Pattern[str]:
     parts = table("printed")["cues"] | table("printed")["parts"]
-    whole = re.sub(r"(?<!\?P)<(\w+)>", lambda part: f"(?:{parts[part[1]]})", written)
-    return re.compile("".join(whole.split()).replace("_", " "))
+    tight = "".join(written.split()).replace("_", " ")
+    return re.compile(re.sub(r"(?<!\?P)<(\w+)>", lambda it: f"(?:{compiled(parts[it[1]]).pattern})", tight))
 
 
 def cue(name: str) -> re.Pattern[str]:

@@ -1,6 +1,7 @@
 """An item's text with its layout put into words: each value behind its label, and wrapped lines joined."""
 
 import re
+from collections import deque
 from collections.abc import Sequence
 from itertools import takewhile
 from typing import NamedTuple
@@ -11,6 +12,8 @@ from kairos.text.folding import fold
 
 PAGE_BREAK = "\n\f\n"
 _SHORTEST_WRAPPED = 13
+_INDENT = 5
+"""In characters."""
 
 
 class Cell(NamedTuple):
@@ -30,12 +33,14 @@ def laid_out(content: Content, *, is_typed: bool) -> str:
         cells = [_cells(line, boxes[at] if is_placed else ()) for at, line in enumerate(lines)]
         if "flat" in content.signals and cue("status_bar").search(fold(lines[0])):
             cells = cells[1:]
-        labelled = _labelled(cells, is_placed=is_placed, is_typed=is_typed)
+        if is_placed and cells and cells[0][1:] and cue("back").fullmatch(cells[0][0].text):
+            cells[0] = cells[0][1:]
         if not is_typed:
-            labelled = _unwrapped(
-                [*labelled[:3], *takewhile(lambda e: not cue("upsell").match(e), labelled[3:])]
-            )
-        laid.append("\n".join(labelled))
+            own = [*cells[:3], *takewhile(lambda row: not cue("upsell").match(_line(row)), cells[3:])]
+            cells = _unwrapped(own, is_placed=is_placed)
+        laid.append(
+            "\n".join(_labelled(cells, is_placed=is_placed or " | " in "".join(lines), is_typed=is_typed))
+        )
     return PAGE_BREAK.join(laid)
 
 
@@ -50,58 +55,101 @@ def _cells(line: str, boxes: Sequence[Sequence[int]]) -> list[Cell]:
     for length, left, right in boxes:
         cells.append(Cell(line[start : start + length], left, right))
         start += length + 1
-    return cells or [Cell(text, at, at + 1) for at, text in enumerate(line.replace(" | ", " ").split())]
+    words = line.split(" | ") if " | " in line else cue("cell").findall(line)
+    return cells or [Cell(text, at, at + 1) for at, text in enumerate(words) if text]
 
 
 def _labelled(rows: list[list[Cell]], *, is_placed: bool, is_typed: bool) -> list[str]:
-    """A label stands to the left of its value, or above it."""
+    """A label stands to the left of its value or above it, or below a row of bare figures."""
     lines: list[str] = []
     heading: list[Cell] = []
-    for before, row in zip([[], *rows], rows, strict=False):
+    is_first, rest = False, deque(rows)
+    while rest:
+        row, below = rest.popleft(), rest[0] if rest else []
         labels = [_is_label(each.text) for each in row]
-        is_heading = sum(labels) > 0.6 * len(row) and not any(re.search(r"\d", each.text) for each in row)
-        fits = len(row) == len(heading) or (is_placed and 1 < len(row) <= len(heading) + 1 > 2)
-        if row and fits and not is_heading and not labels[0] and not re.match(r"\D+[:：]", row[0].text):
-            if before is heading:
-                lines.pop()
-            lines.append(" ".join(f"{_above(each, heading)}：{each.text}" for each in row))
-            heading = heading if len(heading) > 2 else []
+        is_heading = sum(labels) > 0.6 * len(row) or (_are_figures(below) and _names_columns(row, below))
+        may_have_gaps = is_placed and any(re.search(r"\d", each.text) for each in row)
+        fits = len(row) == len(heading) or (may_have_gaps and 1 < len(row) <= len(heading) + 1 > 2)
+        if is_heading and is_first and fits and all(each.text.isascii() for each in row):
+            continue  # The same heading in English.
+        is_pair = labels[:1] == [True] and (len(row) < 3 or len(row) != len(heading) or labels[2])
+        if row and fits and not (is_heading or is_pair or re.match(r"\D+[:：]", row[0].text)):
+            if is_first:  # 共3晚, between 入住 and 离店, is no label.
+                lines[-1:] = [each.text for each in heading if re.search(r"\d", each.text)]
+            lines.append(" ".join(_behind(_nearest(each, heading), each.text) for each in row))
+            is_first, heading = False, heading if len(heading) > 2 else []
             continue
+        if is_placed and _are_figures(row) and _names_columns(below, row):
+            lines.append(" ".join(_behind(a.text, b.text) for a, b in zip(rest.popleft(), row, strict=True)))
+            is_first, heading = False, []
+            continue
+        is_heading |= is_placed and _names_columns(row, below)
         heading = row if is_heading and (len(row) > 1 or not is_typed) else []
-        follows = [
-            is_label and not next_is for is_label, next_is in zip(labels, [*labels[1:], True], strict=False)
-        ]
-        cells = zip(row, follows, strict=True)
-        lines.append(
-            "".join(
-                e.text.rstrip(":：") + "：" if is_label else e.text + " " for e, is_label in cells
-            ).strip()
-        )
+        is_first, texts = bool(heading), [each.text for each in row]
+        if is_placed and len(row) == 2 and not (heading or cue("stamp").fullmatch(_line(row))):
+            labels[0] |= _is_word(texts[0]) and bool(below or re.search(r"[\d，]", texts[1]))  # Or buttons.
+        for at in reversed(range(len(row) - 1)):
+            if labels[at] and not labels[at + 1]:
+                texts[at : at + 2] = [_behind(*texts[at : at + 2])]
+        lines.append(" ".join(texts))
     return lines
 
 
 def _is_label(text: str) -> bool:
-    return bool(compiled("<label>").fullmatch(fold(text).rstrip(":")))
+    return bool(compiled("<label>").fullmatch(fold(_named(text)[0])))
 
 
-def _above(cell: Cell, heading: list[Cell]) -> str:
-    label = max(heading, key=lambda each: min(each.right, cell.right) - max(each.left, cell.left))
-    return label.text.rstrip(":：")
+def _is_word(text: str) -> bool:
+    return bool(cue("word").fullmatch(fold(_named(text)[0])))
 
 
-def _unwrapped(lines: list[str]) -> list[str]:
-    """A long line of prose that does not end its sentence goes on in the next."""
-    joined: list[str] = []
-    for before, line in zip(["", *lines], lines, strict=False):
-        is_full = len(before.encode()) >= max(2.5 * _SHORTEST_WRAPPED, 0.8 * len(line.encode()))
-        is_prose = (
-            is_full
-            and before.count("：") < 3
-            and re.search("[，。！？【]|[一-鿿],", joined[-1] + line)
-            and before[-1] not in "。！？"
-        )
-        if is_prose and not (cue("new_line").match(fold(line)) or cue("stamp").fullmatch(fold(line))):
-            joined[-1] += line
+def _are_figures(row: list[Cell]) -> bool:
+    return all(cue("figure").fullmatch(each.text) for each in row)
+
+
+def _names_columns(row: list[Cell], values: list[Cell]) -> bool:
+    """Words that no list knows are labels by their place. Two may as well be a label and its value."""
+    if not (len(row) == len(values) > 1 and all(_is_word(each.text) for each in row)):
+        return False
+    has_digit = [bool(re.search(r"\d", each.text)) for each in values]
+    if len(row) == 2:
+        return has_digit[0] and (has_digit[1] or _is_label(row[0].text))
+    return any(has_digit) or any(_is_label(each.text) for each in row)
+
+
+def _nearest(cell: Cell, heading: list[Cell]) -> str:
+    return max(heading, key=lambda each: min(each.right, cell.right) - max(each.left, cell.left)).text
+
+
+def _named(label: str) -> tuple[str, str]:
+    """Its name with no translation, and its unit."""
+    parts = cue("annotated").fullmatch(label := label.rstrip(":："))
+    return (parts["name"], parts["unit"] or "") if parts else (label, "")
+
+
+def _behind(label: str, value: str) -> str:
+    name, unit = _named(label)
+    return f"{name}：{value}{unit * value[-1:].isdigit()}"
+
+
+def _line(row: list[Cell]) -> str:
+    return " ".join(each.text for each in row)
+
+
+def _unwrapped(rows: list[list[Cell]], *, is_placed: bool) -> list[list[Cell]]:
+    """A long line of prose that does not end its sentence goes on in the next, if that starts below it."""
+    joined: list[list[Cell]] = []
+    for above, row in zip([[], *rows], rows, strict=False):
+        before, line = _line(above), _line(row)
+        is_full = row and len(before.encode()) >= max(2.5 * _SHORTEST_WRAPPED, 0.8 * len(line.encode()))
+        goes_on = is_full and before.count("：") < 3 and before[-1] not in "。！？"
+        if goes_on and is_placed:
+            text, left, right = above[-1]
+            goes_on = not row[1:] and abs(row[0].left - left) * len(text) < _INDENT * (right - left)
+        is_new = cue("new_line").match(fold(line)) or cue("stamp").fullmatch(fold(line))
+        if goes_on and not is_new and re.search("[，。！？【]|[一-鿿],", joined[-1][-1].text + before + line):
+            last = joined[-1].pop()
+            joined[-1] += [last._replace(text=last.text + row[0].text), *row[1:]]
         else:
-            joined.append(line)
+            joined.append([*row])
     return joined

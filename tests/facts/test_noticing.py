@@ -85,6 +85,50 @@ def test_a_value_goes_with_the_label_above_it_even_past_an_empty_cell():
     assert laid_out(content, is_typed=False) == "车次：G13 座位：12A"
 
 
+def picture(*rows):
+    """Each row's phrases stand in columns of one width."""
+    rows = [row.split("|") for row in rows]
+    cells = [[(len(e), 200 * n, 200 * n + 10 * len(e)) for n, e in enumerate(row) if e] for row in rows]
+    return Content("\n".join(" ".join(filter(None, row)) for row in rows), (), {"cells": cells})
+
+
+@pytest.mark.parametrize(
+    ("content", "text"),
+    [
+        (
+            of_text("体重 kg 血压 mmHg 胎心 次/分\n62.5 118/76 145"),
+            "体重：62.5kg 血压：118/76mmHg 胎心：145次/分",
+        ),
+        (picture("舱位 CLASS|座位/SEAT", "Y|32A"), "舱位：Y 座位：32A"),
+        (picture("航班|日期", "FLIGHT|DATE", "CA1234|11月22日"), "航班：CA1234 日期：11月22日"),
+        (
+            picture("眼别|球镜|轴位", "右|-4.75|175", "左|-5|10"),
+            "眼别：右 球镜：-4.75 轴位：175\n眼别：左 球镜：-5 轴位：10",
+        ),
+        (picture("5.2|320", "公里|千卡", "141|86", "心率|爬升"), "公里：5.2 千卡：320\n心率：141 爬升：86"),
+        (picture("く|工资条", "绩效|6,480.00", "历史|反馈"), "工资条\n绩效：6,480.00\n历史 反馈"),
+        (picture("南充北|成都东", "17:26|18:49"), "南充北 成都东\n17:26 18:49"),
+        (picture("技术交流定在天府软件园，C区7栋", "|好的"), "技术交流定在天府软件园，C区7栋\n好的"),
+        (of_text("姓名 | 工种 | 分机\n林悦 | 出纳 | 8012"), "姓名：林悦 工种：出纳 分机：8012"),
+    ],
+)
+def test_each_value_ends_up_behind_its_own_label(content, text):
+    assert laid_out(content, is_typed=False) == text
+
+
+@pytest.mark.parametrize(
+    ("text", "amounts"),
+    [
+        ("房租三千四，水费七百五，鸡蛋五块六一斤", ["三千四", "七百五", "五块六"]),
+        ("尾款4200，连工带料260，他还欠我1500", ["4200", "260", "1500"]),
+        ("1月8日16:00，万象城店", []),
+        ("一共680棵，三千斤，我们一块去，千万别忘了", []),
+    ],
+)
+def test_an_amount_needs_no_unit_and_a_count_is_none(text, amounts):
+    assert read(text, TODAY).values("amount", "price") == amounts
+
+
 def test_a_date_that_a_line_break_cut_is_whole_again():
     wrapped = of_text("各位家长好，本学期家长会定于1\n月8日下午2点举行。")
     assert times_in(laid_out(wrapped, is_typed=False)) == ["2027-01-08 14:00"]
