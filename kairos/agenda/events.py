@@ -9,7 +9,7 @@ from typing import Any
 from sqlalchemy import Boolean, Column, ColumnElement, Float, ForeignKey, Integer, Table, Text, insert, select
 
 from kairos.agenda.reminders import Reminders
-from kairos.agenda.rows import Reminder, Rows, reminders
+from kairos.agenda.rows import OF_EVENT, Reminder, Rows, reminders
 from kairos.agenda.wording import Wording
 from kairos.archive import Archive
 from kairos.db import metadata
@@ -287,4 +287,4 @@ class Events:
 
 
 def _key(event: Event) -> str:
-    return f"event:{event.identity}"
+    return f"{OF_EVENT}{event.identity}"

@@ -31,6 +31,9 @@ Purpose = Literal["remind", "task", "brief"]
 State = Literal["open", "done", "cancelled"]
 LONGEST_TEXT = 500
 
+OF_EVENT = "event:"
+"""How the key of an event's reminder begins."""
+
 reminders = Table(
     "reminders",
     metadata,

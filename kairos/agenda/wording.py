@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, datetime, timedelta, tzinfo
 from itertools import groupby, pairwise
 
-from kairos.agenda.rows import Reminder, Todo
+from kairos.agenda.rows import OF_EVENT, Reminder, Todo
 from kairos.when import cron
 from kairos.when.clocks import DAY, HOUR
 from kairos.when.days import WEEKDAY_NUMERALS, Days, date_in_words, weekday_in_words
@@ -92,7 +92,9 @@ class Wording:
         return f"{NAMES[reminder.kind]} #{reminder.id}：{self.reminder_detail(reminder)}"
 
     def reminder_detail(self, reminder: Reminder) -> str:
-        return f"{self.schedule(reminder)} {reminder.text}".strip()
+        # An event's reminder begins with the event's own date.
+        between = " 提醒你：" if (reminder.key or "").startswith(OF_EVENT) else " "
+        return f"{self.schedule(reminder)}{between}{reminder.text}".strip()
 
     def is_overdue(self, todo: Todo) -> bool:
         if todo.due_at is None:

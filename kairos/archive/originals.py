@@ -9,6 +9,7 @@ from pathlib import Path
 from sqlalchemy import func, or_, select, update
 
 from kairos.archive.contents import Contents
+from kairos.archive.search import index
 from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.items import FILED, KEPT, MEMOS, UNREAD, Item, arrivals, items
 from kairos.archive.storage.names import clean_title
@@ -75,6 +76,12 @@ class Originals:
                     # Not through the catalog: a new version would make it an owner's latest correction.
                     this_item = update(items).where(items.c.id == number)
                     connection.execute(this_item.values(dated_at=start, undated=False))
+
+    def index_also(self, number: int, words: Sequence[str]) -> None:
+        """A search finds it by these too, in place of any that were given before."""
+        with self._db.write() as connection:
+            content = self.content(number)
+            index.put(connection, number, body=[content.text, *content.codes, *words])
 
     def replace_title(self, number: int, old: str, new: str) -> None:
         """For a title that code gave. Any other stays."""

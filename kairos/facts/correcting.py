@@ -34,11 +34,11 @@ class Corrections:
         self._journal.keep("corrections", Things(self._read, lambda key, new: self._write(key, new["made"])))
 
     def listed(self, item: Item) -> dict[str, str]:
-        """Each value with its label, in the text's order. A day or a clock counts if an event has it."""
+        """Each value with its label, in the text's order. A day or a clock counts if it may be an event's."""
         reading, names = self._store.reading(item), table("printed")["names"]
         moments = [self._agenda.wording.local(e.at) for e in self._agenda.events.of([item.id]) if e.at]
         timely = {"", *(f"{each:%Y-%m-%d}" for each in moments), *(f"{each:%H:%M}" for each in moments)}
-        known = [each for each in reading.of(*names) if each.means in timely]
+        known = [each for each in reading.of(*names) if each.means in timely or reading.of("flight")]
         shown: dict[Fact, str] = {}
         for fact in (*known, *reading.of("field")):
             if not any(each.start < fact.end and fact.start < each.end for each in shown):
@@ -48,7 +48,7 @@ class Corrections:
         return {reading.value(each): shown[each] for each in sorted(list(shown)[:MOST_LISTED])}
 
     def correct(self, number: int, wrong: str, right: str) -> Receipt:
-        """Answers, events and their reminders follow. The original and its recognised text stay."""
+        """Answers, events, reminders, the title and search follow. The original and its text stay."""
         if not 0 < len(right := " ".join(right.split())) <= LONGEST_VALUE:
             raise Refusal(f"请写上正确的内容，最多 {LONGEST_VALUE} 字。")
         with self._db.write():
@@ -93,7 +93,8 @@ class Corrections:
         item = self._archive.get(int(number))
         before, earlier = self._store.reading(item), self._store.corrections(item.id)
         self._store.set_corrections(item.id, made)
-        after = read(self._store.text(item)[:LONGEST_READ], self._archive.browsing.day_of(item, dated=True))
+        day = self._archive.browsing.day_of(item, dated=True)
+        after = read(self._store.text(item)[:LONGEST_READ], day)
         swaps = {wrong: right for _, wrong, right, _ in made[len(earlier) :]}
         swaps |= {right: wrong for _, wrong, right, _ in earlier[len(made) :]}
         facts = list(after.facts)
@@ -103,3 +104,9 @@ class Corrections:
             if (start := after.text.find(value)) >= 0:
                 facts.append(fact._replace(start=start, end=start + len(value)))
         self._store.put(item, Reading(after.text, sorted(facts)), awaits_model=False)
+        zone = self._agenda.wording.zone
+        old, new = (noticed(each, item.id, item.title, day, zone)[0] for each in (before, after))
+        if old != item.title:  # It was titled by other means, perhaps with the very value.
+            new = next((item.title.replace(a, b) for a, b in swaps.items() if len(a) > 2), item.title)
+        self._archive.originals.replace_title(item.id, item.title, new or item.title)
+        self._archive.originals.index_also(item.id, [head + right + tail for head, _, right, tail in made])

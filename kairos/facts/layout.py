@@ -12,7 +12,7 @@ from kairos.text.folding import fold
 
 PAGE_BREAK = "\n\f\n"
 _SHORTEST_WRAPPED = 13
-_INDENT = 5
+_INDENT = 3.5
 """In characters."""
 
 
@@ -20,6 +20,11 @@ class Cell(NamedTuple):
     text: str
     left: float
     right: float
+
+    @property
+    def size(self) -> float:
+        """The width of a Chinese character in it."""
+        return (self.right - self.left) / (sum(0.55 if each.isascii() else 1 for each in self.text) or 1)
 
 
 def laid_out(content: Content, *, is_typed: bool) -> str:
@@ -33,8 +38,8 @@ def laid_out(content: Content, *, is_typed: bool) -> str:
         cells = [_cells(line, boxes[at] if is_placed else ()) for at, line in enumerate(lines)]
         if "flat" in content.signals and cue("status_bar").search(fold(lines[0])):
             cells = cells[1:]
-        if is_placed and cells and cells[0][1:] and cue("back").fullmatch(cells[0][0].text):
-            cells[0] = cells[0][1:]
+        if is_placed and cells and (arrow := cue("back").match(top := _line(cells[0]))):
+            cells[0] = [cells[0][0]._replace(text=top[arrow.end() :])]
         if not is_typed:
             own = [*cells[:3], *takewhile(lambda row: not cue("upsell").match(_line(row)), cells[3:])]
             cells = _unwrapped(own, is_placed=is_placed)
@@ -108,12 +113,14 @@ def _are_figures(row: list[Cell]) -> bool:
 
 
 def _names_columns(row: list[Cell], values: list[Cell]) -> bool:
-    """Words that no list knows are labels by their place. Two may as well be a label and its value."""
+    """Words that no list knows are labels by their place. Two must be in smaller type, or over figures."""
     if not (len(row) == len(values) > 1 and all(_is_word(each.text) for each in row)):
         return False
     has_digit = [bool(re.search(r"\d", each.text)) for each in values]
     if len(row) == 2:
-        return has_digit[0] and (has_digit[1] or _is_label(row[0].text))
+        is_flush = abs(row[1].left - values[1].left) < row[1].size / 2 and not _is_label(values[0].text)
+        is_smaller = sum(each.size for each in values) > 1.08 * sum(each.size for each in row)
+        return (is_flush and is_smaller) or (has_digit[0] and (has_digit[1] or _is_label(row[0].text)))
     return any(has_digit) or any(_is_label(each.text) for each in row)
 
 
@@ -144,9 +151,8 @@ def _unwrapped(rows: list[list[Cell]], *, is_placed: bool) -> list[list[Cell]]:
         is_full = row and len(before.encode()) >= max(2.5 * _SHORTEST_WRAPPED, 0.8 * len(line.encode()))
         goes_on = is_full and before.count("：") < 3 and before[-1] not in "。！？"
         if goes_on and is_placed:
-            text, left, right = above[-1]
-            goes_on = not row[1:] and abs(row[0].left - left) * len(text) < _INDENT * (right - left)
-        is_new = cue("new_line").match(fold(line)) or cue("stamp").fullmatch(fold(line))
+            goes_on = not row[1:] and abs(row[0].left - above[-1].left) < _INDENT * above[-1].size
+        is_new = cue("new_line").match(fold(line)) or (not is_placed and cue("stamp").fullmatch(fold(line)))
         if goes_on and not is_new and re.search("[，。！？【]|[一-鿿],", joined[-1][-1].text + before + line):
             last = joined[-1].pop()
             joined[-1] += [last._replace(text=last.text + row[0].text), *row[1:]]

@@ -6,16 +6,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date, datetime, tzinfo
 from itertools import pairwise
+from zoneinfo import ZoneInfo
 
 from kairos.agenda.events import Event
-from kairos.facts.cues import Kind, compiled, cue, due_by, kinds
+from kairos.facts.cues import Kind, compiled, cue, due_by, kinds, table
+from kairos.facts.naming import LONGEST_NAME, heading, name_of, owed
 from kairos.facts.reading import LINE, SENTENCE, TRIPS, Fact, Reading, Span
 from kairos.when.clocks import DAY, HOUR
 from kairos.when.days import date_in_words
 
 MOST_EVENTS = 8
 _MOST_TIMES = 50
-_LONGEST_NAME = 20
 _SHORT = 300
 _LONGEST = 15 * DAY
 
@@ -48,7 +49,8 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
         kind, leg = moment.kind, legs.index((moment.day, moment.clock)) if moment.kind is own else 0
         # Of several events in one notice, each takes only what stands in its own sentence.
         part = reading.around(moment.span, SENTENCE) if moments[1:] and kind is not own else None
-        what = _name(reading, moment, leg, re.sub(r" ?\d+月\d+日.*", "", by_kind) or title)
+        what = _name(reading, moment, leg, re.sub(r" ?\d+月\d+日.*", "", by_kind), is_alone=not moments[1:])
+        what = what or title[:LONGEST_NAME]
         at = datetime.fromisoformat(f"{moment.day} {moment.clock or '09:00'}").replace(tzinfo=zone)
         timing = at.timestamp(), bool(moment.clock), max(kind.lead * 60, DAY * (not moment.clock))
         detail = _detail(reading, kind, part, leg)
@@ -61,6 +63,7 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
             *timing,
             _end(reading, moment, at),
         )
+        event = in_local_time(event, reading, leg, zone)
         is_moved = bool(cue("moved").search(reading.beside(moment.span)[0]))
         same = [each for each in events if _is_said_again(each, event, zone, reading, is_moved=is_moved)]
         if not same or is_moved or (event.timed and not same[0].timed):
@@ -70,14 +73,38 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
         return by_kind, [replace(each, what=waiting.what) for each in events] or [waiting]
     start = datetime.combine(today, datetime.min.time(), zone).timestamp()
     events = sorted(events, key=lambda each: ((each.at or 0) < start, each.at))[:MOST_EVENTS]
-    coming = {each.what: each.at for each in events if each.at and each.at >= start}
+    coming = [each for each in events if each.at and each.at >= start]
     if by_kind or len(reading.text) > 2 * _SHORT:
         return by_kind, events
-    if len(coming) == 1:
-        [(what, moment_at)] = coming.items()
-        return f"{what} {date_in_words(datetime.fromtimestamp(moment_at, zone))}", events
-    paid = [f"{name} {amount}" for name in sender for amount in reading.values("amount")[:1]]
-    return "、".join(sorted(coming, key=len)[:2]) + "等" * (len(coming) > 2) or "".join(paid), events
+    if not coming:
+        for amount in reading.of("amount")[: bool(sender and cue("over").search(reading.folded))]:
+            words = dict.fromkeys(
+                [*sender, owed(reading, reading.around(amount.span)), reading.value(amount)]
+            )
+            return " ".join(filter(None, words)), events
+        return form[0] if (form := cue("form").match(reading.text)) else "", events
+    names = list(dict.fromkeys(each.what for each in coming))
+    if names[1:]:
+        whole = heading(reading) * (not cue("stamp").search(reading.folded))
+        both = f"{names[0]}、{names[1].split()[-1]}"
+        names = [whole or (both if len(both) <= LONGEST_NAME and not names[2:] else f"{names[0]}等")]
+    return f"{names[0]} {date_in_words(datetime.fromtimestamp(coming[0].at or 0, zone))}", events
+
+
+def in_local_time(event: Event, booking: Reading, leg: int, zone: tzinfo) -> Event:
+    """A flight leaves and lands by the clocks of its two cities, which `event` took for those of `zone`."""
+    if not (event.kind == "flight" and event.at and event.timed and booking.legs[leg:]):
+        return event
+    zones = table("printed")["zones"].items()
+    towns = (booking.folded[slice(*each.span)] for each in booking.legs[leg])
+    origin, goal = (
+        next((ZoneInfo(z) for z, known in zones if compiled(known).match(e)), zone) for e in towns
+    )
+    leaves = datetime.fromtimestamp(event.at, zone).replace(tzinfo=origin)
+    lands = datetime.fromtimestamp(event.until, zone).replace(tzinfo=goal).timestamp() if event.until else 0
+    at = leaves.timestamp()
+    note = f"（当地时间 {date_in_words(leaves)} {leaves:%H:%M}）" * (at != event.at)
+    return replace(event, what=event.what + note, at=at, until=lands * (lands > at))
 
 
 def _title(reading: Reading, kind: Kind, moments: list[_Moment], today: date) -> str:
@@ -85,6 +112,8 @@ def _title(reading: Reading, kind: Kind, moments: list[_Moment], today: date) ->
     past = [each.means for each in reading.of("day") if each.means <= today.isoformat()]
     if days := [each.day for each in moments] if kind.along else past[-1:]:
         values["day"] = date_in_words(date.fromisoformat(days[0]))
+    if named := heading(reading):
+        values["heading"] = named
     if routes := reading.routes():
         values["route"] = routes[0]
     if noun := compiled(kind.signs[0]).search(reading.folded):
@@ -99,17 +128,28 @@ def _moments(reading: Reading, today: str) -> Iterator[_Moment]:
     days = reading.of("day")[:_MOST_TIMES]
     gaps = ((a, b, reading.folded[_with_clocks(reading, a.end) : b.start]) for a, b in pairwise(days))
     ranges = {first: last for first, last, gap in gaps if cue("until").fullmatch(gap)}
+    written = {_weekday(each) for each in days if re.match(r"\d", reading.value(each))}
     for first in (each for each in days if each not in ranges.values()):
         span = first.start, _with_clocks(reading, ranges.get(first, first).end)
         before, after = reading.beside(span)
         before = re.split(r"\d[日号]|\d:\d\d", before)[-1]
-        if not (kind := _kind(reading.kind, before, after)):
+        # 周五 beside a full date only repeats it.
+        is_repeat = (
+            re.fullmatch("(?:周|星期).", reading.value(first))
+            and _weekday(first) in written
+            and (reading.kind or span[1] == first.end)
+        )
+        if is_repeat or not (kind := _kind(reading.kind, before, after)):
             continue
         day = ranges.get(first, first) if kind.is_due else first
         moment = _Moment(day.means, _clock(reading, day, days, is_due=kind.is_due), kind, span)
-        is_no_plan = _is_aside(before, after) or _is_called_off(reading, span)
+        is_no_plan = _is_aside(before, after) or _is_called_off(reading, span) or _is_talk(reading, moment)
         if _models_name(reading, span) or (not is_no_plan and _has_a_reason(reading, moment, today)):
             yield moment
+
+
+def _weekday(day: Fact) -> int:
+    return date.fromisoformat(day.means).weekday()
 
 
 def _kind(own: Kind | None, before: str, after: str) -> Kind | None:
@@ -120,14 +160,30 @@ def _kind(own: Kind | None, before: str, after: str) -> Kind | None:
     return cued or own or kinds()["plan"]
 
 
+def _is_talk(reading: Reading, moment: _Moment) -> bool:
+    """A rule that comes into force, a plan that is only mused on, or someone else's."""
+    text, said = reading.folded, "§".join(reading.beside(moment.span, SENTENCE))
+    if cue("in_force").search(said):
+        return True
+    if moment.kind.name != "plan" or cue("settled").search(text):
+        return False
+    is_musing = len(cue("musing").findall(text if len(text) < _SHORT / 2 else said)) > bool(moment.clock)
+    is_told = cue("speaker").match(reading.text) and cue("their_own").search(text)
+    return is_musing or bool(is_told and not cue("involving").search(text))
+
+
 def _has_a_reason(reading: Reading, moment: _Moment, today: str) -> bool:
     """Whether its words make more of it than a time stamp, a signature or a mention."""
     kind, (start, end) = moment.kind, moment.span
     line = reading.folded[slice(*reading.around(moment.span, LINE))]
     if kind.verb:
         return True
-    if moment.day <= today and (cue("stamp").fullmatch(line) or len(line) <= end - start + 1):
+    is_bare = len(line) <= end - start + 1 or not (moment.clock or reading.beside(moment.span)[1])
+    is_over = is_bare or cue("stamp").fullmatch(line) or reading.says(cue("over"), moment.span)
+    if moment.day <= today and is_over:
         return False
+    if moment.day > today and reading.says(cue("appointed"), moment.span):
+        return True
     if cue("happening").search(reading.folded[max(0, start - 40) : end + 40]) or kind.signs:
         return bool(kind.along or cue("happening").search(line))
     is_bidden = len(reading.text) < _SHORT and cue("bidding").search(reading.folded)
@@ -182,53 +238,16 @@ def _models_name(reading: Reading, span: Span) -> str:
     return next((e.means for e in reading.of("event") if e.start < span[1] and span[0] < e.end), "")
 
 
-def _name(reading: Reading, moment: _Moment, leg: int, title: str) -> str:
-    """The words of its clause, or else those of its sentence or its item that say what happens."""
-    kind, happening = moment.kind, cue("happening").search
-    if kind.name in TRIPS:
-        return " ".join(e[min(leg, len(e) - 1)] for e in (reading.values(kind.name), reading.routes()) if e)
-    if reading.kind and (kind.name == "expiry" or (kind is reading.kind and kind.along)):
+def _name(reading: Reading, moment: _Moment, leg: int, title: str, *, is_alone: bool) -> str:
+    if (kind := moment.kind).name in TRIPS:
+        return trip(reading, kind.name, leg)
+    if title and reading.kind and (kind.name == "expiry" or (kind is reading.kind and kind.along)):
         return title
-    words = _words(reading, reading.around(moment.span))
-    if kind.is_due and not words:
-        words = _words(reading, _clause_beside(reading, moment.span))
-    top = [] if cue("stamp").search(reading.folded) else reading.text.split("\n")[:-1][:2]
-    headings = [e for e in top if re.fullmatch(r"[\w ]{4,20}", e) and not cue("vague").search(e)][:1]
-    nearby = (happening(reading.folded, *e) for e in (reading.around(moment.span, SENTENCE), (0, _SHORT)))
-    choices = [
-        _models_name(reading, moment.span),
-        *reading.values("subject"),
-        *filter(happening, words + headings * (not (kind.is_due and words))),
-        *(each for each in words if len(each) > 3 or kind.is_due),
-        *headings,
-        *(each[0] for each in nearby if each),
-        *words,
-    ]
-    name = next(filter(None, choices), "")[-_LONGEST_NAME:]
-    return (
-        " ".join([*reading.values(*["product"] * kind.is_due, "sender")[: len(name) < 5], name]).strip()
-        or title[:_LONGEST_NAME]
-    )
+    return _models_name(reading, moment.span) or name_of(reading, moment.span, kind, is_alone=is_alone)
 
 
-def _words(reading: Reading, clause: Span) -> list[str]:
-    taken = reading.of("day", "clock", "place", "address", "phone")
-    rest = "".join(
-        " " if any(e.start <= at < e.end for e in taken) else reading.text[at] for at in range(*clause)
-    )
-    pieces = (cue("filler").sub("", each).strip("、的 ") for each in re.split("[ ：:（）()，~]+", rest))
-    return [e for e in pieces if re.search("[一-鿿]{2}", e) and not compiled("<label>").fullmatch(e)]
-
-
-def _clause_beside(reading: Reading, span: Span) -> Span:
-    """The task of a day that stands alone: before it, unless their sentence opens with such a day."""
-    (start, end), (first, last) = reading.around(span), reading.around(span, SENTENCE)
-    opening = reading.around((first, first))
-    leads = any(first <= each.start < opening[1] for each in reading.of("day")) and not _words(
-        reading, opening
-    )
-    at = min(end + 1, last) if leads else max(start - 1, first)
-    return reading.around((at, at))
+def trip(reading: Reading, kind: str, leg: int) -> str:
+    return " ".join(e[min(leg, len(e) - 1)] for e in (reading.values(kind), reading.routes()) if e)
 
 
 def _detail(reading: Reading, kind: Kind, part: Span | None, leg: int) -> str:

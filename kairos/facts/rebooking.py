@@ -6,6 +6,7 @@ from datetime import datetime, tzinfo
 
 from kairos.agenda.events import Event
 from kairos.facts.cues import compiled, cue
+from kairos.facts.noticing import in_local_time, trip
 from kairos.facts.reading import TRIPS, Reading
 from kairos.text.terms import coverage
 from kairos.when.clocks import DAY
@@ -54,7 +55,7 @@ def replaced(
     return best[:1] if is_moved else best
 
 
-def completed(new: Event, reading: Reading, old: Event, booking: Reading) -> Event:
+def completed(new: Event, reading: Reading, old: Event, booking: Reading, zone: tzinfo) -> Event:
     """A notice of a new time seldom repeats the route or the place. Another train has another seat."""
     if new.kind in TRIPS:
         if new.kind not in _shared(reading, booking) or abs((new.at or 0) - (old.at or 0)) >= DAY:
@@ -62,7 +63,14 @@ def completed(new: Event, reading: Reading, old: Event, booking: Reading) -> Eve
         is_same_way = {*reading.values("terminal")} <= {*booking.values("terminal")} and _ways(
             reading
         ) <= _ways(booking)
-        new = replace(new, what=old.what) if is_same_way else new
+        if is_same_way:
+            leg = next(
+                n for n, each in enumerate(booking.values(new.kind)) if each in reading.values(new.kind)
+            )
+            named = replace(new, what=trip(booking, new.kind, leg))
+            local = in_local_time(named, booking, leg, zone)
+            # With a route of its own, it is in local time already.
+            new = new if reading.legs and local.at != new.at else local
     return replace(new, detail=new.detail or old.detail * (new.kind != "parcel"))
 
 

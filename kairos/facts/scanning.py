@@ -143,7 +143,7 @@ class Scanner:
             gone += replaced(reading, [each for each in found if each not in twins], earlier, self._zone)
         for new in (each for each in found if all(each.at != old.at for old in stored)):
             old = twins.get(new) or (gone.pop(0) if gone else None)
-            whole = completed(new, reading, old, earlier[old]) if old and old in earlier else new
+            whole = completed(new, reading, old, earlier[old], self._zone) if old and old in earlier else new
             event = events.add(replace(whole, first=old.identity if old else None), item.dated_at)
             # The owner is asked once about a thing, unless the question still waits.
             added += (

@@ -88,8 +88,9 @@ def clocks_in(text: str) -> Iterator[Found]:
                 is_late = re.search("[下中]午|晚", before) or (
                     clock.seconds < 7 * HOUR and not match["digits"]
                 )
+                noon = 11 * HOUR if "晚" not in before else 12 * HOUR  # 中午11点 is before it.
                 seconds = min(
-                    clock.seconds + 12 * HOUR * bool(clock.open and is_late and clock.seconds < 11 * HOUR),
+                    clock.seconds + 12 * HOUR * bool(clock.open and is_late and clock.seconds < noon),
                     DAY - 1,
                 )
                 yield *match.span(), f"{seconds // HOUR:02}:{seconds % HOUR // 60:02}"

@@ -12,6 +12,7 @@ from sqlalchemy import delete
 from kairos.agenda.events import events
 from kairos.app import App
 from kairos.archive.originals import OWN_WORK
+from kairos.facts.actions import correct_fact
 from kairos.facts.store import facts
 from tests.pictures import screenshot
 from tests.servers.model import call
@@ -46,6 +47,27 @@ def test_a_ticket_in_a_picture_is_titled_offered_answered_and_rings_with_its_sea
     clock.move_to(datetime.fromisoformat("2027-01-05T07:00:01+08:00"))
     chat.restart().wechat.say("/reminders")  # WeChat's window has shut meanwhile.
     assert "7车12A" in chat.hears("⏰").text
+
+
+def test_a_flight_from_abroad_leaves_by_its_own_clock_also_when_it_is_delayed(chat):
+    receipt = save(chat, "【国航】您1月9日CA926航班已出票，东京成田15:15起飞，18:30抵达北京首都。")
+    assert "1月9日 周六 14:15 CA926 东京成田→北京首都（当地时间 1月9日 15:15）" in receipt
+    assert "11:15 提醒你：1月9日 周六 14:15" in chat.ask("好")
+    assert "（当地时间 1月9日 17:00）" in save(chat, "【国航】您的CA926航班起飞时间调整为1月9日17:00。")
+    assert ringing(chat) == ["01-09 13:00"]
+
+
+def test_the_title_and_search_follow_a_corrected_fact_and_its_undo(chat):
+    def known():
+        return chat.app.archive.get(1).title, bool(chat.app.archive.search("12F"))
+
+    chat.wechat.send_image(screenshot(["北京南 G13 上海虹桥", "二等座 7车12A"]))
+    chat.hears("已存档")
+    chat.app.executor.for_owner(correct_fact(id=1, wrong="7车12A", right="7车12F"))
+    chat.app.executor.for_owner(correct_fact(id=1, wrong="G13", right="G137"))
+    assert known() == ("G137 北京南→上海虹桥", True)
+    chat.ask("/undo"), chat.ask("/undo")
+    assert known() == ("G13 北京南→上海虹桥", False)
 
 
 def test_a_notice_gives_three_events_which_show_without_a_yes_and_one_is_chosen(chat):
