@@ -180,19 +180,11 @@ class App:
     def gateway(self) -> "Gateway":
         from kairos.channels.push import Push
         from kairos.gateway.facade import Gateway
+        from kairos.plain import Scene
 
         push = Push(url).send if (url := self.settings.push.url.get_secret_value().strip()) else None
-        parts = (
-            self.owner_with_handlers,
-            self.archive,
-            self.conversation,
-            self.agenda,
-            self.memory,
-            self.bills,
-            self.facts,
-            self.commands,
-            self.executor,
-        )
+        world = Scene(self.archive, self.agenda, self.memory, self.bills, self.facts)
+        parts = (self.owner_with_handlers, self.conversation, world, self.commands, self.executor)
         return Gateway(self.home, self.settings, self.db, *parts, push)
 
     @cached_property

@@ -33,12 +33,14 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
 
 
 def sweep(parent: Path) -> None:
-    """Remove the scratch folders whose lock nobody holds."""
+    """Remove the scratch folders whose lock nobody holds, and the drafts that a crash has left."""
     with suppress(OSError):
         for folder in list(parent.glob(f"{DRAFT}*")):
             with suppress(OSError):  # A lock's `Timeout` is one.
+                if folder.is_file() and folder.stat().st_mtime < time.time() - 60:
+                    folder.unlink()
                 # A new one with no `work` yet may be about to be locked.
-                if (folder / "work").exists() or folder.stat().st_mtime < time.time() - 3600:
+                elif (folder / "work").exists() or folder.stat().st_mtime < time.time() - 3600:
                     with FileLock(folder / "lock", timeout=0):
                         pass
                     shutil.rmtree(folder)
@@ -51,17 +53,28 @@ def drafted(path: Path) -> Iterator[Path]:
     with scratch_folder(path.parent) as folder:
         (draft := folder / "draft").touch(0o600)
         yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        if path.exists():
-            draft.chmod(path.stat().st_mode)
-        draft.replace(path)
+        _put_in_place(draft, path)
 
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Leave either the old content or the new. A new file is readable by its owner alone."""
-    with drafted(path) as draft:
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    sweep(path.parent)
+    (draft := path.with_name(DRAFT + os.urandom(8).hex())).touch(0o600, exist_ok=False)
+    try:
         draft.write_bytes(data)
+        _put_in_place(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _put_in_place(draft: Path, path: Path) -> None:
+    with draft.open("rb+") as file:
+        os.fsync(file.fileno())
+    if path.exists():
+        draft.chmod(path.stat().st_mode)
+    draft.replace(path)
 
 
 def write_together(journal: Path, contents: Mapping[Path, bytes]) -> None:

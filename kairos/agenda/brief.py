@@ -60,12 +60,12 @@ class Brief:
         """The events, reminders and todos from one day to another."""
         wording = self._wording
         start, end = instant(days[0], 0, wording.zone), instant(days[1], DAY, wording.zone)
-        of_events = [self._events.reminder(each) for each in self._events.coming()]
+        of_events = {each.id for each in map(self._events.reminder, self._events.coming()) if each}
         ringing = [
             (at, each)
             for each in self._reminders.pending()
             if each.kind != "brief"
-            and each not in of_events
+            and each.id not in of_events
             and (at := self._first_from(each, start))
             and at < end
         ]

@@ -50,6 +50,7 @@ class Ordering:
         ranked = sorted(pending, key=lambda each: order.index(each.id) if each.id in order else len(order))
         with self._rows.db.write():
             for rank, todo in enumerate(ranked):
-                self._rows.set(todos, todo.id, rank=rank)
+                if todo.rank != rank:
+                    self._rows.set(todos, todo.id, rank=rank)
             self._rows.db.set(_ORDERED_BY, instructions)
         return 0

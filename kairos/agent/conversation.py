@@ -24,7 +24,7 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.llm.client import Models
 from kairos.memory import Memory
-from kairos.owner import Kind, Owner, Question, Route
+from kairos.owner import Owner, Question, Route
 from kairos.owner.receipts import archive_items
 from kairos.privacy import secrets
 from kairos.tools.executor import Executor
@@ -54,11 +54,11 @@ class Conversation:
         self._store = store = Store(db, memory, toolbox, settings.zone)
         self._turns, self._pending = store.turns, store.pending
         self._cancellation = cancellation = Cancellation(store.turns)
-        self._replies = replies = Replies(store, owner, memory)
+        self._replies = replies = Replies(store, owner)
         fallback = Fallback(store, replies, toolbox, executor)
         self.settings_pending: Callable[[], bool] = lambda: False
         """Whether saved settings have yet to be taken up. Set by the daemon, which takes them up."""
-        self._errors = ModelErrors(store, memory, replies, fallback, lambda: self.settings_pending())
+        self._errors = ModelErrors(store, replies, fallback, lambda: self.settings_pending())
         self.has_model = models.endpoint("model") is not None
         self.planner = planner = Planner(store, models.client("planner", memory.core), replies, cancellation)
         reader = RequestReader(models.client("requests", memory.lasting), cancellation, settings.zone)
@@ -100,7 +100,6 @@ class Conversation:
         text: str,
         route: Route,
         at: float,
-        *,
         about: Sequence[int] = (),
         quote: str = "",
         understood: Any = None,
@@ -164,9 +163,7 @@ class Conversation:
         question = self._owner.questions.get(waiting[-1].question or 0) if waiting else None
         if question is None or question.state != "open":
             return False
-        self._owner.questions.put(
-            question.id, question.text, route=route, send_as=Kind.REPLY, choices=CHOICES[question.kind]
-        )
+        self._owner.questions.put(question.id, question.text, route, CHOICES[question.kind])
         return True
 
     def working_for(self) -> Route | None:
@@ -201,11 +198,10 @@ class Conversation:
         """What other parts have asked the owner since. A yes needs no note, as its receipt is one."""
         number, asked = self._db.get(_LAST_QUESTION, 0), []
         while question := self._owner.questions.get(number + 1):
-            number = question.id
+            self._db.set(_LAST_QUESTION, number := question.id)
             is_current = question.state in ("open", "no") and question.expires_at > time.time()
             if is_current and question.kind not in _KNOWN_TO_THE_MODEL:
                 asked.append(question)
-        self._db.set(_LAST_QUESTION, number)
         for each in asked[-MOST_QUESTIONS_TOLD:]:
             state = f"主人发 /yes {each.id} 才会照办" if each.state == "open" else "主人答了不"
             self._owner.log.note(

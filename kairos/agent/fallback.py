@@ -71,19 +71,17 @@ class Fallback:
     def _finish_in_outage(
         self, turn: Turn, words: TranscriptRow, cause: str, receipts: Sequence[Receipt]
     ) -> None:
-        self._tell(turn, f"{text_of(receipts)}\n（{cause}这件事是我直接办的。）", receipts)
+        text = f"{text_of(receipts)}\n（{cause}这件事是我直接办的。）"
+        self._replies.say(turn, text, about=archive_items(receipts))
         self._store.transcript.hide_entry(words.id)
         if not self._words(turn):
             self._replies.end(turn, "done", extract=False)
 
     def _finish_for_model(self, turn: Turn, receipts: Sequence[Receipt]) -> None:
         self._store.turns.mark_warned(turn)
-        self._tell(turn, f"{DONE_BY_CODE}\n{text_of(receipts)}", receipts)
+        self._replies.say(turn, f"{DONE_BY_CODE}\n{text_of(receipts)}", about=archive_items(receipts))
         done = "\n".join(each.headline for each in receipts)
         self._store.transcript.add(
             turn.id, "note", Message("assistant", f"（没有调用工具，系统代办了：{done}）")
         )
         self._replies.end(turn, "done", extract=False)
-
-    def _tell(self, turn: Turn, text: str, receipts: Sequence[Receipt]) -> None:
-        self._replies.say(turn, text, about=archive_items(receipts))

@@ -8,7 +8,6 @@ from kairos.agent.store import Store
 from kairos.agent.turns import Turn
 from kairos.backoff import Backoff, doubling
 from kairos.llm.providers import ACCOUNT_FAULTS, Fault, ModelError, ModelTimeout
-from kairos.memory import Memory
 
 SETTINGS_PENDING = "刚保存的设置还没生效，等手头的活告一段落就换上，过一会儿再试。"
 FIRST_PAUSE = 0.5
@@ -19,19 +18,11 @@ _REFUSED = "agent.refused_turn"
 
 class ModelErrors:
     def __init__(
-        self,
-        store: Store,
-        memory: Memory,
-        replies: Replies,
-        fallback: Fallback,
-        settings_pending: Callable[[], bool] = lambda: False,
+        self, store: Store, replies: Replies, fallback: Fallback, settings_pending: Callable[[], bool]
     ) -> None:
+        self._db, self._transcript, self._memory = store.db, store.transcript, store.memory
+        self._replies, self._fallback = replies, fallback
         self.settings_pending = settings_pending
-        self._fallback = fallback
-        self._db = store.db
-        self._transcript = store.transcript
-        self._memory = memory
-        self._replies = replies
         self.backoff = Backoff(doubling(FIRST_PAUSE, LONGEST_PAUSE))
 
     def clear(self) -> None:

@@ -35,23 +35,15 @@ class Input:
     understood: Any
 
 
+@dataclass
 class PendingInput:
-    def __init__(
-        self,
-        db: Database,
-        turns: Turns,
-        transcript: Transcript,
-        receipts: Log,
-        memory: Memory,
-        zone: tzinfo,
-    ) -> None:
-        self._db = db
-        self._turns = turns
-        self._transcript = transcript
-        self._receipts = receipts
-        self._memory = memory
-        self._zone = zone
-        self.last_admitted_at = 0.0
+    _db: Database
+    _turns: Turns
+    _transcript: Transcript
+    _receipts: Log
+    _memory: Memory
+    _zone: tzinfo
+    last_admitted_at: float = 0.0
 
     def words(self) -> list[Input]:
         with self._db.read() as connection:

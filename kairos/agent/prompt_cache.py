@@ -54,11 +54,12 @@ class PromptCache:
         is_past = large and not is_under_way and turn - max(large) > TURNS_IN_VIEW
         for each in large if is_lost or is_past else ():
             transcript.shorten(each, lambda _: _SHORTENED, LARGE_OLD_RESULT)
+            window = transcript.window()
         if is_lost or (not is_under_way and sum(each.message.size for each in earlier) < SHORT_HISTORY):
             self.memory, self._told = memory, set()
         elif news := _news(memory, self._told, text_of([e for e in receipts if e.change == "remember"])):
             transcript.note(turn, f"记忆里新增了：\n{news}")
-        window = transcript.window()
+            window = transcript.window()
         self._told |= lines
         self._last_seen = (window.after, window.entries[-1].id)
         return window

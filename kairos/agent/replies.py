@@ -12,7 +12,6 @@ from kairos.agent.transcript import Trust
 from kairos.agent.turns import Turn
 from kairos.archive.storage.names import mentioned
 from kairos.llm.messages import Message, unticked
-from kairos.memory import Memory
 from kairos.owner import Kind, Owner
 from kairos.owner.receipts import Receipt, merged, text_of, untitled, worth_telling
 
@@ -27,7 +26,6 @@ CHOICES = {"approval": "好 / 不", "plan": "好 / 不，或者说说要怎么�
 class Replies:
     _store: Store
     _owner: Owner
-    _memory: Memory
 
     def say(
         self,
@@ -54,7 +52,7 @@ class Replies:
             own = unticked(_joined([line for line in text.split("\n") if line.strip() not in repeated]))
             lines = [own, self._deliver(receipts), self._store.calls.left_undone(turn.id), verdict]
             self.say(turn, "\n".join(filter(None, lines)) or text_of(receipts), about=mentioned(own))
-            self._memory.record("kairos", text, time.time(), turn=turn.id, foreign=trust > Trust.OWN)
+            self._store.memory.record("kairos", text, time.time(), turn=turn.id, foreign=trust > Trust.OWN)
             self.end(turn, "done", extract=True)
 
     def fail(self, turn: Turn, text: str, *, extract: bool = True) -> None:
@@ -94,14 +92,14 @@ class Replies:
     def end(self, turn: Turn, state: Literal["done", "stopped"], *, extract: bool) -> None:
         """With `extract`, memories may be taken from what was said in it."""
         self._store.turns.end(turn, state)
-        self._memory.finish_turn(turn.id, extract=extract)
+        self._store.memory.finish_turn(turn.id, extract=extract)
 
     def ask(self, turn: Turn, kind: str, text: str, action: Any) -> int:
         """Pause the turn on a question."""
         with self._store.db.write():
             number = self._question(turn, kind, text, action, APPROVAL_LIFETIME)
             self._store.turns.wait_on(turn, number)
-            self._memory.finish_turn(turn.id, extract=True)
+            self._store.memory.finish_turn(turn.id, extract=True)
         return number
 
     def set_aside(self, turn: Turn, reason: str) -> None:
@@ -113,7 +111,7 @@ class Replies:
                 text += f"“{plan.goal[:60]}”做完了 {plan.at}/{len(plan.steps)} 步，还剩：\n"
                 text += plan.listing(plan.at)
             self._store.turns.set_aside(turn, self._question(turn, "resume", text, turn.id, RESUME_LIFETIME))
-            self._memory.finish_turn(turn.id, extract=False)
+            self._store.memory.finish_turn(turn.id, extract=False)
 
     def _close(self, turn: Turn, reason: str) -> None:
         if turn.question:

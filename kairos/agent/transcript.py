@@ -64,6 +64,8 @@ _ADD_PROMPT = insert(prompts).prefix_with("OR IGNORE")
 _AFTER = (
     select(messages).where(messages.c.id > bindparam("after"), ~messages.c.hidden).order_by(messages.c.id)
 )
+_IS_SAID = (messages.c.source == "owner") | (messages.c.source == "model")
+_LAST_WORDS = select(messages.c.content).where(_IS_SAID).order_by(messages.c.id.desc()).limit(2)
 _TIME_OF = select(messages.c.created_at).where(messages.c.id == bindparam("number"))
 _START = "agent.window"
 
@@ -102,6 +104,8 @@ class Window:
 
     def without(self, forgotten: Forgotten) -> "Window":
         """As a model may see it. Each entry dates from the owner's words before it, which it answers."""
+        if not forgotten:
+            return self
         entries, at = [], self.summary_at
         for entry in self.entries:
             at, message = entry.created_at if entry.source == "owner" else at, entry.message
@@ -226,9 +230,8 @@ class Transcript:
 
     def last_words(self) -> str:
         """Of the owner and of the model, one message each as a rule."""
-        said = select(messages.c.content).where(messages.c.source.in_(["owner", "model"]))
         with self._db.read() as connection:
-            return "\n".join(connection.scalars(said.order_by(messages.c.id.desc()).limit(2)))
+            return "\n".join(connection.scalars(_LAST_WORDS))
 
     def count_said(self, turn: int) -> int:
         return sum(entry.source == "owner" for entry in self.whole(turn))

@@ -55,6 +55,7 @@ def _words_and_filters(archive: Archive, settings: Settings, typed: Typed) -> di
 @tool(
     model="search_images",
     secrets="keep",
+    slow=True,
     slash=Slash("find 找 搜索", "关键词 [@分类] [@上周]", "发票 @上周", split=_words_and_filters),
 )
 def find(
@@ -93,7 +94,7 @@ def find(
     return _listing(archive, call, [*rows, *warnings], [hit.item for hit in shown])
 
 
-@tool(model=False, slash=Slash("similar 类似 相似", "编号", "9"))
+@tool(model=False, slow=True, slash=Slash("similar 类似 相似", "编号", "9"))
 def similar(archive: Archive, call: Call, id: ItemId) -> Receipt | str:
     """找和它类似的存档"""
     if not (found := [hit.item for hit in archive.similar.find(id, limit=_MOST_FOUND)]):

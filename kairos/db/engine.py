@@ -5,7 +5,7 @@ import sqlite3
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -23,9 +23,10 @@ from sqlalchemy import (
     select,
 )
 from sqlalchemy.dialects.sqlite import insert
-from sqlalchemy.pool import QueuePool
+from sqlalchemy.pool import NullPool
 
 QUIET_AFTER = 60.0
+MOST_IDLE = 6
 
 metadata = MetaData()
 
@@ -48,9 +49,7 @@ class Database:
         self._engine = create_engine(
             "sqlite://",
             creator=partial(sqlite3.connect, path, timeout=30, isolation_level=None, check_same_thread=False),
-            poolclass=QueuePool,
-            pool_use_lifo=True,
-            max_overflow=-1,
+            poolclass=NullPool,
             hide_parameters=True,
             json_serializer=partial(json.dumps, ensure_ascii=False),
         )
@@ -58,6 +57,8 @@ class Database:
         # Threads queue here: SQLite's own wait for a writer sleeps in steps of up to 100 ms.
         self._writer = threading.Lock()
         self._current = _Transaction()
+        # Kept open: taking one from SQLAlchemy's pool costs as much as a query.
+        self._idle: list[Connection] = []
         self._committed_at = time.monotonic()
         self.on_commit: Callable[[], object] = lambda: None
 
@@ -66,9 +67,17 @@ class Database:
         """A connection that never waits for a writer. Inside `write`, it is that transaction."""
         if self._current.connection is not None:
             yield self._current.connection
-        else:
-            with self._engine.connect() as connection:
-                yield connection
+            return
+        try:
+            connection = self._idle.pop()
+        except IndexError:
+            connection = self._engine.connect()
+        try:
+            yield connection
+        except BaseException:
+            connection.close()
+            raise
+        self._idle.append(connection) if len(self._idle) < MOST_IDLE else connection.close()
 
     @contextmanager
     def write(self, *, sync: bool = True) -> Iterator[Connection]:
@@ -83,7 +92,7 @@ class Database:
             yield self._current.connection
             return
         afterwards = self._current.afterwards = []
-        with self._writer, self._engine.connect() as connection:
+        with self._writer, self.read() as connection:
             if connection.info.get("sync", True) != sync:
                 connection.exec_driver_sql(f"PRAGMA synchronous = {'FULL' if sync else 'NORMAL'}")
                 connection.info["sync"] = sync
@@ -120,7 +129,9 @@ class Database:
             connection.execute(_SET, {"key": key, "value": value})
 
     def close(self) -> None:
-        self._engine.dispose()
+        with suppress(IndexError):
+            while True:
+                self._idle.pop().close()
 
 
 def _configure(connection: sqlite3.Connection, _record: object) -> None:

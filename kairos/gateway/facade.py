@@ -4,13 +4,9 @@ import shutil
 import time
 from collections.abc import Callable, Collection
 
-from kairos.agenda import Agenda
 from kairos.agent import Conversation
-from kairos.archive import Archive
-from kairos.bills.facade import Bills
 from kairos.config import Home, Settings
 from kairos.db import Database
-from kairos.facts.facade import Facts
 from kairos.gateway.alarms import Alarms
 from kairos.gateway.channel import Channel, Link
 from kairos.gateway.connection import Connection
@@ -22,9 +18,9 @@ from kairos.gateway.page_chat import PageChat
 from kairos.gateway.router import Router
 from kairos.gateway.send_log import SendLog
 from kairos.gateway.status import RECENT
-from kairos.memory import Memory
 from kairos.owner import Owner, Route
 from kairos.owner.outbox import State
+from kairos.plain import Scene
 from kairos.tools.executor import Executor
 from kairos.tools.slash import Commands
 from kairos.workers import Worker
@@ -37,12 +33,8 @@ class Gateway:
         settings: Settings,
         db: Database,
         owner: Owner,
-        archive: Archive,
         conversation: Conversation,
-        agenda: Agenda,
-        memory: Memory,
-        bills: Bills,
-        facts: Facts,
+        world: Scene,
         commands: Commands,
         executor: Executor,
         push: Callable[[str], bool] | None,
@@ -51,25 +43,16 @@ class Gateway:
         self._settings = settings
         self._db = db
         self._outbox, self._log = owner.outbox, owner.log
-        self._archive = archive
+        self._archive = archive = world.archive
         self._conversation = conversation
         self._sends = SendLog(db)
         self._wechat: Channel | None = None
         self.inbox = Inbox(db, self._sends)
         self.alarms = Alarms(db, owner.outbox, push)
         self.page_chat = PageChat(db, self.inbox, owner, archive, conversation)
-        router = Router(
-            db,
-            self.inbox,
-            self._sends,
-            owner,
-            commands,
-            executor,
-            archive,
-            facts,
-            conversation,
-            InView(db, self.inbox, archive, agenda, memory, bills, facts, commands.toolbox),
-        )
+        in_view = InView(db, self.inbox, world, commands.toolbox)
+        parts = (owner, commands, executor, archive, world.facts, conversation)
+        router = Router(db, self.inbox, self._sends, *parts, in_view)
         self._routing = Worker("routing", router.step)
         self.inbox.on_change = self._routing.wake
 

@@ -7,16 +7,12 @@ from functools import partial
 from itertools import takewhile
 from typing import Any
 
-from kairos.agenda import Agenda
-from kairos.archive import Archive, Scope
+from kairos.archive import Scope
 from kairos.archive.finding import described
 from kairos.archive.kinds.memo import MEMO
-from kairos.bills.facade import Bills
 from kairos.db import Database
 from kairos.errors import Refusal
-from kairos.facts.facade import Facts
 from kairos.gateway.inbox import InboundMessage, Inbox
-from kairos.memory import Memory
 from kairos.owner import Receipt
 from kairos.owner.receipts import archive_items
 from kairos.plain import Items, Scene
@@ -30,9 +26,21 @@ RECENT_SECONDS = 1800.0
 BATCH_GAP = 20.0
 """Files that were sent further apart than this are not 这些 together."""
 MESSAGES_SEARCHED = MOST_DESCRIBED = 100
+UNKNOWN_QUOTE = "（一条我没有记录的消息）"
 _LAST_ANSWER = "gateway.in_view"
 _TOPICS: dict[str, Topic] = {"reminder": "reminder", "todo": "todo", "remember": "memory"}
 _BY_NUMBER = "请带上编号，比如“9号”。"
+
+
+@dataclass(frozen=True)
+class Quote:
+    text: str = ""
+    about: tuple[int, ...] = ()
+    question: int | None = None
+
+    @property
+    def known_text(self) -> str:
+        return "" if self.text == UNKNOWN_QUOTE else self.text
 
 
 @dataclass(frozen=True)
@@ -40,14 +48,13 @@ class Said:
     """A message, with what its pronouns depend on."""
 
     inbound: InboundMessage
-    quoted: Sequence[int]
-    """The items of the message that it quotes."""
+    text: str
+    quote: Quote
     has_model: bool
-    quoted_text: str = ""
 
     @property
     def quotes_something_else(self) -> bool:
-        return bool(self.inbound.quoted_id or self.inbound.quoted_text) and not self.quoted
+        return bool(self.inbound.quoted_id or self.inbound.quoted_text) and not self.quote.about
 
 
 @dataclass(frozen=True)
@@ -70,11 +77,7 @@ class _Answer:
 class InView:
     _db: Database
     _inbox: Inbox
-    _archive: Archive
-    _agenda: Agenda
-    _memory: Memory
-    _bills: Bills
-    _facts: Facts
+    _world: Scene
     _toolbox: Toolbox
 
     def note(self, inbound: InboundMessage, request: Request, receipts: Sequence[Receipt]) -> None:
@@ -95,33 +98,29 @@ class InView:
     def scene(self, said: Said) -> Scene:
         inbound, answer = said.inbound, self._current_answer(said)
         previous = next(iter(self._inbox.before(inbound.id, 1)), None)
-        rung = self._agenda.reminders.just_fired()
+        rung = self._world.agenda.reminders.just_fired()
         latest = max(rung, key=lambda each: (each.fired_at, each.id), default=None)
         rang_at = (latest and latest.fired_at) or 0
         topic, about, is_fresh = answer.topic, answer.numbers, False
         is_recent = previous is not None and inbound.received_at - previous.received_at < RECENT_SECONDS
-        if said.quoted or (previous and previous.item and is_recent and previous.received_at > rang_at):
-            topic, about, is_fresh = "items", said.quoted, True
+        if said.quote.about or (previous and previous.item and is_recent and previous.received_at > rang_at):
+            topic, about, is_fresh = "items", said.quote.about, True
         elif latest and rang_at > answer.at and self._is_unanswered(rang_at, inbound, previous):
             topic, about, is_fresh = "reminder", [latest.id], True
         if said.quotes_something_else and (topic == "items" or len(rung) > 1):
             topic, about = "", ()
         is_known = answer.request and answer.request["action"] in self._toolbox
-        return Scene(
-            self._archive,
-            self._agenda,
-            self._memory,
-            self._bills,
-            self._facts,
-            partial(self._numbers, said),
-            topic,
-            about,
-            is_fresh,
-            self._last_answer().change,
-            self._toolbox.restored(answer.request) if is_known else None,
-            answer.was_refused and previous is not None and previous.id == answer.to,
-            previous.text if previous and is_recent and previous.kind == "text" else "",
-            said.quoted_text,
+        return replace(
+            self._world,
+            numbers=partial(self._numbers, said),
+            topic=topic,
+            about=about,
+            is_fresh=is_fresh,
+            last_change=self._last_answer().change,
+            last=self._toolbox.restored(answer.request) if is_known else None,
+            was_refused=answer.was_refused and previous is not None and previous.id == answer.to,
+            previous=previous.text if previous and is_recent and previous.kind == "text" else "",
+            quoted=said.quote.known_text,
         )
 
     def _numbers(self, said: Said, items: Items) -> list[int]:
@@ -138,7 +137,7 @@ class InView:
             chosen = shown[items.position :][:1] if len(shown) > 1 else []
         else:
             shown = self._shown(said, items.in_view)
-            if items.no_memo and not said.quoted and any(map(self._is_memo, shown)):
+            if items.no_memo and not said.quote.about and any(map(self._is_memo, shown)):
                 shown = self.latest(said.inbound, items.in_view, no_memo=True) if items.in_view else []
             chosen = shown if items.in_view in (None, len(shown)) else []
         if not chosen:
@@ -149,8 +148,8 @@ class InView:
         """The newest items when the message was written, oldest first. A replay gets the same ones."""
         arrivals = {
             each.id: each.received_at
-            for each in self._archive.browse(Scope(), limit=MESSAGES_SEARCHED)
-            + self._archive.browsing.trash(count)
+            for each in self._world.archive.browse(Scope(), limit=MESSAGES_SEARCHED)
+            + self._world.archive.browsing.trash(count)
         }
         files = [
             each
@@ -177,8 +176,8 @@ class InView:
 
     def _shown(self, said: Said, count: int | None) -> list[int]:
         """The items that are quoted, or those of the last answer, or else the files that were sent last."""
-        if said.quoted or said.quotes_something_else:
-            return list(said.quoted)
+        if said.quote.about or said.quotes_something_else:
+            return list(said.quote.about)
         inbound, answer = said.inbound, self._current_answer(said)
         if answer.topic == "items":
             if count is None or count <= len(answer.numbers):
@@ -219,27 +218,27 @@ class InView:
         )
 
     def _is_memo(self, number: int) -> bool:
-        return self._archive.get(number).file_kind is MEMO
+        return self._world.archive.get(number).file_kind is MEMO
 
     def _was_kept(self, number: int, inbound: InboundMessage) -> bool:
         try:
-            deleted_at = self._archive.get(number).deleted_at
+            deleted_at = self._world.archive.get(number).deleted_at
         except Refusal:  # erased from the trash
             return False
         return deleted_at is None or deleted_at > inbound.received_at
 
     def _fitting(self, numbers: list[int], items: Items) -> list[int]:
         """刚才那张发票 is not the newest item if that is no invoice and another is."""
-        found = described(self._archive, items.kind, Scope(), MESSAGES_SEARCHED) if items.kind else []
+        found = described(self._world.archive, items.kind, Scope(), MESSAGES_SEARCHED) if items.kind else []
         unlike = set(numbers) - {each.id for each in found}
-        if found and any(not self._archive.get(each).unread for each in unlike):
+        if found and any(not self._world.archive.get(each).unread for each in unlike):
             raise Refusal(f"刚才那张不像是{items.kind}，所以没有动。{_BY_NUMBER}")
         return numbers
 
     def _matching(self, items: Items) -> list[int]:
-        period = periods.named(items.period, self._agenda.wording.now())
+        period = periods.named(items.period, self._world.agenda.wording.now())
         scope = Scope("", period.since, period.until, dated=True) if period else Scope()
-        found = described(self._archive, items.query, scope, 5 if items.in_view else MOST_DESCRIBED + 1)
+        found = described(self._world.archive, items.query, scope, 5 if items.in_view else MOST_DESCRIBED + 1)
         if not found:
             raise Refusal(f"没找到“{items.period}{items.query}”，所以没有动。{_BY_NUMBER}")
         if len(found) > MOST_DESCRIBED:

@@ -24,7 +24,7 @@ from kairos.errors import Refusal, explain, is_disk_full
 from kairos.facts.actions import look_up
 from kairos.facts.facade import Facts
 from kairos.gateway import welcome, yes_no
-from kairos.gateway.in_view import InView, Said
+from kairos.gateway.in_view import UNKNOWN_QUOTE, InView, Quote, Said
 from kairos.gateway.inbox import InboundMessage, Inbox
 from kairos.gateway.send_log import USUAL_SEND_SECONDS, SendLog
 from kairos.owner import Kind, Owner, Route
@@ -46,7 +46,6 @@ POLL_INTERVAL = 0.05
 
 _REPEATED = "这条和上一条一样，当作微信重发，没有再执行。真要再来一次就再发一遍。"
 _UNANSWERED = "（之前有句话连着来了两遍，第二遍我当作微信重发，没有再答。）"
-_UNKNOWN_QUOTE = "（一条我没有记录的消息）"
 _NEEDS_A_MODEL = f"这个要有模型才行，可以{ADD_A_MODEL}。不用模型能做什么，说“帮助”。"
 _OFFERED_AGAIN = "gateway.offered_again"
 _LINK = re.compile(r"https?://[!-~]+(?:(?<=[/=#])\w+)?", re.IGNORECASE)
@@ -58,17 +57,6 @@ _POINTS_AT_A_FILE = re.compile(
 def refuse_if_too_long(text: str) -> None:
     if len(text) > LONGEST_TEXT:
         raise Refusal(f"这段话太长（{len(text)} 字，上限 {LONGEST_TEXT}）。存成文件发给我吧。")
-
-
-@dataclass(frozen=True)
-class Quote:
-    text: str = ""
-    about: tuple[int, ...] = ()
-    question: int | None = None
-
-    @property
-    def known_text(self) -> str:
-        return "" if self.text == _UNKNOWN_QUOTE else self.text
 
 
 @dataclass
@@ -114,22 +102,25 @@ class Router:
             raise Refusal(text)
         refuse_if_too_long(text)
         latest = None if quote.text or inbound.quoted_id else partial(self._in_view.latest, inbound)
-        said = Said(inbound, quote.about, self.conversation.has_model, quote.known_text)
+        said = Said(inbound, text, quote, self.conversation.has_model)
         if request := self.commands.read(Typed(text, quote.about, quote.known_text, latest)):
             self._run(said, [request])
         elif not text:
             self.inbox.finish(inbound)
         elif _LINK.fullmatch(text):
             self._save_link(inbound, text) if inbound.kind == "text" else self._drop_repeat(inbound)
-        elif not self._take_answer(said, quote):
-            self._take_words(said, text, quote)
+        elif not self._take_answer(said):
+            self._take_words(said)
 
-    def _take_words(self, said: Said, text: str, quote: Quote) -> None:
+    def _take_words(self, said: Said) -> None:
         """A model goes first, unless there is none, it is known to be down, or the words are code's own."""
-        inbound = said.inbound
+        inbound, text, toolbox = said.inbound, said.text, self.commands.toolbox
         # Reading may search for a part of the words, without those that show a code to be a secret.
         self.conversation.learn_secrets(text)
-        understood = plain.read(text, self._in_view.scene(said), self.commands.toolbox)
+        is_talk = (
+            said.has_model and plain.is_only_talk(text, toolbox) and not self.conversation.is_in_outage()
+        )
+        understood = Understood() if is_talk else plain.read(text, self._in_view.scene(said), toolbox)
         if inbound.kind == "echo" and (said.has_model or not understood.requests):
             self._drop_repeat(inbound)
         elif not said.has_model:
@@ -141,7 +132,7 @@ class Router:
                 with suppress(Refusal):
                     self._run(said, understood.requests)
                     return
-            self._hand_over(said, text, quote, understood)
+            self._hand_over(inbound, text, said.quote, understood)
 
     def _act_on(self, said: Said, text: str, understood: Understood) -> None:
         if understood.may_be_a_question:
@@ -173,24 +164,18 @@ class Router:
         def finish(results: list[Result]) -> None:
             self.owner.outbox.send(text_of(shown(results)), route=inbound.route, kind=Kind.ASIDE)
             self.owner.log.note(f"主人贴来的文字，只是资料：\n{understood.pasted}", foreign=True)
-            self._hand_over(said, own or "（贴了上面这段文字）", Quote(), Understood())
+            self._hand_over(inbound, own or "（贴了上面这段文字）", Quote(), Understood())
 
         call = Call(inbound.key, inbound.route, by_owner=True)
         self.executor.run([file_text(text=understood.pasted)], call, finish)
 
-    def _hand_over(self, said: Said, text: str, quote: Quote, understood: Understood) -> None:
-        inbound = said.inbound
+    def _hand_over(self, inbound: InboundMessage, text: str, quote: Quote, understood: Understood) -> None:
         with self.db.write(sync=False):
             if understood.is_a("ask"):
                 self._note_memos(text)
             stored = understood.stored(inbound.key)
             self.conversation.receive(
-                text,
-                inbound.route,
-                inbound.received_at,
-                about=quote.about,
-                quote=quote.text,
-                understood=stored,
+                text, inbound.route, inbound.received_at, quote.about, quote.text, stored
             )
             self.inbox.finish(inbound)
 
@@ -246,8 +231,7 @@ class Router:
         number = questions.open(
             undo.REQUEST, unsure.question, stored, route=inbound.route, lifetime=QUESTION_SECONDS
         )
-        text = f"{done}\n{unsure.question}".strip()
-        questions.put(number, text, route=inbound.route, send_as=Kind.REPLY, choices="好 / 不")
+        questions.put(number, f"{done}\n{unsure.question}".strip(), inbound.route)
         self.inbox.finish(inbound)
 
     def _is_repeat(self, inbound: InboundMessage, request: Request) -> bool:
@@ -255,12 +239,12 @@ class Router:
         has_own_time = self.inbox.before(inbound.id, 1)[0].sent_at != inbound.sent_at
         return bool(request.action.changes) and not (request.action.cumulative and has_own_time)
 
-    def _take_answer(self, said: Said, quote: Quote) -> bool:
+    def _take_answer(self, said: Said) -> bool:
         """A bare yes or no answers only the question in view. With none in view, it must approve nothing."""
         inbound = said.inbound
         if (yes := yes_no.yes_or_no(inbound.text)) is None:
             return False
-        number = quote.question if inbound.quoted_id or inbound.quoted_text else inbound.question
+        number = said.quote.question if inbound.quoted_id or inbound.quoted_text else inbound.question
         question = self.owner.questions.get(number) if number and inbound.kind == "text" else None
         if question and question.answered_by in (None, inbound.key):
             feedback = YES_TO_ALL if yes_no.is_yes_to_all(inbound.text) else ""
@@ -278,9 +262,7 @@ class Router:
         offers = [each for each in self.owner.questions.pending() if each.id > self.db.get(_OFFERED_AGAIN, 0)]
         for offer in offers[-1:]:
             self.db.set(_OFFERED_AGAIN, offer.id)
-            self.owner.questions.put(
-                offer.id, f"是说这件事吗？\n{offer.text}", route=route, send_as=Kind.REPLY, choices="好 / 不"
-            )
+            self.owner.questions.put(offer.id, f"是说这件事吗？\n{offer.text}", route)
         return bool(offers)
 
     def _send_answer(self, inbound: InboundMessage, answer: Answer) -> None:
@@ -314,7 +296,7 @@ class Router:
             return Quote(sent.text, sent.about, sent.question)
         if inbound.quoted_id and (own := self.inbox.find(inbound.route, inbound.quoted_id)):
             return Quote(own.text, (own.item,) if own.item else ())
-        unknown = _UNKNOWN_QUOTE if inbound.quoted_id else ""
+        unknown = UNKNOWN_QUOTE if inbound.quoted_id else ""
         # Wechaty gives a quote no id, so its numbers are all that says which items are meant.
         return Quote(inbound.quoted_text or unknown, mentioned(inbound.quoted_text))
 

@@ -89,7 +89,7 @@ class StatusReader:
         used = filter(None, (self.models.endpoint("model"), self.models.endpoint("vision")))
         errors = [(noted[0], noted[1])] if (noted := self.db.get(LAST_ERROR)) and noted[0] > since else []
         if failure := usage.last_failure(since):
-            errors.append((failure[0], usage.explanation(*failure)))
+            errors.append(failure)
         if push_failed_at := self.db.get(PUSH_FAILING):
             errors += [(push_failed_at, PUSH_FAILED)] * (push_failed_at > since)
         return Status(

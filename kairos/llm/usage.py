@@ -90,20 +90,14 @@ class Usage:
         with self._db.write(sync=False) as connection:
             connection.execute(_ADD, row)
 
-    def explanation(self, started_at: float, fault: str) -> str:
-        """What the owner is told about a failure that `last_failure` returned."""
-        with self._db.read() as connection:
-            kept = connection.scalar(select(calls.c.explanation).where(calls.c.started_at == started_at))
-        return kept or describe(Fault(fault))
-
     def last_failure(self, since: float) -> tuple[float, str] | None:
-        """The time and the fault of the latest call that failed. Whoever ran a trial was told at the time."""
-        failed = select(calls.c.started_at, calls.c.fault).where(
+        """The time of the latest call that failed, and why. Whoever ran a trial was told at the time."""
+        failed = select(calls).where(
             calls.c.started_at >= since, calls.c.fault.is_not(None), calls.c.role != "trial"
         )
         with self._db.read() as connection:
             row = connection.execute(failed.order_by(calls.c.started_at.desc()).limit(1)).first()
-        return (row.started_at, row.fault) if row else None
+        return (row.started_at, row.explanation or describe(Fault(row.fault))) if row else None
 
     def account_fault(self, model: str) -> tuple[float, Fault] | None:
         """When and why the provider refused the account, unless the model has answered since."""

@@ -30,6 +30,9 @@ class Forgotten:
         self._passages = passage_log
         self._sources: dict[int, set[str]] = {}
 
+    def __bool__(self) -> bool:
+        return bool(self._changes)
+
     def remains(self, found: Iterable[Passage]) -> Iterable[Passage]:
         """Each without what is forgotten, unless that leaves nothing of it."""
         for passage in found:

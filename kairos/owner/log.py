@@ -56,6 +56,7 @@ _DROP_NOTES = delete(heard).where(heard.c.id < bindparam("oldest"), heard.c.kind
 _OF_TURN = select(receipts.c.receipt).where(receipts.c.turn == bindparam("turn")).order_by(receipts.c.id)
 _UNTOLD = _OF_TURN.where(~receipts.c.told)
 _LATEST = select(receipts.c.receipt).order_by(receipts.c.id.desc()).limit(RECEIPTS_RECALLED)
+_NEWEST = _LATEST.limit(1)
 
 
 class Log:
@@ -73,9 +74,8 @@ class Log:
         row = {"kind": kind, "text": text, "route": route, "at": at or time.time(), "understood": understood}
         with self._db.write() as connection:
             if not (number := connection.execute(_HEAR, row).scalar_one()) % NOTES_KEPT:
-                connection.execute(
-                    _DROP_NOTES, {"oldest": number - NOTES_KEPT}
-                )  # With no model, none is read.
+                # With no model, none is read.
+                connection.execute(_DROP_NOTES, {"oldest": number - NOTES_KEPT})
 
     def note(self, text: str, *, foreign: bool = False) -> None:
         """Tell the model, with the owner's next words, what happened outside the conversation."""
@@ -105,7 +105,7 @@ class Log:
 
     def newest(self) -> list[Receipt]:
         """The last one, if there is any."""
-        return self._read(_LATEST.limit(1))
+        return self._read(_NEWEST)
 
     def take_untold(self, turn: int) -> list[Receipt]:
         """The caller sends them in the same transaction."""

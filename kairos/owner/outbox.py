@@ -19,7 +19,6 @@ from sqlalchemy import (
     Table,
     Text,
     bindparam,
-    func,
     select,
     update,
 )
@@ -220,11 +219,6 @@ class Outbox:
     def mark_pushed(self, ids: Iterable[int]) -> None:
         with self._db.write() as connection:
             connection.execute(_MARK, {"ids": list(ids), "pushed": True})
-
-    def counts(self) -> dict[State, int]:
-        with self._db.read() as connection:
-            rows = connection.execute(select(outbox.c.state, func.count()).group_by(outbox.c.state))
-            return dict.fromkeys(State, 0) | {State(state): count for state, count in rows}
 
     def _message(self, row: Row[Any]) -> OutboundMessage:
         return OutboundMessage(

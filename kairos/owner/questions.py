@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
-from sqlalchemy import JSON, Column, Float, Integer, Row, Table, Text, insert, select, update
+from sqlalchemy import JSON, Column, Float, Integer, Row, Table, Text, bindparam, insert, select, update
 
 from kairos.db import Database, metadata
 from kairos.errors import Refusal
@@ -30,6 +30,7 @@ questions = Table(
     Column("answered_by", Text),
     Column("expires_at", Float, nullable=False),
 )
+_GET = select(questions).where(questions.c.id == bindparam("number"))
 
 
 @dataclass(frozen=True)
@@ -97,18 +98,17 @@ class Questions:
     ) -> int:
         with self._db.write():
             number = self.open(kind, text, action, route=route, lifetime=lifetime)
-            self.put(number, text, route=route, send_as=send_as, choices=choices, about=about)
+            wording = _worded(number, text, choices)
+            self._outbox.send(wording, route=route, kind=send_as, question=number, about=about)
         return number
 
-    def put(
-        self, number: int, text: str, *, route: Route, send_as: Kind, choices: str, about: Sequence[int] = ()
-    ) -> None:
-        wording = f"{_verbatim(text)}\n回复 {choices}（或 /yes {number}、/no {number}）"
-        self._outbox.send(wording, route=route, kind=send_as, question=number, about=about)
+    def put(self, number: int, text: str, route: Route, choices: str = "好 / 不") -> None:
+        """Send one that is open, as a reply."""
+        self._outbox.send(_worded(number, text, choices), route=route, kind=Kind.REPLY, question=number)
 
     def get(self, number: int) -> Question | None:
         with self._db.read() as connection:
-            row = connection.execute(select(questions).where(questions.c.id == number)).first()
+            row = connection.execute(_GET, {"number": number}).first()
         return _question(row) if row else None
 
     def pending(self) -> list[Question]:
@@ -151,12 +151,12 @@ class Questions:
             connection.execute(still_open.values(state="expired"))
 
 
-def _verbatim(text: str) -> str:
+def _worded(number: int, text: str, choices: str) -> str:
     """A yes covers exactly what was shown, so what a chat would take for markup goes in a code fence."""
     heading, _, details = text.partition("\n")
-    if not _MARKUP.search(details) or details.startswith("```"):
-        return text
-    return f"{heading}\n```\n{details}\n```"
+    if _MARKUP.search(details) and not details.startswith("```"):
+        text = f"{heading}\n```\n{details}\n```"
+    return f"{text}\n回复 {choices}（或 /yes {number}、/no {number}）"
 
 
 def _question(row: Row[Any]) -> Question:

@@ -60,10 +60,15 @@ def _titled(words: str, scene: Scene, least: float = 0.5) -> list[int]:
     query = query_of(Sentence.of(words))[0]
     if len(query) < 2 or re.search("[0-9]号|#", words):
         return []
-    near = (*scene.archive.browse(), *_holding(sorted(each for each in gist(query) if each[1:]), scene))
+    near = (*scene.archive.browse(), *holding(query, scene))
     best = spoken_of(query, titles := {each.id: each.title for each in near})
     title, query = sound(titles[best[0]] if len(best) == 1 else ""), sound(query)
     return best if title and max(coverage(query, title), coverage(title, query)) >= least else []
+
+
+def holding(text: str, scene: Scene) -> list[Item]:
+    """The items that hold a part of it."""
+    return _holding(sorted(each for each in gist(text) if each[1:]), scene)
 
 
 def _holding(words: list[str], scene: Scene) -> list[Item]:

@@ -25,6 +25,8 @@ GROUNDED = 6.0
 """How much likelier a reading is if what it names exists."""
 AFTER_RINGING = 0.2
 """How likely it is, whatever the words, that they report what was just reminded of as done."""
+WORTH_READING = 0.2
+"""Below this, a reading is seldom sure, even if what it names exists."""
 MOST_READINGS = 4
 SLIGHT = 4
 """So few symbols, with nothing that they could be about, are not worth a file: 妥了."""
@@ -100,6 +102,15 @@ class Judge:
         asks = bool(re.search("哪|什么|多少|啥", self.message))
         return replace(
             known, requests=step.requests, question=proposal, is_kept=is_kept, may_be_a_question=asks
+        )
+
+    def may_be_a_request(self, tokens: Sequence[Token]) -> bool:
+        """By the classifier alone. What goes before a model gets the benefit of the doubt."""
+        ranked = model().classify([each.symbol for each in tokens])[:MOST_READINGS]
+        return any(
+            likelihood > (POSSIBLE if each.before_model else WORTH_READING)
+            for likelihood, each in ranked
+            if self._resolver(each) or each.claims or each.name == "forwarded"
         )
 
     def _readings(self, ranked: Ranked, tokens: Sequence[Token], scene: Scene) -> Iterator[_Reading]:

@@ -5,10 +5,10 @@ import math
 import operator
 import re
 import zipfile
-from array import array
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import count
 from pathlib import Path
 
 from kairos.plain.sounds import sound
@@ -44,13 +44,19 @@ class Intent:
 
 class Model:
     def __init__(self, file: Path = WEIGHTS) -> None:
+        single = cache(lambda pair: dict([pair]))
+
+        def table(pairs: list[tuple[str, object]]) -> dict[str, object]:
+            """Most features have one weight, and many the same one, so they share its table."""
+            return single(pairs[0]) if len(pairs) == 1 else dict(pairs)
+
         with zipfile.ZipFile(file) as packed:
-            about = json.loads(packed.read("about.json"))
-            self._rows = array("b", packed.read("intents.bin"))
+            self._rows = memoryview(packed.read("intents.bin")).cast("b")
+            about = json.loads(packed.read("about.json"), object_pairs_hook=table, parse_float=cache(float))
         self.digest: str = about["digest"]
         self.intents = {each["name"]: Intent(**each) for each in about["intents"]}
         self._outer: list[list[float]] = about["outer"]
-        self._row_of = {feature: row for row, feature in enumerate(about["features"].split("\t"))}
+        self._row_of = dict(zip(about["features"].split("\t"), count()))
         self._states: dict[str, dict[str, float]] = about["states"]
         self._transitions: dict[str, dict[str, float]] = about["transitions"]
 
@@ -77,7 +83,10 @@ class Model:
         numbered = _NUMBERED.finditer("".join(each[0] for each in symbols)) if is_strict else ()
         in_a_slot = {at for each in numbered for at in range(*each.span())}
         for at, features in enumerate(slot_features(symbols, intent.name, _known_pairs(sound(intent.pairs)))):
-            weights = [self._states[each] for each in features if each in self._states]
+            weights = dict.fromkeys(labels, GREED * is_greedy) | {OUTSIDE: 0.0}
+            for each in filter(None, map(self._states.get, features)):
+                for label in each.keys() & weights:
+                    weights[label] += each[label]
             onward = []
             for label in labels[at in in_a_slot and len(labels) > 1 :]:
                 ways = [
@@ -86,8 +95,7 @@ class Model:
                     if not (is_strict and label and label in path and label != path[-1])
                 ]
                 score, path = max(ways, default=(-math.inf, paths[0][1]))
-                score += sum(each.get(label, 0) for each in weights) + GREED * (is_greedy and bool(label))
-                onward.append((score, [*path, label]))
+                onward.append((score + weights[label], [*path, label]))
             paths = onward
         return max(paths)[1]
 

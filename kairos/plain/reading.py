@@ -38,6 +38,7 @@ _SAID_TWICE = (
     {"set_company"},
 )
 """Two of a kind are one request in other words: 等会儿吧，十分钟后再叫我."""
+_HELP = ("帮助", "help")
 _SLIP = "不对|不是|[说打]?错了?"
 _CUT = re.compile(
     r"(?P<joined>然后|顺便|另外|并且|还有|再(?=[帮把加记]))|(?<![0-9号和跟与到至把将给第月我、,#-])(?=[0-9]+号)"
@@ -60,7 +61,7 @@ def read(text: str, scene: Scene, toolbox: Toolbox) -> Understood:
     reader = _Reader(text, toolbox)
     if not reader.tokens:
         return Understood()
-    if fold(text) in ("帮助", "help"):
+    if fold(text) in _HELP:
         return Understood([toolbox["show_help"]()], intents=[Intent("show_help", before_model=True)])
     if len(text) > LONGEST_REQUEST:
         return reader.verbatim(reader.tokens, scene) or reader.pasted()
@@ -76,6 +77,13 @@ def read(text: str, scene: Scene, toolbox: Toolbox) -> Understood:
     if len(text) < LONGEST_CHOICE and not changes:
         return _as_a_choice(text, scene, toolbox) or _as_a_name(text, scene, understood) or understood
     return understood
+
+
+def is_only_talk(text: str, toolbox: Toolbox) -> bool:
+    """Whether a model can have it unread, which spares the tagging and the look-ups."""
+    if len(text) > LONGEST_LOST or fold(text) in _HELP or _SMS_OR_CHAT_LOG.match(text):
+        return False
+    return _Reader(text, toolbox).is_only_talk()
 
 
 def _without_slip(text: str) -> str:
@@ -106,7 +114,8 @@ def _as_a_name(text: str, scene: Scene, understood: Understood) -> Understood | 
     name = re.sub("^(?:找|查|看看?)一?下?", "", fold(text).strip())
     is_a_name = re.fullmatch("#[0-9]+|[0-9]+号", name) or name in scene.archive.catalog.choices()
     if understood.is_kept and not scene.is_fresh and re.search(f"的{KIND}$", name):
-        is_a_name = bool(scene.archive.search(name, limit=1, loose=True))
+        names_a_category = any(each in name for each in scene.archive.categories())
+        is_a_name = names_a_category or bool(archive.holding(name, scene))
     if not is_a_name or scene.was_refused:
         return None
     return Understood([finding.find(query=name)], intents=[model().intents["find"]])
@@ -122,13 +131,18 @@ class _Reader:
     def read(self, tokens: Sequence[Token], scene: Scene) -> Understood:
         return self._in_parts(tokens, scene) or self.verbatim(tokens, scene) or self._judge(tokens, scene)
 
+    def is_only_talk(self) -> bool:
+        """Of several requests the first must be one, so it is enough to try each beginning."""
+        if not (tokens := self.tokens) or self._memo_start(0):
+            return False
+        ends = [len(tokens), *(at for at, _ in self._cuts(tokens))]
+        return not any(self._judge.may_be_a_request(tokens[:end]) for end in ends)
+
     def verbatim(self, tokens: Sequence[Token], scene: Scene) -> Understood | None:
         """Whatever follows 记一下 is a memo."""
         intent, start = model().intents["memo"], tokens[0].start
         end = tokens[-1].end if tokens[-1] != self.tokens[-1] else len(self._text)
-        spoken = [at for at, each in enumerate(self._folded[start : start + 30], start) if each.isalnum()]
-        asking = re.match(intent.verbatim, "".join(self._folded[at] for at in spoken))
-        if not asking or _NO_MEMO.match(rest := self._text[spoken[asking.end() - 1] + 1 : end]):
+        if not (at := self._memo_start(start)) or _NO_MEMO.match(rest := self._text[at:end]):
             return None
         rest = _AROUND_A_MEMO.sub("", rest).rstrip("，,")
         try:
@@ -153,6 +167,11 @@ class _Reader:
         answer = "只是存了下来，别的没有做：这么长的话要有模型才办得了。" * (pasted != self._text)
         intents = [intent] * (intent.name == "forwarded")
         return Understood(answer=answer, is_kept=True, intents=intents, certainty=certainty, pasted=pasted)
+
+    def _memo_start(self, start: int) -> int | None:
+        spoken = [at for at, each in enumerate(self._folded[start : start + 30], start) if each.isalnum()]
+        asking = re.match(model().intents["memo"].verbatim, "".join(self._folded[at] for at in spoken))
+        return spoken[asking.end() - 1] + 1 if asking else None
 
     def _in_parts(self, tokens: Sequence[Token], scene: Scene) -> Understood | None:
         """Cut at the first place that has a whole request on either side."""

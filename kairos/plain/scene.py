@@ -42,7 +42,7 @@ class Scene:
     memory: Memory
     bills: Bills
     facts: Facts
-    numbers: Callable[[Items], list[int]]
+    numbers: Callable[[Items], list[int]] = lambda items: []
     """Raises `Refusal` where it could be one item or another."""
     topic: Topic = ""
     """What the last message, of either side, was about."""

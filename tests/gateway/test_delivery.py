@@ -210,9 +210,9 @@ def test_a_full_disk_is_reported_and_the_message_waits_unacknowledged(kairos, we
     monkeypatch.setattr("kairos.channels.transfer.STORE_AGAIN_AFTER", 0.05)
 
     # SQLite's own "disk is full": the file may not grow.
-    @event.listens_for(kairos.app.db._engine, "checkout")
-    def _limit(connection, *_):
-        connection.execute(f"PRAGMA max_page_count = {pages[0]}")
+    @event.listens_for(kairos.app.db._engine, "before_cursor_execute")
+    def _limit(_connection, cursor, *_):
+        cursor.connection.execute(f"PRAGMA max_page_count = {pages[0]}")
 
     cursor = kairos.app.db.get("gateway.cursor.wechat")
     wechat.say("长" * 50_000 + str(time.time()))
@@ -231,9 +231,9 @@ def test_a_database_that_takes_no_writes_is_reported_and_the_message_waits(
     read_only = [1]
     monkeypatch.setattr("kairos.channels.transfer.STORE_AGAIN_AFTER", 0.05)
 
-    @event.listens_for(kairos.app.db._engine, "checkout")
-    def _limit(connection, *_):
-        connection.execute(f"PRAGMA query_only = {read_only[0]}")
+    @event.listens_for(kairos.app.db._engine, "before_cursor_execute")
+    def _limit(_connection, cursor, *_):
+        cursor.connection.execute(f"PRAGMA query_only = {read_only[0]}")
 
     wechat.say("在吗在吗")
     kairos.hears("数据库读写不了")

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kairos import plain
 from kairos.plain.model import model
 from scripts import train
 
@@ -145,3 +146,16 @@ def test_all_of_a_kind_are_shown_before_they_are_changed(world):
 def test_a_habit_of_someone_else_or_a_quotation_sets_no_reminder(world):
     for words in ("我室友天天定八个闹钟 一个都叫不醒她", "学生跟我说“老师你明天记得提醒我交作业”，真好笑"):
         assert not world.changes(words)
+
+
+def test_small_talk_reaches_a_model_unread_and_no_request_does(world):
+    talk = ["你好", "今天有点累", "你觉得这个周末去哪玩比较好", "帮我写一段请假的话", "哈哈，谢谢你"]
+    examples = [each.example for each in model().intents.values() if each.example and each.name != "how"]
+    others = [
+        "帮助",
+        "记一下：今天有点累",
+        "【丰巢】您的包裹已到小区东门柜",
+        "明天8点叫我，谢谢你啊真是太好了",
+    ]
+    said = [*talk, *examples, *others]
+    assert [each for each in said if plain.is_only_talk(each, world.app.toolbox)] == talk

@@ -1,12 +1,14 @@
 """Plain requests through the real app: with no model, one that is down, and one that only says yes."""
 
 import re
+import threading
 import time
 from itertools import count
 
 import pytest
 import time_machine
 
+from kairos.archive.search.looks import Sight
 from kairos.memory import Part
 from tests.calling import without_titles
 from tests.pictures import screenshot
@@ -208,3 +210,16 @@ def test_a_bare_help_needs_no_model_even_if_there_is_one(assistant):
     assert "【提醒" in assistant.start().ask("帮助")
     assert not assistant.requests("chat")
     assert assistant.ask("帮助我写一首诗") == "好的。"
+
+
+def test_the_chat_goes_on_while_a_bare_description_waits_for_sight(kairos, wechat, monkeypatch):
+    save(kairos, INVOICE)
+    kairos.ask("/move 1 杂物")
+    may_answer = threading.Event()
+    monkeypatch.setattr(Sight, "matching", lambda *_: may_answer.wait(150) and [])
+    wechat.say("杂物里的发票")
+    try:
+        assert "买猫粮" in kairos.ask("/todo 买猫粮")
+    finally:
+        may_answer.set()
+    until(lambda: "#1【杂物】" in wechat.texts[-1])
