@@ -7,8 +7,9 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from statistics import median
@@ -35,6 +36,8 @@ TURNS = 21
 IDLE_SECONDS = 120
 VISION = {"name": "eyes"}
 
+Start = Callable[[Assistant], subprocess.Popen[bytes]]
+
 
 def run(data: Path | None) -> dict[str, object]:
     progress("installing the peer")
@@ -57,13 +60,19 @@ def _leave_the_network() -> None:
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
 
 
-def _start_kairos(assistant: Assistant) -> subprocess.Popen[bytes]:
-    assistant.configure()
+def _start_kairos(assistant: Assistant, **settings: object) -> subprocess.Popen[bytes]:
+    assistant.configure(**settings)
     return Daemon(assistant.home).start(wait=False).process
 
 
 def _beside_the_peer() -> dict[str, object]:
-    runs = [(_session(_start_kairos), _session(_peer.start)) for _ in track(range(RUNS), "beside the peer")]
+    runs = []
+    for _ in track(range(RUNS), "beside the peer"):
+        ours, theirs = _session(_start_kairos), _session(_peer.start)
+        # The peer cannot answer without a model, so its usual start is the measure.
+        ours["start_with_no_model_s"] = _start_with_no_model()
+        theirs["start_with_no_model_s"] = theirs["start_to_first_reply_s"]
+        runs.append((ours, theirs))
     figures: dict[str, object] = {}
     for name in runs[0][0]:
         ours, theirs = (median(each[side][name] for each in runs) for side in (0, 1))
@@ -71,20 +80,35 @@ def _beside_the_peer() -> dict[str, object]:
     return figures
 
 
-def _session(start: Callable[[Assistant], subprocess.Popen[bytes]]) -> dict[str, float]:
+@contextmanager
+def _second_start(start: Start, assistant: Assistant) -> Iterator[subprocess.Popen[bytes]]:
+    """A first start creates the home, which is not what is timed."""
+    with start(assistant) as process:
+        until(lambda: assistant.wechat.calls["getupdates"], 60)
+        process.terminate()
+    with start(assistant) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _start_with_no_model() -> float:
+    with (
+        stage(lenient=True, cap=None) as assistant,
+        _second_start(partial(_start_kairos, model=None), assistant),
+    ):
+        return reply_seconds(assistant.wechat, "你好", "你好")
+
+
+def _session(start: Start) -> dict[str, float]:
     with stage(lenient=True, cap=None) as assistant:
         wechat, model = assistant.wechat, assistant.model
         model.is_strict = False
-        with start(assistant) as process:  # a first start creates the home, which is not what is timed
-            until(lambda: wechat.calls["getupdates"], 60)
-            process.terminate()
-        with start(assistant) as process:
-            try:
-                first = reply_seconds(wechat, "你好")
-                turns = [_paced(assistant) for _ in range(TURNS - 1)]
-                resident = megabytes(process.pid)
-            finally:
-                process.kill()
+        with _second_start(start, assistant) as process:
+            first = reply_seconds(wechat, "你好")
+            turns = [_paced(assistant) for _ in range(TURNS - 1)]
+            resident = megabytes(process.pid)
         prompts = [_prompt(each) for each in model.requests if each.tools and "闲话" in each.text]
         return {
             "turn_ms": median(turns) * 1000,
