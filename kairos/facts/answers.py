@@ -4,7 +4,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date
 from functools import lru_cache
 
@@ -13,7 +13,9 @@ from kairos.agenda.events import Event
 from kairos.archive import Archive, Item
 from kairos.archive.kinds.memo import MEMO
 from kairos.archive.rule_sentences import is_about_filing
-from kairos.facts.cues import cue
+from kairos.facts.cues import cue, table
+from kairos.facts.evidence import A_NOTE, Text
+from kairos.facts.holding import held
 from kairos.facts.layout import page_at
 from kairos.facts.matching import Match, matched, quote
 from kairos.facts.questions import Question, understood
@@ -26,7 +28,7 @@ LONGEST_ANSWER = 150
 MOST_LINES = 50
 NOT_FOUND = "没有找到。"
 _COMPARED, _MOST_LONG, _MOST_SHOWN = 24, 6, 3
-_AS_GOOD = 0.045
+_AN_ASIDE = 110
 _WHOLE, _PASSAGE, _PASSAGES = 2000, 300, 3
 _STATES = {"ended": "，已取消或改期", "done": "，已了结"}
 _read = lru_cache(1024)(read)
@@ -69,35 +71,28 @@ class Answers:
     _agenda: Agenda
 
     def to(self, question: Question, may_read: Callable[[Item], bool]) -> Receipt:
-        found = []
-        for source in (*self._items(question, may_read), *self._notes()):
-            title = Reading(f"{source.item.title}\n{source.item.note}" if source.item else "", ())
-            timely = [each for each in source.reading.of("day", "clock") if self._event_at(source, each)]
-            if match := matched(question, source.reading, title, timely):
-                found.append((source, match))
-        # A rebooking that answers stands for what it has replaced.
-        answering = {source.number for source, match in found if match.is_answer}
-        found = [e for e in found if not any(each.item in answering for each in e[0].successors)]
-        found.sort(key=lambda each: (-each[1].is_answer, -each[1].score, -each[0].at))
-        if found and not (best := found[0][1]).is_answer and best.is_likely:
-            is_alone = all(match.held < best.held - 0.5 for _, match in found[1:])
-            found[0] = found[0][0], replace(best, is_answer=is_alone)
-        if not (found and found[0][1].is_answer):
-            close = [source.item for source, match in found[:1] if source.item and match.score > 0.5]
-            unread = [f"还有 {count} 项没读完。"] if (count := self._archive.unread()) else []
-            return listing(
-                [*((0, e) for e in unread), *((e.id, f"相近的有 {e.heading}") for e in close)], NOT_FOUND
-            )
-        least = found[0][1].score - abs(found[0][1].score) * _AS_GOOD
-        # The best passage of an item stands for it.
-        equals = {
-            e.number or id(e): (e, match)
-            for e, match in found[::-1]
-            if match.is_answer and match.score >= least
-        }
-        chosen = _chosen(question, list(equals.values()))
+        sources = sorted([*self._items(question, may_read), *self._notes()], key=lambda e: (-e.at, -e.number))
+        verdict, matches = matched(question, list(map(self._text, sources)))
+        # A rebooking that answers stands for what it has replaced, and an item's first passage for the item.
+        answering = {sources[each.index].number for each in matches}
+        found = [(sources[each.index], each) for each in sorted(matches, key=lambda e: e.odds * e.chance)]
+        found = [e for e in found if not any(each.item in answering for each in e[0].successors)] or found
+        if verdict != "answer":
+            unread = [(0, f"还有 {count} 项没读完。")] if (count := self._archive.unread()) else []
+            if verdict == "perhaps":
+                [(source, match)] = found
+                line = self._worded(question, source, match, _AN_ASIDE, is_sure=False)
+                return listing([*unread, (source.number, f"最接近的一句，不一定对：{line}")], NOT_FOUND)
+            close = [(e.number, f"相近的有 {e.item.heading}") for e, _ in found if e.item]
+            return listing([*unread, *close], NOT_FOUND)
+        chosen = _chosen(question, list({e.number or id(e): (e, match) for e, match in found}.values()))
         room = LONGEST_ANSWER // min(len(chosen), _MOST_SHOWN)
-        return listing([(source.number, self._worded(source, match, room)) for source, match in chosen])
+        return listing([(e.number, self._worded(question, e, match, room)) for e, match in chosen])
+
+    def _text(self, source: Source) -> Text:
+        title = Reading(f"{source.item.title}\n{source.item.note}" if source.item else "", ())
+        timely = [each for each in source.reading.of("day", "clock") if self._event_at(source, each)]
+        return Text(source.reading, title, timely if source.item else source.reading.of("day", "clock"))
 
     def _items(self, question: Question, may_read: Callable[[Item], bool]) -> Iterator[Source]:
         """Those that hold the most of its rare words, and the latest of the kinds that it names."""
@@ -135,10 +130,8 @@ class Answers:
         entries = [(e.text, e.next_at, True, f"提醒 {e.id}") for e in agenda.reminders.pending() if not e.key]
         entries += [(e.text, e.due_at, e.timed, f"待办 {e.id}") for e in agenda.todos.pending()]
         for text, due_at, timed, name in entries:
-            due, reading = agenda.wording.local(due_at or 0), _read(text, today)
-            line = f"{text} {agenda.wording.near(due, timed=timed)}" if due_at else text
-            day = [Fact(len(text) + 1, len(line), "day", f"{due:%Y-%m-%d}")] if due_at else []
-            yield Source(Reading(line, [*reading.facts, *day]), due_at or 0, name=name)
+            due = agenda.wording.near(agenda.wording.local(due_at or 0), timed=timed)
+            yield Source(_read(f"{due} {text}" if due_at else text, today), due_at or 0, name=name)
 
     def _event_at(self, source: Source, fact: Fact) -> Event | None:
         for event in sorted(source.events, key=lambda each: not each.timed):
@@ -147,9 +140,17 @@ class Answers:
                 return event
         return None
 
-    def _worded(self, source: Source, match: Match, room: int) -> str:
+    def _worded(
+        self, question: Question, source: Source, match: Match, room: int, *, is_sure: bool = True
+    ) -> str:
         reading, item, (fact, *others) = source.reading, source.item, match.facts
-        whose = "，没写是谁的" * match.is_nobodys
+        words = f"{item.title}\n{reading.folded}" if item else reading.folded
+        is_nobodys = (
+            len(reading.text) < A_NOTE
+            and not reading.of("person")
+            and not re.search(table("asked")["somebody"], words)
+        )
+        whose = "，没写是谁的" * (question.whose == "another" and is_nobodys)
         if not item:
             return f"{quote(reading, fact, room)}（{source.name}{whose}）"
         value, event = " 或 ".join(map(reading.value, match.facts)), self._event_at(source, fact)
@@ -157,16 +158,22 @@ class Answers:
         moved = self._agenda.events.successors([event]) if event else []
         for now in moved or (each for each in source.successors if value in each.what + each.detail):
             return f"已改期：{self._agenda.events.line(now)}"
-        trips = (e for e in source.events if e.kind in TRIPS and not (others or state or item.marked_secret))
+        trips = (
+            e
+            for e in source.events
+            if e.kind in TRIPS and is_sure and not (others or state or item.marked_secret)
+        )
         if trip := next(
             (e for e in trips if e == event or (not fact.means and value in e.what + e.detail)), None
         ):
             return self._agenda.events.line(trip)
-        if event and not others:
+        if fact.kind == "line" or not is_sure:
+            value = ""
+        elif event and not others:
             value = self._agenda.events.when(event)
         elif fact.kind == "day" and not re.search(r"\d", value):
             value = self._agenda.wording.near(date.fromisoformat(fact.means))
-        elif fact.kind == "line" or item.secret:  # A value could be a part of the secret.
+        elif item.secret:  # A value could be a part of the secret.
             value = ""
         day = self._agenda.wording.near(self._archive.browsing.day_of(item)).partition(" ")[0]
         origin = f"#{item.id}，{day}" if item.file_kind is MEMO else f"#{item.id}《{item.title[:16]}》"
@@ -205,10 +212,10 @@ def _subject(question: Question, source: Source, match: Match) -> str | None:
     """What a memo says before the words asked with: 小满 in 小满鞋码33, asked for 鞋码."""
     if source.item and source.item.file_kind is not MEMO:
         return None
-    starts = [span[0] for each in question.clues if each.is_needed for span, _ in each.places(source.reading)]
-    start = min(starts, default=match.facts[0].start)
+    holds = (held(each, source.reading) for each in question.clues if each.is_subject)
+    start = min((span[0] for each in holds for span in each.places), default=match.facts[0].start)
     clues = understood(source.reading.beside((start, start))[0], date.today()).clues
-    return "".join(each.word for each in clues if each.weight and not each.day)
+    return "".join(each.word for each in clues if not each.day)
 
 
 def _passages(text: str, question: Question) -> list[tuple[int, int]]:

@@ -14,7 +14,7 @@ from kairos.facts import times
 from kairos.facts.answers import NOT_FOUND, Answers, listing
 from kairos.facts.correcting import Corrections
 from kairos.facts.cues import kinds, table
-from kairos.facts.matching import matched
+from kairos.facts.evidence import Text, named_by
 from kairos.facts.questions import LONGEST_QUESTION, understood
 from kairos.facts.reading import Reading, read
 from kairos.facts.scanning import Scanner
@@ -53,13 +53,14 @@ class Facts:
     def workers(self) -> list[Worker]:
         return [Worker("facts", self.scanner.step), Worker("facts by model", self.scanner.ask_model)]
 
-    def is_question(self, words: str) -> bool:
-        return words.endswith(("?", "？")) or understood(words, self._archive.browsing.today()).asks
+    def is_question(self, words: str, *, for_a_fact: bool = False) -> bool:
+        asked = understood(words, self._archive.browsing.today())
+        return bool(asked.wants and asked.asking) if for_a_fact else asked.asks or words.endswith(("?", "？"))
 
     def answer(self, question: str, may_read: Callable[[Item], bool] = lambda item: True) -> Receipt:
         words, events, lines = fold(question[:LONGEST_QUESTION]), self._agenda.events, None
         asked = understood(words, self._archive.browsing.today())
-        is_general = not asked.wants and all("@parcel" in e.forms for e in asked.clues if e.is_needed)
+        is_general = not asked.wants and all("@parcel" in e.forms for e in asked.clues if e.is_subject)
         if is_general and re.search(table("asked")["parcels"], words):
             lines = [(each.item, events.line(each)) for each in events.coming() if each.kind == "parcel"]
             if not lines:
@@ -83,7 +84,7 @@ class Facts:
         found: list[Event] = []
         for name in re.split("[和跟、,，]|还有|以及", words):
             question, scores = understood(name, self._archive.browsing.today()), {}
-            if not any(each.weight for each in question.clues):
+            if not question.clues:
                 return coming
             for event in coming:
                 item = self._archive.get(event.item)
@@ -92,8 +93,8 @@ class Facts:
                 said = Reading(f"{item.title}\n{item.note}\n{self._store.text(item)[:2000]}", ())
                 if event.kind == "expiry" and not self._agenda.events.of([item.id])[1:]:
                     codes += f" {said.text[:_A_NOTICE]}"  # It is the item's own thing that expires.
-                match = matched(question, read(f"{day} {codes}", self._archive.browsing.today()), said, [])
-                scores[event] = match.score if match and match.is_answer else 0
+                named = read(f"{day} {codes}", self._archive.browsing.today())
+                scores[event] = named_by(question, Text(named, said))
             found += [each for each, score in scores.items() if score and score == max(scores.values())]
         return list(dict.fromkeys(found))
 

@@ -4,109 +4,113 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cache, cached_property, lru_cache
-from itertools import pairwise
+from functools import cache, cached_property
+from itertools import accumulate, chain, pairwise
 from typing import Literal
 
 from kairos.facts import times
 from kairos.facts.cues import table
-from kairos.facts.reading import CLAUSE, TRIPS, Fact, Reading, Span
 from kairos.text.folding import fold
 
 LONGEST_QUESTION = 100
 Role = Literal["own", "names", "same", "hints", "asks", "empty", "last", "next", "every"]
 """`own` words are in no list of `asked.toml`."""
 
-_GROUPS: dict[str, tuple[Role, float]] = {
-    "names": ("names", 3),
-    "papers": ("same", 0.9),
-    "same": ("same", 2),
-    "hints": ("hints", 1),
-}
-_LATIN = re.compile(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*")
-_PERSON = re.compile(table("asked")["person"].format(table("asked")["surname"]))
-_ASKING = re.compile("[几多哪什啥怎咋谁吗]")
+_GROUPS: dict[str, Role] = {"names": "names", "same": "same", "hints": "hints"}
+_WHOLE = re.compile(
+    r"[a-z0-9]+(?:[-_.][a-z0-9]+)*|" + table("asked")["person"].format(table("asked")["surname"])
+)
+_ASKING = re.compile("多[少久大高重长远宽贵]|[什怎]么|[几哪啥咋谁吗]")
 _LONGEST_WORD = 6
-_BY_ANOTHER_WORD = 0.9
 
 
 @dataclass(frozen=True)
 class Clue:
-    """A word of the question or, of the Chinese words that no list has, one character."""
+    """A word of the question."""
 
     role: Role
     word: str
     forms: tuple[str, ...] = ()
-    """What an item may say for it. For a character, the pairs that it makes with its neighbours."""
-    weight: float = 1.0
+    """What an item may say for it."""
     wants: tuple[str, ...] = ()
+    rank: int = 0
+    """Of two words that want a kind of fact, the one of lower rank counts."""
+    tag: str = ""
+    """Its part of speech, as jieba writes it: n for a noun, nr for a person's name, v for a verb."""
+    at: int = 0
+    pairs: tuple[str, ...] = ()
+    """With the character before it, and with the one after it."""
     day: str = ""
     end_of_leg: int | None = None
     """Of a town: 0 if the owner leaves it, and 1 if they go there."""
 
     @property
-    def is_needed(self) -> bool:
+    def is_subject(self) -> bool:
         return self.role in ("own", "names", "same")
-
-    def places(self, reading: Reading) -> list[tuple[Span, float]]:
-        """Where a reading has it, and how surely."""
-        if self.day:
-            return [((e.start, e.end), 1.0) for e in reading.of("day") if e.means.endswith(self.day)]
-        if self.end_of_leg is not None and reading.kind and reading.kind.name in TRIPS:
-            ends = [[self.word in reading.value(each) for each in leg] for leg in reading.legs]
-            if any(map(any, ends)):
-                cuts = [
-                    0,
-                    *(_between(reading, a[1], b[0]) for a, b in pairwise(reading.legs)),
-                    len(reading.text),
-                ]
-                return [
-                    (span, 1.0)
-                    for span, is_there in zip(pairwise(cuts), ends, strict=True)
-                    if is_there[self.end_of_leg]
-                ]
-        # A model may have labelled a value that the text does not.
-        found = [
-            (e.span, 1.0) for e in reading.of("field") if e.means and any(f in e.means for f in self.forms)
-        ]
-        for form in self.forms:
-            if form[0] != "@":
-                if not all(each in reading.folded for each in form):  # Far cheaper than a search.
-                    continue
-                sure = 1.0 if self.word in form else _BY_ANOTHER_WORD if form[1:] else 0.7
-                # A lone character says little, but with its neighbour it is a word like any other.
-                sure *= 3 if self.role == "own" and self.weight < 1 and len(form) > 1 else 1
-                found += [(each.span(), sure) for each in _pattern(form).finditer(reading.folded)]
-            elif reading.kind and reading.kind.name == form[1:]:
-                found.append(((0, len(reading.text)), 1.0))
-            elif form[1:] not in TRIPS:
-                found += [((each.start, each.end), _BY_ANOTHER_WORD) for each in reading.of(form[1:])]
-        if not found and self.role == "own" and len(self.word) == 1 and self.word in reading.folded:
-            # 北医三院 is short for a longer name.
-            apart = "|".join(
-                f"{a}[一-鿿]{{1,3}}{b}|{b}{a}" for a, b in (map(re.escape, e) for e in self.forms if e[1:])
-            )
-            found = [(each.span(), 0.7) for each in re.finditer(apart, reading.folded)] if apart else []
-        return found
 
 
 @dataclass(frozen=True)
 class Question:
     text: str
-    clues: list[Clue] = field(default_factory=list)
+    words: list[Clue] = field(default_factory=list)
     wants: tuple[str, ...] = ()
 
     def has(self, role: Role) -> bool:
-        return any(each.role == role for each in self.clues)
+        return any(each.role == role for each in self.words)
+
+    @cached_property
+    def clues(self) -> list[Clue]:
+        """The words that an item may hold."""
+        return [each for each in self.words if each.forms or each.day]
 
     @property
     def asks(self) -> bool:
         """Whether it is more than words to search for."""
-        return bool(self.wants or self.has("every") or _ASKING.search(self.text))
+        return bool(self.wants or self.has("every") or self.asking)
+
+    @cached_property
+    def asking(self) -> re.Match[str] | None:
+        return next(reversed(list(_ASKING.finditer(self.text))), None)
 
     @property
-    def wants_figure(self) -> bool:
-        return not self.wants and bool(re.search("多少|多[久大高重长远宽]|几|号$", self.text))
+    def want(self) -> str:
+        return self.wants[0] if self.wants else ""
+
+    @cached_property
+    def forms(self) -> list[str]:
+        """How it asks, from the general to the particular."""
+        asking, last = self.asking[0] if self.asking else "", self.clues[-1].word if self.clues else ""
+        following = self.text[self.asking.end() :][:1] if self.asking else ""
+        return [
+            f"wants {self.want}",
+            f"asks {self.want or asking}",
+            f"{asking}+{following}",
+            f"last {last}",
+            f"ends {last[-1:]}",
+        ]
+
+    @cached_property
+    def traits(self) -> dict[Clue, tuple[str, str, str, str]]:
+        """What each word shares with words that training never saw: its sort and its position."""
+        subjects = [each for each in self.clues if each.is_subject]
+        asked_at, traits = self.asking.start() if self.asking else len(self.text), {}
+        for clue in self.clues:
+            end, tag = clue.at + len(clue.word), clue.tag if clue.tag[0] == "n" else clue.tag[0]
+            order = "first" * (clue in subjects[:1]) + "last" * (clue in subjects[-1:])
+            side = "after" if clue.at > asked_at else "next" if asked_at - end < 2 else "before"
+            traits[clue] = (
+                f"{clue.role} {min(len(clue.word), 3)}",
+                f"{clue.role} {tag} {len(clue.word) > 1}",
+                f"{order} {side} {bool(self.wants)} {clue.is_subject}",
+                f"{order} {tag[0]} {self.text.startswith('的', end)} {self.text.endswith('的', 0, clue.at)}",
+            )
+        return traits
+
+    @cached_property
+    def unit(self) -> str:
+        """The 桶 of 订了几桶."""
+        counted = re.search(r"(?:几|多少)[个号]?(\w)", self.text)
+        return counted[1] if counted else ""
 
     @cached_property
     def whose(self) -> Literal["own", "another", ""]:
@@ -127,41 +131,29 @@ class Question:
         return {kind: [clause for kinds, _, clause in rows if kind in kinds.split()] for kind in self.wants}
 
     @cached_property
-    def focus(self) -> list[Clue]:
-        """With no kind of fact to go by, the last word is the thing asked for: 血型 in 小满的血型."""
-        asking = (
-            e
-            for e in self.clues
-            if e.is_needed
-            or f"怎么{e.word}" in self.text
-            or re.search(f"{re.escape(e.word)}[什啥]", self.text)
-        )
-        last = [each for each in asking if each.weight >= 1 and each.role != "names"][-2:] * (not self.wants)
-        return last if last and last[-1].role == "own" and len(last[-1].word) == 1 else last[-1:]
-
-    @cached_property
     def lookups(self) -> list[tuple[str, ...]]:
         """For the index: any one word of each will do."""
-        pairs = [(form,) for each in self.clues if each.role == "own" for form in each.forms]
-        listed = (each.forms for each in self.clues if each.role != "own" and not each.day)
-        words = [tuple(e for e in forms if len(e) > 1 and e[0] != "@") for forms in listed]
-        return list(filter(None, dict.fromkeys([*pairs, *words])))
+        words = [
+            tuple(e for e in each.forms if e[0] != "@" and (e[1:] or e == each.word)) for each in self.clues
+        ]
+        own = (e.word for e in self.clues if e.is_subject and not e.word.isascii())
+        parts = [*chain(*(each.pairs for each in self.clues if len(each.word) == 1)), *chain(*own)]
+        return list(filter(None, dict.fromkeys([*words, *((each,) for each in parts)])))
 
 
 def understood(question: str, today: date) -> Question:
-    text = re.sub(r"(\w)[不没]\1", r" ", _without_asides(fold(question[:LONGEST_QUESTION]))).strip("?!。 ")
-    for pattern, words in table("asked")["rewrites"].items():
-        text = re.sub(pattern, words, text)
-    clues = []
+    text = re.sub(r"(\w)[不没]\1", r"\1吗", _without_asides(fold(question[:LONGEST_QUESTION]))).strip("?!。 ")
+    for pattern, put in table("asked")["rewrites"].items():
+        text = re.sub(pattern, put, text)
+    words = []
     for start, end, day in times.days_in(text, today):
         # 昨天 is as often when a thing was sent, and 1月5日 is of any year.
-        is_written = bool(re.search("[月/-]", text[start:end]))
-        clues.append(Clue("names" if is_written else "hints", text[start:end], (), 3, day=day[-5:]))
+        role: Role = "names" if re.search("[月/-]", text[start:end]) else "hints"
+        words.append(Clue(role, text[start:end], tag="Day", at=start, day=day[-5:]))
         text = text[:start] + " " * (end - start) + text[end:]
-    clues += _cut(text)
-    order = list(_lexicon().values())
-    asks = [each for each in clues if each.wants]
-    return Question(text, clues, min(asks, key=order.index).wants if asks else ())
+    words = sorted([*words, *_clues(text)], key=lambda each: each.at)
+    asking = min((each for each in words if each.wants), key=lambda each: each.rank, default=None)
+    return Question(text, words, asking.wants if asking else ())
 
 
 def _without_asides(text: str) -> str:
@@ -171,91 +163,79 @@ def _without_asides(text: str) -> str:
     return " ".join(kept if any(map(_ASKING.search, kept)) else clauses)
 
 
-def _cut(text: str) -> Iterator[Clue]:
-    """Longer words are taken first, wherever they stand."""
-    lexicon, rest = (
-        _lexicon(),
-        re.sub(f"{_LATIN.pattern}|{_PERSON.pattern}", lambda it: " " * len(it[0]), text),
+def _clues(text: str) -> Iterator[Clue]:
+    words = _cut(text)
+    tags, guessed = (
+        [tag for word, tag in parts_of_speech(text, guess=e) for _ in word] for e in (False, True)
     )
-    persons = {each.start(): each[0] for each in _PERSON.finditer(text)}
-    words = {each.start(): each[0] for each in _LATIN.finditer(text)}
-    for size in range(_LONGEST_WORD, 0, -1):
+    for at, word in words.items():
+        end = at + len(word)
+        is_name = _WHOLE.fullmatch(word) and re.match(r"[a-z]+\d\d|[一-鿿]", word)
+        clue = _lexicon().get(word) or Clue("names" if is_name else "own", word, (word,))
+        if word in _cities() or tags[at] == "ns":
+            is_left = text[:at].endswith("从") or re.match(".?(?:出发|起飞|[到去回飞])", text[end:])
+            is_reached = re.search("[去到回飞往]$", text[:at])
+            clue = replace(clue, end_of_leg=1 if is_reached else 0 if is_left else None)
+        longer = (text[max(0, at - 1) : end], text[at : end + 1])
+        pairs = tuple(
+            each
+            for each in longer
+            if each != word and not re.search(r"^[\W的了是在]|[\W的了是在几多]$", each)
+        )
+        # A lone character may be a part of a name that the dictionary lacks.
+        is_named = len(word) == 1 and guessed[at] in ("nr", "nrt", "nz", "ns")
+        yield replace(clue, at=at, pairs=pairs, tag=guessed[at] if is_named else tags[end - 1])
+
+
+def _cut(text: str) -> dict[int, str]:
+    """The longest listed words that split none of a dictionary's, and then the dictionary's, by position."""
+    lexicon = _lexicon()
+    edges = {0, *accumulate(len(word) for word, _ in parts_of_speech(text, guess=False))}
+    edges |= {at for each in re.finditer("几|多少|哪|啥|什么", text) for at in each.span()}
+    # The 单一 of 那单一共 is no word.
+    edges |= {
+        at for at in range(2, len(text) - 1) if {text[at - 2 : at], text[at : at + 2]} <= lexicon.keys()
+    }
+    words = {each.start(): each[0] for each in _WHOLE.finditer(text)}
+    rest = _WHOLE.sub(lambda it: " " * len(it[0]), text)
+    for size in range(_LONGEST_WORD, 1, -1):
         for at in range(len(rest) - size + 1):
-            word = rest[at : at + size]
-            if (word in lexicon and "@end" not in lexicon[word].forms * bool(_ASKING.search(word))) or (
-                size == 1 and word.isalpha()
-            ):
+            clue = lexicon.get(word := rest[at : at + size])
+            if clue and len({at, at + size} & edges) > (size < 3 and not clue.wants):
                 words[at], rest = word, rest[:at] + " " * size + rest[at + size :]
-    own = {at for at, word in words.items() if word not in lexicon and not word.isascii()}
-    units = {at for at in own if text[at - 1 : at] == "几"}
-    yield from (Clue("names", each, (each,), len(each)) for each in persons.values())
-    for at, word in sorted(words.items()):
-        clue, beside = lexicon.get(word), at not in units and bool({at - 1, at + len(word)} & own - units)
-        # The 车 of 电动车 is no train, and 电话手表 asks for no number.
-        if at in own or (clue and len(word) == 1 and beside and (clue.role == "same" or word in "号码")):
-            pairs = (text[:at].rstrip("的了")[-1:] + word, text[at : at + 2])
-            forms = tuple(each for each in pairs if re.fullmatch(r"[^\W的了是在几多]{2}", each))
-            yield Clue("own", word, forms if beside else (*forms, word), 1 if beside else 0.4)
-        elif clue and clue.wants and {at + len(word), at + len(word) + 1} <= own and not _ASKING.search(word):
-            yield Clue("same", word, (word,), 2)
-        elif clue and clue.role in ("hints", "same") and words.get(at + len(word)) in ("号", "码"):
-            yield Clue("same", word, tuple(word + e for e in ("号", "码", "编号", "序号", "(", ":")), 2)
-        elif clue and clue.role == "names":
-            is_left = text[:at].endswith("从") or re.match(
-                ".?(?:出发|起飞|[到去回飞])", text[at + len(word) :]
-            )
-            yield replace(
-                clue, end_of_leg=1 if re.search("[去到回飞往]$", text[:at]) else 0 if is_left else None
-            )
-        elif clue:
-            yield clue
-        else:
-            is_code = len(word) > 2 and re.match(r"[a-z]+\d", word)
-            yield Clue("names" if is_code else "own", word, (word,), min(len(word), 3))
-    # A hint may share a character with another word, as 点到 does in 几点到.
-    yield from (
-        e
-        for word, e in lexicon.items()
-        if e.role == "hints" and word[1:] and word in text and word not in words.values()
-    )
+    for start, end in pairwise(sorted(edges)):
+        words |= {start + each.start(): each[0] for each in re.finditer(r"\w+", rest[start:end])}
+    return words
+
+
+def parts_of_speech(text: str, *, guess: bool = True) -> list[tuple[str, str]]:
+    """Each word with its tag. With `guess`, characters that the dictionary leaves over may form words."""
+    import rjieba  # Its dictionary takes 40 MB, which only a question needs.
+
+    return list(rjieba.tag(text, hmm=guess))
+
+
+@cache
+def _cities() -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", table("printed")["parts"]["city"]))
 
 
 @cache
 def _lexicon() -> dict[str, Clue]:
     listed, clues = table("asked"), {}
-    for words, answers in listed["asks"].items():
+    for rank, (words, answers) in enumerate(listed["asks"].items()):
         wants, _, beside = answers.partition(">")
         for word in words.split():
-            clues[word] = Clue("asks", word, (word, *beside.split()), 1, tuple(wants.split()))
-    for name, (role, weight) in _GROUPS.items():
+            clues[word] = Clue("asks", word, (word, *beside.split()), tuple(wants.split()), rank)
+    for name, role in _GROUPS.items():
         for group in listed[name].strip().splitlines():
-            clue = Clue(role, "", tuple(group.replace(">", "").split()), weight)
-            clues |= {e: replace(clue, word=e) for e in group.partition(">")[0].split() if e not in clues}
-    for role, alone in (
-        ("names", table("printed")["parts"]["city"]),
-        ("same", listed["things"]),
-        ("hints", listed["doings"]),
-    ):
-        clues |= {
-            e: Clue(role, e, (e,), 1 if role == "hints" else 3)
-            for e in re.findall(r"\w+", alone)
-            if e not in clues
-        }
+            for word in group.partition(">")[0].split():
+                known = clues.get(word, Clue(role, word, (word,)))
+                clues[word] = replace(
+                    known, forms=(*dict.fromkeys([*known.forms, *group.replace(">", "").split()]),)
+                )
+    clues |= {each: Clue("names", each, (each,)) for each in _cities() if each not in clues}
+    clues |= {each: Clue("same", each, (each,)) for each in listed["things"].split() if each not in clues}
     for other in ("last", "next", "every", "empty"):
-        clues |= {each: Clue(other, each, weight=0) for each in listed[other].split() if each not in clues}
+        clues |= {each: Clue(other, each) for each in listed[other].split() if each not in clues}
     return clues
-
-
-def _between(reading: Reading, arrival: Fact, departure: Fact) -> int:
-    """Where a further leg begins: at its number, or else with the clause of its first station."""
-    numbers = (each.start for each in reading.of(*TRIPS) if arrival.end <= each.start < departure.start)
-    start = next(numbers, departure.start)
-    return max(arrival.end, reading.around((start, start), CLAUSE + " ")[0])
-
-
-@lru_cache(2048)
-def _pattern(form: str) -> re.Pattern[str]:
-    """OCR adds blanks. A number or a short Latin word must stand whole."""
-    edge = r"\d" if form.isdigit() else "[a-z]" if form.isascii() and len(form) < 4 and form.isalpha() else ""
-    body = r"\s?".join(map(re.escape, form))
-    return re.compile(f"(?<!{edge})0?{body}(?!{edge})" if edge else body)

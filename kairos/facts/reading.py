@@ -16,6 +16,9 @@ TRIPS = ("train", "flight")
 _A_SLIP = 1500
 """What tells an item's kind stands within this many characters of its start."""
 _REACH = 200
+_FIGURE = re.compile(
+    r"[a-z]*\d(?:[\d.’/a-z-]*[\da-z])?|[一两二三四五六七八九十半][一两二三四五六七八九十百千万半毛块]*"
+)
 
 Span = tuple[int, int]
 
@@ -32,6 +35,9 @@ class Fact(NamedTuple):
     @property
     def span(self) -> Span:
         return self.start, self.end
+
+    def overlaps(self, other: "Fact") -> bool:
+        return self.start < other.end and other.start < self.end
 
 
 @dataclass(frozen=True)
@@ -66,6 +72,19 @@ class Reading:
     def is_advert(self) -> bool:
         selling, own = (len(set(cue(each).findall(self.folded))) for each in ("advert", "own"))
         return selling >= 2 + 2 * own + len(self.text) // 300
+
+    @cached_property
+    def clauses(self) -> list[Fact]:
+        """Each as a fact of the kind `line`. In a row, a further label begins another."""
+        found = re.finditer(rf"(?:(?! [^\s:\d]{{2,8}}:)[^{CLAUSE}])+", self.folded)
+        return [Fact(*each.span(), "line") for each in found if re.search(r"\w", each[0])]
+
+    @cached_property
+    def figures(self) -> list[Fact]:
+        """The numbers that are in no time, phone number or the like, as facts of the kind `figure`."""
+        taken = self.of("day", "clock", *(each for each in table("printed")["exact"] if each != "amount"))
+        found = (Fact(*each.span(), "figure") for each in _FIGURE.finditer(self.folded))
+        return [e for e in found if not any(map(e.overlaps, taken))]
 
     def of(self, *wanted: str) -> list[Fact]:
         return [each for each in self.facts if each.kind in wanted]

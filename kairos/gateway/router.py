@@ -136,9 +136,12 @@ class Router:
 
     def _act_on(self, said: Said, text: str, understood: Understood) -> None:
         if understood.may_be_a_question:
-            with suppress(Refusal):
+            try:
                 self._run(said, [look_up(question=text)])
                 return
+            except Refusal:  # A question for a time, a price or the like is no note, and needs no model.
+                if not understood.requests and self.facts.is_question(text, for_a_fact=True):
+                    raise
         if understood.is_sure:
             try:
                 self._run(said, understood.requests)

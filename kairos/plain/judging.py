@@ -99,7 +99,7 @@ class Judge:
         # What may be a note must not be lost to a no.
         may_be_a_note = keeping > (0.15 if _is_asked_for(parse) else 0.01) or parse["other"]
         is_kept = bool(may_be_a_note) and (keeping > 0.5 or not step.is_grounded)
-        asks = bool(re.search("哪|什么|多少|啥", self.message))
+        asks = bool(re.search("[哪啥咋几]|什么|多少", self.message))
         return replace(
             known, requests=step.requests, question=proposal, is_kept=is_kept, may_be_a_question=asks
         )

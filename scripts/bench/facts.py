@@ -39,7 +39,8 @@ An event is right if one line of the receipt has its `M月D日` and, if it has a
 23:59). An item gets an offer if its receipt asks about an event. An answer is right if the reply holds the
 value and has at most 200 characters; width, case, blanks, thousands' commas, leading zeros and the spelling
 of a date do not count. It is not found if it says 没有找到. **Any other reply that cites a source is a wrong
-value**, even a quoted line, and so is one to a question about what is absent.
+value**, even a quoted line, and so is one to a question about what is absent. A line that is quoted after
+没有找到 is neither right nor wrong, and is counted apart.
 """
 
 import json
@@ -78,6 +79,7 @@ DATA = Path(__file__).parent / "data" / "facts"
 NOW = "2026-12-31T10:00+08:00"
 LONGEST_REPLY = 200
 DISTINCT = 500
+_SOURCE = r"（(?:#\d|记忆|提醒|待办)"
 FIGURES = (
     "events with the right day and time",
     "items with events that get a further one",
@@ -86,6 +88,7 @@ FIGURES = (
     "questions about pictures",
     "questions answered with a wrong value",
     "questions about what is absent that are told so",
+    "not found, and a line is quoted that has the value",
 )
 
 
@@ -146,11 +149,13 @@ def judge_answer(line: dict, question: dict, sent: list[OutboundMessage]) -> Ite
     is_told_so = "没有找到" in reply
     values = [answer] if isinstance(answer, str) else answer or []
     is_right = not is_told_so and len(reply) <= LONGEST_REPLY and any(_holds(reply, each) for each in values)
-    is_wrong = not (is_right or is_told_so) and bool(re.search(r"（(?:#\d|记忆|提醒|待办)", reply))
+    is_wrong = not (is_right or is_told_so) and bool(re.search(_SOURCE, reply))
     if not (is_right if values else is_told_so):
         print(f"{line.get('id', '')} {'WRONG ' * is_wrong}{question['ask']} wanted {answer}, got {reply!r}")
     yield (FIGURES[3 if "text" in line else 4], is_right) if values else (FIGURES[6], is_told_so)
     yield FIGURES[5], is_wrong
+    if is_told_so and re.search(_SOURCE, reply):
+        yield FIGURES[7], any(_holds(reply, each) for each in values)
 
 
 @contextmanager

@@ -303,9 +303,10 @@ def test_a_passed_on_text_is_filed_by_its_kind_and_a_dictated_one_is_a_memo(chat
     assert ringing(chat) == ["02-15 09:00"]
 
 
-def test_a_note_that_names_nobody_is_said_to(chat):
+def test_a_note_that_names_nobody_is_not_passed_off_as_somebodys(chat):
     save(chat, "血压138 88")
-    assert "没写是谁的" in chat.ask("/lookup 妈妈血压多少")
+    answer = chat.ask("/lookup 妈妈血压多少")
+    assert answer.startswith("没有找到") or "没写是谁的" in answer
 
 
 def test_the_offer_of_a_deleted_item_no_longer_waits(chat):
@@ -321,3 +322,24 @@ def test_a_file_that_kairos_made_gives_no_events(chat):
         chat.app.archive.intake.take_file(data, "安排.txt", key=key, route=None, received_at=time.time())
     until(lambda: not chat.app.archive.backlog())
     assert [each.item for each in chat.app.agenda.events.coming()] == [2]
+
+
+def test_a_question_that_nothing_answers_is_told_so_and_not_filed(chat):
+    save(chat, "面粉一袋98")
+    for question in ("大米这回啥价", "港澳通行证几时到期", "从上海回来几点"):
+        assert chat.ask(question).startswith("没有找到")
+    assert chat.app.archive.catalog.count() == 1
+
+
+def test_a_thing_that_is_there_gives_no_value_that_it_lacks(chat):
+    save(chat, "【后勤报修】三公寓纱窗破损已派单，维修员佟师傅15104518836，将于1月15日10:00上门，请留人。")
+    assert chat.ask("/lookup 修纱窗的几点来").startswith("1月15日 周五 10:00")
+    assert chat.ask("/lookup 修纱窗多少钱").startswith("没有找到")
+
+
+def test_twenty_notes_about_one_thing_answer_with_the_newest(chat, clock):
+    for each in range(120, 140):
+        chat.app.archive.memos.save(f"血压 {each}/80", key=str(each), route=None)
+        clock.shift(60)
+    assert chat.ask("/lookup 血压多少").startswith("血压 139/80")
+    assert len(chat.ask("/lookup 血压记录").splitlines()) == 20

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from kairos.facts.evidence import Text
 from kairos.facts.layout import laid_out, page_at
 from kairos.facts.matching import matched, quote
 from kairos.facts.noticing import noticed
@@ -180,8 +181,8 @@ def test_whatever_is_found_stands_in_the_text(text, asked):
     reading = read(laid_out(of_text(text), is_typed=False), TODAY)
     assert all(0 <= each.start < each.end <= len(reading.text) for each in reading.facts)
     noticed(reading, 1, "", TODAY, ZONE)
-    match = matched(understood(asked, TODAY), reading, Reading("", ()), [])
-    for fact in match.facts if match else ():
+    matches = matched(understood(asked, TODAY), [Text(reading, Reading("", ()))])[1]
+    for fact in (each for match in matches for each in match.facts):
         assert quote(reading, fact, 40).strip("…") in " ".join(reading.text.split())
 
 
@@ -236,18 +237,18 @@ def test_an_event_ends_when_its_text_says(text, end):
 
 def answer_in(text, asked, title=""):
     reading = read(text, TODAY)
-    match = matched(understood(asked, TODAY), reading, Reading(title, ()), [])
-    return [reading.value(each) for each in match.facts] if match and match.is_answer else []
+    verdict, matches = matched(understood(asked, TODAY), [Text(reading, Reading(title, ()))])
+    return [reading.value(each) for each in matches[0].facts] if verdict == "answer" else []
 
 
 @pytest.mark.parametrize(
     ("text", "asked", "values"),
     [
         ("爸爸血压160 100", "我的血压多少", []),
-        ("爸爸血压160 100", "告诉我血压多少", ["爸爸血压160 100"]),
+        ("爸爸血压160 100", "告诉我血压多少", ["160"]),
         ("小满鞋码34", "我鞋码多少", []),
-        ("小满鞋码34，我的鞋码38", "我鞋码多少", ["我的鞋码38"]),
-        ("空腹血糖6.1", "我的血糖多少", ["空腹血糖6.1"]),
+        ("小满鞋码34，我的鞋码38", "我鞋码多少", ["38"]),
+        ("空腹血糖6.1", "我的血糖多少", ["6.1"]),
         ("聚餐的餐费请于1月6日17:00前交给小李", "聚餐几点", []),
         ("请于1月6日17:00前交餐费360元", "聚餐几点", []),
         ("请于1月6日17:00前交餐费360元", "餐费几点前交", ["17:00"]),
