@@ -143,7 +143,8 @@ class Answers:
     def _worded(
         self, question: Question, source: Source, match: Match, room: int, *, is_sure: bool = True
     ) -> str:
-        reading, item, (fact, *others) = source.reading, source.item, match.facts
+        facts = match.facts if is_sure else match.facts[:1]
+        reading, item, (fact, *others) = source.reading, source.item, facts
         words = f"{item.title}\n{reading.folded}" if item else reading.folded
         is_nobodys = (
             len(reading.text) < A_NOTE
@@ -153,7 +154,7 @@ class Answers:
         whose = "，没写是谁的" * (question.whose == "another" and is_nobodys)
         if not item:
             return f"{quote(reading, fact, room)}（{source.name}{whose}）"
-        value, event = " 或 ".join(map(reading.value, match.facts)), self._event_at(source, fact)
+        value, event = " 或 ".join(map(reading.value, facts)), self._event_at(source, fact)
         state = _STATES.get("".join({each.state for each in source.events}), "")
         moved = self._agenda.events.successors([event]) if event else []
         for now in moved or (each for each in source.successors if value in each.what + each.detail):
@@ -180,8 +181,8 @@ class Answers:
         if number := page_at(source.whole, source.start + fact.start):
             page = self._archive.originals.content(item.id).pages[number - 1]
             origin += page.name * page.is_numbered
-        room = max(24, room - len(origin) - len(value) - 4) // len(match.facts)
-        said = "；".join(dict.fromkeys(quote(reading, each, room) for each in match.facts))
+        room = max(24, room - len(origin) - len(value) - 4) // len(facts)
+        said = "；".join(dict.fromkeys(quote(reading, each, room) for each in facts))
         is_plain = not value or (value in said and len(said) < len(value) + 24)
         return f"{'' if is_plain else f'{value}｜'}{said}（{origin}{state}{whose}）"
 

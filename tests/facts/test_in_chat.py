@@ -343,3 +343,9 @@ def test_twenty_notes_about_one_thing_answer_with_the_newest(chat, clock):
         clock.shift(60)
     assert chat.ask("/lookup 血压多少").startswith("血压 139/80")
     assert len(chat.ask("/lookup 血压记录").splitlines()) == 20
+
+
+def test_a_question_about_one_payment_gets_no_total_of_all_bills(chat):
+    chat.ask("/spent 打车 38")
+    assert "38" not in chat.ask("鸿达打过来多少钱")
+    assert "38" in chat.ask("一共多少钱")

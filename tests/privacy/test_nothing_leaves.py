@@ -242,7 +242,7 @@ def test_a_marked_item_is_hidden_in_the_lists_of_bills_and_reminders_too(assista
         assistant.ask(command)
     model.requests.clear()
     lists = ("sum_bills", {}), ("sum_bills", {"query": "按商家"}), ("list_agenda", {})
-    assistant.script(calls(*lists), lambda it: it.last)
+    assistant.script(calls(*lists), lambda it: it.last.rpartition("就诊")[2])
     assert "康宁" in assistant.ask("最近怎么样")
     assert not any(words in sent_to(model) for words in ("男科", "¥863", "¥974", "康宁"))
     assistant.ask("/unsecret 1 2")
