@@ -1,6 +1,8 @@
 """`kairos run`, `kairos page` and `kairos undo`."""
 
+import ctypes
 import gc
+import platform
 import signal
 import time
 from contextlib import suppress
@@ -13,6 +15,7 @@ from kairos.cli.context import carry_out, chosen_home
 commands = typer.Typer()
 
 LAST_EXTRACTION_SECONDS = 1.5
+_M_ARENA_MAX = -8
 
 
 @commands.command()
@@ -21,6 +24,8 @@ def run(context: typer.Context) -> None:
     signals: SimpleQueue[int] = SimpleQueue()  # unlike an event, it is safe to use in a signal handler
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: signals.put(number))
+    if platform.libc_ver()[0] == "glibc":  # It would give the threads heaps of their own: 10 MB in all.
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     gc.disable()  # what start-up makes is nearly all kept, so looking through it for garbage is wasted
     from kairos.cli.daemon import Daemon
     from kairos.cli.first_run import announce

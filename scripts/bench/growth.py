@@ -16,7 +16,6 @@ from scripts.bench._progress import report, track
 from scripts.bench._stage import reply_seconds, stage
 from tests.assistant import Assistant
 from tests.calling import Actions
-from tests.waiting import until
 
 WARM_UP, SIZES = 3, (100, 1000)
 REPEATS = 5
@@ -90,7 +89,8 @@ def _send_pile(assistant: Assistant, size: int) -> None:
     with assistant.app.db.write():
         for number in range(size):
             assistant.app.owner.outbox.send(f"{number} 号：{_name(number) * 20}", kind=Kind.NOTICE)
-    until(lambda: f"{size - 1} 号" in assistant.wechat.shown[-1].text, 600)
+    while not any(f"{size - 1} 号" in each for each in assistant.wechat.texts):
+        _say(assistant, "你好")  # Each message of the owner's allows ten more sends.
 
 
 def _seconds(job: Callable[[], object]) -> float:
