@@ -138,6 +138,7 @@ def _meant(facts: Facts, ids: list[int], which: str, usual: list[Event]) -> list
     named = facts.events(which, ids) if ids or which.strip() else usual
     if chosen := [each for each in named if each in usual and not ids] or named:
         return chosen
+    where = "".join(f"#{each} " for each in ids) or "日程"
     raise Refusal(
-        f"日程里没有找到“{which.strip()[:20]}”。" if which.strip() else "没有找到还没过的日程或快递。"
+        f"{where}里没有" + (f"找到“{which.strip()[:20]}”。" if which.strip() else "还没过的安排或快递。")
     )

@@ -28,9 +28,9 @@ LONGEST_ANSWER = 150
 MOST_LINES = 50
 NOT_FOUND = "没有找到。"
 _COMPARED, _MOST_LONG, _MOST_SHOWN = 24, 6, 3
-_AN_ASIDE = 110
+_AN_ASIDE, _BESIDE_A_VALUE = 110, 56
 _WHOLE, _PASSAGE, _PASSAGES = 2000, 300, 3
-_STATES = {"ended": "，已取消或改期", "done": "，已了结"}
+_STATES = {"ended": "已取消：", "done": "已了结："}
 _read = lru_cache(1024)(read)
 
 
@@ -155,7 +155,9 @@ class Answers:
         if not item:
             return f"{quote(reading, fact, room)}（{source.name}{whose}）"
         value, event = " 或 ".join(map(reading.value, facts)), self._event_at(source, fact)
-        state = _STATES.get("".join({each.state for each in source.events}), "")
+        state = (
+            "已改期：" if source.successors else _STATES.get("".join({e.state for e in source.events}), "")
+        )
         moved = self._agenda.events.successors([event]) if event else []
         for now in moved or (each for each in source.successors if value in each.what + each.detail):
             return f"已改期：{self._agenda.events.line(now)}"
@@ -177,14 +179,15 @@ class Answers:
         elif item.secret:  # A value could be a part of the secret.
             value = ""
         day = self._agenda.wording.near(self._archive.browsing.day_of(item)).partition(" ")[0]
-        origin = f"#{item.id}，{day}" if item.file_kind is MEMO else f"#{item.id}《{item.title[:16]}》"
+        origin = f"#{item.id}，{day}存" if item.file_kind is MEMO else f"#{item.id}《{item.title[:16]}》"
         if number := page_at(source.whole, source.start + fact.start):
             page = self._archive.originals.content(item.id).pages[number - 1]
             origin += page.name * page.is_numbered
         room = max(24, room - len(origin) - len(value) - 4) // len(facts)
+        room = min(room, _BESIDE_A_VALUE) if value else room
         said = "；".join(dict.fromkeys(quote(reading, each, room) for each in facts))
         is_plain = not value or (value in said and len(said) < len(value) + 24)
-        return f"{'' if is_plain else f'{value}｜'}{said}（{origin}{state}{whose}）"
+        return f"{state}{'' if is_plain else f'{value}｜'}{said}（{origin}{whose}）"
 
 
 def listing(lines: Sequence[tuple[int, str]], words: str = "") -> Receipt:

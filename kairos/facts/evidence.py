@@ -117,10 +117,8 @@ def named_by(question: Question, text: Text) -> float:
     unmet = [each for each in subjects if not text.holds(each).is_whole]
     if any(each.role == "names" for each in unmet) or 3 * _size(unmet) > _size(subjects):
         return 0
-    return sum(
-        _size(e for e in question.clues if held(e, part).is_whole)
-        for part in (text.title, *[text.reading] * 2)
-    )
+    parts = (text.title, text.reading, text.reading)
+    return sum(len(each.word) * held(each, part).sure for each in question.clues for part in parts)
 
 
 def _size(clues: Iterable[Clue]) -> int:

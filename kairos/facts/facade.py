@@ -8,6 +8,7 @@ from datetime import date
 from kairos.agenda import Agenda
 from kairos.agenda.events import Event
 from kairos.archive import Archive, Item, Scope
+from kairos.archive.kinds.memo import MEMO
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.facts import times
@@ -60,11 +61,12 @@ class Facts:
     def answer(self, question: str, may_read: Callable[[Item], bool] = lambda item: True) -> Receipt:
         words, events, lines = fold(question[:LONGEST_QUESTION]), self._agenda.events, None
         asked = understood(words, self._archive.browsing.today())
-        is_general = not asked.wants and all("@parcel" in e.forms for e in asked.clues if e.is_subject)
+        is_general = asked.want in ("", "pickup") and all(
+            "@parcel" in e.forms for e in asked.clues if e.is_subject
+        )
         if is_general and re.search(table("asked")["parcels"], words):
-            lines = [(each.item, events.line(each)) for each in events.coming() if each.kind == "parcel"]
-            if not lines:
-                return listing([], "没有待取的快递。")
+            waiting = [(each.item, events.line(each)) for each in events.coming() if each.kind == "parcel"]
+            lines = waiting or (None if asked.wants else [(0, "没有待取的快递。")])
         elif re.search(table("asked")["diary"], words):
             with suppress(Refusal):  # A day to come is a question like any other.
                 period = periods.take(words, self._agenda.wording.now())[0]
@@ -88,7 +90,7 @@ class Facts:
                 return coming
             for event in coming:
                 item = self._archive.get(event.item)
-                codes = " ".join([event.what, event.detail, *kinds()[event.kind].called.split()])
+                codes = " ".join([event.what, *kinds()[event.kind].called.split()])
                 day = f"{self._agenda.wording.local(event.at):%Y-%m-%d}" if event.at else ""
                 said = Reading(f"{item.title}\n{item.note}\n{self._store.text(item)[:2000]}", ())
                 if event.kind == "expiry" and not self._agenda.events.of([item.id])[1:]:
@@ -106,14 +108,19 @@ class Facts:
         rows = [(wording.local(each.at or 0).date(), each.item, each.what) for each in happened]
         # A bill is dated by the day that is printed on it, and its title holds its amount.
         dated = self._archive.browse(Scope("", period.since, period.until, dated=True), limit=200)
-        has_event = {each.item for each in events.of([item.id for item in dated]) if each.at}
+        days = {each: self._archive.browsing.day_of(each, dated=True) for each in dated}
+        # A memo may tell of an earlier day.
+        memos = [e for e in self._archive.browse(Scope("", period.since), limit=200) if e.file_kind is MEMO]
+        readings = self._store.readings(memos, self._store.texts(memos))
+        for memo in memos:
+            told = (date.fromisoformat(each.means) for each in readings[memo.id].of("day")[:1])
+            days[memo] = min([self._archive.browsing.day_of(memo, dated=True), *told])
+        has_event = {each.item for each in events.of([item.id for item in days]) if each.at}
         rows += [
-            (self._archive.browsing.day_of(e, dated=True), e.id, e.title)
-            for e in dated
-            if e.id not in has_event
+            (day, e.id, e.title.removeprefix(f"{day} ")) for e, day in days.items() if e.id not in has_event
         ]
         for said, text in self._memory.episodes(start):
             named = times.days_in(fold(text), day := wording.local(said).date())
-            if period.since <= (day := date.fromisoformat(named[0][2]) if named else day) <= period.until:
-                rows.append((day, 0, text[:60]))
+            rows.append((date.fromisoformat(named[0][2]) if named else day, 0, text[:60]))
+        rows = [each for each in rows if period.since <= each[0] <= period.until]
         return [(n, f"{wording.near(day)} {what}{f'（#{n}）' * bool(n)}") for day, n, what in sorted(rows)]

@@ -48,13 +48,15 @@ def held(clue: Clue, reading: Reading) -> Held:
         return Held("same" if days else "none", days)
     if clue.end_of_leg is not None and (legs := _legs(word, clue.end_of_leg, reading)):
         return legs
+    kinds = [each[1:] for each in clue.forms if each[0] == "@"]
+    if reading.kind and reading.kind.name in {*TRIPS} - {*kinds} and {*TRIPS} & {*kinds}:
+        return Held("rival")
     # A model may have labelled a value that the text does not.
     labelled = tuple(e.span for e in reading.of("field") if e.means and any(f in e.means for f in clue.forms))
     if joined := tuple(each for pair in clue.pairs for each in _places(pair, text)):
         return Held("joined", joined[:_MOST_PLACES])
     same = labelled + _places(word, text)
     alike = tuple(e for form in clue.forms if form != word and form[0] != "@" for e in _places(form, text))
-    kinds = [each[1:] for each in clue.forms if each[0] == "@"]
     shaped = tuple(each.span for each in reading.of(*kinds) if each.kind not in TRIPS) if kinds else ()
     if same or alike:
         return Held("same" if same else "alike", (same + alike + shaped)[:_MOST_PLACES])

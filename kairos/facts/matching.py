@@ -68,7 +68,11 @@ def _match(evidence: Evidence) -> Match | None:
 
     signs, reading = list(evidence.signs()), evidence.text.reading
     shared = odds(signs, "stretch")
-    if not (each_odds := {e: shared * odds(own, "stretch") for e, own in stretches(evidence).items()}):
+    # Another town, carrier or means of travel is never the one that is asked about.
+    is_other = any(e.way == "rival" and clue.is_exclusive for clue, e in evidence.holds.items())
+    if is_other or not (
+        each_odds := {e: shared * odds(own, "stretch") for e, own in stretches(evidence).items()}
+    ):
         return None
     best, *rest = sorted(each_odds, key=lambda each: -each_odds[each])
     start, end = _quoted(reading, best, _SHOWN)
@@ -76,7 +80,7 @@ def _match(evidence: Evidence) -> Match | None:
     facts = [best, *[each for each in rivals if each_odds[each] > 0.6 * each_odds[best]][:1]]
     shown = sum(v for e, v in each_odds.items() if e in facts or (start <= e.start and e.end <= end))
     same = sum(v for e, v in each_odds.items() if e in facts or e.overlaps(best))
-    if best.kind == "figure" or same < 0.6 * shown:
+    if best.kind == "figure" or same < 0.75 * shown:
         facts = [each._replace(kind="line") for each in facts]
     held = tuple(each.is_whole for each in evidence.holds.values())
     unmet = ((clue, each) for clue, each in evidence.holds.items() if not each.is_whole)

@@ -48,6 +48,10 @@ class Clue:
     def is_subject(self) -> bool:
         return self.role in ("own", "names", "same")
 
+    @property
+    def is_exclusive(self) -> bool:
+        return self.role == "names" or (len(self.word) > 1 and bool({"@train", "@flight"} & {*self.forms}))
+
 
 @dataclass(frozen=True)
 class Question:

@@ -21,8 +21,9 @@ _VALUES = ("amount", "day", "seller", "kind", "currency", "number", "claimed", "
 
 def sum_bills(parse: Parse, scene: Scene) -> Step | None:
     which = _which(parse, scene)
-    is_run_in = parse["why"] and not re.search(r"\W", parse.text.strip("？?"))  # A remark ends with a pause.
-    if not which and (is_run_in or (parse.unknown[1:] and not re.search("票|报|账|花|共", parse.text))):
+    if not which and (
+        parse.run_in[1:] or (parse.unknown[1:] and not re.search("票|报|账|花|共", parse.text))
+    ):
         return ask(parse, scene)  # The words that are left over name something else.
     has_none = isinstance(which, str) and which != "" and not _has_bills(which, scene)
     return Step([actions.sum_bills(query=which)], is_doubtful=has_none)

@@ -3,7 +3,10 @@
 import re
 
 from kairos.agenda.events import Event
+from kairos.errors import Refusal
 from kairos.facts import actions
+from kairos.facts.cues import compiled
+from kairos.plain import entries
 from kairos.plain.archive import pointed_at
 from kairos.plain.parse import ASKS, Parse, Step
 from kairos.plain.pointing import items_in
@@ -44,6 +47,8 @@ def close_events(parse: Parse, scene: Scene) -> Step | None:
         and not re.search("没|别", parse.text)
         and not ASKS.search(parse.text)
     )
+    if is_done and not chosen and compiled("<carrier>").match(which) and not entries.named(which, scene):
+        raise Refusal(f"没有{which[:10]}的快递在等着取。")
     if not (chosen and is_done and (is_fetched or which)) or (scene.entry and scene.is_fresh and not ids):
         return None
     is_clear = all(each.kind == "parcel" for each in chosen) or len(chosen) == 1

@@ -208,7 +208,7 @@ def _may_miss_the_point(parse: Parse, step: Step | Refusal) -> bool:
     if isinstance(step, Refusal):
         return True
     return not any(each.action.changes for each in step.requests) and bool(
-        step.is_doubtful or parse.unknown[1:]
+        step.is_doubtful or parse.unknown[1:] or parse.run_in[1:]
     )
 
 

@@ -144,8 +144,8 @@ def test_the_newest_memo_about_a_thing_answers_with_its_date(chat, clock):
     save(chat, "小满鞋码31", "血压 135/88")
     clock.shift(timedelta(3))
     save(chat, "小满鞋码33", "血压 128/82", "爸爸鞋码42")
-    assert chat.ask("/lookup 小满鞋码多少") == "小满鞋码33（#3，1月3日）"
-    assert chat.ask("/lookup 血压记录") == "血压 128/82（#4，1月3日）\n血压 135/88（#2，12月31日）"
+    assert chat.ask("/lookup 小满鞋码多少") == "小满鞋码33（#3，1月3日存）"
+    assert chat.ask("/lookup 血压记录") == "血压 128/82（#4，1月3日存）\n血压 135/88（#2，12月31日存）"
 
 
 def test_items_from_before_there_were_facts_gain_events_and_offer_nothing(chat):
@@ -233,7 +233,7 @@ def test_parcels_are_listed_and_fetched_in_plain_words(chat):
 def test_questions_in_plain_words_reach_memos_reminders_and_last_week(chat, clock):
     save(chat, "小满鞋码33", "血压 128/82", "眼镜右眼375度")
     chat.ask("明天下午3点提醒我开会")
-    assert chat.ask("小满鞋码多少") == "小满鞋码33（#1，12月31日）"
+    assert chat.ask("小满鞋码多少") == "小满鞋码33（#1，12月31日存）"
     assert "128/82" in chat.ask("血压记录")
     assert "375" in chat.ask("我右眼多少度")
     assert "15:00" in chat.ask("明天的会是几点")
@@ -349,3 +349,38 @@ def test_a_question_about_one_payment_gets_no_total_of_all_bills(chat):
     chat.ask("/spent 打车 38")
     assert "38" not in chat.ask("鸿达打过来多少钱")
     assert "38" in chat.ask("一共多少钱")
+
+
+def test_a_flight_is_no_train_and_a_shops_number_is_not_the_owners(chat):
+    save(chat, "【厦门航空】您的1月15日MF8401航班，厦门高崎19:25起飞，到成都天府。客服电话0592-5023333。")
+    assert "19:25" in chat.ask("/lookup 去成都的飞机几点")
+    for question in ("去成都的火车几点", "去成都的高铁几点", "我的电话多少"):
+        assert chat.ask(f"/lookup {question}") == "没有找到。"
+
+
+def test_every_waiting_parcel_gives_its_code_and_one_that_is_not_there_is_told_so(chat):
+    assert chat.ask("我还有什么快递") == "没有待取的快递。"
+    save(
+        chat,
+        *(f"【菜鸟驿站】您的{e}快递已到北门店，请凭3-2-110{n}取件。" for n, e in enumerate(["申通"] * 5)),
+    )
+    assert chat.ask("取件码是多少").count("3-2-110") == 5
+    assert chat.ask("韵达的取了") == "没有韵达的快递在等着取。"
+
+
+def test_an_event_is_chosen_by_its_name_and_not_by_its_place(chat):
+    chat.ask("各位业主：请于1月8日前交物业费。1月9日上午10点在物业二楼会议室召开业主大会。1月6日9点停水。")
+    chat.ask("只要停水和物业费")
+    assert len(ringing(chat)) == 2
+    assert not any("业主大会" in each.text for each in chat.app.agenda.reminders.pending())
+
+
+def test_a_memo_about_an_earlier_day_is_in_that_days_diary(chat):
+    chat.ask("记一下：上周六带小满去了动物园")
+    assert "动物园" in chat.ask("上周我都干了啥")
+    assert "动物园" not in chat.ask("/lookup 这周我都干了啥")
+
+
+def test_an_answer_from_a_refunded_ticket_says_so_first(chat):
+    save(chat, TRAIN, "【12306】订单E123456789，1月5日G13次退票成功。")
+    assert chat.ask("/lookup 去上海的车几点").startswith("已取消：")
