@@ -3,17 +3,19 @@
 import re
 from typing import Any
 
+from kairos.archive.editing import ERASING
 from kairos.archive.facade import Archive
 from kairos.archive.rule_sentences import is_about_filing
 from kairos.archive.storage.items import FiledBy
 from kairos.errors import Refusal
-from kairos.owner import Receipt
+from kairos.owner import Owner, Receipt
 from kairos.tools.arguments import ItemId, ItemIds, Numbered
 from kairos.tools.owner_requests import number_in
 from kairos.tools.registry import Call, Done, Request, Slash, covering, tool
 from kairos.tools.slash import Mismatch, Typed, in_order
 
 _THIS_ONE = "这张"
+_SECONDS_TO_CONFIRM = 600.0
 _NAMING_ITEMS = (
     f"每项写一个：给了编号就只写数字；只说这张、它、刚发的，就写“{_THIS_ONE}”；否则写描述它的关键词，如“咖啡”"
 )
@@ -102,15 +104,25 @@ def _deletion(archive: Archive, call: Call, ids: list[int]) -> str | None:
 
 
 @tool(changes="delete", model=False, approval=_deletion, slash=Slash("delete 删除", "编号…", "9"))
-def delete(archive: Archive, ids: ItemIds) -> Receipt:
+def delete(archive: Archive, ids: ItemIds) -> Done:
     """把存档放进回收站"""
-    return archive.edit.delete(ids)
+    return Done(archive.edit.delete(ids), "要马上彻底清除，得主人自己发 /erase 编号。")
 
 
 @tool(changes="delete", model=False, slash=Slash("restore 恢复", "编号…", "9"))
 def restore(archive: Archive, ids: ItemIds) -> Receipt:
     """从回收站恢复"""
     return archive.edit.restore(ids)
+
+
+@tool(model=False, replay="atomic", slash=Slash("erase 彻底删除", "编号…", "9"))
+def erase(archive: Archive, owner: Owner, call: Call, ids: ItemIds) -> Receipt:
+    """彻底清除，不留在回收站"""
+    headings = [archive.get(number).heading for number in ids]
+    text = "\n".join(["要彻底清除吗？之后找不回来。聊天记录和以前的备份不受影响。", *headings])
+    number = owner.questions.open(ERASING, text, ids, route=call.route, lifetime=_SECONDS_TO_CONFIRM)
+    detail = f"{text}\n回复 好 / 不（或 /yes {number}、/no {number}）"
+    return Receipt("", "", tuple(ids), detail, foreign=True, marked=False, question=number)
 
 
 @covering(changes="delete")

@@ -4,10 +4,12 @@ from collections.abc import Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
+from sqlalchemy import true
+
 from kairos.archive.filing.local.categories import BILL
 from kairos.archive.kinds.memo import MEMO
 from kairos.archive.storage.catalog import RENAMED, Catalog
-from kairos.archive.storage.items import FILED, TRASHED, FiledBy, items
+from kairos.archive.storage.items import FILED, MOVING, TRASHED, FiledBy, Item, items
 from kairos.archive.storage.listing import is_there
 from kairos.archive.storage.names import (
     LONGEST_CATEGORY,
@@ -23,12 +25,14 @@ from kairos.db import Database
 from kairos.errors import Hint, Refusal
 from kairos.owner import Journal
 from kairos.owner.journal import Fields, Store
-from kairos.owner.receipts import ITEMS, MOST_TITLED, Receipt
+from kairos.owner.receipts import ITEMS, MOST_TITLED, Receipt, listed
 from kairos.privacy import secrets
 from kairos.when.pinning import pin_days
 
 TRASH_DAYS = 30
 LONGEST_NOTE = 5000
+ERASING = "archive.erase"
+"""The kind of question whose yes erases items."""
 
 Changes = Mapping[int, Mapping[str, Any]]
 
@@ -123,6 +127,18 @@ class Editor:
             self.apply(f"恢复 {ITEMS}", {number: {"deleted_at": None} for number in numbers})
         return self._receipt("delete", f"已恢复 {ITEMS}", numbers)
 
+    def erase(self, ids: Sequence[int]) -> Receipt:
+        """For good, from the trash or not. They pass through it, so that `/undo` says why it cannot help."""
+        if self._catalog.files.is_away():
+            raise Refusal("存档文件夹现在不在，没有清除。接上后再试。")
+        if left := self._catalog.among(ids, true()):  # A replay finds none.
+            self.delete(left)
+        with self._db.write():
+            if stuck := self._catalog.among(left, MOVING):
+                raise Refusal(f"{listed(stuck)} 的文件现在动不了，还在回收站里，没有清除。请稍后再试。")
+            self._erase(self._catalog.find(TRASHED, items.c.id.in_(left)))
+        return Receipt("delete", f"已彻底清除 {ITEMS}", tuple(ids))
+
     def rename_category(self, old: str, new: str) -> Receipt:
         """Rename a category, or merge it into one that exists. Classifiers follow the new name."""
         with self._db.write():
@@ -166,10 +182,13 @@ class Editor:
         expired = items.c.deleted_at < now - TRASH_DAYS * 86400
         while self._catalog.count(TRASHED, expired):
             with self._db.write():
-                for item in self._catalog.find(TRASHED, expired, order=(), limit=20):
-                    if item.path.is_relative_to(self._catalog.files.trash):
-                        item.path.unlink(missing_ok=True)
-                    self._catalog.erase(item.id)
+                self._erase(self._catalog.find(TRASHED, expired, order=(), limit=20))
+
+    def _erase(self, trashed: Sequence[Item]) -> None:
+        for item in trashed:
+            if item.path.is_relative_to(self._catalog.files.trash):
+                item.path.unlink(missing_ok=True)
+            self._catalog.erase(item.id)
 
     def _read(self, number: str) -> Fields | None:
         return next(map(vars, self._catalog.find(items.c.id == int(number))), None)

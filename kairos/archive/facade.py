@@ -7,7 +7,7 @@ from functools import partial
 from kairos.archive.contents import Contents
 from kairos.archive.dependencies import Dependencies
 from kairos.archive.display import Display
-from kairos.archive.editing import Editor
+from kairos.archive.editing import ERASING, Editor
 from kairos.archive.filing.classifiers import Classifiers
 from kairos.archive.filing.dating import Dating
 from kairos.archive.filing.intake import Intake
@@ -49,6 +49,7 @@ class Archive:
         self.catalog = catalog = Catalog(home, db)
         self._contents = contents = Contents(db, catalog)
         self.edit = Editor(db, catalog, owner.journal, settings.zone)
+        owner.questions.on_yes(ERASING, lambda question: self.edit.erase(question.action))
         self.secrecy = Secrecy(db, catalog, contents, owner.journal)
         self.gate, self.core = catalog.gate, dependencies.core
         self.browsing = Browsing(catalog, settings.zone)

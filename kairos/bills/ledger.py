@@ -8,7 +8,7 @@ from typing import Any
 from uuid import uuid4
 
 from pydantic import TypeAdapter
-from sqlalchemy import JSON, Boolean, Column, Index, Integer, Table, Text, delete, false, select, union
+from sqlalchemy import JSON, Boolean, Column, ForeignKey, Index, Integer, Table, Text, false, select, union
 from sqlalchemy.dialects.sqlite import insert
 
 from kairos.archive import Item
@@ -20,7 +20,7 @@ from kairos.db import Database, metadata
 bills = Table(
     "bills",
     metadata,
-    Column("item", Integer, primary_key=True),
+    Column("item", Integer, ForeignKey("archive_items.id", ondelete="CASCADE"), primary_key=True),
     Column("part", Integer, primary_key=True),
     Column("reading", JSON(none_as_null=True)),
     Column("digest", Text, nullable=False, server_default=""),
@@ -185,7 +185,7 @@ class Ledger:
 
     def drop(self, number: int, *conditions: Any) -> None:
         with self._db.write() as connection:
-            connection.execute(delete(bills).where(bills.c.item == number, *conditions))
+            connection.execute(bills.delete().where(bills.c.item == number, *conditions))
 
     def _kept(self, *conditions: Any) -> list[Bill]:
         rows = self._rows(*conditions)

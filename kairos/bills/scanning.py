@@ -120,21 +120,12 @@ class Scanner:
         changed = self._archive.browsing.changed_since(marker, _EVERY_ITEM) if self._reached != marker else []
         if not self._has_started:
             self._has_started = True
-            self._drop_erased()
             changed += self._originals.kept(self._ledger.numbers(table.c.digest == ""))
         # One that is still unread changes again when it has been read.
         self._waiting = sorted({each.id for each in changed if _can_be_a_bill(each) and not each.unread})
         if not self._waiting and self._reached != marker:
             self._db.set(_MARKER, self._reached)
         return bool(self._waiting)
-
-    def _drop_erased(self) -> None:
-        numbers = self._ledger.numbers()
-        for number in set(numbers) - {each.id for each in self._originals.kept(numbers)}:
-            try:
-                self._archive.get(number)
-            except Refusal:
-                self._ledger.drop(number)
 
     def _from_file(self, item: Item, content: Content) -> list[Fields]:
         """The best source first: the file's data, its text by position, then what the archive read."""
