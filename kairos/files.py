@@ -1,5 +1,6 @@
 """File writes that survive a crash, and the prompts that ship beside the code."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -106,6 +107,13 @@ def _write_changed(contents: Mapping[Path, bytes]) -> None:
 
 def _bytes_of(path: Path) -> bytes:
     return path.read_bytes() if path.exists() else b""
+
+
+def checksum(path: Path) -> str | None:
+    """Its SHA-256, or None if it cannot be read."""
+    with suppress(OSError), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+    return None
 
 
 def log_to(path: Path) -> None:

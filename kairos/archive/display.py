@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from kairos.archive.contents import Contents, whole_text
@@ -27,15 +27,13 @@ _MOST_CODES, _LONGEST_CODE = 10, 300
 _SHOWN_IN_CHAT = (".jpg", ".png", ".gif")
 
 
+@dataclass
 class Display:
-    def __init__(
-        self, home: Home, catalog: Catalog, contents: Contents, outbox: Outbox, vision_model: Model | None
-    ) -> None:
-        self._home = home
-        self._catalog = catalog
-        self._contents = contents
-        self._outbox = outbox
-        self._vision_model = vision_model
+    _home: Home
+    _catalog: Catalog
+    _contents: Contents
+    _outbox: Outbox
+    _vision_model: Model | None
 
     def view(self, item: Item, question: str, pages: str, start: int, *, may_look: bool) -> str:
         number = item.id

@@ -76,21 +76,16 @@ class Editor:
 
     def replace_note(self, number: int, note: str) -> Receipt:
         """An empty one clears it."""
-        if not (lines := storable(note).strip().splitlines()):
-            return self._clear_note(number)
         _check_length("备注", note, LONGEST_NOTE)
+        lines = storable(note).strip().splitlines()
+        verb = "修改" if lines else "清除"
         with self._db.write():
             kept = self._catalog.kept(number).note.splitlines()  # In these, 明天 was said on another day.
-            noted = "\n".join(each if each in kept else self._pinned(each) for each in lines)
-            self._set_note(number, noted, f"修改 {ITEMS} 的备注")
-        return self._receipt("label", f"已修改 {ITEMS} 的备注", [number], detail=_shown(note))
-
-    def _clear_note(self, number: int) -> Receipt:
-        with self._db.write():
-            if not self._catalog.kept(number).note:
+            if not (lines or kept):
                 raise Refusal(f"#{number} 本来就没有备注。")
-            self.apply(f"清除 {ITEMS} 的备注", {number: {"note": ""}})
-        return self._receipt("label", f"已清除 {ITEMS} 的备注", [number])
+            noted = "\n".join(each if each in kept else self._pinned(each) for each in lines)
+            self._set_note(number, noted, f"{verb} {ITEMS} 的备注")
+        return self._receipt("label", f"已{verb} {ITEMS} 的备注", [number], detail=_shown(note) * bool(lines))
 
     def describe(self, number: int, text: str, category: str) -> Receipt:
         """The owner says what it is. That is its note, and betters what a classifier made of it."""

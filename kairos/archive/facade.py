@@ -16,6 +16,7 @@ from kairos.archive.filing.receipts import Receipts
 from kairos.archive.filing.refiling import Refiling
 from kairos.archive.memos import Memos
 from kairos.archive.originals import Originals
+from kairos.archive.search import index
 from kairos.archive.search.browsing import EVERYTHING, Browsing, Position, Scope
 from kairos.archive.search.exact import Search
 from kairos.archive.search.loose import LooseSearch
@@ -60,7 +61,7 @@ class Archive:
         self.originals = Originals(db, catalog, contents)
         self.display = Display(home, catalog, contents, owner.outbox, dependencies.vision_model)
         self._integrity = Integrity(home, db, catalog, contents, owner.outbox)
-        self._is_quiet = db.is_quiet
+        self._db = db
         self._folders = Folders(home, db, catalog, owner.outbox, self._integrity)
         self._refiling = Refiling(db, catalog, contents, self.edit, owner.questions, dependencies)
         receipts = Receipts(db, catalog.files, owner)
@@ -89,9 +90,6 @@ class Archive:
         self._folders.rebuild_if_lost()
 
     # Taking in
-
-    def has_taken(self, key: str) -> bool:
-        return self.intake.has_taken(key)
 
     def on_filed(self, subscriber: Callable[[Item], object]) -> None:
         """Call `subscriber` with each item that is classified, and again after a second look.
@@ -228,11 +226,11 @@ class Archive:
             *self._filers,
             self._reading,
             self._second_look,
-            Worker.every(SCAN_SECONDS, "folders", self._tidy, self._is_quiet),
+            Worker.every(SCAN_SECONDS, "folders", self._tidy, self._db.is_quiet),
             Worker("sight", self.sight.step),
             Worker("secrets", self.secrecy.step),
             Worker("dating", self._dating.step),
-            Worker("index upgrade", self.exact_search.upgrade_index),
+            Worker("index upgrade", partial(index.upgrade, self._db)),
             Worker("refiling", self._refiling.step),
             *embeddings,
         ]

@@ -20,6 +20,7 @@ from kairos.tools.outputs import Output
 from kairos.tools.registry import Call, Foreign, Request, Slash, covering, tool
 from kairos.tools.slash import Mismatch, Typed
 from kairos.when import periods
+from kairos.when.days import date_in_words
 
 _WITHHELD = "（保密。主人没有问到它，内容不给你看；请主人说出编号再问，或者发 /get {}）"
 _LONGEST_SECRET = 300
@@ -198,9 +199,7 @@ def _for_model(archive: Archive, call: Call, hit: Hit) -> str:
 
 
 def _line(archive: Archive, item: Item, *, dated: bool = False) -> str:
-    day = archive.browsing.day_of(item, dated=dated)
-    year = "" if day.year == archive.browsing.today().year else f"{day.year}年"
-    return f"{item.heading}{year}{day.month}月{day.day}日"
+    return item.heading + date_in_words(archive.browsing.day_of(item, dated=dated), archive.browsing.today())
 
 
 def _listing(archive: Archive, call: Call, lines: Sequence[str], found: Sequence[Item]) -> Receipt:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
 from datetime import date, datetime, time, tzinfo
 from pathlib import Path
 
@@ -23,11 +24,11 @@ DRAFT_SECONDS = 12 * 3600
 """A file that is made again after longer than this, as a weekly report is, is a work of its own."""
 
 
+@dataclass
 class Originals:
-    def __init__(self, db: Database, catalog: Catalog, contents: Contents) -> None:
-        self._db = db
-        self._catalog = catalog
-        self._contents = contents
+    _db: Database
+    _catalog: Catalog
+    _contents: Contents
 
     def get(self, number: int) -> Item:
         """An item, even one in the trash."""

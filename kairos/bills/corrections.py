@@ -1,7 +1,7 @@
 """What the owner says of bills. Each change is one entry in the undo journal."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, tzinfo
 from decimal import Decimal
 from typing import Any
@@ -24,16 +24,16 @@ _SAID = "said_"
 """Sets what the owner said of a field apart from the field as an editor shows it."""
 
 
+@dataclass
 class Corrections:
-    def __init__(
-        self, db: Database, ledger: Ledger, originals: Originals, journal: Journal, zone: tzinfo
-    ) -> None:
-        self._db = db
-        self._ledger = ledger
-        self._originals = originals
-        self._journal = journal
-        self._zone = zone
-        journal.keep("bill", Store(self._read, self._write))
+    _db: Database
+    _ledger: Ledger
+    _originals: Originals
+    _journal: Journal
+    _zone: tzinfo
+
+    def __post_init__(self) -> None:
+        self._journal.keep("bill", Store(self._read, self._write))
 
     def company(self) -> Company:
         return Company(**self._db.get(_COMPANY) or {})

@@ -51,13 +51,12 @@ class Bills:
         self._archive = archive
         self._originals = originals = archive.originals
         self._child = Reader(low_priority=False)  # Its own, so that a pack never waits behind OCR.
-        self._ledger = Ledger(db, originals, settings.zone, archive.secrecy.hide_details)
-        self.scanner = Scanner(db, self._ledger, archive, originals, self._child, models, self._tell)
-        self.corrections = Corrections(db, self._ledger, originals, owner.journal, settings.zone)
+        self.ledger = Ledger(db, originals, settings.zone, archive.secrecy.hide_details)
+        self.scanner = Scanner(db, self.ledger, archive, self._child, models, self._tell)
+        self.corrections = Corrections(db, self.ledger, originals, owner.journal, settings.zone)
         self.claims = Claims(
-            db, self._ledger, archive, self.scanner, self.corrections, owner.journal, settings.zone
+            db, self.ledger, archive, self.scanner, self.corrections, owner.journal, settings.zone
         )
-        self.unread = self.scanner.unread
         self._packer = Packer(originals, self._child)
 
     # Reading
@@ -66,7 +65,7 @@ class Bills:
         """For the receipt of an item that has been classified. One that is still unread is told of later."""
         if item.unread or not (bills := self.scanner.read(item)):
             return Description()
-        self._ledger.change(item.id, is_told=True)
+        self.ledger.change(item.id, is_told=True)
         keeps_title = (
             item.owners_title or item.filed_by is not FiledBy.LOCAL or is_given_by_a_person(item.name)
         )
@@ -75,7 +74,7 @@ class Bills:
     def details(self, item: int) -> list[str]:
         """All that a list of bills may say of its seller and its amount."""
         ways = (wording.title_of, wording.name_of, wording.amount_of, lambda fields: fields.seller or "")
-        return [way(bill.fields) for bill in self._ledger.of_item(item) for way in ways]
+        return [way(bill.fields) for bill in self.ledger.of_item(item) for way in ways]
 
     def catch_up(self) -> None:
         """Read what the worker has not, now."""
@@ -87,10 +86,6 @@ class Bills:
 
     def close(self) -> None:
         self._child.close()
-
-    def not_bills(self) -> list[Bill]:
-        """What the owner has said is no bill."""
-        return self._ledger.dismissed()
 
     def preview(self, number: int, page: int, width: int) -> bytes:
         """A JPEG of a PDF's page, counted from 0."""
@@ -137,7 +132,7 @@ class Bills:
         """It is kept as a memo, which gives it a number, a place in the search and the trash."""
         text = f"{fields.day} {fields.seller} {wording.amount_of(fields)}"
         [number] = self._archive.memos.save(text, key=key, is_dictated=True).items
-        if self._ledger.of_item(number) and self._archive.intake.is_repeat(key):
+        if self.ledger.of_item(number) and self._archive.intake.is_repeat(key):
             raise Refusal(f"#{number} 已经记过一样的一笔，没有再记。是另一笔的话，请多写几个字区分。")
         values = {
             name: str(value)
@@ -145,7 +140,7 @@ class Bills:
             if (value := getattr(fields, name))
         }
         self.corrections.apply(f"记一笔 #{number}", [Bill(self._archive.get(number), LedgerRow())], values)
-        described = self._description(self._ledger.of_item(number), is_titled=False)
+        described = self._description(self.ledger.of_item(number), is_titled=False)
         detail = "\n".join([f"：{fields.seller} {described.summary}", *described.remarks])
         return Receipt(CHANGE, f"已记一笔 #{number}", (number,), detail)
 
@@ -180,7 +175,7 @@ class Bills:
         remarks = {
             bill: wording.remarks_on(each, bill.key, company)
             for bill in bills
-            for each in expenses_of(self._ledger.around(bill))
+            for each in expenses_of(self.ledger.around(bill))
             if any(member.key == bill.key for member in each.members)
         }
         if len(bills) == 1:

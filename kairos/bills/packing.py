@@ -1,6 +1,5 @@
 """The pack for an employer: a workbook, the unaltered originals and a PDF for printing, in a zip."""
 
-import hashlib
 import shutil
 import zipfile
 from collections.abc import Sequence
@@ -18,6 +17,7 @@ from kairos.bills.money import YUAN
 from kairos.bills.selection import Selection, is_filed_to_claim, is_voucher
 from kairos.bills.sheet import workbook
 from kairos.errors import Refusal
+from kairos.files import checksum
 from kairos.owner.receipts import listed
 from kairos.reading.reader import Reader
 
@@ -35,10 +35,10 @@ class Pack:
     """What the owner should know before handing it in."""
 
 
+@dataclass
 class Packer:
-    def __init__(self, originals: Originals, child: Reader) -> None:
-        self._originals = originals
-        self._child = child
+    _originals: Originals
+    _child: Reader
 
     def pack(self, chosen: Selection, company: Company, folder: Path, largest: int | None) -> Pack:
         """Writes the zips into `folder`, each of at most `largest` bytes unless one file is larger."""
@@ -93,11 +93,7 @@ class Packer:
         return printouts
 
     def _remarks(self, originals: dict[int, Path], undrawn: Sequence[int]) -> list[str]:
-        altered = [
-            number
-            for number, path in originals.items()
-            if hashlib.sha256(path.read_bytes()).hexdigest() != self._originals.get(number).sha256
-        ]
+        altered = [e for e, path in originals.items() if checksum(path) != self._originals.get(e).sha256]
         remarks = [f"⚠ {listed(altered)} 的文件和存档时不一样，可能已经损坏。"] if altered else []
         if undrawn:
             remarks.append(

@@ -9,7 +9,6 @@ from loguru import logger
 from sqlalchemy import true
 
 from kairos.archive import Archive, Item
-from kairos.archive.originals import Originals
 from kairos.bills.expenses import ORIGINALS
 from kairos.bills.fields import Fields, State, combined
 from kairos.bills.ledger import BILL_WORDS, Bill, Ledger, LedgerRow
@@ -40,7 +39,6 @@ class Scanner:
         db: Database,
         ledger: Ledger,
         archive: Archive,
-        originals: Originals,
         child: Reader,
         models: tuple[Model | None, Model | None],
         tell: Callable[[list[Bill]], None],
@@ -49,7 +47,7 @@ class Scanner:
         self._db = db
         self._ledger = ledger
         self._archive = archive
-        self._originals = originals
+        self._originals = archive.originals
         self._child = child
         self._text_model, self._vision_model = models
         self._tell = tell

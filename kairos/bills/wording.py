@@ -119,10 +119,8 @@ def headline(chosen: Selection) -> str:
 
 def remarks_on(expense: Expense, key: str, company: Company) -> list[str]:
     """What the receipt of one bill adds: that it is counted once, or that it needs reissuing."""
-    members, papers = (
-        {each.key: each.fields for each in expense.members},
-        [each.key for each in expense.papers],
-    )
+    members = {each.key: each.fields for each in expense.members}
+    papers = [each.key for each in expense.papers]
     lines = []
     if key in papers and len(papers) > 1 and all(members[e].number or members[e].references for e in papers):
         lines.append(f"和 {named([each for each in papers if each != key])} 是同一张，只算一次。")

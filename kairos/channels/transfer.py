@@ -37,11 +37,6 @@ def unsupported(key: str, what: str) -> Incoming:
     return Incoming(key, "unsupported", f"我还看不了{what}，可以发文字、截图或文件。")
 
 
-def well_formed(text: str) -> str:
-    """JSON can carry half an emoji, which UTF-8, and so the database, cannot."""
-    return text.encode(errors="replace").decode()
-
-
 def too_large(limit: int) -> Refusal:
     return Refusal(f"文件太大（上限 {limit / 2**20:.3g} MB），没有收下。")
 

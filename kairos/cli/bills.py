@@ -48,7 +48,10 @@ def bills(
             typer.echo(_json(bill, expense) if as_json else printable(_line(bill, expense)))
     chosen = every.claims.select(query)
     summary = [wording.headline(chosen), *wording.cautions(chosen, every.corrections.company())]
-    say("\n".join([*summary, *wording.omissions(chosen), *wording.unread_note(every.unread())]), err=as_json)
+    say(
+        "\n".join([*summary, *wording.omissions(chosen), *wording.unread_note(every.scanner.unread())]),
+        err=as_json,
+    )
     if pack:
         with every.pack(chosen) as packed:
             write_atomically(pack.expanduser(), packed.parts[0].read_bytes())

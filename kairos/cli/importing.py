@@ -78,7 +78,7 @@ class Import:
         # The file is saved under its key, so a run after a kill must use the key that was cut off.
         place = hashlib.sha256(os.fsencode(Path(source).absolute())).hexdigest()[:32]
         keys = (f"add:{place}:{n}" for n in count())
-        key = next(each for each in keys if not self._app.archive.has_taken(each))
+        key = next(each for each in keys if not self._app.archive.intake.has_taken(each))
         try:
             item = _take(self._app, source, key)
         except (Refusal, OSError) as error:

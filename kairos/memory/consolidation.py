@@ -1,7 +1,7 @@
 """Near its budget the memory is never cut. Kairos proposes merges, and the owner decides."""
 
 import time
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 
 from loguru import logger
 from pydantic import BaseModel
@@ -34,16 +34,16 @@ class Proposal(BaseModel):
     merges: list[Merge]
 
 
+@dataclass
 class Consolidation:
-    def __init__(
-        self, db: Database, owner: Owner, model: Model | None, folder: Folder, editor: Editor
-    ) -> None:
-        self._db = db
-        self._owner = owner
-        self._model = model
-        self._folder = folder
-        self._editor = editor
-        owner.questions.on_yes("consolidation", self._carry_out)
+    _db: Database
+    _owner: Owner
+    _model: Model | None
+    _folder: Folder
+    _editor: Editor
+
+    def __post_init__(self) -> None:
+        self._owner.questions.on_yes("consolidation", self._carry_out)
 
     def offer_if_due(self, size: Size) -> None:
         if not size.is_near or time.time() < self._db.get(_OFFERED, 0) + WEEK:

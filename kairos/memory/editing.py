@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -96,25 +96,17 @@ def _apart(entry: MemoryLine) -> list[MemoryLine]:
     return [replace(entry, text=each) for each in statements.rules_apart(entry.text)]
 
 
+@dataclass
 class Editor:
     """Each change takes a `key`: given the same one again, it changes nothing more."""
 
-    def __init__(
-        self,
-        db: Database,
-        folder: Folder,
-        changes: ChangeLog,
-        forgetting: Forgetting,
-        zone: ZoneInfo,
-        caveat_for: Callable[[str], str],
-    ) -> None:
-        self._db = db
-        self._folder = folder
-        self._changes = changes
-        self._forgetting = forgetting
-        self._zone = zone
-        self._caveat_for = caveat_for
-        """Given a line: why it will not be obeyed as things stand, if so."""
+    _db: Database
+    _folder: Folder
+    _changes: ChangeLog
+    _forgetting: Forgetting
+    _zone: ZoneInfo
+    _caveat_for: Callable[[str], str]
+    """Given a line: why it will not be obeyed as things stand, if so."""
 
     def remember(
         self,
@@ -144,7 +136,7 @@ class Editor:
 
     def erase(self, entry: MemoryLine, *, key: str) -> Receipt:
         """Forget this entry, as `forget` would."""
-        return self.carry_out(lambda: self.plan_erasing([entry]), key, "page")
+        return self.carry_out(lambda: self._forgetting.of_entries(self._must_stand([entry])), key, "page")
 
     def undo(self, key: str) -> Receipt:
         """Take back the newest change to the memory, whatever else was done since."""
@@ -213,11 +205,8 @@ class Editor:
         if len(squeezed(text)) < 2 or len(text) > 10 * statements.LONGEST_LINE:
             raise Refusal("要忘掉哪一条？写出它里面的几个字就行，发 /memory 可以看全部。")
         if found := the_one(text, self._folder.entries(*LASTING)):
-            return self.plan_erasing(found)
+            return self._forgetting.of_entries(found)
         return self._forgetting.of_what_was_said(unbulleted(text))
-
-    def plan_erasing(self, entries: Sequence[MemoryLine]) -> Plan:
-        return self._forgetting.of_entries(self._must_stand(entries))
 
     def plan_revising(self, entry: MemoryLine, text: str) -> Plan:
         [entry] = self._must_stand([entry])

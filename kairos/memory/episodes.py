@@ -2,6 +2,7 @@
 
 import zlib
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
@@ -18,12 +19,12 @@ def episode(summary: str, tags: list[str], when: datetime) -> MemoryLine:
     return MemoryLine(f"{Part.EPISODE}/{when:%Y-%m-%d}.jsonl", summary, detail)
 
 
+@dataclass
 class Episodes:
-    def __init__(self, db: Database, folder: Folder, passage_log: Passages, zone: ZoneInfo) -> None:
-        self._db = db
-        self._folder = folder
-        self._passages = passage_log
-        self._zone = zone
+    _db: Database
+    _folder: Folder
+    _passages: Passages
+    _zone: ZoneInfo
 
     def mirror(self) -> None:
         """Follow the files, whoever wrote them. Writes only when one has changed."""

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from itertools import accumulate
 
@@ -43,22 +44,16 @@ _READ_MEMORY = ToolSpec(
 )
 
 
+@dataclass
 class Extraction:
-    def __init__(
-        self,
-        db: Database,
-        settings: Settings,
-        model: Model,
-        folder: Folder,
-        passage_log: Passages,
-        changes: ChangeLog,
-    ) -> None:
-        self._db = db
-        self._settings = settings
-        self._model = model
-        self._folder = folder
-        self._passages = passage_log
-        self._changes = changes
+    _db: Database
+    _settings: Settings
+    _model: Model
+    _folder: Folder
+    _passages: Passages
+    _changes: ChangeLog
+
+    def __post_init__(self) -> None:
         self._most = MOST_PASSAGES
         self.worker = Worker("extraction", self._step)
 

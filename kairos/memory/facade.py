@@ -97,10 +97,6 @@ class Memory:
     def read_topic(self, title: str) -> str:
         return rendering.topic(self._folder, title)
 
-    def search(self, query: str, limit: int) -> list[str]:
-        """The passages that `recall` chooses from, whole and best first."""
-        return [passage.text for passage in self.recall.search(query, limit)]
-
     def lasting_lines(self) -> list[str]:
         """Worded for the owner."""
         lines = self._folder.entries(Part.CORE, Part.PROFILE, Part.TOPIC)

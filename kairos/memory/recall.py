@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
@@ -43,22 +44,14 @@ _SPEAKERS = {"owner": "主人", "kairos": "你", "episode": "记事"}
 _SAID = passages.c.extraction != ExtractionState.OPEN
 
 
+@dataclass
 class Recall:
-    def __init__(
-        self,
-        passage_log: Passages,
-        index: SearchIndex,
-        episodes: Episodes,
-        changes: ChangeLog,
-        embeddings: EmbeddingIndex | None,
-        zone: ZoneInfo,
-    ) -> None:
-        self._passages = passage_log
-        self._index = index
-        self._episodes = episodes
-        self._changes = changes
-        self._embeddings = embeddings
-        self._zone = zone
+    _passages: Passages
+    _index: SearchIndex
+    _episodes: Episodes
+    _changes: ChangeLog
+    _embeddings: EmbeddingIndex | None
+    _zone: ZoneInfo
 
     def search(self, query: str, limit: int, *, by_embedding: bool = True) -> list[Passage]:
         """The best passages first. Those of a date that the query names come before all others."""

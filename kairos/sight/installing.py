@@ -1,7 +1,6 @@
 """Gets the published files, checks them, and builds the model. It appears in the home whole or not at all."""
 
 import errno
-import hashlib
 import json
 import shutil
 from collections.abc import Callable
@@ -12,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from kairos.errors import Refusal, TemporaryRefusal, is_disk_full
-from kairos.files import write_atomically
+from kairos.files import checksum, write_atomically
 from kairos.reading.reader import Reader
 from kairos.sight import layout
 from kairos.sight.layout import JOBS
@@ -145,7 +144,7 @@ def _fetched(downloads: Path, report: Report, mirror: str) -> Path:
 
 def _wrong_files(folder: Path, report: Report) -> list[str]:
     report(Progress("校验文件", 0, 1))
-    wrong = [name for name, each in layout.PUBLISHED.items() if _checksum(folder / name) != each.sha256]
+    wrong = [name for name, each in layout.PUBLISHED.items() if checksum(folder / name) != each.sha256]
     report(Progress("校验文件", 1, 1))
     return wrong
 
@@ -159,13 +158,8 @@ def _run(child: Reader, job: str, folder: Path, **arguments: str) -> None:
         raise OSError(answer["errno"], errno.errorcode[answer["errno"]])
 
 
-def _checksums(folder: Path) -> dict[str, str]:
-    return {name: _checksum(folder / name) for name in layout.BUILT}
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+def _checksums(folder: Path) -> dict[str, str | None]:
+    return {name: checksum(folder / name) for name in layout.BUILT}
 
 
 def _downloads(folder: Path) -> Path:

@@ -45,6 +45,11 @@ def decode_start(data: bytes, size: int) -> Decoded | None:
     return next(filter(None, (decode_text(data[:end]) for end in ends)), None)
 
 
+def well_formed(text: str) -> str:
+    """JSON can carry half an emoji, and a file's name any bytes. UTF-8, and so the database, cannot."""
+    return text.encode(errors="replace").decode()
+
+
 def without_controls(text: str) -> str:
     """Text from a page or a model must not send escape codes to the terminal. Tabs and line feeds stay."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)

@@ -6,10 +6,11 @@ from pathlib import Path
 from kairos.archive import Archive
 from kairos.archive.storage import inventory
 from kairos.archive.storage.files import FileStore
-from kairos.archive.storage.integrity import EMPTIED, checksum
+from kairos.archive.storage.integrity import EMPTIED
 from kairos.archive.storage.listing import is_there, walk
 from kairos.config import Home
 from kairos.db import Database
+from kairos.files import checksum
 from kairos.owner.receipts import listed
 from kairos.progress import with_progress
 from kairos.upkeep.bundle import CHECKOUT

@@ -25,6 +25,7 @@ from kairos.db.schema import open_database
 from kairos.errors import Refusal, is_disk_full
 from kairos.owner.receipts import listed
 from kairos.progress import with_progress
+from kairos.text.charsets import well_formed
 from kairos.upkeep import snapshots
 from kairos.upkeep.bundle import DATABASE, FILES, ITEM_PLACES, KEYS, SETTINGS, Bundle, names_under, writing
 from kairos.workspace.places import is_secret
@@ -165,7 +166,7 @@ def _regular(
         path = home.root / name
         if (path.is_symlink() and name != place) or (path.exists() and not path.is_file()):
             made.remarks.append(f"{name} 是链接或特殊文件，没有放进去。")
-        elif not snapshots.is_text(name):
+        elif well_formed(name) != name:
             made.remarks.append(f"{name} 的名字不是 UTF-8，没有放进去。")
         else:
             yield name

@@ -16,9 +16,8 @@ from typing import IO, Literal
 from pydantic import BaseModel, Field
 
 from kairos import __version__
-from kairos.archive.storage.integrity import checksum
 from kairos.config import Home
-from kairos.files import drafted
+from kairos.files import checksum, drafted
 
 FORMAT = 2
 """1 has no pool, and is still written where there is none."""

@@ -97,7 +97,7 @@ class HealthChecks:
             yield Finding("problem", f"备用通道的地址看不懂。{_SET_IT}")
 
     def _sandbox(self) -> Iterator[Finding]:
-        if problem := self.workspace.sandbox_problem:
+        if problem := self.workspace.sandbox.problem:
             yield Finding("advice", f"{problem}，命令不在沙箱里运行。同意一条命令之前请看清楚。")
         else:
             yield Finding("fine", "bubblewrap 可以用。")

@@ -106,8 +106,8 @@ def _remove(paths: list[Path]) -> None:
 
 
 def _snapshots(home: Home) -> Iterator[Finding]:
-    if surplus := snapshots.surplus(home):
-        text = f"有 {len(surplus)} 份过期的快照或没写完的文件。运行 kairos doctor --fix 删掉。"
+    if surplus := snapshots.expired_in(snapshots.folder(home)):
+        text = f"有 {len(surplus)} 份过期的快照。运行 kairos doctor --fix 删掉。"
         yield Finding("advice", text, fix=partial(snapshots.prune, home))
     kept = [*home.backups.glob("*.zip"), *home.backups.glob("replaced-*")]
     if len(kept) > MOST_BACKUPS:

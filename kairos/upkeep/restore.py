@@ -17,11 +17,10 @@ from filelock import FileLock, Timeout
 from pathvalidate import is_valid_filename
 
 from kairos.archive.storage import inventory
-from kairos.archive.storage.integrity import checksum
 from kairos.config import Home
 from kairos.db.schema import stored_revision
 from kairos.errors import Refusal
-from kairos.files import scratch_folder, write_atomically
+from kairos.files import checksum, scratch_folder, write_atomically
 from kairos.progress import with_progress
 from kairos.upkeep import snapshots
 from kairos.upkeep.bundle import (

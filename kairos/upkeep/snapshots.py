@@ -1,6 +1,5 @@
 """The database and the memory as they were at one instant, kept daily and before each migration."""
 
-import shutil
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -9,11 +8,11 @@ from typing import Literal
 
 from kairos.config import Home
 from kairos.db.schema import is_emptied, refuse_unless_damage
+from kairos.text.charsets import well_formed
 from kairos.upkeep.bundle import DATABASE, Bundle, names_under, writing
 
 Occasion = Literal["daily", "upgrade"]
 KEPT: dict[Occasion, int] = {"daily": 7, "upgrade": 3}
-_ABANDONED_SECONDS = 24 * 3600
 
 
 def freeze(home: Home, bundle: Bundle) -> Path:
@@ -26,7 +25,7 @@ def freeze(home: Home, bundle: Bundle) -> Path:
             reader.execute("BEGIN")
             reader.execute("SELECT count(*) FROM sqlite_master").fetchone()
             for name in names_under(home, "memory", follow_links=True):
-                if "/." not in name and is_text(name):
+                if "/." not in name and well_formed(name) == name:
                     with suppress(FileNotFoundError):
                         bundle.add_file(name, home.root / name)
         reader.backup(written)
@@ -63,18 +62,9 @@ def expired_in(place: Path) -> list[Path]:
     ]
 
 
-def surplus(home: Home) -> list[Path]:
-    """Snapshots past their number, and what a killed command of an earlier release left."""
-    old, drafts = expired_in(folder(home)), [*home.spool.glob("bills-*"), *home.secrets.glob("tmp*")]
-    return old + [each for each in drafts if each.stat().st_mtime < time.time() - _ABANDONED_SECONDS]
-
-
 def prune(home: Home) -> None:
-    for path in surplus(home):
-        if path.is_dir():
-            shutil.rmtree(path)
-        else:
-            path.unlink(missing_ok=True)
+    for path in expired_in(folder(home)):
+        path.unlink(missing_ok=True)
 
 
 def damage(database: Path) -> str:
@@ -88,11 +78,6 @@ def damage(database: Path) -> str:
         refuse_unless_damage(database, error)
         return str(error)
     return "" if verdict == "ok" else verdict.splitlines()[-1]
-
-
-def is_text(name: str) -> bool:
-    """A file name on Linux may be any bytes, which a ZIP cannot hold."""
-    return name.encode(errors="replace").decode() == name
 
 
 def _now() -> str:

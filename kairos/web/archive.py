@@ -144,7 +144,7 @@ def _notes(backend: Backend, wanted: Filter, hits: list[Hit]) -> str:
     )
     answer = backend.facts.answer(wanted.words, lambda item: True) if is_asked else None
     link = backend.counters.link()
-    is_set_up = not backend.setup or (link and link.state != "login")
+    is_set_up = link and link.state != "login"
     return fragment(
         backend, "search_notes", wanted=wanted, hits=hits, answer=answer, is_set_up=is_set_up, **values
     )

@@ -29,6 +29,6 @@ class Backend:
     usage: Usage
     bills: Bills
     facts: Facts
-    chat: PageChat | None = None
-    setup: Setup | None = None
-    login: GuidedLogin | None = None
+    chat: PageChat
+    setup: Setup
+    login: GuidedLogin | None

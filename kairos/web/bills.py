@@ -74,11 +74,11 @@ def show(backend: Backend, wanted: Filter) -> Response:
         claims=bills.claims.all(),
         rows=chosen.expenses[::-1][:MOST_ROWS],
         omitted=[each for each in reversed(chosen.omitted) if not each.stage][:MOST_ROWS],
-        not_bills=list(map(Expense, bills.not_bills())),
+        not_bills=list(map(Expense, bills.ledger.dismissed())),
         cautions=[
             *wording.cautions(chosen, company),
             *wording.omissions(chosen),
-            *wording.unread_note(bills.unread()),
+            *wording.unread_note(bills.scanner.unread()),
         ],
         warnings=packing.warnings(chosen),
         bars=[] if query.claim else _bars(ever),

@@ -10,7 +10,7 @@ from starlette.responses import FileResponse, Response
 from kairos.archive import Item
 from kairos.errors import Refusal
 from kairos.gateway.inbox import InboundMessage
-from kairos.gateway.page_chat import PageChat, is_owed, time_of
+from kairos.gateway.page_chat import is_owed, time_of
 from kairos.owner import Kind, Question, Receipt
 from kairos.owner.outbox import OutboundMessage
 from kairos.reading.formats import MAX_BYTES
@@ -51,7 +51,7 @@ class Bubble:
 
 
 def show(backend: Backend, last: Number = PAGE) -> Response:
-    chat = _chat(backend)
+    chat = backend.chat
     most = min(max(last, 1), MOST_SHOWN)
     # Read first: an answer that comes in between is then fetched by the next quick round.
     is_working = chat.is_working()
@@ -73,38 +73,32 @@ def show(backend: Backend, last: Number = PAGE) -> Response:
 
 
 def file(backend: Backend, id: Number) -> Response:
-    if not (path := _chat(backend).file(id)):
+    if not (path := backend.chat.file(id)):
         raise Refusal("这个文件只留一周，已经不在了。再要一次就行。")
     media_type = SHOWN_AS_IT_IS.get(path.suffix.lower(), "application/octet-stream")
     return FileResponse(path, headers=INERT, media_type=media_type, filename=path.name)
 
 
 def say(backend: Backend, key: Key, text: str = "", question: Number | None = None) -> Receipt:
-    _chat(backend).say(key, text.replace("\r\n", "\n"), question)
+    backend.chat.say(key, text.replace("\r\n", "\n"), question)
     return _TAKEN
 
 
 def attach(
     backend: Backend, key: Key, upload: bytes, name: str = "", modified: Milliseconds = None
 ) -> Receipt:
-    _chat(backend).attach(key, name, upload, modified)
+    backend.chat.attach(key, name, upload, modified)
     return _TAKEN
 
 
 def answer(backend: Backend, id: Number, verb: Literal["yes", "no"]) -> Receipt:
-    _chat(backend).answer(id, verb == "yes")
+    backend.chat.answer(id, verb == "yes")
     return _TAKEN
 
 
 def mark_seen(backend: Backend, number: Number) -> Receipt:
-    _chat(backend).mark_seen(number)
+    backend.chat.mark_seen(number)
     return _TAKEN
-
-
-def _chat(backend: Backend) -> PageChat:
-    if backend.chat is None:
-        raise Refusal("这个网页没有接上对话。")
-    return backend.chat
 
 
 def _from_owner(backend: Backend, message: InboundMessage) -> Bubble:

@@ -1,22 +1,14 @@
 """The memory, one part at a time, with each line's history."""
 
 from collections import defaultdict
-from dataclasses import dataclass
 
 from starlette.responses import Response
 
-from kairos.memory import LineVersion, MemoryLine, Part
+from kairos.memory import Part
 from kairos.memory.entries import to_the_owner
 from kairos.memory.rendering import PART_NAMES, RULE_TITLES, SOURCES
 from kairos.web.backend import Backend
 from kairos.web.rendering import page
-
-
-@dataclass(frozen=True)
-class Line:
-    entry: MemoryLine
-    digest: str
-    events: list[LineVersion]
 
 
 def show(backend: Backend, part: Part = Part.CORE) -> Response:
@@ -25,7 +17,7 @@ def show(backend: Backend, part: Part = Part.CORE) -> Response:
     files = defaultdict(list)
     for entry, events in zip(entries, memory.changes.histories(entries), strict=True):
         title = RULE_TITLES.get(entry.title, entry.title) if part is Part.RULE else entry.title
-        files[title].append(Line(entry, entry.digest, events))
+        files[title].append((entry, events))
     return page(
         backend,
         "memory",

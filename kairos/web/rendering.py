@@ -46,17 +46,12 @@ def fragment(backend: Backend, template: str, **values: object) -> str:
 
 def page(backend: Backend, template: str, status: Status | None = None, /, **values: object) -> Response:
     """A view that has read the `status` passes it on, so that the tab's dot cannot disagree with the page."""
-    return HTMLResponse(fragment(backend, template, **_frame(backend, template, status), **values))
-
-
-def _frame(backend: Backend, tab: str, status: Status | None = None) -> dict[str, object]:
-    """`alerts` says why a tab has a dot."""
-    status, chat = status or backend.counters.read(), backend.chat
-    alerts = {
-        "chat": "有新消息" if tab != "chat" and chat and chat.has_unseen() else "",
+    status = status or backend.counters.read()
+    alerts = {  # why a tab has a dot
+        "chat": "有新消息" if template != "chat" and backend.chat.has_unseen() else "",
         "status": "；".join(status.problems + ["存档有问题"] * bool(status.archive_troubles)),
     }
-    return {"tab": tab, "status": status, "alerts": alerts, "has_chat": chat is not None}
+    return HTMLResponse(fragment(backend, template, tab=template, status=status, alerts=alerts, **values))
 
 
 def static(backend: Backend, name: str) -> Response:

@@ -10,7 +10,6 @@ from kairos.gateway.channel import GuidedLogin
 from kairos.llm.providers import PRESETS
 from kairos.owner import Receipt
 from kairos.upkeep.setup import push_addresses
-from kairos.upkeep.setup.facade import Setup
 from kairos.upkeep.setup.model_choice import ModelChoice, in_use, is_elsewhere
 from kairos.upkeep.setup.settings_files import set_by_environment
 from kairos.web.backend import Backend
@@ -23,8 +22,6 @@ _SERVICES = {"wecombot": "企业微信", "mailto": "邮件", "mailtos": "邮件"
 
 def landing(backend: Backend) -> str:
     """Where the link leads: here while WeChat wants a login, and the first time if there is no model."""
-    if not backend.setup:
-        return "/"
     if is_first := not backend.db.get(_HAS_LANDED):
         backend.db.set(_HAS_LANDED, True)
     link = backend.counters.link()
@@ -33,7 +30,7 @@ def landing(backend: Backend) -> str:
 
 
 def show(backend: Backend) -> Response:
-    setup, status = _setup(backend), backend.counters.read()
+    setup, status = backend.setup, backend.counters.read()
     stored, link = setup.stored(), status.link
     model, vision = in_use("model", stored), in_use("vision", stored)
     sees_elsewhere = is_elsewhere("vision", stored)
@@ -80,16 +77,16 @@ def log_out(backend: Backend) -> Receipt:
 
 
 def set_model(backend: Backend, choice: ModelChoice, form: dict[str, str]) -> Receipt:
-    return _setup(backend).set_model(replace(choice, vision=form.get("vision")))
+    return backend.setup.set_model(replace(choice, vision=form.get("vision")))
 
 
 def cancel_trial(backend: Backend) -> Receipt:
-    _setup(backend).cancel_trial()
+    backend.setup.cancel_trial()
     return Receipt("", "", marked=False)
 
 
 def remove_model(backend: Backend) -> Receipt:
-    return _setup(backend).remove_model()
+    return backend.setup.remove_model()
 
 
 def set_push(
@@ -105,42 +102,36 @@ def set_push(
         url = push_addresses.wecom(webhook)
     elif service == "mail":
         url = push_addresses.mail(address, password, server)
-    return _setup(backend).set_push(url)
+    return backend.setup.set_push(url)
 
 
 def test_push(backend: Backend) -> Receipt:
-    return _setup(backend).test_push()
+    return backend.setup.test_push()
 
 
 def remove_push(backend: Backend) -> Receipt:
-    return _setup(backend).remove_push()
+    return backend.setup.remove_push()
 
 
 def set_backup_folder(backend: Backend, folder: str = "") -> Receipt:
-    return _setup(backend).set_backup_folder(folder)
+    return backend.setup.set_backup_folder(folder)
 
 
 def remove_backup_folder(backend: Backend) -> Receipt:
-    return _setup(backend).remove_backup_folder()
+    return backend.setup.remove_backup_folder()
 
 
 def set_timezone(backend: Backend, zone: str = "") -> Receipt:
-    return _setup(backend).set_timezone(zone)
+    return backend.setup.set_timezone(zone)
 
 
 def turn_sight_on(backend: Backend, source: str = "") -> Receipt:
-    _setup(backend).sight_install.start(backend.archive.sight, source)
+    backend.setup.sight_install.start(backend.archive.sight, source)
     return Receipt("", "开始安装了，可以先离开这一页", marked=False)
 
 
 def turn_sight_off(backend: Backend) -> Receipt:
     return backend.archive.sight.turn_off()
-
-
-def _setup(backend: Backend) -> Setup:
-    if not backend.setup:
-        raise Refusal("没有这一页。")
-    return backend.setup
 
 
 def _login(backend: Backend) -> GuidedLogin:

@@ -1,20 +1,19 @@
 """What the file and shell tools share."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.files import write_atomically
 from kairos.owner import Kind, Owner
-from kairos.owner.bundles import zipped
 from kairos.tools.outputs import visible
 from kairos.tools.registry import Call
 from kairos.workspace import sheets
 from kairos.workspace.changes import Changes
 from kairos.workspace.linting import lint
-from kairos.workspace.places import Places, known_as
+from kairos.workspace.places import Places
 from kairos.workspace.sandbox import Sandbox
 
 LONGEST_PREVIEW = 3000
@@ -29,21 +28,9 @@ class Workspace:
         self._home = home
         self._outbox = owner.outbox
 
-    @property
-    def sandbox_problem(self) -> str | None:
-        """Why commands run with no sandbox, or None when it works."""
-        return self.sandbox.problem
-
     def lint(self) -> list[str]:
         """ruff's findings for the Python files in `workspace/`."""
         return lint(self.places.workspace, self.places.workspace)
-
-    def send(self, path: Path, name: str, call: Call) -> None:
-        """A copy goes, since the file may change before the channel is free."""
-        self._send(call, call.key, name, lambda: for_the_phone(path))
-
-    def send_zip(self, paths: Sequence[Path], name: str, call: Call) -> None:
-        self._send(call, call.key, name, lambda: zipped((known_as(e).name, for_the_phone(e)) for e in paths))
 
     def show(self, preview: str, call: Call) -> str:
         """The text of an approval. One too long for a message goes ahead whole, as a file."""
@@ -51,11 +38,11 @@ class Workspace:
         if len(preview) <= LONGEST_PREVIEW:
             return preview
         name = f"待确认-{hashlib.sha256(preview.encode()).hexdigest()[:12]}.txt"
-        self._send(call, f"{call.key}:{name}", name, preview.encode)
+        self.send(call, f"{call.key}:{name}", name, preview.encode)
         return f"{preview[:_PREVIEW_BESIDE_A_FILE]}\n…\n（共 {len(preview)} 字，完整内容见文件 {name}）"
 
-    def _send(self, call: Call, key: str, name: str, content: Callable[[], bytes]) -> None:
-        """A replay with the same `key` keeps the first file and sends no second."""
+    def send(self, call: Call, key: str, name: str, content: Callable[[], bytes]) -> None:
+        """A copy goes, since the file may change meanwhile. A replay with the same `key` sends no second."""
         file = self._home.outgoing(key) / name
         if not file.exists():
             write_atomically(file, content())

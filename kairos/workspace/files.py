@@ -14,6 +14,7 @@ from kairos.archive.secrecy import is_meant
 from kairos.archive.storage.names import file_name
 from kairos.errors import Refusal
 from kairos.owner import Receipt
+from kairos.owner.bundles import zipped
 from kairos.owner.receipts import ITEMS, listed
 from kairos.tools.outputs import visible
 from kairos.tools.registry import Call, Done, Foreign, tool
@@ -32,7 +33,7 @@ from kairos.workspace.revisions import (
     rewritten,
     with_cells,
 )
-from kairos.workspace.texts import decode, lines_of, plain, require_file
+from kairos.workspace.texts import decoded, lines_of, plain, require_file
 
 MOST_READ_MEGABYTES = 20
 MOST_SENT_MEGABYTES = 50
@@ -138,9 +139,10 @@ def send_file(
     stem = sanitize_filename(name, "_").removesuffix(suffix)[:60].strip(". ")
     name = (stem or (f"{first.stem[:40]}等{len(files)}个文件" if files[1:] else first.stem)) + suffix
     if files[1:]:
-        workspace.send_zip(files, name, call)
+        members = ((known_as(each).name, for_the_phone(each)) for each in files)
+        workspace.send(call, call.key, name, lambda: zipped(members))
     else:
-        workspace.send(files[0], name, call)
+        workspace.send(call, call.key, name, lambda: for_the_phone(files[0]))
     own = {e: known_as(e).name if files[1:] else name for e in files if workspace.changes.is_own(e)}
     receipt = _filed(archive, call, own) if archive and own else Receipt("send", "已发送")
     return Done(receipt, f"主人收到的是 {name}")
@@ -206,7 +208,7 @@ def _question(workspace: Workspace, call: Call, revision: Revision) -> str | Non
 def _text(file: Path) -> str:
     require_file(file, MOST_READ_MEGABYTES)
     data = file.read_bytes()
-    return office_text(file, data) if is_office(file) else plain(decode(data, file.name))
+    return office_text(file, data) if is_office(file) else plain(decoded(data, file.name).text)
 
 
 def _numbered(lines: list[str], start: int, end: int, room: int) -> str:

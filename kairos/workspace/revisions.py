@@ -15,7 +15,7 @@ from typing import Any
 from kairos.errors import Refusal
 from kairos.text.charsets import BOM, Decoded, decode_text
 from kairos.workspace import sheet_edits, sheets
-from kairos.workspace.texts import LINE_END, decode, decoded, plain, require_file
+from kairos.workspace.texts import LINE_END, decoded, plain, require_file
 
 MOST_MEGABYTES = 2
 MOST_OFFICE_MEGABYTES, MOST_UNPACKED_MEGABYTES = 20, 50
@@ -49,7 +49,7 @@ class Revision:
         if self.source is not None:
             return f"覆盖 {name}（原有的内容、格式和公式都不保留），写入：\n{after}"
         try:
-            before = plain(decode(self.before, name))
+            before = plain(decoded(self.before, name).text)
         except Refusal:
             return f"覆盖 {name}（原来不是文本，{len(self.before)} 字节），写入：\n{after}"
         return f"修改 {name}：\n{_difference(before, after) or '只统一换行符和 BOM'}"

@@ -25,7 +25,7 @@ def _question(workspace: Workspace, command: str) -> str | None:
     if visible(command) != command:
         raise Refusal("命令里有看不见的控制字符，请去掉，或者写成转义形式。")
     screen(command, workspace.places)
-    if problem := workspace.sandbox_problem:
+    if problem := workspace.sandbox.problem:
         return f"运行命令（{problem}，它能碰到这台电脑上的任何东西）：\n{command}"
     return None if is_read_only(command) else f"运行命令（可以改文件、联网，不能撤销）：\n{command}"
 
@@ -43,7 +43,7 @@ def run_shell(workspace: Workspace, call: Call, command: str) -> Done | Foreign:
     if must_ask and not call.approved:
         raise Refusal("这条命令要主人同意才能运行。")
     line = process.in_shell(command)
-    if not workspace.sandbox_problem:
+    if not workspace.sandbox.problem:
         line = workspace.sandbox.around(line, approved=must_ask)
     before = _stamps(workspace)
     ending = process.run(

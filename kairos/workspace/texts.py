@@ -18,11 +18,6 @@ def require_file(path: Path, most_megabytes: int) -> None:
         raise Refusal(f"{path.name} 太大（{size / 2**20:.1f} MB，上限 {most_megabytes} MB），请先拆小。")
 
 
-def decode(data: bytes, name: str) -> str:
-    """With its BOM and line endings."""
-    return decoded(data, name).text
-
-
 def decoded(data: bytes, name: str) -> Decoded:
     if found := decode_text(data):
         return found

@@ -71,7 +71,7 @@ def _measure(turns: dict[str, Rows], questions: dict[str, Rows]) -> dict[str, An
                     ids = _tell(memory, turns[conversation])
                 for question in questions[conversation]:
                     started = time.perf_counter()
-                    found = {ids[text] for text in memory.search(question["question"], 10)}
+                    found = {ids[each.text] for each in memory.recall.search(question["question"], 10)}
                     seconds.append(time.perf_counter() - started)
                     evidence = set(question["evidence"])
                     halves[position % 2].append(len(found & evidence) / len(evidence))

@@ -106,7 +106,7 @@ def test_a_resumed_task_is_told_how_a_step_with_long_output_ended(assistant, gat
 
 
 def test_a_failed_read_only_command_is_recorded_as_failed(assistant, gate):
-    if assistant.start().app.workspace.sandbox_problem:
+    if assistant.start().app.workspace.sandbox.problem:
         pytest.skip("with no sandbox every command asks first")
     held = gate()
     missing = " ".join(f"no-such-file-{number}" for number in range(80))

@@ -50,7 +50,7 @@ def test_an_earlier_reminder_raises_no_warning_even_once_it_has_left_the_prompt(
 
 
 def test_a_read_only_command_backs_having_run_it_and_no_more(assistant):
-    if assistant.start().app.workspace.sandbox_problem:
+    if assistant.start().app.workspace.sandbox.problem:
         pytest.skip("with no sandbox every command has a receipt")
     assistant.script(call("run_shell", command="ls"), "已经删掉了。", "我运行了 ls，是空的。")
     assert assistant.ask("看看工作区") == "我运行了 ls，是空的。"

@@ -159,7 +159,7 @@ def test_a_total_names_what_only_looks_like_a_bill_until_the_owner_decides(kairo
 
 def test_a_receipt_loads_no_more_bills_among_many_than_among_few(kairos):
     kairos.send(invoice_xml())
-    ledger = kairos.app.bills._ledger
+    ledger = kairos.app.bills.ledger
     [bill] = ledger.of_item(1)
     with kairos.app.db.write():
         for number in range(2, 120):

@@ -59,3 +59,7 @@ def stored(home):
     return lambda: "".join(
         path.read_text("utf-8") for path in sorted(home.memory.rglob("*")) if path.is_file()
     )
+
+
+def recalled(memory, query, limit):
+    return [passage.text for passage in memory.recall.search(query, limit)]

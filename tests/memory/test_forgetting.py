@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from kairos.errors import Refusal
 from kairos.memory import Part
 from kairos.memory.same_fact import states
+from tests.memory.conftest import recalled
 
 SAME = {
     "我住在宁波": "我住宁波 | 主人说自己搬到宁波了 | 我在宁波住了十年 | 记住了，你住在宁波 | 我家在宁波",
@@ -71,7 +72,7 @@ def test_what_merely_shares_a_word_stays_and_all_that_goes_is_listed(memory, say
         "- 相关的 1 条消息",
     ]
     assert texts(memory, Part.EPISODE) == ["陪妈妈去宁波看病，办了住院"]
-    found = [each for each in memory.search("宁波 甬城", 10) if each != "好的。"]
+    found = [each for each in recalled(memory, "宁波 甬城", 10) if each != "好的。"]
     assert sorted(found) == ["我妈在宁波第一医院住院", "陪妈妈去宁波看病，办了住院"]
 
 

@@ -9,6 +9,7 @@ import time_machine
 from kairos.memory import Part, actions
 from kairos.tools.registry import Call
 from tests.calling import Actions
+from tests.memory.conftest import recalled
 from tests.waiting import until
 
 
@@ -32,16 +33,16 @@ def test_an_answer_is_found_by_the_words_of_its_question(memory, say):
 def test_a_statement_ranks_above_a_later_question_about_it(memory, say):
     say("我的车位号是 B217", at=time.time() - 9999)
     say("车位号多少？")
-    assert memory.search("车位号", 1) == ["我的车位号是 B217"]
+    assert recalled(memory, "车位号", 1) == ["我的车位号是 B217"]
 
 
 def test_a_date_chooses_the_day(memory, say):
     say("午饭吃了拉面", at=on(12, 30, 2026))
     say("午饭吃了饺子", at=on(1, 5))
     with time_machine.travel(on(1, 6)):
-        assert memory.search("上周三聊了什么", 10) == ["午饭吃了拉面"]
-        assert memory.search("上周三的午饭", 1) == ["午饭吃了拉面"]
-        assert memory.search("昨天的午饭", 1) == ["午饭吃了饺子"]
+        assert recalled(memory, "上周三聊了什么", 10) == ["午饭吃了拉面"]
+        assert recalled(memory, "上周三的午饭", 1) == ["午饭吃了拉面"]
+        assert recalled(memory, "昨天的午饭", 1) == ["午饭吃了饺子"]
 
 
 def test_notes_come_only_when_the_owner_looks_back(memory, say):
@@ -63,9 +64,9 @@ def test_foreign_text_is_never_a_note_and_is_marked_in_recall(db, owner, memory,
 
 def test_a_withheld_turn_is_never_recalled(memory, say):
     turn = say("被拒绝的话题")
-    assert memory.search("话题", 10)
+    assert recalled(memory, "话题", 10)
     memory.passages.withhold(turn)
-    assert memory.search("上次的话题", 10) == []
+    assert recalled(memory, "上次的话题", 10) == []
 
 
 def test_a_forgotten_thing_is_not_recalled_until_that_is_undone(memory, say, write, stored):
@@ -95,9 +96,9 @@ def test_expired_episodes_stay_searchable_and_deleted_ones_do_not(memory, write,
     fresh = write(f"episodes/{date.today()}.jsonl", json.dumps({"summary": "换了路由器"}))
     run_workers(memory.workers())
     until(lambda: not old.exists())
-    assert memory.search("路由器", 10) == ["换了路由器"]
+    assert recalled(memory, "路由器", 10) == ["换了路由器"]
     fresh.unlink()
-    assert memory.search("打印机 路由器", 10) == ["修好了打印机"]
+    assert recalled(memory, "打印机 路由器", 10) == ["修好了打印机"]
     assert broken.exists()
 
 
@@ -107,5 +108,5 @@ def test_an_embedding_model_finds_what_shares_no_word(build, model, say, run_wor
     say("家里养了只猫")
     memory = build(embedding=model.section("vectors"))
     run_workers(memory.workers())
-    until(lambda: memory.search("宠物", 1) == ["家里养了只猫"])
-    assert build().search("宠物", 1) == []
+    until(lambda: recalled(memory, "宠物", 1) == ["家里养了只猫"])
+    assert recalled(build(), "宠物", 1) == []

@@ -54,7 +54,7 @@ def test_a_months_mixed_bills_become_the_right_claim_by_ticks(site, page):
         site.file(data, name)
     site.file(invoice_xml("88.00", "44444444", "2025-03-09", buyer="别家贸易有限公司"), "9.xml")
     site.app.bills.set_company(Company(BUYER))
-    until(lambda: not site.app.bills.unread() and len(site.app.bills.claims.expenses()) == 9)
+    until(lambda: not site.app.bills.scanner.unread() and len(site.app.bills.claims.expenses()) == 9)
     page.goto(site.link)
     page.get_by_role("link", name="票据", exact=True).click()
     page.get_by_role("link", name="待报销").click()

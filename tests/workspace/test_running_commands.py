@@ -18,8 +18,8 @@ pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="the commands ar
 
 @pytest.fixture
 def boxed(desk):
-    if desk.workspace.sandbox_problem:
-        pytest.skip(desk.workspace.sandbox_problem)
+    if desk.workspace.sandbox.problem:
+        pytest.skip(desk.workspace.sandbox.problem)
     return desk
 
 
@@ -27,7 +27,7 @@ def boxed(desk):
 def bare(desk, monkeypatch):
     with monkeypatch.context() as patched:
         patched.setenv("PATH", str(desk.folder))
-        assert desk.workspace.sandbox_problem
+        assert desk.workspace.sandbox.problem
     return desk
 
 
@@ -54,7 +54,7 @@ def test_a_read_only_command_runs_unasked_and_earns_no_receipt(boxed):
 
 
 def test_with_no_sandbox_every_command_asks(bare):
-    assert bare.workspace.sandbox_problem in bare.ask("run_shell", command="ls")
+    assert bare.workspace.sandbox.problem in bare.ask("run_shell", command="ls")
     with pytest.raises(Refusal, match="要主人同意"):
         bare.run("run_shell", Call("k"), command="ls")
 

@@ -24,6 +24,7 @@ from kairos.llm.client import Model
 from kairos.llm.providers import ACCOUNT_FAULTS, Fault, ModelError
 from kairos.reading.content import Content
 from kairos.reading.pictures import for_model
+from kairos.when.days import weekday_in_words
 
 PASSING_FAULTS = (Fault.OUTAGE, *ACCOUNT_FAULTS)
 """The model may well answer later, so it gets another look."""
@@ -157,7 +158,7 @@ class Classifiers:
     def _material(self, item: Item, *, seen: bool) -> str:
         now = datetime.now(self._zone)
         lines = [
-            f"现在：{now:%Y-%m-%d %H:%M} 周{'一二三四五六日'[now.weekday()]}",
+            f"现在：{now:%Y-%m-%d %H:%M} {weekday_in_words(now)}",
             f"已有分类：{'、'.join(self._catalog.choices())}",
         ]
         if examples := self._examples(item):

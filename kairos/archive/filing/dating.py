@@ -4,6 +4,7 @@ import io
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass
 from datetime import date, datetime, tzinfo
 from pathlib import Path
 from typing import BinaryIO
@@ -88,13 +89,13 @@ def _at_clock(day: datetime, found: re.Match[str]) -> datetime:
         return day
 
 
+@dataclass
 class Dating:
     """Dates the items that did not come through the intake: a release's, and those found in the folders."""
 
-    def __init__(self, db: Database, catalog: Catalog, zone: tzinfo) -> None:
-        self._db = db
-        self._catalog = catalog
-        self._zone = zone
+    _db: Database
+    _catalog: Catalog
+    _zone: tzinfo
 
     def step(self, among: Sequence[int] | None = None) -> float | None:
         """Date one batch. Zero if there may be more."""

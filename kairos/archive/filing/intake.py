@@ -3,7 +3,8 @@
 import hashlib
 import time
 from collections.abc import Callable
-from datetime import UTC, tzinfo
+from dataclasses import dataclass
+from datetime import tzinfo
 from math import inf
 from pathlib import Path, PurePath
 from typing import Any
@@ -16,24 +17,22 @@ from kairos.archive.kinds import KINDS, OTHER, Format, identify
 from kairos.archive.kinds.memo import MEMO, memo_bytes
 from kairos.archive.kinds.zip import Unpacked
 from kairos.archive.storage.catalog import Catalog
-from kairos.archive.storage.integrity import checksum
 from kairos.archive.storage.items import LINK, MEMOS, Item, arrivals, items
 from kairos.archive.storage.listing import file_stamp, is_there
 from kairos.archive.storage.names import LONGEST_TITLE, one_line, storable
 from kairos.archive.storage.unpacked import INSIDE
 from kairos.db import Database
+from kairos.files import checksum
 from kairos.owner import Route
 
 
+@dataclass
 class Intake:
-    def __init__(
-        self, db: Database, catalog: Catalog, receipts: Receipts, wake: Callable[[], None], zone: tzinfo = UTC
-    ) -> None:
-        self._zone = zone
-        self._db = db
-        self._catalog = catalog
-        self._receipts = receipts
-        self._wake = wake
+    _db: Database
+    _catalog: Catalog
+    _receipts: Receipts
+    _wake: Callable[[], None]
+    _zone: tzinfo
 
     def take_file(
         self,

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from pydantic import BaseModel, OnErrorOmit
 
@@ -44,26 +45,20 @@ class _Moves(BaseModel):
     moves: list[OnErrorOmit[_Move]]
 
 
+@dataclass
 class Refiling:
-    def __init__(
-        self,
-        db: Database,
-        catalog: Catalog,
-        contents: Contents,
-        editor: Editor,
-        questions: Questions,
-        dependencies: Dependencies,
-    ) -> None:
-        self._db = db
-        self._catalog = catalog
-        self._contents = contents
-        self._editor = editor
-        self._questions = questions
-        self._dependencies = dependencies
-        self._model = dependencies.text_model or dependencies.vision_model
+    _db: Database
+    _catalog: Catalog
+    _contents: Contents
+    _editor: Editor
+    _questions: Questions
+    _dependencies: Dependencies
+
+    def __post_init__(self) -> None:
+        self._model = self._dependencies.text_model or self._dependencies.vision_model
         self._latest: str | None = None
         self._due = 0.0
-        questions.on_yes(_KIND, self._refile)
+        self._questions.on_yes(_KIND, self._refile)
 
     def recover(self) -> None:
         if self._db.get(_LAST_CORE) is None:

@@ -99,13 +99,10 @@ class Search:
             found = connection.scalars(trashed.order_by(items.c.deleted_at.desc()).limit(limit)).all()
         return self._hits(dict.fromkeys(found, terms))
 
-    def upgrade_index(self) -> float | None:
-        return index.upgrade(self._db)
-
     def _upgrade_small_index(self) -> None:
         """With no daemon, nothing else would. A large one is left to the worker."""
         if index.needs_upgrade(self._db) and self._catalog.count() <= _SMALL_SCOPE:
-            while self.upgrade_index() == 0:
+            while index.upgrade(self._db) == 0:
                 pass
 
     def _by_look(

@@ -16,6 +16,7 @@ from kairos.archive.storage.items import KEPT, items
 from kairos.errors import Refusal
 from kairos.text.folding import fold
 from kairos.when import periods
+from kairos.when.days import date_in_words
 
 _WITHIN = r"(?:(?:分类|文件夹|[里下中]面?)+的?|的|\s+(?=\S))"
 _NUMBER = re.compile(r"(?:#|编号) ?(\d{1,15})号?|第?(\d{1,15}) ?号")
@@ -80,7 +81,7 @@ class LooseSearch:
         """5月3号的车票 may mean the day that is printed on the ticket."""
         if (day := period.since) is None or day != period.until:
             return []
-        bearing = self._search.find(f"{day.month}月{day.day}日", self._browsing.conditions(scope), 150)
+        bearing = self._search.find(date_in_words(day), self._browsing.conditions(scope), 150)
         dated = {hit.item.id for hit in bearing}
         return [hit for hit in self._with_close([], words, scope, 50) if hit.item.id in dated][:limit]
 

@@ -149,7 +149,8 @@ class Catalog:
             if "path" in values:
                 values["path"] = self.files.relative(after.path)
             this_item = update(items).where(items.c.id == number)
-            connection.execute(this_item.values(**values, version=self._next_version()))
+            self._db.set(_VERSION, version := self.version() + 1)
+            connection.execute(this_item.values(**values, version=version))
             if "path" in values or self.files.place_of(before) != self.files.place_of(after):
                 self.files.plan(after)
             if _LABELS & values.keys():
@@ -184,11 +185,6 @@ class Catalog:
             drop_vectors(self._db, COLLECTION, [number])
             for column in (items.c.id, readings.c.id, looks.c.item, arrivals.c.item):
                 connection.execute(delete(column.table).where(column == number))
-
-    def _next_version(self) -> int:
-        version = self.version() + 1
-        self._db.set(_VERSION, version)
-        return version
 
 
 def _labels(item: Item) -> list[str]:

@@ -5,7 +5,6 @@ import time
 from collections.abc import Collection
 from contextlib import suppress
 from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 from sqlalchemy import ColumnElement, select, update
@@ -170,12 +169,6 @@ class Integrity:
     def _numbers(self, condition: ColumnElement[bool]) -> list[int]:
         with self._db.read() as connection:
             return sorted(connection.scalars(select(items.c.id).where(condition)))
-
-
-def checksum(path: Path) -> str | None:
-    with suppress(OSError), path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-    return None
 
 
 def _text_in(item: Item, data: bytes) -> str | None:

@@ -5,7 +5,7 @@ import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from io import BufferedIOBase
 from pathlib import Path
 
@@ -43,15 +43,7 @@ class Original:
     """Whether it is what the index says."""
 
 
-_LISTED = select(
-    items.c.id,
-    items.c.path,
-    items.c.target,
-    items.c.sha256,
-    items.c.deleted_at,
-    items.c.missing_at,
-    items.c.altered,
-)
+_LISTED = select(*(items.c[each.name] for each in fields(Listed)))
 
 
 def every_file(db: Database) -> Iterator[Listed]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 
 from pathvalidate import sanitize_filename
 
+from kairos.text.charsets import well_formed
 from kairos.text.folding import fold
 
 LONGEST_TITLE = 60
@@ -19,7 +20,7 @@ _PADDING = re.compile(r"(?<=..)(?:相关)?(?:分类|类别|文件夹|截图|截�
 
 def storable(text: str) -> str:
     """Without NULs and lone surrogates, which file names and models' JSON can hold and SQLite cannot."""
-    return text.encode(errors="replace").decode().replace("\0", "")
+    return well_formed(text).replace("\0", "")
 
 
 def one_line(text: str, longest: int) -> str:

@@ -61,9 +61,8 @@ def invoice_number(text: BillText) -> str | None:
 def buyers_tax_id(text: BillText) -> str | None:
     """The buyer's comes first, unless the seller is named first."""
     found = text.values(_TAX_ID)
-    if text.has("销售方名称[^购]*购买方名称"):
-        return found[1].upper() or None if len(found) > 1 else None
-    return found[0].upper() or None if len(found) > 1 else None
+    is_second = text.has("销售方名称[^购]*购买方名称")
+    return found[is_second].upper() or None if len(found) > 1 else None
 
 
 def _total(text: BillText, code: InvoiceCode | None) -> Total:

@@ -12,10 +12,11 @@ from pydantic import BaseModel, ValidationError, model_validator
 from kairos.channels.ilink.account import Context, Login
 from kairos.channels.ilink.api import Json
 from kairos.channels.ilink.media import Attachment
-from kairos.channels.transfer import unsupported, well_formed
+from kairos.channels.transfer import unsupported
 from kairos.gateway.channel import Incoming
+from kairos.text.charsets import well_formed
 
-FROM_USER, FROM_BOT = 1, 2
+FROM_BOT = 2
 TEXT, IMAGE, VOICE, FILE, VIDEO = 1, 2, 3, 4, 5
 UNKNOWN_QUOTE = "（微信没有给出被引用的内容）"
 

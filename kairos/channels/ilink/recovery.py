@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from loguru import logger
 
@@ -31,29 +31,24 @@ def wake_token(api: Api, login: Login) -> bool | None:
     return True
 
 
+@dataclass
 class Recovery:
     """It lasts until a poll is answered, so a token that only seems to work earns no further codes."""
 
-    def __init__(
-        self,
-        api: Api,
-        account: Account,
-        login: Login | None,
-        show: Callable[[Link], None],
-        codes: int,
-        pauses_between_codes: Sequence[float],
-        pin: PinPrompt,
-    ) -> None:
-        self.login = login
+    _api: Api
+    _account: Account
+    login: Login | None
+    _show: Callable[[Link], None]
+    _codes: int
+    _pauses_between_codes: Sequence[float]
+    _pin: PinPrompt
+
+    def __post_init__(self) -> None:
         self.offer: Link | None = None
         """The QR code on offer, or what the owner should do for want of one."""
-        self._api = api
-        self._account = account
-        self._show = show
-        self._pin = pin
-        self._codes = self._codes_left = codes
+        self._codes_left = self._codes
         self._out_of_codes: threading.Event | None = None
-        self._code_backoff = Backoff(pauses_between_codes)
+        self._code_backoff = Backoff(self._pauses_between_codes)
         self._token_backoff = Backoff(PAUSES)
         self._tried_at_once = self._alarmed = False
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from loguru import logger
 
-from kairos.channels.transfer import GONE, picture_suffix, read_outgoing, well_formed
+from kairos.channels.transfer import GONE, picture_suffix, read_outgoing
 from kairos.channels.wechaty.address import Address
 from kairos.channels.wechaty.events import Failed, Unanswered
 from kairos.channels.wechaty.login import Login
@@ -18,6 +18,7 @@ from kairos.channels.wechaty.session import Session
 from kairos.config import Home, WechatySettings
 from kairos.errors import Refusal
 from kairos.gateway.channel import Limits, Link, Listener, Outcome, Sent
+from kairos.text.charsets import well_formed
 
 
 class WechatyChannel:

@@ -3,10 +3,10 @@
 import re
 import secrets
 import time
-import unicodedata
 
 from pydantic import BaseModel, Field
 
+from kairos.channels.qr import tidy_pin
 from kairos.channels.secret_file import SecretFile
 from kairos.channels.wechaty.events import Message
 from kairos.channels.wechaty.messages import TEXT
@@ -64,7 +64,7 @@ class Ownership:
         """Whether this message is the code, whose sender is then the owner. Only six digits cost a try."""
         if message.room or message.type != TEXT or message.sender in ("", account):
             return False
-        guess = _GUESS.fullmatch("".join(unicodedata.normalize("NFKC", message.text).split()))
+        guess = _GUESS.fullmatch(tidy_pin(message.text))
         if not (guess and (offer := self.open_offer())):
             return False
         if not secrets.compare_digest(guess[1], offer.code):

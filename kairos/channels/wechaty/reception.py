@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -25,25 +26,18 @@ ALARM_AFTER = 60.0
 UNREADABLE_TOLD_EVERY = 600.0
 
 
+@dataclass
 class Reception:
-    def __init__(
-        self,
-        wire: "Wire",
-        session: Session,
-        ownership: Ownership,
-        presence: PresenceFile,
-        show: Callable[[Link], None],
-        listener: Listener,
-        stop: threading.Event,
-    ) -> None:
-        self._wire = wire
-        self._session = session
-        self._ownership = ownership
-        self._presence = presence
-        self._show = show
-        self._listener = listener
-        self._stop = stop
-        self._heard_at = presence.read().heard_at
+    _wire: "Wire"
+    _session: Session
+    _ownership: Ownership
+    _presence: PresenceFile
+    _show: Callable[[Link], None]
+    _listener: Listener
+    _stop: threading.Event
+
+    def __post_init__(self) -> None:
+        self._heard_at = self._presence.read().heard_at
         self._is_receiving = self._offered = False
         self._shown, self._alarms = CONNECTING, set[str]()
         self._online_at, self._unreadable_at = time.monotonic(), float("-inf")

@@ -18,9 +18,10 @@ from grpclib.exceptions import GRPCError, ProtocolError, StreamTerminatedError
 from wechaty_grpc.wechaty import PuppetStub
 from wechaty_grpc.wechaty import puppet as pb
 
-from kairos.channels.transfer import too_large, well_formed
+from kairos.channels.transfer import too_large
 from kairos.channels.wechaty.address import Address
 from kairos.channels.wechaty.events import Busy, Denied, Failed, GatewayEvent, Kind, Message, Unanswered
+from kairos.text.charsets import well_formed
 
 T = TypeVar("T")
 

@@ -7,6 +7,7 @@ from pathlib import PurePath
 from kairos.archive.filing.local.categories import CODE, ERROR, PHOTO, UNSURE
 from kairos.archive.filing.local.evidence import evidence_in
 from kairos.reading.content import Content
+from kairos.when.days import date_in_words
 
 _WIDEST = 44  # a Chinese character is two wide
 _NARROWEST = 6
@@ -51,7 +52,7 @@ def title_of(reading: Content, name: str, kind: str, day: date | None = None, no
     if reading.codes:
         return "二维码"
     noun = noun if kind == UNSURE else kind
-    return stem or (f"{day.month}月{day.day}日的{noun}" if day else noun)
+    return stem or (f"{date_in_words(day)}的{noun}" if day else noun)
 
 
 def _telling_line(reading: Content, kind: str) -> str:
