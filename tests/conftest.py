@@ -1,11 +1,15 @@
 import gc
 import os
 import shutil
+import subprocess
+import sys
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from loguru._better_exceptions import ExceptionFormatter
 
 from kairos.config import Home
 from kairos.db.schema import open_database
@@ -16,6 +20,7 @@ from kairos.upkeep import daily
 from kairos.workers import WorkerPool
 from tests import sharing
 from tests.assistant import Assistant
+from tests.forking import Forked
 from tests.servers.ilink import IlinkServer
 from tests.servers.model import ModelServer
 from tests.small_world import small_world
@@ -39,10 +44,22 @@ def _shared_between_tests(tmp_path_factory):
         patch.setattr("kairos.archive.contents.Reader", sharing.SharingReader)
         patch.setattr("kairos.bills.facade.Reader", sharing.SharingReader)
         patch.setattr("kairos.db.engine.create_engine", sharing.create_engine)
+        # Each `App` adds a sink, for which loguru asks for every path of every scheme.
+        patch.setattr(
+            ExceptionFormatter, "_get_lib_dirs", staticmethod(cache(ExceptionFormatter._get_lib_dirs))
+        )
+        if sys.platform == "linux":  # On macOS, system libraries do not survive a fork.
+            patch.setattr("tests.daemon.launch", Forked)
         # Looking through the imported modules for garbage would take a tenth of the time.
         gc.freeze()
         gc.set_threshold(20_000)
         yield
+
+
+@pytest.fixture
+def cold_start(monkeypatch):
+    """Each command is a new Python, as it is for the owner."""
+    monkeypatch.setattr("tests.daemon.launch", subprocess.Popen)
 
 
 @pytest.fixture(autouse=True)

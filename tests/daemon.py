@@ -4,10 +4,15 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import tomlkit
 
 from tests.waiting import until
+
+launch = subprocess.Popen
+"""The tests put `Forked` in its place. The benchmarks, which time the start, do not."""
 
 
 def configure(home, **sections):
@@ -21,7 +26,16 @@ def command_line(home, *arguments):
 def kairos(home, *arguments, typed=""):
     """Run one command to its end."""
     line = command_line(home, *arguments)
-    return subprocess.run(line, input=typed, capture_output=True, encoding="utf-8", timeout=150)
+    with tempfile.TemporaryDirectory() as folder:
+        given, out, err = (Path(folder, name) for name in ("in", "out", "err"))
+        given.write_text(typed, "utf-8")
+        with given.open("rb") as stdin, out.open("wb") as stdout, err.open("wb") as stderr:
+            process = launch(line, env=os.environ, stdin=stdin, stdout=stdout, stderr=stderr)
+        try:
+            code = process.wait(150)
+        finally:
+            process.kill()
+        return subprocess.CompletedProcess(line, code, out.read_text("utf-8"), err.read_text("utf-8"))
 
 
 class Daemon:
@@ -44,9 +58,9 @@ class Daemon:
         return self._printed.read_text("utf-8")
 
     def start(self, wait=True):
-        with self._printed.open("wb") as printed:
-            streams = {"stdin": subprocess.DEVNULL, "stdout": printed, "stderr": printed}
-            self.process = subprocess.Popen(command_line(self.home, "run"), env=self._env, **streams)
+        with Path(os.devnull).open("rb") as nothing, self._printed.open("wb") as printed:
+            streams = {"stdin": nothing, "stdout": printed, "stderr": printed}
+            self.process = launch(command_line(self.home, "run"), env=self._env, **streams)
         if wait:
             until(lambda: "已启动" in self.output or self.process.poll() is not None, 60)
             assert self.process.poll() is None, self.output

@@ -3,6 +3,8 @@ import shutil
 from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 import kairos
 from kairos.db.schema import open_database
 from kairos.files import write_atomically
@@ -49,6 +51,7 @@ def extend(folder, manual):
             file.write_text(file.read_text("utf-8").replace(old, new, 1), "utf-8")
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_the_examples_of_a_tool_a_job_and_a_channel_run(assistant, home, tmp_path, monkeypatch):
     extend(tmp_path / "extended", DOCS / "extending.md")
     monkeypatch.chdir(tmp_path / "extended")

@@ -16,6 +16,8 @@ from tests.servers.model import call
 from tests.servers.push import PushServer
 from tests.waiting import until
 
+pytestmark = pytest.mark.usefixtures("cold_start")
+
 
 @pytest.mark.parametrize("arguments", [["--help"], ["search", "发票"]])
 def test_quick_commands_load_neither_the_model_sdk_nor_ocr(assistant, home, arguments):

@@ -80,13 +80,14 @@ def test_after_a_killed_restore_each_command_says_how_to_finish_it(app, tmp_path
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="elsewhere, file names are always Unicode")
-def test_add_works_under_the_c_locale(home, tmp_path, monkeypatch):
+def test_add_works_under_the_c_locale(home, tmp_path, monkeypatch, cold_start):
     (note := tmp_path / "笔记.txt").write_text("会议纪要", "utf-8")
     for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
         monkeypatch.setenv(name, value)
     assert "已存档 #1" in kairos(home, "add", note).stdout and list(home.archive.glob("*/0001-*.txt"))
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_add_names_a_file_that_the_daemons_worker_keeps_failing_at(home, wechat, tmp_path, monkeypatch):
     wechat.log_in(home)
     configure(home, ilink=wechat.section())

@@ -11,7 +11,8 @@ from tests.waiting import until
 from tests.web.browsing import BROWSER
 
 PROGRAMS = {
-    "chromium": ("chromium", "chromium-browser", "google-chrome"),
+    # The shell has no windows or toolbars, and costs a third as much.
+    "chromium": ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome"),
     "firefox": ("firefox", "firefox-esr"),
 }
 SCREENS = {
@@ -32,6 +33,7 @@ UNUSED_FEATURES = (
     *("HttpsFirstBalancedModeAutoEnable", "AimEnabled", "MediaRouter", "OptimizationHints", "Translate"),
     *("NetworkTimeServiceQuerying", "PreconnectToSearch"),
 )
+NO_GPU = ("--disable-gpu", "--disable-software-rasterizer", "--in-process-gpu")
 expect.set_options(timeout=30_000)
 
 
@@ -89,7 +91,7 @@ def browser():
     with sync_playwright() as playwright:
         # This channel drives an ordinary Firefox over WebDriver BiDi, not Playwright's own build.
         channel = "moz-firefox" if BROWSER == "firefox" else None
-        arguments = [] if channel else [f"--disable-features={','.join(UNUSED_FEATURES)}"]
+        arguments = [] if channel else [*NO_GPU, f"--disable-features={','.join(UNUSED_FEATURES)}"]
         yield getattr(playwright, BROWSER).launch(executable_path=program, channel=channel, args=arguments)
 
 

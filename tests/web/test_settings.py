@@ -259,6 +259,7 @@ def test_a_new_model_waits_for_the_turn_in_hand_and_never_gets_the_stored_key(
     assert [role_of(each) for each in model.requests].count("chat") == 1
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_sight_is_installed_with_progress_from_a_mirror_after_the_hub_refuses(
     open_daemon, home, wechat, monkeypatch
 ):
