@@ -25,6 +25,7 @@ from tests.servers.ilink import IlinkServer
 from tests.servers.model import ModelServer
 from tests.small_world import small_world
 
+gc.set_threshold(100_000)  # At the default, a fifth of collecting the tests goes to collecting garbage.
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 
@@ -52,7 +53,6 @@ def _shared_between_tests(tmp_path_factory):
             patch.setattr("tests.daemon.launch", Forked)
         # Looking through the imported modules for garbage would take a tenth of the time.
         gc.freeze()
-        gc.set_threshold(20_000)
         yield
 
 
