@@ -173,6 +173,7 @@ def test_a_host_that_is_not_this_machines_is_named(assistant):
         assistant.start(web={"host": "not..a..host", "port": 0}).app.open_page()
 
 
+@pytest.mark.usefixtures("cold_start")
 def test_run_prints_the_link_and_loads_the_web_libraries_only_when_it_is_followed(home, wechat):
     wechat.log_in(home)
     configure(home, ilink=wechat.section())
