@@ -1,6 +1,7 @@
 import io
 import time
 from datetime import datetime
+from functools import cache
 from itertools import count
 
 import docx
@@ -42,6 +43,7 @@ def saved(document):
     return file.getvalue()
 
 
+@cache
 def lease():
     document = docx.Document()
     document.sections[0].header.paragraphs[0].text = "青禾公寓"
