@@ -60,7 +60,8 @@ class Brief:
         """The events, reminders and todos from one day to another."""
         wording = self._wording
         start, end = instant(days[0], 0, wording.zone), instant(days[1], DAY, wording.zone)
-        of_events = {each.id for each in map(self._events.reminder, self._events.coming()) if each}
+        listed = [each for each in self._events.between(start, end) if each.state == "open"]
+        of_events = {each.id for each in map(self._events.reminder, listed) if each}
         ringing = [
             (at, each)
             for each in self._reminders.pending()
@@ -75,7 +76,7 @@ class Brief:
         ]
         todos = self._todos.pending()
         due = [f"#{e.id}：{wording.todo_detail(e)}" for e in todos if start <= (e.due_at or 0) < end]
-        events = [self._events.line(e) for e in self._events.between(start, end) if e.state == "open"]
+        events = [self._events.line(e) for e in listed]
         lines = [*_section("日程", events), *_section("提醒", reminders), *_section("到期的待办", due)] or [
             "没有提醒，也没有到期的待办。"
         ]

@@ -1,7 +1,7 @@
 """What items say will happen: trips, appointments, deadlines and parcels. One rings only after a yes."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
@@ -15,6 +15,7 @@ from kairos.archive import Archive
 from kairos.db import metadata
 from kairos.errors import Refusal
 from kairos.owner import Owner, Question, Receipt, Route
+from kairos.owner.receipts import ITEMS
 from kairos.when.clocks import DAY, HOUR, Length
 from kairos.when.days import add_months
 
@@ -85,8 +86,8 @@ class Events:
 
     # Finding
 
-    def coming(self) -> list[Event]:
-        return self.where(events.c.state == "open", events.c.until > time.time())
+    def coming(self, *conditions: ColumnElement[bool]) -> list[Event]:
+        return self.where(events.c.state == "open", events.c.until > time.time(), *conditions)
 
     def between(self, start: float, end: float) -> list[Event]:
         """Also those that are past or done, but none that was called off."""
@@ -97,10 +98,8 @@ class Events:
     def of(self, items: Sequence[int]) -> list[Event]:
         """As they are stored, with those that repeat another."""
         with self._rows.db.read() as connection:
-            return [
-                Event(**row._asdict())
-                for row in connection.execute(select(events).where(events.c.item.in_(items)))
-            ]
+            rows = connection.execute(select(events).where(events.c.item.in_(items)))
+            return [Event(**row._asdict()) for row in rows]
 
     def where(self, *conditions: ColumnElement[bool]) -> list[Event]:
         """Soonest first, each once, and none of a deleted item. A secret one says no more than its title."""
@@ -129,11 +128,10 @@ class Events:
     def successors(self, known: Sequence[Event]) -> list[Event]:
         """What those of them that were moved have become."""
         ended = [each.identity for each in known if each.state == "ended"]
-        return (
-            self.where(events.c.first.in_(ended), events.c.state == "open", events.c.until > time.time())
-            if ended
-            else []
-        )
+        return self.coming(events.c.first.in_(ended)) if ended else []
+
+    def first_of(self, event: Event) -> list[Event]:
+        return self.where(events.c.id == event.first)
 
     def _asked_about(self, question: Question) -> list[Event]:
         return [each for each in self.where(events.c.id.in_(question.action)) if each.is_coming]
@@ -148,22 +146,19 @@ class Events:
         return self._wording.near(self._wording.local(event.at), timed=event.timed) if event.at else ""
 
     def line(self, event: Event) -> str:
-        when = (
-            f"{self.when(event)} {event.verb}".strip()
-            if event.kind not in ("train", "flight")
-            else self.when(event)
-        )
-        return (
-            "，".join(filter(None, (when if event.at else "", event.what, event.detail)))
-            + f"（#{event.item}）"
-        )
+        when, what = self.when(event), event.what
+        if event.verb in _LAST_DAYS:
+            what = _with_verb(event)
+        elif when and event.kind not in ("train", "flight"):
+            when = f"{when} {event.verb}".strip()
+        return "，".join(filter(None, (when, what, event.detail))) + f"（#{event.item}）"
 
     def details(self, item: int) -> list[str]:
         return [words for each in self.of([item]) for words in (each.what, each.detail)]
 
     def heading(self, event: Event) -> str:
         """Its time and what happens then."""
-        return f"{self.when(event)} {event.what} {event.verb * (event.verb not in event.what)}".strip()
+        return f"{self.when(event)} {_with_verb(event)}".strip()
 
     # Changing
 
@@ -176,15 +171,14 @@ class Events:
 
     def close(self, event: Event, state: str, *, by: Event | None = None, undoable: bool = True) -> None:
         """With its repeats. Its reminder is cancelled, or follows the event `by` which it is replaced."""
+        how = "的日程改期" if by else "记为取了" if event.kind == "parcel" else "从日程里去掉"
         with self._rows.db.write() as connection:
             alike = (events.c.id == event.identity) | (events.c.first == event.identity)
-            for number in connection.scalars(
-                select(events.c.id).where(alike, events.c.state == "open")
-            ).all():
-                if by and number == by.id:
-                    continue
+            numbers = connection.scalars(select(events.c.id).where(alike, events.c.state == "open")).all()
+            for number in (each for each in numbers if not by or each != by.id):
                 if undoable:
-                    self._owner.journal.change("改日程", {f"events:{number}": {"state": state}})
+                    change = {f"events:{number}": {"state": state}}
+                    self._owner.journal.change(f"把 {ITEMS} {how}", change, [event.item])
                 else:
                     self._rows.set(events, number, state=state)
             if ringing := self.reminder(event):
@@ -245,22 +239,20 @@ class Events:
         )
         return [*lines[:-1], f"{lines[-1]}回复 好（或 /yes {number}）"], number
 
-    def calendar(self, chosen: Sequence[Event]) -> bytes:
+    def calendar(self, places: Mapping[Event, str]) -> bytes:
         """An iCalendar file, in which each event has an alarm."""
         import icalendar
 
         calendar: Any = icalendar.Calendar.new(prodid="-//Kairos//ZH")
-        for event in chosen:
+        for event, place in places.items():
             start, ringing = self._wording.local(event.at or 0), self.reminder(event)
-            lead = (
-                (event.at or 0) - ringing.due_at
-                if ringing and ringing.due_at
-                else self._lead(event, event.lead)
-            )
+            due = ringing and ringing.due_at
+            lead = start.timestamp() - due if due else self._lead(event, event.lead)
             end = start + timedelta(hours=1) if event.kind == "parcel" else self._wording.local(event.until)
             entry = icalendar.Event.new(
                 uid=f"{event.identity}-{self._archive.get(event.item).sha256[:16]}@kairos",
-                summary=self.heading(event).removeprefix(self.when(event)).strip(),
+                summary=_with_verb(event),
+                location=place or None,
                 description=self.line(event),
                 start=start if event.timed else start.date(),
                 end=end if event.timed else max(start, end - timedelta(hours=2)).date() + timedelta(1),
@@ -284,6 +276,10 @@ class Events:
             raise Refusal("这件事已经过了，或者不在日程里了，没有设提醒。")
         with self._rows.db.write():
             return [self.remind(each) for each in chosen]
+
+
+def _with_verb(event: Event) -> str:
+    return f"{event.what} {event.verb * (event.verb not in event.what)}".strip()
 
 
 def _key(event: Event) -> str:

@@ -28,6 +28,7 @@ from kairos.owner.receipts import ITEMS, Receipt
 
 LONGEST_MEMO = 100_000
 _TITLED_BY_ITS_START = 32
+_A_NOTICE = ("【", "@", "各位", "尊敬的", "亲爱的")
 
 
 @dataclass
@@ -65,7 +66,7 @@ class Memos:
                     f"记下便签 {ITEMS}", f"memo:{item.id}", {"is_kept": False}, ["digest"], item.id
                 )
                 described = self._dependencies.describe(item, route)
-                if described.title and (len(text) > _TITLED_BY_ITS_START or text.startswith("【")):
+                if described.title and (len(text) > _TITLED_BY_ITS_START or text.startswith(_A_NOTICE)):
                     item = self._catalog.change(item.id, title=clean_title(described.title))
         receipt = _receipt(f"{'已经记过' if is_known else '已记下'} {item.place}", item, item.secret)
         detail = "\n".join([receipt.detail, *described.remarks])

@@ -82,7 +82,8 @@ def add_to_calendar(
     if not (chosen := [each for each in named if each.at]):
         raise Refusal("没有带时间的日程可以加。")
     about = list(dict.fromkeys(each.item for each in chosen))
-    write_atomically(file := home.outgoing(call.key) / "日程.ics", agenda.events.calendar(chosen))
+    calendar = agenda.events.calendar({each: facts.place(each) for each in chosen})
+    write_atomically(file := home.outgoing(call.key) / "日程.ics", calendar)
     owner.outbox.send(
         file.name, route=call.route, kind=Kind.REPLY, key=f"calendar:{call.key}", file=file, about=about
     )

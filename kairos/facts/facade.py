@@ -100,6 +100,16 @@ class Facts:
             found += [each for each, score in scores.items() if score and score == max(scores.values())]
         return list(dict.fromkeys(found))
 
+    def place(self, event: Event) -> str:
+        """The station that it leaves from or the place that it brings along, perhaps from before it moved."""
+        first = self._agenda.events.first_of(event)
+        for text in (self._store.reading(self._archive.get(each.item)) for each in (event, *first)):
+            legs = zip(text.legs, text.routes(), strict=False)
+            places = [each for each in text.values("place", "address", "venue") if each in event.detail]
+            if places := [text.value(leg[0]) for leg, route in legs if route in event.what] or places:
+                return max(places, key=len)
+        return ""
+
     def _diary(self, period: periods.Period) -> list[tuple[int, str]]:
         """By when things happened, not by when they were said."""
         wording, events = self._agenda.wording, self._agenda.events

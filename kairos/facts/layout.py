@@ -71,7 +71,8 @@ def _labelled(rows: list[list[Cell]], *, is_placed: bool, is_typed: bool) -> lis
     is_first, rest = False, deque(rows)
     while rest:
         row, below = rest.popleft(), rest[0] if rest else []
-        labels = [_is_label(each.text) for each in row]
+        is_namesake = len(row) == 2 and cue("namesake").search(_line(row))
+        labels = [True, False] if is_namesake else [_is_label(each.text) for each in row]
         is_heading = sum(labels) > 0.6 * len(row) or (_are_figures(below) and _names_columns(row, below))
         may_have_gaps = is_placed and any(re.search(r"\d", each.text) for each in row)
         fits = len(row) == len(heading) or (may_have_gaps and 1 < len(row) <= len(heading) + 1 > 2)

@@ -41,8 +41,9 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
     if own and own.name in ("hotel", "parcel"):
         moments = sorted(moments, key=lambda each: each.day)[:1]
     if cue("refusal").search(reading.folded):
-        firm = [each for each in moments[:-1] if not reading.says(cue("proposal"), each.span)]
-        moments = firm + moments[-1:]
+        is_refused = moments and cue("refusal").search(reading.folded, reading.around(moments[-1].span)[1])
+        last = [] if is_refused else moments[-1:]
+        moments = [each for each in moments if each in last or not reading.says(cue("proposal"), each.span)]
     by_kind, events = _title(reading, own, moments, today) if own else "", list[Event]()
     legs = list(dict.fromkeys((each.day, each.clock) for each in moments if each.kind is own))
     for moment in moments:
@@ -53,17 +54,9 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
         what = what or title[:LONGEST_NAME]
         at = datetime.fromisoformat(f"{moment.day} {moment.clock or '09:00'}").replace(tzinfo=zone)
         timing = at.timestamp(), bool(moment.clock), max(kind.lead * 60, DAY * (not moment.clock))
-        detail = _detail(reading, kind, part, leg)
-        event = Event(
-            item,
-            kind.name,
-            what,
-            kind.verb,
-            detail * (detail not in what),
-            *timing,
-            _end(reading, moment, at),
-        )
-        event = in_local_time(event, reading, leg, zone)
+        detail = _detail(reading, kind, part, leg) or _detail_elsewhere(reading, moment)
+        details = detail * (detail not in what), *timing, _end(reading, moment, at)
+        event = in_local_time(Event(item, kind.name, what, kind.verb, *details), reading, leg, zone)
         is_moved = bool(cue("moved").search(reading.beside(moment.span)[0]))
         same = [each for each in events if _is_said_again(each, event, zone, reading, is_moved=is_moved)]
         if not same or is_moved or (event.timed and not same[0].timed):
@@ -78,10 +71,10 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
         return by_kind, events
     if not coming:
         for amount in reading.of("amount")[: bool(sender and cue("over").search(reading.folded))]:
-            words = dict.fromkeys(
-                [*sender, owed(reading, reading.around(amount.span)), reading.value(amount)]
-            )
-            return " ".join(filter(None, words)), events
+            words = *sender, owed(reading, reading.around(amount.span)), reading.value(amount)
+            return " ".join(filter(None, dict.fromkeys(words))), events
+        if sender and (ended := cue("ended").search(reading.folded)):
+            return " ".join([*sender, *reading.values("department")[:1], ended[0]]), events
         return form[0] if (form := cue("form").match(reading.text)) else "", events
     names = list(dict.fromkeys(each.what for each in coming))
     if names[1:]:
@@ -97,9 +90,7 @@ def in_local_time(event: Event, booking: Reading, leg: int, zone: tzinfo) -> Eve
         return event
     zones = table("printed")["zones"].items()
     towns = (booking.folded[slice(*each.span)] for each in booking.legs[leg])
-    origin, goal = (
-        next((ZoneInfo(z) for z, known in zones if compiled(known).match(e)), zone) for e in towns
-    )
+    origin, goal = (next((ZoneInfo(z) for z, its in zones if compiled(its).match(e)), zone) for e in towns)
     leaves = datetime.fromtimestamp(event.at, zone).replace(tzinfo=origin)
     lands = datetime.fromtimestamp(event.until, zone).replace(tzinfo=goal).timestamp() if event.until else 0
     at = leaves.timestamp()
@@ -129,17 +120,17 @@ def _moments(reading: Reading, today: str) -> Iterator[_Moment]:
     gaps = ((a, b, reading.folded[_with_clocks(reading, a.end) : b.start]) for a, b in pairwise(days))
     ranges = {first: last for first, last, gap in gaps if cue("until").fullmatch(gap)}
     written = {_weekday(each) for each in days if re.match(r"\d", reading.value(each))}
+    weekdays = [each for each in days if re.fullmatch("(?:周|星期).", reading.value(each))]
+    regularity = len({each.means for each in weekdays}) + 2 * bool(cue("timetable").search(reading.folded))
+    is_weekly = regularity >= 5 and not cue("one_week").search(reading.folded)
     for first in (each for each in days if each not in ranges.values()):
         span = first.start, _with_clocks(reading, ranges.get(first, first).end)
         before, after = reading.beside(span)
         before = re.split(r"\d[日号]|\d:\d\d", before)[-1]
         # 周五 beside a full date only repeats it.
-        is_repeat = (
-            re.fullmatch("(?:周|星期).", reading.value(first))
-            and _weekday(first) in written
-            and (reading.kind or span[1] == first.end)
-        )
-        if is_repeat or not (kind := _kind(reading.kind, before, after)):
+        is_repeat = _weekday(first) in written and (reading.kind or span[1] == first.end)
+        kind = _kind(reading.kind, before, after)
+        if not kind or (first in weekdays and (is_repeat or is_weekly)):
             continue
         day = ranges.get(first, first) if kind.is_due else first
         moment = _Moment(day.means, _clock(reading, day, days, is_due=kind.is_due), kind, span)
@@ -180,7 +171,9 @@ def _has_a_reason(reading: Reading, moment: _Moment, today: str) -> bool:
         return True
     is_bare = len(line) <= end - start + 1 or not (moment.clock or reading.beside(moment.span)[1])
     is_over = is_bare or cue("stamp").fullmatch(line) or reading.says(cue("over"), moment.span)
-    if moment.day <= today and is_over:
+    dates = {each.means for each in reading.of("day") if reading.value(each)[0].isdigit()}
+    is_log = len(dates) > 2 and max(dates) == today and reading.text[start].isdigit()
+    if moment.day <= today and (is_over or (is_log and not cue("happening").search(line))):
         return False
     if moment.day > today and reading.says(cue("appointed"), moment.span):
         return True
@@ -204,12 +197,23 @@ def _is_aside(before: str, after: str) -> bool:
     return bool(cue("aside_after").search(after) or (cue("aside_before").search(before) and not is_new))
 
 
+def new_times(reading: Reading, *wanted: str) -> list[Fact]:
+    """The days or clocks that follow words such as 改到."""
+    ends = [each.end() for each in cue("moved").finditer(reading.folded)]
+    return [each for each in reading.of(*wanted) if any(0 <= each.start - end < 4 for end in ends)]
+
+
+def _is_old(reading: Reading, span: Span, kind: str) -> bool:
+    """Its sentence goes on to name a new one."""
+    new, end = [each.start for each in new_times(reading, kind)], reading.around(span, SENTENCE)[1]
+    return span[0] not in new and any(span[1] <= each < end for each in new)
+
+
 def _is_called_off(reading: Reading, span: Span) -> bool:
-    """On a slip the words count wherever they stand. A day before 改到 is the old one."""
+    """On a slip the words count wherever they stand."""
     before, after = reading.beside(span, SENTENCE)
     if cue("moved").search(reading.folded):
-        new = cue("moved").search(after)
-        return bool(new and any(0 <= each.start - span[1] - new.end() < 4 for each in reading.of("day")))
+        return _is_old(reading, span, "day")
     own_words = before.rpartition(",")[2] + " " + re.split(r",(?=[^,]*(?:\d[日号]|[周天]))", after)[0]
     return bool(cue("ended").search(reading.folded if reading.kind else own_words))
 
@@ -225,7 +229,8 @@ def _clock(reading: Reading, day: Fact, days: list[Fact], *, is_due: bool) -> st
         is_below = day.start < clock.start < min(day.start + 80, following)
         is_near = reading.kind or (is_below and not cue("stamp").fullmatch(reading.folded[start:end]))
         is_free = not is_due and not any(start <= each.start < end and each != day for each in days)
-        if (is_own or (is_near and is_free)) and not _is_aside(before, after):
+        is_void = _is_aside(before, after) or _is_old(reading, clock.span, "clock")
+        if (is_own or (is_near and is_free)) and not is_void:
             is_other_end = bool(re.search(r"[\d点分半] ?[-~至到]+ ?$", before)) != is_due
             is_beside = is_own and clock.start - day.end < 4 and not is_other_end
             is_start = cue("start_before").search(before) or cue("start_after").search(after)
@@ -260,42 +265,39 @@ def _detail(reading: Reading, kind: Kind, part: Span | None, leg: int) -> str:
     return "，".join(details)
 
 
+def _detail_elsewhere(reading: Reading, moment: _Moment) -> str:
+    """A fee's amount in another sentence, or a place that has the next line to itself."""
+    fee, below = owed(reading, reading.around(moment.span)), reading.around(moment.span, LINE)[1] + 1
+    amounts = [each for each in reading.of("amount") if fee and fee in reading.beside(each.span)[0]]
+    venues = [each for each in reading.of("venue") if each.span == reading.around((below, below))]
+    return next(map(reading.value, {"deadline": amounts, "plan": venues}.get(moment.kind.name, [])), "")
+
+
 def _end(reading: Reading, moment: _Moment, at: datetime) -> float:
     """When it is over, if the item says: by the other end of a range, an arrival or a check-out."""
 
     def following(kind: str, own: str) -> str:
         facts = pairwise(reading.of(kind)[:_MOST_TIMES])
-        for first, last in (
-            each for each in facts if each[0].means == own and each[1].start > moment.span[0]
-        ):
+        for first, last in (e for e in facts if e[0].means == own and e[1].start > moment.span[0]):
             gap = reading.folded[first.end : last.start]
+            is_joined = cue("until").fullmatch(gap) or reading.says(cue("end"), last.span)
             is_across = moment.kind.name in TRIPS and not re.search("[一-鿿\n]", gap)
-            if (
-                last.end <= moment.span[1]
-                or is_across
-                or cue("until").fullmatch(gap)
-                or reading.says(cue("end"), last.span)
-            ):
+            if last.end <= moment.span[1] or is_across or is_joined:
                 return last.means
         return ""
 
     day, clock = following("day", moment.day), following("clock", moment.clock)
     end = datetime.fromisoformat(f"{day or moment.day} {clock or '23:59'}").replace(tzinfo=at.tzinfo)
     seconds = (end - at).total_seconds() + DAY * (not day and clock < moment.clock)
-    return (
-        at.timestamp() + seconds
-        if (day or clock) and 0 < seconds < _LONGEST and not moment.kind.is_due
-        else 0
-    )
+    is_known = (day or clock) and 0 < seconds < _LONGEST and not moment.kind.is_due
+    return at.timestamp() + seconds if is_known else 0
 
 
 def _is_said_again(one: Event, other: Event, zone: tzinfo, reading: Reading, *, is_moved: bool) -> bool:
     days = {datetime.fromtimestamp(each.at or 0, zone).date() for each in (one, other)}
     if one.kind == other.kind == "plan" and cue("stamp").search(reading.folded):
         # In a chat, several people speak of one thing, each in their own words.
-        a, b = (
-            {cue("meal").sub("饭", e) for e in cue("happening").findall(each.what)} for each in (one, other)
-        )
+        a, b = ({*cue("happening").findall(cue("meal").sub("吃饭", each.what))} for each in (one, other))
         is_near = not (one.timed and other.timed) or abs((one.at or 0) - (other.at or 0)) <= 2 * HOUR
         if (a & b or not (a and b)) and (is_moved or (len(days) == 1 and is_near)):
             return True

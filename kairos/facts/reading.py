@@ -152,7 +152,7 @@ def _facts_in(folded: str, arrived: date) -> Iterator[Fact]:
     yield from (*days, *clocks)
     rest = blanked(rest, clocks, "\0")
     for kind, shape in table("printed")["loose"].items():
-        yield from _shaped(rest if kind in ("price", "quantity") else folded, kind, shape)
+        yield from _shaped(rest if kind in ("price", "quantity", "station") else folded, kind, shape)
 
 
 def _shaped(text: str, kind: str, shape: str) -> list[Fact]:

@@ -7,7 +7,7 @@ from datetime import datetime, tzinfo
 from kairos.agenda.events import Event
 from kairos.facts.cues import compiled, cue
 from kairos.facts.noticing import in_local_time, trip
-from kairos.facts.reading import TRIPS, Reading
+from kairos.facts.reading import TRIPS, Fact, Reading
 from kairos.text.terms import coverage
 from kairos.when.clocks import DAY
 
@@ -29,10 +29,10 @@ def may_change_events(reading: Reading) -> bool:
 
 
 def replaced(
-    reading: Reading, found: Sequence[Event], earlier: Mapping[Event, Reading], zone: tzinfo
+    reading: Reading, new: Sequence[Event | Fact], earlier: Mapping[Event, Reading], zone: tzinfo
 ) -> list[Event]:
     """The earlier events that a rebooking, a refund or a second pickup notice speaks of."""
-    is_moved = bool(found and cue("moved").search(reading.folded))
+    is_moved = bool(new and cue("moved").search(reading.folded))
     if not (is_moved or cue("ended").search(reading.folded)):
         return [event for event, old in earlier.items() if "pickup" in _shared(reading, old)]
     parcels = {event: old for event, old in earlier.items() if event.kind == "parcel"}
@@ -41,6 +41,7 @@ def replaced(
     days, evidence = {each.means for each in reading.of("day")}, {}
     for event, old in earlier.items():
         shared, names = _shared(reading, old), [*cue("happening").findall(event.what), event.what]
+        names += event.what.split()[-1:] * is_moved
         is_that_day = event.at is not None and f"{datetime.fromtimestamp(event.at, zone):%Y-%m-%d}" in days
         is_named = any(coverage(each, reading.text) >= _ALIKE for each in names)
         if event.kind in TRIPS:  # The way back is another trip.
@@ -50,9 +51,18 @@ def replaced(
         # A refund that names another day is of another ticket, even for the same train.
         is_other_day = days and not is_that_day and (event.kind in TRIPS or not shared)
         if not ((is_other and not is_named) if is_moved else (is_other or is_other_day)):
-            evidence[event] = 2 * len(shared) + is_that_day + is_named * (1 + (reading.kind == old.kind))
+            is_alike = reading.kind == old.kind or (is_moved and not reading.kind)
+            evidence[event] = 2 * len(shared) + is_that_day + is_named * (1 + is_alike)
     best = [event for event, weight in evidence.items() if weight == max(_ENOUGH, *evidence.values())]
     return best[:1] if is_moved else best
+
+
+def at_clock(old: Event, clock: Fact, reading: Reading, zone: tzinfo) -> Event:
+    """On its own day. A bare 8点 is the one nearer to its old time."""
+    was, (hour, minute) = old.at or 0, map(int, clock.means.split(":"))
+    at = datetime.fromtimestamp(was, zone).replace(hour=hour, minute=minute).timestamp()
+    at += DAY / 2 * (was - at > DAY / 4 and not {*":：午早晨"} & {*reading.value(clock)})
+    return replace(old, at=at, timed=True, until=0)
 
 
 def completed(new: Event, reading: Reading, old: Event, booking: Reading, zone: tzinfo) -> Event:
@@ -60,17 +70,15 @@ def completed(new: Event, reading: Reading, old: Event, booking: Reading, zone: 
     if new.kind in TRIPS:
         if new.kind not in _shared(reading, booking) or abs((new.at or 0) - (old.at or 0)) >= DAY:
             return new
-        is_same_way = {*reading.values("terminal")} <= {*booking.values("terminal")} and _ways(
-            reading
-        ) <= _ways(booking)
-        if is_same_way:
-            leg = next(
-                n for n, each in enumerate(booking.values(new.kind)) if each in reading.values(new.kind)
-            )
+        is_same_terminal = {*reading.values("terminal")} <= {*booking.values("terminal")}
+        if is_same_terminal and _ways(reading) <= _ways(booking):
+            leg = next(n for n, e in enumerate(booking.values(new.kind)) if e in reading.values(new.kind))
             named = replace(new, what=trip(booking, new.kind, leg))
             local = in_local_time(named, booking, leg, zone)
             # With a route of its own, it is in local time already.
             new = new if reading.legs and local.at != new.at else local
+    elif new.kind == "plan" and coverage(new.what, old.what) >= _ALIKE:
+        new = replace(new, kind=old.kind, what=old.what, verb=old.verb)
     return replace(new, detail=new.detail or old.detail * (new.kind != "parcel"))
 
 

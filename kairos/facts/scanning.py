@@ -18,9 +18,9 @@ from kairos.archive.storage.names import one_line
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.facts.cues import cue, kinds
-from kairos.facts.noticing import noticed
-from kairos.facts.reading import Fact, Reading
-from kairos.facts.rebooking import completed, is_twin, may_change_events, replaced
+from kairos.facts.noticing import new_times, noticed
+from kairos.facts.reading import Fact, Reading, read
+from kairos.facts.rebooking import at_clock, completed, is_twin, may_change_events, replaced
 from kairos.facts.store import AWAITS_MODEL, Store
 from kairos.files import prompt
 from kairos.llm.client import Model
@@ -69,6 +69,17 @@ class Scanner:
         title = (own.title if reading.kind and reading.kind.along else "") or as_bill.title or own.title
         return Description(title, as_bill.summary, (*as_bill.remarks, *own.remarks), own.question)
 
+    def moved_by(self, text: str) -> list[Event]:
+        """The event that these words would move if they were filed."""
+        if not cue("moved").search(folded := fold(text)) or cue("no_notice").search(folded):
+            return []
+        reading, coming = read(text, self._archive.browsing.today()), self._agenda.events.coming()
+        new = new_times(reading, "day", "clock")
+        return replaced(reading, new, self._read(coming), self._zone) if new else []
+
+    def _read(self, events: list[Event]) -> dict[Event, Reading]:
+        return {each: self._store.reading(self._archive.get(each.item)) for each in events}
+
     def step(self) -> float | None:
         """Earlier items, imported ones and memos that were changed, oldest first. They offer nothing."""
         changed = self._archive.changed_after(self._db.get(_MARKER, 0), _BATCH)
@@ -82,10 +93,8 @@ class Scanner:
 
     def ask_model(self) -> float | None:
         """A model adds what it can point at in the text. It is asked once, and never about a secret item."""
-        waiting = (
-            e for e in self._archive.originals.kept(self._store.latest(AWAITS_MODEL, 100)) if e.filed_at
-        )
-        item = next((each for each in waiting if self._store.is_current(each)), None)
+        waiting = self._archive.originals.kept(self._store.latest(AWAITS_MODEL, 100))
+        item = next((each for each in waiting if each.filed_at and self._store.is_current(each)), None)
         if not (self._model and item):
             return None
         reading, answer, route = self._store.reading(item), _Answer(), item.route or Route.OWNER
@@ -111,7 +120,9 @@ class Scanner:
         title, found = noticed(reading, item.id, item.title, day, self._zone)
         if self._archive.originals.is_own_work(item.id):  # Its dates come from what is known already.
             found = []
-        is_named = item.owners_title or item.file_kind.is_address or item.name.startswith(item.title)
+        is_slip = item.file_kind.is_picture or (reading.kind and reading.kind.along)
+        has_its_name = item.name.startswith(item.title) and not (is_slip and item.name.isascii())
+        is_named = item.owners_title or item.file_kind.is_address or has_its_name
         title = title if item.filed_by is FiledBy.LOCAL and not is_named else ""
         with self._db.write(sync=False):
             if not self._archive.originals.kept([item.id]):
@@ -134,34 +145,32 @@ class Scanner:
         may_change &= not self._archive.originals.is_own_work(item.id)
         others = [each for each in events.coming() if each.item < item.id] if found or may_change else []
         twins = {each: other for each in found for other in others if is_twin(each, other)}
-        gone = [each for each in stored if each.is_coming and all(each.at != new.at for new in found)]
-        earlier = {}
+        earlier, gone = {}, []
+        clocks = [] if found or new_times(reading, "day") else new_times(reading, "clock")[:may_change]
         if may_change and not stored:
-            earlier = {
-                e: self._store.reading(self._archive.get(e.item)) for e in others if e not in twins.values()
-            }
-            gone += replaced(reading, [each for each in found if each not in twins], earlier, self._zone)
+            earlier = self._read([each for each in others if each not in twins.values()])
+            gone = replaced(reading, clocks or [e for e in found if e not in twins], earlier, self._zone)
+        found += [at_clock(old, e, reading, self._zone) for e in clocks for old in gone + stored if old.at]
+        gone += [each for each in stored if each.is_coming and all(each.at != new.at for new in found)]
         for new in (each for each in found if all(each.at != old.at for old in stored)):
             old = twins.get(new) or (gone.pop(0) if gone else None)
             whole = completed(new, reading, old, earlier[old], self._zone) if old and old in earlier else new
-            event = events.add(replace(whole, first=old.identity if old else None), item.dated_at)
+            whole = replace(whole, item=item.id, first=old.identity if old else None)
+            event = events.add(whole, item.dated_at)
             # The owner is asked once about a thing, unless the question still waits.
-            added += (
-                [event]
-                if new not in twins and (not old or old not in earlier or events.is_offered(old))
-                else []
-            )
+            if new not in twins and (not old or old not in earlier or events.is_offered(old)):
+                added.append(event)
             if old and new not in twins:
                 events.close(old, "ended", by=event, undoable=undoable)
             if old and (new in twins or new.kind == "parcel"):
                 lines.append(f"和 #{old.item} 是同一件事，已在日程里。")
             elif old:
                 follows = "，提醒也跟着改了" * bool(events.reminder(event))
-                lines.append(f"已改期：{events.heading(event)}（原来是 #{old.item}）{follows}")
+                was = f"原来是 {events.when(old)}，#{old.item}"
+                lines.append(f"已改期：{events.heading(event)}（{was}）{follows}")
         for old in gone:
-            lines.append(
-                f"已从日程里去掉：{old.what}（#{old.item}）" + "，提醒也取消了" * bool(events.reminder(old))
-            )
+            follows = "，提醒也取消了" * bool(events.reminder(old))
+            lines.append(f"已从日程里去掉：{old.what}（#{old.item}）{follows}")
             events.close(old, "done" if old.kind == "parcel" else "ended", undoable=undoable)
         return lines, added
 

@@ -85,14 +85,10 @@ def clocks_in(text: str) -> Iterator[Found]:
         with suppress(Refusal):
             clock = read_clock(match, match["period"] or "") if match[0] not in ("早一点", "晚一点") else None
             if clock:
-                is_late = re.search("[下中]午|晚", before) or (
-                    clock.seconds < 7 * HOUR and not match["digits"]
-                )
+                is_small = clock.seconds < 7 * HOUR and not match["digits"]
+                is_late = clock.open and (is_small or re.search("[下中]午|晚", before))
                 noon = 11 * HOUR if "晚" not in before else 12 * HOUR  # 中午11点 is before it.
-                seconds = min(
-                    clock.seconds + 12 * HOUR * bool(clock.open and is_late and clock.seconds < noon),
-                    DAY - 1,
-                )
+                seconds = min(clock.seconds + 12 * HOUR * bool(is_late and clock.seconds < noon), DAY - 1)
                 yield *match.span(), f"{seconds // HOUR:02}:{seconds % HOUR // 60:02}"
 
 
@@ -143,10 +139,7 @@ def _without_repeats(days: list[Found], blanked: str, *, is_stamped: bool) -> li
         if kept and re.fullmatch(r"[早晚]? ?\(", blanked[kept[-1][1] : start]):
             first, _, said = kept.pop()
             start, end = first, end + blanked.startswith(")", end)
-            day = (
-                said
-                if is_stamped and abs(date.fromisoformat(said) - date.fromisoformat(day)).days < 15
-                else day
-            )
+            is_near = abs(date.fromisoformat(said) - date.fromisoformat(day)).days < 15
+            day = said if is_stamped and is_near else day
         kept.append((start, end, day))
     return kept

@@ -65,7 +65,10 @@ def read(text: str, scene: Scene, toolbox: Toolbox) -> Understood:
         return Understood([toolbox["show_help"]()], intents=[Intent("show_help", before_model=True)])
     if len(text) > LONGEST_REQUEST:
         return reader.verbatim(reader.tokens, scene) or reader.pasted()
-    if _SMS_OR_CHAT_LOG.match(text) and not _TO_KAIROS.search(text[-20:]):
+    # An entry of the owner's own goes before an event of the same name.
+    is_moved = scene.facts.scanner.moved_by(text) and not any(each.text in text for each in scene.entries)
+    is_forwarded = _SMS_OR_CHAT_LOG.match(text) and not _TO_KAIROS.search(text[-20:])
+    if is_forwarded or (is_moved and not ASKS.search(text)):
         kept = Understood(is_kept=True, intents=[model().intents["forwarded"]], pasted=text)
         return reader.verbatim(reader.tokens, scene) or kept
     understood = reader.read(reader.tokens, scene)

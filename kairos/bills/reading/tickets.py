@@ -27,7 +27,7 @@ def read_train(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         day=likeliest_date(text, "开票日期", "乘车日期|发车时间"),
         references=tuple(dict.fromkeys(each.upper() for each in serials)),
         is_clear=len(set(fares)) == 1 and text.has(r"¥ ?\d+\.[05](?: ?元|0\b)"),
-        route=" ".join(text.values(r"(?P<value>[一-鿿]{2,7})站(?![一-鿿])(?<!车站)")),
+        route=" ".join(text.values(r"(?P<value>[一-鿿]{2,7})站(?![一-鿿])(?<![车停到发]站)")),
         travelled=likeliest_date(BillText("\n".join(text.values(r"(?P<value>.*?)\d?\d:\d\d ?开")))),
         doubt="里面像是不止一张车票，只读了一张" if len(text.values(r"(?P<value>\d:\d\d ?开)")) > 1 else "",
     )

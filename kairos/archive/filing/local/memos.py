@@ -10,8 +10,11 @@ from kairos.reading.content import Content
 MEMO_CATEGORY = "便签"
 SECRET_MEMO = "保密便签"
 _LONGEST_TITLE = 24
-_KINDS = (categories.TRAVEL, categories.PARCEL, categories.MEDICAL, categories.CONTRACT)
+_KINDS = {categories.TRAVEL, categories.BILL, *categories.PAPERS} - {categories.IDENTITY}
 _PLAIN = 1.0
+_ADDRESSING = re.compile(
+    r"(?:^|(?<=】))(?:@所有人 ?|(?:尊敬的|亲爱的|各位)\w{1,8}[，,：:！]|\w{2,5}[，,](?=您))+"
+)
 _BETWEEN_WORDS = "(?:(?<![已将关由对现存目])[的于在已将请（(、：]|(?<=[^!-~年月点])[0-9A-Za-z])"
 
 
@@ -26,7 +29,7 @@ def memo_title(text: str) -> str:
     """Its first words. Titles reach prompts and pushes, so a secret's only says what it is for."""
     if secrets.holds_secret(text):
         return secrets.name_of(text)[:_LONGEST_TITLE] or SECRET_MEMO
-    lines = (one_line(each, 200).strip("#*>-·•：: ") for each in text[:2000].split("\n"))
+    lines = (one_line(each, 200).strip("#*>-·•：: ") for each in _ADDRESSING.sub("", text[:2000]).split("\n"))
     first = re.split("[。；！？]", next(filter(None, lines), ""))[0]
     if len(first) > _LONGEST_TITLE:
         whole_clauses = re.match(f"(.{{4,{_LONGEST_TITLE}}})[，, ]", first)

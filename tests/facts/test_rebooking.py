@@ -1,0 +1,98 @@
+"""Notices that move an event, and how forwarded texts and their events are filed and worded."""
+
+import icalendar
+import pytest
+
+from tests.facts.test_in_chat import NOTICE, PARCELS, TRAIN, ringing
+from tests.pictures import screenshot
+
+FLIGHT = "【东方航空】您预订的1月18日MU5211航班，杭州萧山T3 07:45起飞，10:05抵达广州白云T1"
+
+
+@pytest.fixture
+def meeting(chat):
+    chat.ask(NOTICE)
+    chat.ask("只要家长会")
+    assert ringing(chat) == ["01-08 13:00"]
+    return chat
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        "航班变动：您1月18日MU5211航班起飞时间由07:45调整为09:20，预计11:40抵达",
+        "您原定1月18日07:45起飞的MU5211航班，现推迟到09:20起飞",
+    ],
+)
+def test_a_delayed_flight_takes_its_reminder_along_and_the_receipt_gives_the_old_time(chat, change):
+    chat.ask(FLIGHT)
+    chat.ask("好")
+    receipt = chat.ask(f"【东方航空】{change}")
+    assert "09:20 MU5211 杭州萧山T3→广州白云T1 起飞（原来是 1月18日 周一 07:45，#1）" in receipt
+    assert ringing(chat) == ["01-18 06:20"]
+
+
+def test_words_that_an_event_has_moved_are_filed_and_move_it_with_its_reminder(meeting):
+    for words, rings in (
+        ("家长会改到1月11日下午4点了，地点不变，请各位家长知悉。", "01-11 15:00"),
+        ("老师说家长会推迟到7点", "01-11 18:00"),
+        ("把家长会改到1月13日上午9点", "01-13 08:00"),
+    ):
+        receipt = meeting.ask(words)
+        assert "已存档" in receipt
+        assert "已改期" in receipt
+        assert ringing(meeting) == [rings]
+    assert "1月13日 周三 09:00，开家长会，三楼礼堂（#4）" in meeting.ask("1月13日有啥安排")
+    assert "家长会" not in meeting.ask("1月8日有啥安排")
+    meeting.ask("撤销")
+    assert ringing(meeting) == ["01-11 18:00"]
+
+
+def test_words_about_the_reminder_move_only_it_and_its_day_lists_it(meeting):
+    assert "已修改提醒" in meeting.ask("把家长会的提醒改到1月7日晚上8点")
+    assert ringing(meeting) == ["01-07 20:00"]
+    assert "20:00 #1 1月8日 周五 14:00" in meeting.ask("1月7日有啥安排")
+    assert meeting.ask("1月8日有啥安排").count("家长会") == 1
+
+
+def test_a_button_for_changing_the_station_moves_no_other_ticket(chat):
+    chat.ask(TRAIN)
+    assert "已改期" not in chat.ask("/save 1月9日G15次 北京南站11:00开 上海虹桥站 二等座\n退票 变更到站")
+    assert len(chat.app.agenda.events.coming()) == 2
+
+
+def test_a_pictures_facts_win_over_a_latin_name_and_over_its_price(chat):
+    lines = ["预订成功", "1月5日 周二", "北京南 G13 上海虹桥", "09:00 开", "二等座 7车12A", "票价 ¥662.00"]
+    chat.wechat.send_file(screenshot(lines), "train.png")
+    assert "《G13 北京南→上海虹桥》" in chat.hears("已存档").text
+
+
+def test_a_forwarded_text_is_filed_by_its_kind_and_titled_by_its_subject(chat):
+    for text, filed in (
+        ("各位家长：1月14日下午2点在学校礼堂举行迎新汇演，请准时参加。", "【通知】《迎新汇演 1月14日》"),
+        (
+            "@所有人 各位业主：近期有人高空抛物，请大家相互提醒，共同维护小区环境。",
+            "【通知】《近期有人高空抛物",
+        ),
+        ("【市口腔医院】林悦，您预约的1月4日14:30正畸科因故停诊。", "【医疗】《市口腔医院 正畸科 停诊》"),
+        ("【招商银行】您尾号6621的信用卡12月账单应还3582.40元，到期还款日1月13日。", "【票据账单】"),
+        ("记一下：各位家长都说1月20日要停水，请知悉", "【便签】"),
+    ):
+        assert filed in chat.ask(text)
+    assert "3,582" not in chat.ask("/bills")
+
+
+def test_a_last_day_follows_its_thing_and_an_undo_says_what_it_takes_back(meeting):
+    assert "1月6日 周三，交餐费 截止，360元（#1）" in meeting.ask("1月6日有啥安排")
+    meeting.ask(PARCELS[0])
+    meeting.ask("取了")
+    assert meeting.ask("撤销") == "✓ 已撤销：把 #2 记为取了"
+
+
+def test_a_calendar_file_has_each_events_place_even_after_a_move(meeting):
+    meeting.ask("家长会改到1月11日下午4点了")
+    meeting.ask(TRAIN)
+    app = meeting.app
+    file = app.agenda.events.calendar({each: app.facts.place(each) for each in app.agenda.events.coming()})
+    places = [each.get("location") for each in icalendar.Calendar.from_ical(file).events]
+    assert places == ["北京南站", None, "三楼礼堂", None]
