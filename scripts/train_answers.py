@@ -1,6 +1,6 @@
 """Learns what speaks for an answer: `python -m scripts.train_answers`.
 
-It needs the `train` extra, takes a few minutes, and writes `kairos/facts/weights.json.gz`. Run it after
+It needs the `train` extra, takes a few minutes, and writes `kairos/facts/answers.json.gz`. Run it after
 changing the signs in `evidence.py` or `stretches.py`, or much of `asked.toml`.
 
 Each file in `data/households` is an invented household, model-written and model-labelled. A line is an item:
@@ -21,12 +21,12 @@ from typing import Any
 
 from kairos.facts.cues import table
 from kairos.facts.evidence import Text, likeliest
-from kairos.facts.matching import WEIGHTS
 from kairos.facts.noticing import noticed
 from kairos.facts.questions import understood
 from kairos.facts.reading import CLAUSE, Reading, Span, read
 from kairos.facts.stretches import stretches
 from kairos.text.folding import fold
+from scripts.templates import PACKAGE
 
 HOUSEHOLDS = Path(__file__).parent / "data" / "households"
 RAREST, STEPS, LEAST_WEIGHT = 8, 120, 0.02
@@ -219,21 +219,24 @@ def fitted(parts: list[Examples]) -> dict[str, dict[str, float]]:
         return penalty @ both**2 / 2 - weights @ np.log(likelihood), slope + penalty * both
 
     best = minimize(loss, np.zeros(len(penalty)), jac=True, method="L-BFGS-B", options={"maxiter": STEPS}).x
-    return {
-        level: {str(name): round(w, 2) for name, w in zip(kept, own, strict=True) if abs(w) >= LEAST_WEIGHT}
-        for level, own in zip(("text", "stretch"), np.split(best, 2), strict=True)
+    levels = zip(("text", "stretch"), np.split(best, 2), strict=True)
+    return {level: dict(zip(map(str, kept), own, strict=True)) for level, own in levels}
+
+
+def save(name: str, weights: dict[str, dict[str, float]], count: int) -> None:
+    kept = {
+        level: {sign: round(each, 2) for sign, each in own.items() if abs(each) >= LEAST_WEIGHT}
+        for level, own in weights.items()
     }
+    packed = gzip.compress(json.dumps(kept, ensure_ascii=False, sort_keys=True).encode(), mtime=0)
+    (PACKAGE / "facts" / f"{name}.json.gz").write_bytes(packed)
+    print(f"{count} examples, {sum(map(len, kept.values()))} weights, {len(packed) >> 10} KB")
 
 
 def main() -> None:
     with Pool() as pool:
         parts = pool.map(examples, sorted(HOUSEHOLDS.glob("*.jsonl")), 1)
-    weights = fitted(parts)
-    WEIGHTS.write_bytes(
-        gzip.compress(json.dumps(weights, ensure_ascii=False, sort_keys=True).encode(), mtime=0)
-    )
-    counts = sum(len(each.weights) for each in parts), sum(map(len, weights.values()))
-    print(f"{counts[0]} questions, {counts[1]} weights, {WEIGHTS.stat().st_size >> 10} KB")
+    save("answers", fitted(parts), sum(len(each.weights) for each in parts))
 
 
 if __name__ == "__main__":

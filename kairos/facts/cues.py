@@ -1,5 +1,7 @@
-"""The words and shapes of `printed.toml`, ready to match."""
+"""The words and shapes of `printed.toml`, ready to match, and the weights that training has left."""
 
+import gzip
+import json
 import re
 import tomllib
 from dataclasses import dataclass
@@ -27,6 +29,11 @@ class Kind:
 @cache
 def table(file: str) -> dict[str, Any]:
     return tomllib.loads((resources.files(__package__) / f"{file}.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def learnt(file: str) -> dict[str, dict[str, float]]:
+    return dict(json.loads(gzip.decompress((resources.files(__package__) / f"{file}.json.gz").read_bytes())))
 
 
 @cache

@@ -4,21 +4,17 @@ One set of weights chooses among the texts, and a second among the stretches of 
 so a text about the right thing gives no answer if it lacks what is asked.
 """
 
-import gzip
-import json
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
 from typing import Literal
 
+from kairos.facts.cues import learnt
 from kairos.facts.evidence import Evidence, Text, likeliest
 from kairos.facts.questions import Question
 from kairos.facts.reading import CLAUSE, LINE, Fact, Reading, Span
 from kairos.facts.stretches import stretches
 
-WEIGHTS = Path(__file__).with_name("weights.json.gz")
 SURE = 0.55
 """How likely an answer must be. At a lower value more questions are answered, and more of them wrongly."""
 _WORTH_QUOTING, _CLOSE, _AS_GOOD = 0.25, 0.4, 0.4
@@ -64,7 +60,7 @@ def matched(question: Question, texts: Sequence[Text]) -> tuple[Verdict, list[Ma
 
 def _match(evidence: Evidence) -> Match | None:
     def odds(signs: Iterable[tuple[str, float]], of: str) -> float:
-        return math.exp(min(40, sum(_weights()[of].get(name, 0) * value for name, value in signs)))
+        return math.exp(min(40, sum(learnt("answers")[of].get(name, 0) * value for name, value in signs)))
 
     signs, reading = list(evidence.signs()), evidence.text.reading
     shared = odds(signs, "stretch")
@@ -90,11 +86,6 @@ def _match(evidence: Evidence) -> Match | None:
     )
     chance = shown / (1 + sum(each_odds.values()))
     return Match(evidence.index, facts, odds(signs, "text"), chance, held, is_unlike)
-
-
-@cache
-def _weights() -> dict[str, dict[str, float]]:
-    return dict(json.loads(gzip.decompress(WEIGHTS.read_bytes())))
 
 
 def quote(reading: Reading, fact: Fact, longest: int) -> str:

@@ -11,6 +11,7 @@ from zoneinfo import ZoneInfo
 from kairos.agenda.events import Event
 from kairos.facts.cues import Kind, compiled, cue, due_by, kinds, table
 from kairos.facts.naming import LONGEST_NAME, heading, name_of, owed
+from kairos.facts.quiet import is_quiet
 from kairos.facts.reading import LINE, SENTENCE, TRIPS, Fact, Reading, Span
 from kairos.when.clocks import DAY, HOUR
 from kairos.when.days import date_in_words
@@ -35,9 +36,13 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
     sender = reading.values("sender")[:1]
     if reading.is_scam:
         return " ".join([*sender, "疑似诈骗"]), []
-    if reading.is_advert or reading.is_news:
-        return "".join(f"{each} 广告" for each in sender) * reading.is_advert, []
+    if reading.is_advert and is_quiet(reading):
+        return "".join(f"{each} 广告" for each in sender), []
     own, moments = reading.kind, list(_moments(reading, today.isoformat()))
+    if moments and is_quiet(reading):
+        moments = [
+            each for each in moments if each.day < today.isoformat() or _models_name(reading, each.span)
+        ]
     if own and own.name in ("hotel", "parcel"):
         moments = sorted(moments, key=lambda each: each.day)[:1]
     if cue("refusal").search(reading.folded):

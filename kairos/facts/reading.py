@@ -64,14 +64,9 @@ class Reading:
             cue("scam").search(self.folded) and cue("bait").search(self.folded)
         )
 
-    @cached_property
-    def is_news(self) -> bool:
-        return len(cue("news").findall(self.folded)) > 1
-
-    @cached_property
+    @property
     def is_advert(self) -> bool:
-        selling, own = (len(set(cue(each).findall(self.folded))) for each in ("advert", "own"))
-        return selling >= 2 + 2 * own + len(self.text) // 300
+        return not self.kind and bool(cue("advert").search(self.folded))
 
     @cached_property
     def clauses(self) -> list[Fact]:
