@@ -12,7 +12,7 @@ from sqlalchemy import func, or_, select, update
 from kairos.archive.contents import Contents
 from kairos.archive.search import index
 from kairos.archive.storage.catalog import Catalog
-from kairos.archive.storage.items import FILED, KEPT, MEMOS, UNREAD, FiledBy, Item, arrivals, items
+from kairos.archive.storage.items import FILED, KEPT, MEMOS, UNREAD, Item, arrivals, items
 from kairos.archive.storage.names import clean_title
 from kairos.archive.storage.unpacked import WAS_UNPACKED
 from kairos.db import Database
@@ -20,8 +20,6 @@ from kairos.reading.content import Content
 
 OWN_WORK = "made:"
 """Starts the key under which a file that Kairos made is taken in."""
-DRAFT_SECONDS = 12 * 3600
-"""A file that is made again after longer than this, as a weekly report is, is a work of its own."""
 
 
 @dataclass
@@ -62,13 +60,6 @@ class Originals:
         made = select(arrivals.c.key).where(arrivals.c.item == number, arrivals.c.key.startswith(OWN_WORK))
         with self._db.read() as connection:
             return connection.scalar(made) is not None
-
-    def drafts(self, key_start: str) -> list[Item]:
-        """What was lately taken in under such a key, and the owner has not moved, named or noted since."""
-        made = select(arrivals.c.item).where(arrivals.c.key.between(key_start, f"{key_start}\uffff"))
-        lately = items.c.received_at > datetime.now().timestamp() - DRAFT_SECONDS
-        found = self._catalog.find(items.c.id.in_(made.where(~arrivals.c.repeated)), lately, KEPT)
-        return [e for e in found if not (e.note or e.owners_title or e.filed_by is FiledBy.OWNER)]
 
     def borrow(self, item: Item) -> AbstractContextManager[Path]:
         """A copy of its file, since the original can move at any moment."""

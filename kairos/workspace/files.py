@@ -143,24 +143,21 @@ def send_file(
         workspace.send(call, call.key, name, lambda: zipped(members))
     else:
         workspace.send(call, call.key, name, lambda: for_the_phone(files[0]))
-    own = {e: known_as(e).name if files[1:] else name for e in files if workspace.changes.is_own(e)}
-    receipt = _filed(archive, call, own) if archive and own else Receipt("send", "已发送")
+    numbers = tuple(
+        archive.intake.take_file(
+            for_the_phone(file),
+            known_as(file).name if files[1:] else name,
+            key=f"{OWN_WORK}{call.key}:{position}",
+            route=None,
+            received_at=time.time(),
+        ).id
+        for position, file in enumerate(files)
+        if archive and workspace.changes.is_own(file)
+    )
+    receipt = (
+        Receipt("send", "已存档为", numbers, f" {listed(numbers)}") if numbers else Receipt("send", "已发送")
+    )
     return Done(receipt, f"主人收到的是 {name}")
-
-
-def _filed(archive: Archive, call: Call, names: dict[Path, str]) -> Receipt:
-    """A file that the owner has had revised takes the place of its draft."""
-    numbers, drafts = [], []
-    for file, name in names.items():
-        start, data = f"{OWN_WORK}{file}\n", for_the_phone(file)
-        drafts += archive.originals.drafts(start) if call.turn is not None else []
-        item = archive.intake.take_file(data, name, key=start + call.key, route=None, received_at=time.time())
-        numbers.append(item.id)
-    detail = f" {listed(numbers)}"
-    if replaced := [each.id for each in drafts if each.id not in numbers]:
-        archive.edit.delete(replaced)
-        detail += f"，上一稿 {listed(replaced)} 放进了回收站"
-    return Receipt("send", "已存档为", tuple(numbers), detail)
 
 
 @tool(changes="file")

@@ -1,12 +1,9 @@
 import io
-import time
 from datetime import datetime
 from functools import cache
-from itertools import count
 
 import docx
 import pytest
-import time_machine
 from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook, load_workbook
@@ -198,30 +195,10 @@ def test_a_workbook_that_was_sent_gains_a_sheet_with_no_yes_and_is_found_again(a
     assistant.wechat.say("加一个汇总sheet")
     assert "✓ 已修改 合同台账.xlsx（合同 2 行，汇总 1 行）" in assistant.hears("存档为 #2").text
     assert load_workbook(io.BytesIO(assistant.wechat.shown[-2].data)).sheetnames == ["合同", "汇总"]
-    until(lambda: [hit.item.id for hit in assistant.app.archive.search("合同台账")] == [2])
+    until(lambda: len(assistant.app.archive.search("合同台账")) == 2)
     (assistant.home.workspace / "合同台账.xlsx").write_bytes(ledger())
     assistant.script(call("edit_sheet", path="合同台账.xlsx", at="明细!C2", content="1"))
     assert "+2,2027-01-04,房租,1" in assistant.ask("再改一下")
-
-
-def test_a_file_that_is_sent_again_is_filed_once_unless_its_draft_is_old_or_the_owner_has_marked_it(
-    assistant,
-):
-    def send(content=""):
-        writing = [("write_file", {"path": "清单.txt", "content": content})] if content else []
-        assistant.script(calls(*writing, ("send_file", {"path": "清单.txt"})), f"第{next(turns)}次。")
-        seen = len(assistant.wechat.shown)
-        assistant.wechat.say(f"把清单发我 {content}")
-        return until(lambda: [each.text for each in assistant.wechat.shown[seen:] if "次。" in each.text])[0]
-
-    turns, archive = count(), assistant.start().app.archive
-    assert send("牛奶").endswith("已存档为 #1") and send().endswith("已存档为 #1")
-    assert send("鸡蛋").endswith("已存档为 #2，上一稿 #1 放进了回收站")
-    archive.edit.annotate(2, "留着")
-    assert send("面包").endswith("已存档为 #3")
-    with time_machine.travel(time.time() + 24 * 3600):
-        assert send("香蕉").endswith("已存档为 #4")
-    assert [each.id for each in archive.browsing.trash()] == [1]
 
 
 def test_a_column_is_as_wide_as_its_longest_number():
