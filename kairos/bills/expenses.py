@@ -173,6 +173,8 @@ def _amounts(bill: Bill) -> set[Decimal]:
 def _is_copy(expense: Expense, other: Bill) -> bool:
     """Numbers repeat between invoice books, so more must agree."""
     one, two = expense.fields, other.fields
+    if one.is_rebooked and not two.is_rebooked and one.kind == two.kind and _share_a_reference(one, two):
+        return True
     same_amount = bool(_amounts(expense.bill) & _amounts(other))
     same_seller = are_one_seller(one.seller, two.seller)
     other_seller = bool(one.seller and two.seller) and not same_seller
@@ -299,7 +301,7 @@ def _format_rank(bill: Bill) -> tuple[bool, int]:
 
 def _trust_rank(bill: Bill) -> tuple[object, ...]:
     doubts = not bill.said("amount"), not bill.fields.checked, not bill.fields.is_sure
-    return doubts, _format_rank(bill), _content(bill), bill.id
+    return not bill.fields.is_rebooked, doubts, _format_rank(bill), _content(bill), bill.id
 
 
 def _paper_rank(expense: Expense) -> int:

@@ -57,6 +57,8 @@ class Fields:
     """Ticket, order and transaction numbers, by which copies are found."""
     clock: str = ""
     """The time of day and a ticket's seat, which tell bills with no number apart."""
+    is_rebooked: bool = False
+    """Of a ticket that stands for an earlier one of its order."""
     is_itinerary: bool = False
     """A list of rides, which goes with an invoice."""
     is_exact: bool = False

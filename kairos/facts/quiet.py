@@ -6,16 +6,17 @@ from itertools import pairwise
 from kairos.facts.cues import learnt
 from kairos.facts.reading import Reading
 
-_SHORTEST, _OPENING = 32, 400
-_SURE = 0.4
+_OPENING = 400
+_SURE = 0.1
 """In log odds. A date that is missed costs the owner more than a needless offer."""
+_FEW_WORDS = 20
+"""A short text gives less to judge by, and must be the plainer."""
 
 
 def is_quiet(reading: Reading) -> bool:
-    if len(reading.text) < _SHORTEST:  # Too few words to judge by.
-        return False
     weights = learnt("quiet")["signs"]
-    return sum(weights.get(name, 0) * value for name, value in signs(reading).items()) > _SURE
+    score = sum(weights.get(name, 0) * value for name, value in signs(reading).items())
+    return score > _SURE + _FEW_WORDS / (1 + len(reading.text))
 
 
 def signs(reading: Reading) -> dict[str, float]:

@@ -29,14 +29,14 @@ _WHEN_PAID = (
     "下单时间|创建时间|结账时间|销售时间",
     "日期|时间",
 )
-_REFERENCE = r"(?:单号|订单编?号|流水号|交易号|回单编?号)[ :]*(?P<value>[a-z]{0,6}\d{5}[\d-]{4,}\d)"
+_REFERENCE = r"(?:单号|订单编?号|流水号|交易号|回单编?号|(?<!发)票号)[ :]*(?P<value>(?:[a-z]{0,6}\d{5}|\d{3}-\d\d)[\d-]{4,}\d)"
 _SCREEN_WORDS = re.compile(
     "账单|详情|成功|完成|返回|支付$|付款|交易|中国(?:移动|联通|电信)|\\d:\\d\\d|[45]g|欢迎|welcome|小票|收据|receipt"
     "|invoice|rechnung|beleg|领収|领收|退款成功|金额|[结预]账单|[客户存根]联|单号|电话|\\btel|\\bdat[eu]|payment"
 )
 _FOREIGN_INVOICE = "bill(?:ed)? to|billing|due date|invoice (?:date|number)|rechnungs|facture|请求书"
 # A status ends its phrase. In 订单取消后 and 申请退款, the words are a rule or a button.
-_REFUNDED = "(?:已全额退款|全额退款成功|退款成功|已退款|退款已?到账|退款完成|已退[回还])(?![一-鿿])"
+_REFUNDED = "(?:已全额退款|全额退款成功|退[款票]成功|已退款|退款已?到账|退款完成|已退[回还])(?![一-鿿])"
 _PARTLY_REFUNDED = "(?:部分退款(?:成功)?|有退款|退款中)(?![一-鿿])"
 _CLOSED = "(?:(?:交易|订单)(?:关闭|取消)|已关闭|已取消|已撤销|(?:支付|交易|付款)失败)(?![一-鿿])"
 _UNPAID = "待付款|待支付|等待(?:买家)?付款|未支付|未付款|立即[支付][付款]|去支付|确认支付|提交订单|到店支?付"
@@ -67,7 +67,7 @@ def read_payment(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         currency=YUAN if text.has("¥|零钱|花呗|余额宝|储蓄卡") else currency_of(text),
         day=likeliest_date(text, *_WHEN_PAID),
         seller=payee and re.sub("^(?:扫二维码付款|转账|退款)[-—]+[给至到]?|[-—]退款$", "", payee),
-        references=_references(text),
+        references=references_in(text),
         is_clear=len({signed(each) for each in headlines}) == 1 and headlines[0]["figure"][-3:-2] == ".",
     )
     is_plus, is_unsigned = bool(headline and headline["plus"]), not amount or amount > 0
@@ -114,7 +114,7 @@ def read_bank_slip(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         currency=currency_of(text),
         day=likeliest_date(text, "交易日期|交易时间|记账日期|转账日期", "(?<!印)日期"),
         seller=payee,
-        references=_references(text),
+        references=references_in(text),
     )
     # The owner is a person, so a slip between a person and a firm is theirs, whichever side printed it.
     from_person, to_person = (bool(_PERSON.fullmatch(each or "")) for each in (payer, payee))
@@ -134,7 +134,7 @@ def read_order(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         currency=currency_of(text),
         day=likeliest_date(text, *_WHEN_PAID),
         seller=text.name_after("商家名称|店铺名称|门店名称|门店|卖家") or as_name(shop),
-        references=_references(text),
+        references=references_in(text),
         is_clear=set(text.amounts_after(PAID)) == {amount} and amount in text.marked_amounts(),
     )
     return _with_state(fields, text)
@@ -152,7 +152,7 @@ def read_till_receipt(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         currency=currency,
         day=likeliest_date(text, *_WHEN_PAID, month_first=currency == "USD"),
         seller=text.name_after("商户名称?|店名") or _first_name([*text.printed.splitlines()[:3], *firms]),
-        references=_references(text),
+        references=references_in(text),
         state=State.UNSURE if is_bare_table else State.PAID,
     )
 
@@ -192,7 +192,7 @@ def currency_of(text: BillText) -> str | None:
     return YUAN if is_chinese or text.has("¥") else None
 
 
-def _references(text: BillText) -> tuple[str, ...]:
+def references_in(text: BillText) -> tuple[str, ...]:
     return tuple(dict.fromkeys(each.upper() for each in text.values(_REFERENCE)))
 
 

@@ -5,11 +5,12 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from kairos.bills.fields import BillKind, Fields
+from kairos.bills.fields import BillKind, Fields, State
 from kairos.bills.money import FIGURE, decimal
 from kairos.bills.reading.codes import InvoiceCode
 from kairos.bills.reading.dates import labelled_date, likeliest_date
 from kairos.bills.reading.invoices import invoice_number
+from kairos.bills.reading.purchases import references_in
 from kairos.bills.reading.text import BillText, as_name
 
 _PAID = "实付款?|实付金额|支付金额|订单总额|订单金额|总金额|总额|总价"
@@ -25,12 +26,15 @@ def read_train(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
         BillKind.TRAIN,
         amount,
         day=likeliest_date(text, "开票日期", "乘车日期|发车时间"),
-        references=tuple(dict.fromkeys(each.upper() for each in serials)),
+        references=tuple(dict.fromkeys(each.upper() for each in serials)) or references_in(text),
         is_clear=len(set(fares)) == 1 and text.has(r"¥ ?\d+\.[05](?: ?元|0\b)"),
         route=" ".join(text.values(r"(?P<value>[一-鿿]{2,7})站(?![一-鿿])(?<![车停到发]站)")),
+        is_rebooked=text.has("改签成功"),
         travelled=likeliest_date(BillText("\n".join(text.values(r"(?P<value>.*?)\d?\d:\d\d ?开")))),
         doubt="里面像是不止一张车票，只读了一张" if len(text.values(r"(?P<value>\d:\d\d ?开)")) > 1 else "",
     )
+    if text.has("退票成功") and (back := text.first_amount("退款金?额|[应实]退票?款")):
+        return replace(fields, amount=back, state=State.REFUND)
     return _as_invoice(fields, text, codes)
 
 
