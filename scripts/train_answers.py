@@ -15,6 +15,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
+from itertools import permutations
 from multiprocessing import Pool
 from pathlib import Path
 from typing import Any
@@ -23,7 +24,7 @@ from kairos.facts.cues import table
 from kairos.facts.evidence import Text, likeliest
 from kairos.facts.noticing import noticed
 from kairos.facts.questions import understood
-from kairos.facts.reading import CLAUSE, Reading, Span, read
+from kairos.facts.reading import CLAUSE, LINE, Reading, Span, read
 from kairos.facts.stretches import stretches
 from kairos.text.folding import fold
 from scripts.templates import PACKAGE
@@ -46,6 +47,7 @@ _ASKED_ALONE = (
     "email",
     "booking",
 )
+_ASKING = {"day": "是哪天", "clock": "几点", "place": "在哪"}
 _ENDINGS = ("", "多少", "是多少", "是啥", "是什么", "呢", "多少来着")
 
 
@@ -123,7 +125,8 @@ def examples(file: Path) -> Examples:
                     if any(a < each.end and each.start < b for a, b in spans):
                         text = text[: each.start] + text[each.end + 1 :]
                 add(asked, [*others, rest := _text(text, item)], rest, [], WITHOUT_ITS_ANSWER)
-    for asked, right in _plain_questions(texts, chance):
+    rows = list(_row_questions(texts))
+    for asked, right in [*_plain_questions(texts, chance), *chance.sample(rows, min(len(rows), 20))]:
         among = [e for at, e in enumerate(texts) if at in right or chance.random() < len(right) / 3]
         made.add(asked, today, among, {among.index(texts[at]): spans for at, spans in right.items()}, 1)
     return made
@@ -146,6 +149,20 @@ def _plain_questions(texts: list[Text], chance: random.Random) -> Iterator[tuple
     yield from (
         (e + chance.choice(_ENDINGS), labelled[e]) for e in chance.sample(labels, min(len(labels), 8))
     )
+
+
+def _row_questions(texts: list[Text]) -> Iterator[tuple[str, dict[int, list[Span]]]]:
+    """In a table, one cell names the row and another is asked for."""
+    for at, reading in enumerate(each.reading for each in texts):
+        for name, cell in permutations(reading.of("field")[:30], 2):
+            key, label = reading.value(name), reading.beside(cell.span, CLAUSE + " ")[0].rstrip(":")
+            is_a_row = reading.around(name.span, LINE) == reading.around(cell.span, LINE)
+            is_unique = (
+                re.fullmatch("[一-鿿]{2,6}", key) and sum(e.reading.text.count(key) for e in texts) == 1
+            )
+            if is_a_row and is_unique and reading.folded.count(f"{label}:") > 1:
+                inside = [_ASKING[e.kind] for e in reading.of(*_ASKING) if e.overlaps(cell)]
+                yield key + [*inside, f"的{label}是多少"][0], {at: [cell.span]}
 
 
 def _text(text: str, item: dict[str, Any]) -> Text:

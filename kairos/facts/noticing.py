@@ -84,7 +84,7 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
     names = list(dict.fromkeys(each.what for each in coming))
     if names[1:]:
         whole = heading(reading) * (not cue("stamp").search(reading.folded))
-        both = f"{names[0]}、{names[1].split()[-1]}"
+        both = f"{names[0]}、{names[1].rpartition(' ')[2]}"
         names = [whole or (both if len(both) <= LONGEST_NAME and not names[2:] else f"{names[0]}等")]
     return f"{names[0]} {date_in_words(datetime.fromtimestamp(coming[0].at or 0, zone))}", events
 

@@ -79,6 +79,7 @@ def test_a_claim_is_the_category_if_there_is_one_less_what_is_reimbursed_or_tras
     assert month.ask("/reimbursed") == "✓ 已把 #5 #2 标为已报销，共 ¥106.20"
     assert "没有打包" in month.ask("/pack 报销")
     month.ask("/undo")
+    until(lambda: not month.app.bills.scanner.read_next())
     assert month.ask("/bills 报销") == said
 
 

@@ -170,7 +170,9 @@ def test_a_receipt_loads_no_more_bills_among_many_than_among_few(kairos):
     assert 20 < len(ledger.around(bill)) <= 41
 
 
-TICKET = "订单号：E582910374|杭州东 {} 厦门北|发车时间：2027年01月0{}日 检票口12B|二等座 05车08F号 {}|改签 退票"
+TICKET = (
+    "订单号：E582910374|杭州东 {} 厦门北|发车时间：2027年01月0{}日 检票口12B|二等座 05车08F号 {}|改签 退票"
+)
 FLIGHT = "1月15日 厦门-成都|厦门航空 MF8401|乘机人 王小明|票号 731-2285736190|"
 
 
@@ -178,8 +180,14 @@ FLIGHT = "1月15日 厦门-成都|厦门航空 MF8401|乘机人 王小明|票号
     ("texts", "spent"),
     [
         ([TICKET.format("G7535", 6, "¥412.5"), "改签成功|" + TICKET.format("D3111", 7, "¥356.0")], 356),
-        ([TICKET.format("G7535", 6, "¥412.5"), "退票成功|" + TICKET.format("G7535", 6, "退款金额 ¥392.5")], 20),
-        ([f"出票成功|{FLIGHT}订单总额 ¥980|下单时间 2026-12-28 21:14", f"退票成功|{FLIGHT}退款金额 ¥780"], 200),
+        (
+            [TICKET.format("G7535", 6, "¥412.5"), "退票成功|" + TICKET.format("G7535", 6, "退款金额 ¥392.5")],
+            20,
+        ),
+        (
+            [f"出票成功|{FLIGHT}订单总额 ¥980|下单时间 2026-12-28 21:14", f"退票成功|{FLIGHT}退款金额 ¥780"],
+            200,
+        ),
     ],
 )
 def test_a_ticket_that_was_rebooked_or_refunded_costs_what_was_left(texts, spent):
