@@ -179,7 +179,9 @@ class Answers:
         elif item.secret:  # A value could be a part of the secret.
             value = ""
         day = self._agenda.wording.near(self._archive.browsing.day_of(item)).partition(" ")[0]
-        origin = f"#{item.id}，{day}存" if item.file_kind is MEMO else f"#{item.id}《{item.title[:16]}》"
+        # Half of a number would be a wrong one.
+        title = re.sub(r"[\s\d¥,.:]*$", "…", item.title[:16], count=1) if item.title[16:] else item.title
+        origin = f"#{item.id}，{day}存" if item.file_kind is MEMO else f"#{item.id}《{title}》"
         if number := page_at(source.whole, source.start + fact.start):
             page = self._archive.originals.content(item.id).pages[number - 1]
             origin += page.name * page.is_numbered

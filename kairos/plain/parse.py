@@ -14,7 +14,9 @@ from kairos.plain.tokens import BREAKS, COLON, SLOT, Token
 from kairos.tools.registry import Request
 
 _FREE = ("text", "title", "note")
-ASKS = re.compile(r"什么|[啥哪谁咋]|多[少久大宽高长重远]|好多[斤钱个天]|几(?!乎)|怎么|[吗呢喃伐?？]\W*$|来着")
+ASKS = re.compile(
+    r"什么|[啥哪谁咋]|多[少久大宽高长重远]|好多[斤钱个天]|[欠要剩是]好多$|几(?!乎)|怎么|[吗呢喃伐?？]\W*$|来着"
+)
 _EDGES = " \n，,。.；;：:、!！~～？?"
 
 
