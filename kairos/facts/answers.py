@@ -92,7 +92,8 @@ class Answers:
     def _text(self, source: Source) -> Text:
         title = Reading(f"{source.item.title}\n{source.item.note}" if source.item else "", ())
         timely = [each for each in source.reading.of("day", "clock") if self._event_at(source, each)]
-        return Text(source.reading, title, timely if source.item else source.reading.of("day", "clock"))
+        timely = timely if source.item else source.reading.of("day", "clock")
+        return Text(source.reading, title, timely, source.is_open)
 
     def _items(self, question: Question, may_read: Callable[[Item], bool]) -> Iterator[Source]:
         """Those that hold the most of its rare words, and the latest of the kinds that it names."""

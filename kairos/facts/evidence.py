@@ -25,6 +25,8 @@ class Text:
     title: Reading
     timely: Sequence[Fact] = ()
     """The times of its events, which are likelier to be meant than its other times."""
+    is_open: bool = False
+    """One of them is still to come."""
 
     def holds(self, clue: Clue) -> Held:
         """A word of the title has no place in the text."""
@@ -96,7 +98,7 @@ class Evidence:
 
 
 def likeliest(question: Question, texts: Sequence[Text]) -> list[Evidence]:
-    """Those that hold the most of its words. Of equal ones, the first."""
+    """Those that hold the most of its words. Of equal ones, the first. Two that are open always count."""
     holds = [{clue: text.holds(clue) for clue in question.clues} for text in texts]
     holders: dict[Clue | str, int] = {
         clue: len({text.shape for text, own in zip(texts, holds, strict=True) if own[clue].is_whole})
@@ -106,7 +108,8 @@ def likeliest(question: Question, texts: Sequence[Text]) -> list[Evidence]:
         holders[part] = len({each.shape for each in texts if part in each.reading.folded})
     found = (Evidence(question, text, at, holds[at], holders) for at, text in enumerate(texts))
     best = sorted((each for each in found if each.worth), key=lambda each: -each.worth)
-    best = best[: _MOST_LISTED if question.has("every") else _MOST_TEXTS]
+    most = _MOST_LISTED if question.has("every") else _MOST_TEXTS
+    best[most:] = [each for each in best[most:] if each.text.is_open][:2]
     first, second = [*(each.worth for each in best), 0, 0][:2]
     return [replace(each, behind=(first if at else second) - each.worth) for at, each in enumerate(best)]
 

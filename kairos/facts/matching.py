@@ -17,7 +17,7 @@ from kairos.facts.stretches import stretches
 
 SURE = 0.55
 """How likely an answer must be. At a lower value more questions are answered, and more of them wrongly."""
-_WORTH_QUOTING, _CLOSE, _AS_GOOD = 0.25, 0.4, 0.4
+_WORTH_QUOTING, _CLOSE, _AS_GOOD, _MAY_FOLLOW = 0.25, 0.4, 0.4, 0.05
 _SHOWN = 100
 
 
@@ -41,15 +41,21 @@ Verdict = Literal["answer", "perhaps", "close", "none"]
 
 
 def matched(question: Question, texts: Sequence[Text]) -> tuple[Verdict, list[Match]]:
-    """An answer comes with those that fit equally."""
+    """`texts` has the newest first. An answer comes with those that fit equally."""
     found = [match for each in likeliest(question, texts) if (match := _match(each))]
     if not found:
         return "none", []
     best = max(found, key=lambda each: each.odds * each.chance)
     if question.has("every") and all(best.held):  # A list needs no one value to be the right one.
         return "answer", [each for each in found if all(each.held)]
-    least = best.odds * best.chance * _AS_GOOD
-    equals = [e for e in found if e.held == best.held and e.odds * e.chance >= least]
+
+    def is_equal(other: Match) -> bool:
+        """What is open or newer may have taken the best one's place, so it need not fit as well."""
+        may_follow = other.chance > _CLOSE and (texts[other.index].is_open or other.index < best.index)
+        least = best.odds * best.chance * (_MAY_FOLLOW if may_follow else _AS_GOOD)
+        return other.held == best.held and other.odds * other.chance >= least
+
+    equals = list(filter(is_equal, found))
     is_meant = best.odds / (best.odds + 1 + sum(each.odds for each in found if each not in equals))
     if is_meant * best.chance >= SURE:
         return "answer", equals

@@ -384,3 +384,19 @@ def test_a_memo_about_an_earlier_day_is_in_that_days_diary(chat):
 def test_an_answer_from_a_refunded_ticket_says_so_first(chat):
     save(chat, TRAIN, "【12306】订单E123456789，1月5日G13次退票成功。")
     assert chat.ask("/lookup 去上海的车几点").startswith("已取消：")
+
+
+def test_a_trip_to_come_wins_over_past_ones_that_are_worded_more_plainly(chat, clock):
+    save(chat, "订单详情\n2月9日 周二\nG21 北京南 上海虹桥\n16:00 20:30\n二等座 3车1F\n改签 退票")
+    for day in range(2, 8):
+        clock.shift(60)
+        save(chat, f"【12306】您已购1月{day}日G1{day}次7车12A号，北京南站09:00开，去上海的车请提前检票。")
+    clock.shift(timedelta(20))
+    assert chat.restart().ask("/lookup 去上海的车几点").startswith("2月9日 周二 16:00")
+
+
+def test_a_later_memo_in_other_words_is_not_hidden_by_an_earlier_one(chat, clock):
+    save(chat, "车位号是B2-117")
+    clock.shift(timedelta(3))
+    save(chat, "物业说从今天起车位换到B3-208，原来那个给别人了")
+    assert "B3-208" in chat.ask("/lookup 车位号是多少")
