@@ -31,6 +31,7 @@ from kairos.config import Home, Settings
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.owner import Owner, Receipt
+from kairos.owner.questions import Question
 from kairos.owner.receipts import ITEMS
 from kairos.workers import Worker
 
@@ -50,7 +51,13 @@ class Archive:
         self.catalog = catalog = Catalog(home, db)
         self._contents = contents = Contents(db, catalog)
         self.edit = Editor(db, catalog, owner.journal, settings.zone)
-        owner.questions.on_yes(ERASING, lambda question: self.edit.erase(question.action))
+
+        def erase(question: Question) -> Receipt:
+            receipt = self.edit.erase(question.action)
+            owner.outbox.erase_copies(question.action, home.spool)
+            return receipt
+
+        owner.questions.on_yes(ERASING, erase)
         self.secrecy = Secrecy(db, catalog, contents, owner.journal)
         self.gate, self.core = catalog.gate, dependencies.core
         self.browsing = Browsing(catalog, settings.zone)

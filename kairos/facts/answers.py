@@ -23,6 +23,7 @@ from kairos.facts.reading import TRIPS, Fact, Reading, read
 from kairos.facts.store import Store
 from kairos.memory import Memory
 from kairos.owner import Receipt
+from kairos.when.grammar import WEEK
 
 LONGEST_ANSWER = 150
 MOST_LINES = 50
@@ -139,7 +140,9 @@ class Answers:
             at = self._agenda.wording.local(event.at or 0)
             if event.at and fact.means in (f"{at:%Y-%m-%d}", event.timed and f"{at:%H:%M}"):
                 return event
-        return None
+        # A weekday to which a thing was moved is of that thing's week, not of the week of writing.
+        is_weekday = fact.kind == "day" and re.match(WEEK, source.reading.value(fact))
+        return source.events[0] if is_weekday and len(source.events) == 1 and source.events[0].first else None
 
     def _worded(
         self, question: Question, source: Source, match: Match, room: int, *, is_sure: bool = True

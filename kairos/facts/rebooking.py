@@ -1,15 +1,17 @@
 """How a new item bears on an earlier event: it is the same again, or it moves or ends it."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import datetime, tzinfo
 
 from kairos.agenda.events import Event
 from kairos.facts.cues import compiled, cue
-from kairos.facts.noticing import in_local_time, trip
+from kairos.facts.noticing import in_local_time, new_times, trip
 from kairos.facts.reading import TRIPS, Fact, Reading
 from kairos.text.terms import coverage
 from kairos.when.clocks import DAY
+from kairos.when.grammar import WEEK
 
 _REFERENCES = ("order", "tracking", "pickup", "train", "flight")
 _ALIKE = 0.6
@@ -79,6 +81,11 @@ def completed(new: Event, reading: Reading, old: Event, booking: Reading, zone: 
             new = new if reading.legs and local.at != new.at else local
     elif new.kind == "plan" and coverage(new.what, old.what) >= _ALIKE:
         new = replace(new, kind=old.kind, what=old.what, verb=old.verb)
+    # 改到周五 means the Friday of the event's own week.
+    if new.at and old.at and any(re.match(WEEK, reading.value(each)) for each in new_times(reading, "day")):
+        days = (datetime.fromtimestamp(each, zone).date() for each in (old.at, new.at))
+        was, now = (each.toordinal() - each.weekday() for each in days)
+        new = replace(new, at=new.at + max(0, was - now) * DAY, until=0)
     return replace(new, detail=new.detail or old.detail * (new.kind != "parcel"))
 
 

@@ -179,6 +179,14 @@ class Outbox:
         with self._db.read() as connection:
             return [self._message(row) for row in connection.execute(_IN_STATE, {"states": states})]
 
+    def erase_copies(self, items: Sequence[int], spool: Path) -> None:
+        """Those that were made to send these items, alone or in a zip."""
+        with self._db.read() as connection:
+            sent = list(map(self._message, connection.execute(select(outbox).where(outbox.c.file != ""))))
+        for each in sent:
+            if each.file and each.file.is_relative_to(spool) and {*each.about} & {*items}:
+                each.file.unlink(missing_ok=True)
+
     def for_the_page(self, most: int) -> list[OutboundMessage]:
         """Latest first."""
         with self._db.read() as connection:

@@ -217,6 +217,8 @@ def remove(parse: Parse, scene: Scene) -> Step | None:
         # A reason may say better what is meant than the pronoun does.
         spoken_of = _titled(parse.text, scene, 0.3) if is_pronoun or not (ids or found) else []
         guessed = (not ids and not refusal and not found and pointed_at(parse, scene)) or spoken_of
+        if ids and re.search("彻底|永久", parse.text):  # It asks for a yes by itself.
+            return Step([actions.erase(ids=ids)], is_grounded=True)
         if chosen := guessed or ids:
             return Step(
                 [actions.delete(ids=chosen)], f"要删除 {headings(chosen, scene)} 吗？", True, chosen != ids

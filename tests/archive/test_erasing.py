@@ -1,6 +1,7 @@
 import pytest
 
 from kairos.bills.ledger import bills
+from tests.waiting import until
 
 
 @pytest.fixture
@@ -43,3 +44,15 @@ def test_what_was_read_of_a_bill_goes_with_its_item(kairos):
     kairos.ask("好")
     with kairos.app.db.read() as connection:
         assert not connection.execute(bills.select()).all()
+
+
+def test_the_copy_that_was_made_to_send_an_item_goes_with_it(kairos):
+    kairos.wechat.send_file("合同正文".encode(), "合同.txt")
+    kairos.hears("已存档 #2")
+    kairos.wechat.say("/get 2")
+    until(lambda: any(each.kind == "file" for each in kairos.wechat.shown))
+    assert list(kairos.home.spool.glob("out/*/*"))
+    kairos.wechat.say("彻底删除2号")
+    kairos.hears("要彻底清除吗")
+    assert kairos.ask("好") == "✓ 已彻底清除 #2"
+    assert not list(kairos.home.spool.glob("out/*/*"))

@@ -14,6 +14,7 @@ from kairos.app import App
 from kairos.archive.originals import OWN_WORK
 from kairos.facts.actions import correct_fact
 from kairos.facts.store import facts
+from tests.bills.samples import invoice_xml
 from tests.pictures import screenshot
 from tests.servers.model import call
 from tests.waiting import until
@@ -400,3 +401,17 @@ def test_a_later_memo_in_other_words_is_not_hidden_by_an_earlier_one(chat, clock
     clock.shift(timedelta(3))
     save(chat, "物业说从今天起车位换到B3-208，原来那个给别人了")
     assert "B3-208" in chat.ask("/lookup 车位号是多少")
+
+
+def test_a_jotted_parking_space_says_where_the_car_is_and_blood_pressure_is_no_secret(chat):
+    assert "保密" not in chat.ask("记一下：血压 128/82")
+    save(chat, "车位 B2-117", TRAIN)
+    for question in ("车位在哪", "我的车位在哪儿", "我车停哪了"):
+        assert chat.ask(question).startswith("车位 B2-117")
+
+
+def test_an_xml_invoice_answers_with_its_total(chat):
+    chat.wechat.send_file(invoice_xml(), "聚餐发票.xml")
+    chat.hears("已存档")
+    chat.ask("/title 1 聚餐发票")
+    assert "106.00" in chat.ask("/lookup 聚餐花了多少")

@@ -96,3 +96,9 @@ def test_a_calendar_file_has_each_events_place_even_after_a_move(meeting):
     file = app.agenda.events.calendar({each: app.facts.place(each) for each in app.agenda.events.coming()})
     places = [each.get("location") for each in icalendar.Calendar.from_ical(file).events]
     assert places == ["北京南站", None, "三楼礼堂", None]
+
+
+def test_a_bare_weekday_is_of_the_events_own_week(chat):
+    chat.ask("学校通知：1月8日周五下午3点在三年二班教室开家长会。")
+    assert "已改期：1月8日 周五 16:00" in chat.ask("家长会改到周五下午4点")
+    assert chat.ask("家长会是哪天").removeprefix("已改期：").startswith("1月8日 周五 16:00")
