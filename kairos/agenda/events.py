@@ -6,7 +6,19 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import Boolean, Column, ColumnElement, Float, ForeignKey, Integer, Table, Text, insert, select
+from sqlalchemy import (
+    Boolean,
+    Column,
+    ColumnElement,
+    Float,
+    ForeignKey,
+    Integer,
+    Table,
+    Text,
+    func,
+    insert,
+    select,
+)
 
 from kairos.agenda.reminders import Reminders
 from kairos.agenda.rows import OF_EVENT, Reminder, Rows, reminders
@@ -81,13 +93,18 @@ class Events:
         self._archive = archive
         rows.keep(events)
         owner.questions.on_yes(_OFFER, self._accept)
-        owner.questions.only_while(_OFFER, lambda question: bool(self._asked_about(question)))
+        owner.questions.only_while(_OFFER, self._worth_asking)
         owner.questions.on_no(_OFFER, lambda _: "好，不提醒，只留在日程里。")
 
     # Finding
 
     def coming(self, *conditions: ColumnElement[bool]) -> list[Event]:
         return self.where(events.c.state == "open", events.c.until > time.time(), *conditions)
+
+    def coming_beside(self, others: Sequence[Event]) -> list[Event]:
+        """Those that are, or once were, at the time of one of these."""
+        identity = func.coalesce(events.c.first, events.c.id)
+        return self.coming(identity.in_(select(identity).where(events.c.at.in_([e.at for e in others]))))
 
     def between(self, start: float, end: float) -> list[Event]:
         """Also those that are past or done, but none that was called off."""
@@ -97,17 +114,18 @@ class Events:
 
     def of(self, items: Sequence[int]) -> list[Event]:
         """As they are stored, with those that repeat another."""
+        return self._stored(events.c.item.in_(items))
+
+    def _stored(self, *conditions: ColumnElement[bool]) -> list[Event]:
         with self._rows.db.read() as connection:
-            rows = connection.execute(select(events).where(events.c.item.in_(items)))
-            return [Event(**row._asdict()) for row in rows]
+            return [Event(**row._asdict()) for row in connection.execute(select(events).where(*conditions))]
 
     def where(self, *conditions: ColumnElement[bool]) -> list[Event]:
         """Soonest first, each once, and none of a deleted item. A secret one says no more than its title."""
-        with self._rows.db.read() as connection:
-            rows = connection.execute(select(events).where(*conditions).order_by(events.c.id)).all()
-        kept = {each.id: each for each in self._archive.originals.kept([row.item for row in rows])}
+        stored = sorted(self._stored(*conditions), key=lambda each: each.id)
+        kept = {each.id: each for each in self._archive.originals.kept([each.item for each in stored])}
         found = {}
-        for event in (Event(**row._asdict()) for row in rows if row.item in kept):
+        for event in (each for each in stored if each.item in kept):
             item = kept[event.item]
             found[event.identity] = (
                 replace(event, what=item.title, detail="") if item.marked_secret else event
@@ -132,6 +150,13 @@ class Events:
 
     def first_of(self, event: Event) -> list[Event]:
         return self.where(events.c.id == event.first)
+
+    def _worth_asking(self, offers: list[Question]) -> list[Question]:
+        asked = [number for each in offers for number in each.action]
+        stored = self._stored(events.c.id.in_(asked)) if asked else []
+        kept = {each.id for each in self._archive.originals.kept([each.item for each in stored])}
+        coming = {each.id for each in stored if each.is_coming and each.item in kept}
+        return [each for each in offers if not coming.isdisjoint(each.action)]
 
     def _asked_about(self, question: Question) -> list[Event]:
         return [each for each in self.where(events.c.id.in_(question.action)) if each.is_coming]

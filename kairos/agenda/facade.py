@@ -30,14 +30,9 @@ class Agenda:
         ]
         if dependencies.todo_model:
             self._workers.append(Worker("todos", Ordering(rows, self.wording, dependencies.todo_model).step))
-        rows.on_change = self._wake
 
     def recover(self) -> None:
         self._firing.follow_zone()
 
     def workers(self) -> list[Worker]:
         return self._workers
-
-    def _wake(self) -> None:
-        for worker in self._workers:
-            worker.wake()

@@ -1,6 +1,5 @@
 """Reminders and todos as they are stored, and changes to them that can be undone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, Literal
@@ -148,7 +147,6 @@ class Rows:
     def __init__(self, db: Database, journal: Journal) -> None:
         self.db = db
         self._journal = journal
-        self.on_change: Callable[[], object] = lambda: None
         self.keep(reminders)
         self.keep(todos)
 
@@ -174,7 +172,6 @@ class Rows:
             number: int = connection.execute(insert(table).values(values).returning(table.c.id)).scalar_one()
             removed, watching = {"state": "cancelled"}, ("text", "repeat", "planned")
             self._journal.added(f"{summary} {ITEMS}", f"{table.name}:{number}", removed, watching, number)
-            self.db.after_commit(self.on_change)
         return number
 
     def change(self, table: Table, number: int, summary: str, **values: Any) -> None:
@@ -185,7 +182,6 @@ class Rows:
     def set(self, table: Table, number: int, **values: Any) -> None:
         with self.db.write() as connection:
             connection.execute(update(table).where(table.c.id == number).values(values))
-            self.db.after_commit(self.on_change)
 
     def _read(self, table: Table, number: str) -> Fields | None:
         with self.db.read() as connection:

@@ -143,7 +143,8 @@ class Scanner:
         events, lines, added = self._agenda.events, [], []
         stored, may_change = events.of([item.id]), may_change_events(reading)
         may_change &= not self._archive.originals.is_own_work(item.id)
-        others = [each for each in events.coming() if each.item < item.id] if found or may_change else []
+        others = events.coming() if may_change else events.coming_beside(found) if found else []
+        others = [each for each in others if each.item < item.id]
         twins = {each: other for each in found for other in others if is_twin(each, other)}
         earlier, gone = {}, []
         clocks = [] if found or new_times(reading, "day") else new_times(reading, "clock")[:may_change]

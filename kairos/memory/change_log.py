@@ -1,7 +1,8 @@
 """Every change to a memory file is a row first, with its source. So it can be replayed, traced and undone."""
 
+import math
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -102,8 +103,11 @@ class ChangeLog:
 
     def histories(self, entries: Sequence[MemoryLine]) -> list[list[LineVersion]]:
         """For each entry, the changes that wrote it and its earlier versions, newest first."""
-        made = self._where(changes.c.state == "done")[::-1]
-        return [_history(entry, made) for entry in entries]
+        writers: dict[MemoryLine | None, list[Change]] = {}
+        for change in self._where(changes.c.state == "done"):
+            for edit in change.edits:
+                writers.setdefault(edit.new, []).append(change)
+        return [_history(entry, writers) for entry in entries]
 
     def undo_latest(self, key: str) -> Receipt:
         if not (standing := self._owner.journal.standing("memory")):
@@ -167,13 +171,14 @@ def edits_in(stored: list[dict[str, Any]]) -> list[Edit]:
     ]
 
 
-def _history(entry: MemoryLine, newest_first: list[Change]) -> list[LineVersion]:
-    events, wanted = [], [entry]
-    for change in newest_first:
-        if written := next((edit.new for edit in change.edits if edit.new in wanted), None):
-            olds = [edit.old for edit in change.edits if edit.old]
-            events.append(
-                LineVersion(change.at, change.source, change.words, written.text, tuple(o.text for o in olds))
-            )
-            wanted = [each for each in wanted if each != written] + olds
+def _history(entry: MemoryLine, writers: Mapping[MemoryLine | None, list[Change]]) -> list[LineVersion]:
+    events, wanted, before = [], [entry], math.inf
+    while earlier := [change for each in wanted for change in writers.get(each, ()) if change.id < before]:
+        change = max(earlier, key=lambda each: each.id)
+        written = next(edit.new for edit in change.edits if edit.new and edit.new in wanted)
+        olds = [edit.old for edit in change.edits if edit.old]
+        events.append(
+            LineVersion(change.at, change.source, change.words, written.text, tuple(o.text for o in olds))
+        )
+        wanted, before = [each for each in wanted if each != written] + olds, change.id
     return events

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from itertools import islice
 from zoneinfo import ZoneInfo
 
 from kairos.db import Database
@@ -55,6 +56,7 @@ def the_one(text: str, entries: Sequence[MemoryLine]) -> list[MemoryLine]:
 
 def storing(new: MemoryLine, named: Sequence[MemoryLine], entries: Sequence[MemoryLine]) -> Plan:
     """Add `new` in place of the entries that were named, those that it contradicts, and its own copies."""
+    entries = _related([new], entries)
     copies = [each for each in entries if statements.says_the_same(new.text, each.text)]
     if kept := next((each for each in copies if each.file == new.file and each not in named), None):
         new = kept
@@ -72,7 +74,7 @@ def storing_apart(
     """Like `storing`, with a line for each rule. Of a stored line with several, only the changed one goes."""
     news = [each for new in news for each in _apart(new)]
     after, retired = list(entries), list(named)
-    for old in entries:
+    for old in _related([*news, *named], entries):
         parts = _apart(old)
         is_contradicted = any(statements.contradicts(new.text, each.text) for new in news for each in parts)
         if parts[1:] and (is_contradicted or old in named):
@@ -86,10 +88,15 @@ def storing_apart(
         plan = storing(new, [each for each in retired if each in after and each not in news], after)
         after = plan.applied_to(after)
         subjects.append(plan.subject)
-    added = [Edit(None, each) for each in after if each not in entries]
-    return Plan(
-        "记住", "；".join(subjects), added + [Edit(each, None) for each in entries if each not in after]
-    )
+    stood, stand = set(entries), set(after)
+    added = [Edit(None, each) for each in after if each not in stood]
+    return Plan("记住", "；".join(subjects), added + [Edit(old, None) for old in entries if old not in stand])
+
+
+def _related(lines: Sequence[MemoryLine], entries: Sequence[MemoryLine]) -> list[MemoryLine]:
+    """The few entries that are worth comparing with these lines."""
+    keys = {key for each in lines for key in statements.keys(each.text)}
+    return [each for each in entries if not keys.isdisjoint(statements.keys(each.text))]
 
 
 def _apart(entry: MemoryLine) -> list[MemoryLine]:
@@ -178,9 +185,9 @@ class Editor:
         """Other lines that look like this one, which code cannot tell to be its earlier versions."""
         line = self._pinned(unbulleted(text))
         lines = (each.text for each in self._folder.entries(Part.CORE, Part.PROFILE))
-        others = (each for each in lines if each not in re.split("[，,；;。]", line))
-        others = (each for each in others if not statements.says_the_same(line, each))
-        return [each for each in others if likeness(line, each) >= 0.4][:5]
+        alike = (each for each in lines if share(line, each) >= 0.4 and share(each, line) >= 0.4)
+        others = (each for each in alike if each not in re.split("[，,；;。]", line))
+        return list(islice((each for each in others if not statements.says_the_same(line, each)), 5))
 
     def plan_remembering(
         self, text: str | Sequence[str], replaces: str, part: Part | None = None, title: str = ""

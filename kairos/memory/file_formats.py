@@ -3,10 +3,15 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
 from typing import Any
+
+from pydantic_core import to_json
 
 from kairos.errors import TemporaryRefusal
 from kairos.memory.entries import Edit, MemoryLine, Part, Place
+from kairos.text.terms import LINES_CACHED
 
 SECTIONS = ("user", "preferences", "projects", "knowledge")
 
@@ -31,10 +36,12 @@ def unbulleted(line: str) -> str:
     return line[match.end() :] if (match := _BULLET.match(line)) else line
 
 
-def parse(file: str, content: str) -> list[MemoryLine]:
+@lru_cache(8)
+def parse(file: str, content: str) -> tuple[MemoryLine, ...]:
+    """Each entry once. One change asks several times about the same content."""
     if Part.of(file) is Part.PROFILE:
-        return [entry for entry, _ in _profile_entries(file, _profile(content))]
-    return [entry for entry in _line_entries(file, _LINE.findall(content)) if entry]
+        return tuple(dict.fromkeys(entry for entry, _ in _profile_entries(file, _profile(content))))
+    return tuple(dict.fromkeys(filter(None, _line_entries(file, _LINE.findall(content)))))
 
 
 def edited(content: str, edit: Edit) -> str:
@@ -96,16 +103,25 @@ def unreadable_line(file: str, content: str) -> int | None:
 def _line_entries(file: str, lines: list[str]) -> list[MemoryLine | None]:
     if Part.of(file) is Part.EPISODE:
         return [_episode(file, line) for line in lines]
-    entries: list[MemoryLine | None] = []
+    is_numbered = any(map(_is_numbered, lines))
+    return [
+        None if following.startswith("===") else _line_entry(file, line, is_numbered)
+        for line, following in pairwise([*lines, ""])
+    ]
+
+
+@lru_cache(LINES_CACHED)
+def _is_numbered(line: str) -> bool:
+    return bool(_NUMBER.match(one_line(line)) and _BULLET.match(one_line(line)))
+
+
+@lru_cache(LINES_CACHED)
+def _line_entry(file: str, line: str, is_numbered: bool) -> MemoryLine | None:
+    if _LAYOUT.fullmatch(line := one_line(line)):
+        return None
     # 2、3.5寸… is the second item of a numbered list, where 1、2月的账单… alone is no item at all.
-    is_numbered = any(_NUMBER.match(line) and _BULLET.match(line) for line in map(one_line, lines))
-    for line, following in zip(lines, [*lines[1:], ""], strict=False):
-        is_layout = _LAYOUT.fullmatch(one_line(line)) or following.startswith("===")
-        if is_numbered:
-            line = re.sub(r"^\d{1,3}、", "- ", one_line(line))
-        text = "" if is_layout else unbulleted(line)
-        entries.append(MemoryLine(file, text) if text else None)
-    return entries
+    text = unbulleted(re.sub(r"^\d{1,3}、", "- ", line) if is_numbered else line)
+    return MemoryLine(file, text) if text else None
 
 
 def _episode(file: str, line: str) -> MemoryLine | None:
@@ -165,9 +181,9 @@ def _said(value: Any) -> str:
 
 def _edited_profile(content: str, edit: Edit, ending: str) -> str:
     profile = _profile(content) or {"user": {}, "preferences": {}, "projects": [], "knowledge": []}
-    found = list(_profile_entries(edit.file, profile))
+    found = _profile_entries(edit.file, profile) if edit.old else ()
     gone = [(entry.detail["section"], place) for entry, place in found if entry == edit.old]
-    new = edit.new if all(entry != edit.new for entry, _ in found) else None
+    new = None if edit.new in parse(edit.file, content) else edit.new
     if not gone and not new:
         return content
     for section, place in reversed(gone):
@@ -178,7 +194,7 @@ def _edited_profile(content: str, edit: Edit, ending: str) -> str:
     if new:
         place = edit.place or (place_of(content, edit.old) if edit.old else None)
         _add_to_profile(profile, new, place)
-    return (json.dumps(profile, ensure_ascii=False, indent=2) + "\n").replace("\n", ending)
+    return (to_json(profile, indent=2).decode() + "\n").replace("\n", ending)
 
 
 def _add_to_profile(profile: dict[str, Any], entry: MemoryLine, place: Place | None) -> None:

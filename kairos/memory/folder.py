@@ -73,7 +73,7 @@ class Folder:
             content = self.text(file)
             line = file_formats.unreadable_line(file, content) if Part.of(file) is Part.EPISODE else None
             problem = f"memory/{file} 第 {line} 行不是带 summary 的 JSON，这一行没有读。" if line else ""
-            reading = ParsedFile(stamp, tuple(dict.fromkeys(file_formats.parse(file, content))), problem)
+            reading = ParsedFile(stamp, file_formats.parse(file, content), problem)
         except Refusal as refusal:
             reading = ParsedFile(stamp, problem=str(refusal))
         if is_settled:

@@ -2,13 +2,14 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from kairos.archive.rule_sentences import is_about_filing, read_rules
 from kairos.errors import Refusal
 from kairos.memory.file_formats import unbulleted
 from kairos.privacy.secrets import holds_credential
 from kairos.text.folding import fold
-from kairos.text.terms import squeezed
+from kairos.text.terms import LINES_CACHED, squeezed
 
 LONGEST_LINE = 300
 
@@ -137,6 +138,17 @@ def is_instruction(text: str) -> bool:
 def is_fact(text: str) -> bool:
     """Whether the line plainly describes the owner's life, and asks nothing of Kairos."""
     return bool(_FACT.search(fold(text))) and not _ORDER.search(fold(text)) and not is_instruction(text)
+
+
+@lru_cache(LINES_CACHED)
+def keys(line: str) -> frozenset[str]:
+    """Two lines that share none neither say the same nor contradict each other, nor do any of their rules."""
+    found = set()
+    for text in {line, *rules_apart(line)}:
+        found |= {squeezed(text), _bare(fold(text)), _bare(_NOT.sub("", fold(text)))}
+        if claim := _claim(text):
+            found.add(f"{claim.slot}:{claim.subject}")
+    return frozenset(found)
 
 
 def says_the_same(one: str, other: str) -> bool:

@@ -62,7 +62,7 @@ class Questions:
         self._db = db
         self._outbox = outbox
         self._handlers: dict[tuple[str, bool], Callable[[Question], Answer]] = {}
-        self._conditions: dict[str, Callable[[Question], bool]] = {}
+        self._standing: dict[str, Callable[[list[Question]], list[Question]]] = {}
 
     def on_yes(self, kind: str, handler: Callable[[Question], Answer]) -> None:
         """`handler` does the action and returns its receipt. After a crash it can run a second time."""
@@ -72,9 +72,9 @@ class Questions:
     def on_no(self, kind: str, handler: Callable[[Question], Answer]) -> None:
         self._handlers[kind, False] = handler
 
-    def only_while(self, kind: str, condition: Callable[[Question], bool]) -> None:
-        """A question of this kind is not pending while what it asks about is gone."""
-        self._conditions[kind] = condition
+    def only_while(self, kind: str, standing: Callable[[list[Question]], list[Question]]) -> None:
+        """Of the open questions of this kind, `standing` leaves out those about something that is gone."""
+        self._standing[kind] = standing
 
     def open(self, kind: str, text: str, action: Any, *, route: Route, lifetime: float = DAY) -> int:
         """Record a question that the caller words itself, with `Outbox.send(question=…)`."""
@@ -115,7 +115,10 @@ class Questions:
         unexpired = select(questions).where(questions.c.state == "open", questions.c.expires_at > time.time())
         with self._db.read() as connection:
             found = [_question(row) for row in connection.execute(unexpired.order_by(questions.c.id))]
-        return [each for each in found if self._conditions.get(each.kind, bool)(each)]
+        for kind, standing in self._standing.items():
+            kept = {each.id for each in standing([each for each in found if each.kind == kind])}
+            found = [each for each in found if each.kind != kind or each.id in kept]
+        return found
 
     def resolve(self, number: int, yes: bool, *, key: str, feedback: str = "") -> Answer:
         """Record the answer and act on it. `key` names the owner's message, so that it can be replayed.

@@ -12,6 +12,8 @@ from kairos.text.folding import fold
 
 ENOUGH = 0.5
 """The `fit` from which a text answers the question."""
+LINES_CACHED = 8192
+"""A memory's lines are gone through in order, so a cache that is smaller than the memory never hits."""
 
 _HAN = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _LETTERS = f"[^\\W_{_HAN}]+"
@@ -94,7 +96,7 @@ def sought(text: str) -> list[str]:
     return list(dict.fromkeys(indexed(_stated(text))))
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(LINES_CACHED)
 def gist(text: str) -> frozenset[str]:
     """The words and character pairs of a text; a single character counts only where it stands alone."""
     return frozenset(each.text for each in _cut(_RUN, _stated(text))) - _EMPTY_ENGLISH

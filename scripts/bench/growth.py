@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from datetime import date, timedelta
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -19,6 +20,16 @@ from tests.calling import Actions
 
 WARM_UP, SIZES = 3, (100, 1000)
 REPEATS = 5
+# Each group has a home to itself.
+_PILES = (
+    {"adding memory lines": "/remember {name}的工号是{n}"},
+    {"adding facts to the profile": "/remember {name}的鞋码是{n}"},
+    {
+        "saving notices, each with an offer": "/save 通知：{day}下午3点开{name}家长会，请准时参加",
+        "making categories": "/move {n} {name}",
+        "undoing": "/undo",
+    },
+)
 
 
 def run(data: Path | None) -> dict[str, object]:
@@ -34,8 +45,7 @@ def _jobs(size: int) -> Iterator[tuple[str, float]]:
             "adding reminders": "/remind {n}小时后 给{name}打电话",
             "adding todos": "/todo 给{name}寄书",
         }.items():
-            commands = [command.format(n=n + 1, name=_name(n)) for n in range(size)]
-            yield name, _seconds(partial(_type_each, assistant, commands))
+            yield name, _seconds(partial(_type_each, assistant, _commands(command, size)))
         Actions.of(app).type("/save 课程表")
         yield "adding events", _seconds(partial(_add_events, assistant, size))
         lines = "".join(f"- {_name(n)}的工号是{n}\n" for n in range(size))
@@ -55,13 +65,22 @@ def _jobs(size: int) -> Iterator[tuple[str, float]]:
                 yield name, min(_seconds(job) for _ in range(REPEATS))
     with _running() as assistant:
         yield "sending what has piled up", _seconds(partial(_send_pile, assistant, size))
+    for piles in _PILES:
+        with _running() as assistant:
+            for name, command in piles.items():
+                yield name, _seconds(partial(_type_each, assistant, _commands(command, size)))
 
 
 @contextmanager
 def _running() -> Iterator[Assistant]:
-    with stage(cap=None) as assistant, closing(assistant.start(model=None)):
+    with stage(cap=None) as assistant, closing(assistant.start(model=None, web={"port": 0})):
         reply_seconds(assistant.wechat, "/todo", "待办")
         yield assistant
+
+
+def _commands(pattern: str, size: int) -> list[str]:
+    days = (date.today() + timedelta(2 + n % 300) for n in range(size))
+    return [pattern.format(n=n + 1, name=_name(n), day=day) for n, day in enumerate(days)]
 
 
 def _name(number: int) -> str:

@@ -54,7 +54,7 @@ def test_adding_a_line_to_any_file_adds_just_that_line_once(content, text, file)
         return
     before = file_formats.parse(file, content)
     after = file_formats.edited(content, Edit(None, new))
-    assert file_formats.parse(file, after) == before + ([] if new in before else [new])
+    assert file_formats.parse(file, after) == (before if new in before else (*before, new))
     assert file_formats.edited(after, Edit(None, new)) == after
 
 
@@ -70,7 +70,7 @@ def test_any_profile_takes_a_new_entry_and_gives_it_up_with_the_rest_untouched(p
     content = json.dumps(profile)
     before = file_formats.parse("profile.json", content)
     added = file_formats.edited(content, Edit(None, new := MemoryLine("profile.json", "主人喜欢桂花拿铁")))
-    assert file_formats.parse("profile.json", added) == [*before, new]
+    assert file_formats.parse("profile.json", added) == (*before, new)
     assert file_formats.edited(added, Edit(None, new)) == added
     assert file_formats.parse("profile.json", file_formats.edited(added, Edit(new, None))) == before
     assert json.loads(added).get("other") == profile.get("other")
@@ -82,7 +82,7 @@ def test_removing_a_line_from_any_file_leaves_the_others(content, file, data):
     before = file_formats.parse(file, content)
     gone = data.draw(st.sampled_from(before))
     after = file_formats.parse(file, file_formats.edited(content, Edit(gone, None)))
-    assert after == [each for each in before if each != gone]
+    assert after == tuple(each for each in before if each != gone)
 
 
 @pytest.mark.parametrize("confidence", [0.4, "0.4", "Low", "低"])

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import ColumnElement, and_, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, and_, delete, func, insert, literal, select, update
 
 from kairos.archive.filing.local import STARTER_CATEGORIES, UNSURE
 from kairos.archive.search import index
@@ -24,7 +24,11 @@ COLLECTION = "archive"
 RENAMED = "archive.renamed"
 _VERSION = "archive.version"
 _LABELS = {"title", "summary", "tags", "note"}
-_NEXT_CATEGORY = select(func.min(items.c.category)).where(FILED, items.c.category > bindparam("after"))
+# One step through the index for each name; DISTINCT would visit every item.
+_names = select(literal("").label("name")).cte(recursive=True)
+_next = select(func.min(items.c.category)).where(FILED, items.c.category > _names.c.name).scalar_subquery()
+_names = _names.union_all(select(_next).where(_names.c.name.is_not(None)))
+_IN_USE = select(_names.c.name).where(_names.c.name > "")
 _BLANK = {
     "category": UNSURE,
     "summary": "",
@@ -101,12 +105,8 @@ class Catalog:
         """The categories in use, and the starters that the owner has not renamed."""
         renamed = self._db.get(RENAMED, {})
         starters = [each for each in STARTER_CATEGORIES if each not in renamed]
-        in_use = [""]
         with self._db.read() as connection:
-            # One step through the index for each name; DISTINCT would visit every item.
-            while name := connection.scalar(_NEXT_CATEGORY, {"after": in_use[-1]}):
-                in_use.append(name)
-        return list(dict.fromkeys([*starters, *in_use[1:], UNSURE]))
+            return list(dict.fromkeys([*starters, *connection.scalars(_IN_USE).all(), UNSURE]))
 
     def category_for(self, name: str, *, follow_renames: bool = False) -> str:
         """The category that `name` means: a known one if it is near enough, else a new one, or nothing."""

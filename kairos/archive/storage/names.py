@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from pathvalidate import sanitize_filename
 
@@ -52,6 +53,7 @@ def same_category(name: str, known: Iterable[str]) -> str | None:
     return next((each for each in known if _essence(each) in (wanted, swapped)), None)
 
 
+@lru_cache(4096)
 def _essence(name: str) -> str:
     letters = "".join(each for each in fold(name) if each.isalnum() or each in "+#")
     return _PADDING.sub("", letters.replace("帐", "账").replace("纪录", "记录")) or name
