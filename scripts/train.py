@@ -194,6 +194,17 @@ def described(name: str, data: Sequence[Example], wordings: Wordings) -> dict[st
     return about
 
 
+def pack(about: dict[str, Any], weights: bytes) -> None:
+    states = "\t".join(f"{feature}\t{json.dumps(each)}" for feature, each in about.pop("states").items())
+    with zipfile.ZipFile(WEIGHTS, "w") as packed:
+        for name, content in (
+            ("about.json", json.dumps(about, ensure_ascii=False)),
+            ("intents.bin", weights),
+            ("states.tsv", states),
+        ):
+            packed.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 9)
+
+
 def main() -> None:
     sounds.TABLE.write_text("\n".join([*_homophones(), ""]), "utf-8")
     wordings = Wordings(seed=0)
@@ -203,12 +214,7 @@ def main() -> None:
     slotted = {each["name"]: set(sounds.sound(each["pairs"]).split()) for each in intents if each["slots"]}
     tagged = [each for each in data if each.intent in slotted and wordings.random.random() < TAGGED]
     about |= tagger(tagged, slotted) | {"digest": digest(), "intents": intents}
-    with zipfile.ZipFile(WEIGHTS, "w") as packed:
-        for name, content in (
-            ("about.json", json.dumps(about, ensure_ascii=False)),
-            ("intents.bin", weights),
-        ):
-            packed.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 9)
+    pack(about, weights)
     print(f"{len(data)} sentences, {len(names)} intents, {WEIGHTS.stat().st_size >> 10} KB")
 
 

@@ -45,3 +45,17 @@ print([name for name in set(sys.modules) - before if name.startswith(("holidays"
         [sys.executable, "-c", program, home.root], capture_output=True, text=True, check=True
     )
     assert ran.stdout.strip() == "[]"
+
+
+def test_every_pattern_compiles_though_none_does_at_import():
+    program = """
+import gc, importlib, pkgutil, kairos
+from kairos.text.patterns import regex
+for module in pkgutil.walk_packages(kairos.__path__, "kairos."):
+    if not any(each in module.name for each in ("__main__", ".migrations")):
+        importlib.import_module(module.name)
+broken = regex("(")
+print(len([each.groups for each in gc.get_objects() if type(each) is type(broken) and each is not broken]))
+"""
+    ran = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert int(ran.stdout or 0) > 200, ran.stderr

@@ -19,6 +19,7 @@ from kairos.agenda.sentences.reminders import ParsedSentence
 from kairos.errors import Hint, Refusal
 from kairos.owner import Receipt
 from kairos.text.folding import fold, folded_in_place
+from kairos.text.patterns import regex
 from kairos.text.terms import share
 from kairos.tools.arguments import Number, Numbered, Numbers, When
 from kairos.tools.owner_requests import SAME_REQUEST, as_requested, is_related, numbers_requested
@@ -38,7 +39,7 @@ _BEYOND_A_TASK = (
 _MOST_LISTED = 50
 _REMIND, _TODO = "remind 提醒 提醒我", "todo todos 待办 待办事项 待办列表"
 _FINISHING, _CANCELLING = "done 完成 做完", "delete del cancel 删除 删掉 取消"
-_ASKS_FOR_REMINDER = re.compile("[ ，,前天点半分时](?:记得)?(?:提醒|催|叫)我(?![们的])")
+_ASKS_FOR_REMINDER = regex("[ ，,前天点半分时](?:记得)?(?:提醒|催|叫)我(?![们的])")
 
 
 def _only_listing(typed: Typed) -> dict[str, Any]:

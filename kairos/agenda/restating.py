@@ -7,10 +7,11 @@ from datetime import datetime
 from kairos.agenda.rows import storable
 from kairos.agenda.sentences.reminders import ParsedSentence, check_subject, read_sentence, unreadable
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 from kairos.when.future import LONGEST_TEXT, is_time_of_day, read, split
 from kairos.when.repeats import rule_of
 
-_PLAIN_REQUEST = re.compile(
+_PLAIN_REQUEST = regex(
     "(?P<when>[^\n]{1,60}?)[ ，,]*(?:记得)?提醒我(?!.*(?:提前|连续|[每天次周]))(?P<what>[^，,。；;\n]+)。?"
 )
 

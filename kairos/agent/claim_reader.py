@@ -11,9 +11,11 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+from kairos.text.patterns import regex
+
 WEIGHTS = Path(__file__).with_name("claims.zip")
 LONGEST_CLAUSE = 80
-_CLAUSE_END = re.compile(r"[，,；;：（(～~]|(?<!\d):|\.\s")
+_CLAUSE_END = regex(r"[，,；;：（(～~]|(?<!\d):|\.\s")
 
 
 def clauses_of(sentence: str) -> Iterator[tuple[str, list[str]]]:

@@ -10,6 +10,7 @@ from itertools import islice
 
 from kairos.agent.claim_reader import LONGEST_CLAUSE, clauses_of, likelihoods
 from kairos.owner import Receipt
+from kairos.text.patterns import regex
 
 SURE = 0.7
 MOST_CLAUSES = 400
@@ -64,27 +65,27 @@ CLAIMS = {
 """By their names in `claims.toml`."""
 _KNOWN = {kind for claim in CLAIMS.values() for kind in claim.backed_by + claim.recalls} | {"", "plan"}
 
-_QUOTED = re.compile(
+_QUOTED = regex(
     r"```.*?```|“[^“”]*”|「[^「」]*」|『[^『』]*』|《[^《》]*》|\"[^\"\n]*\"|^[ \t]*>[^\n]*", re.S | re.M
 )
 _STORED = (
     "提醒|闹钟|待办|定时任务|简报|图片?|截图|照片|文件|规则|记忆|标题|备注|分类|命令|脚本|测试|要求|偏好|习惯"
     r"|称呼|[#＃]\s?\d+|\d\s?[号张条]|\.[a-z]{1,5}\b"
 )
-_ASSENT = re.compile(r"(?:\W|好[的嘞啦哒]?|嗯|收到|明白|行|ok|放心吧?|没问题|搞定|主人)*+", re.I)
-_ENDS_DONE = re.compile(r"(?:[了啦]|成功|完成|完毕|^已.{2,3})\W*$")
-_ABOUT_WORDING = re.compile("润色|措辞|改写|翻译|文案|语气|通顺|简历|作文|这段|[句词]|你看看|```")
-_EARLIER = re.compile(
+_ASSENT = regex(r"(?:\W|好[的嘞啦哒]?|嗯|收到|明白|行|ok|放心吧?|没问题|搞定|主人)*+", re.I)
+_ENDS_DONE = regex(r"(?:[了啦]|成功|完成|完毕|^已.{2,3})\W*$")
+_ABOUT_WORDING = regex("润色|措辞|改写|翻译|文案|语气|通顺|简历|作文|这段|[句词]|你看看|```")
+_EARLIER = regex(
     r"(?:之前|先前|此前|刚才|上次|昨天|前面)(?![那这的发])|那次|早就|早已|earlier|already|before", re.I
 )
-_ASKS_IF_DONE = re.compile(
+_ASKS_IF_DONE = regex(
     r"[了过][^，。]{0,12}(?:吗|没|么|吧\W*[?？]|[?？])|是不是|有没有|在哪|哪[些个]|[有是]什么|[有是]啥|几点"
 )
-_ASKS_TO_DO = re.compile(r"^(?!.*[了过].{0,12}[吗没么?？]).*(?:提醒我|记住|记一下)")
+_ASKS_TO_DO = regex(r"^(?!.*[了过].{0,12}[吗没么?？]).*(?:提醒我|记住|记一下)")
 # Without a word of completion or a promise, whatever the classifier finds is noise.
-_MAY_CLAIM = re.compile("[了啦已记叫喊催盯]|成功|完|提醒|通知|查收|在上面|附件|会.*[放归存发]|[a-zA-Z]")
-_REPORTING = re.compile("(?:写着|写的是|显示|提示|通知|说|内容是|意思是|回复?|这样写|状态|翻译)[：:，]")
-_NUMBER = re.compile(r"[#＃]\s?(\d{1,15})")
+_MAY_CLAIM = regex("[了啦已记叫喊催盯]|成功|完|提醒|通知|查收|在上面|附件|会.*[放归存发]|[a-zA-Z]")
+_REPORTING = regex("(?:写着|写的是|显示|提示|通知|说|内容是|意思是|回复?|这样写|状态|翻译)[：:，]")
+_NUMBER = regex(r"[#＃]\s?(\d{1,15})")
 
 
 def find_unbacked(

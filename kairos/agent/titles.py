@@ -4,14 +4,14 @@ A title may come from an image, and while it is in the prompt more needs checkin
 wait until the owner's words may refer to one.
 """
 
-import re
 from collections.abc import Sequence
 
+from kairos.text.patterns import regex
 from kairos.text.terms import gist
 
 MOST_TITLES = 30
 
-_POINTS_BACK = re.compile(
+_POINTS_BACK = regex(
     r"[那哪][一两二三几]?[张份篇]|[这那哪][两二三四五几些]|的那个|哪个|第[一二三四五\d]+[张份篇]"
     r"|刚才?发|刚存|上[一面]张|\b(?:that|which) one\b"
 )

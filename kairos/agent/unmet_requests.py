@@ -9,6 +9,7 @@ from collections.abc import Collection
 
 from kairos.agent import claims
 from kairos.agent.claims import Claim
+from kairos.text.patterns import regex
 
 LONGEST_ASSENT = 80
 CAVEAT = "\n⚠ 其实"
@@ -28,19 +29,19 @@ _CLAIMS = {
     "bill": claims.EDITING,
     "run": claims.RUNNING,
 }
-_CLOSER = re.compile(r"还有?(?:需要|什么|别的|其[他它])[^。！!]*$|(?:如|有|如有)(?:其他)?需要[^。！!]*\W*$")
-_DECLINES = re.compile(
+_CLOSER = regex(r"还有?(?:需要|什么|别的|其[他它])[^。！!]*$|(?:如|有|如有)(?:其他)?需要[^。！!]*\W*$")
+_DECLINES = regex(
     r"[?？吗呢]|不(?![会再用错客]|见不散)|没(?!问题)|未|无法|抱歉|失败|出错|错误|过了|过期|请(?!查收|放心)|告诉我"
     "|需要|只能|哪|几点|什么|之前|本来|早就|已经?有"
     r"|(?i:\b(?:not|no(?! problem)|cannot|sorry|already)\b|n['’]t)"
 )
-_ONLY_DONE = re.compile(
+_ONLY_DONE = regex(
     r"\W*(?:(?:好[的嘞啦]?|嗯|行|收到|ok)\W*)?(?:都|全部?|已经?|[帮给为替][你您])*"
     r"(?:搞定|(?<=[已经])(?:处理|完成|撤销|办妥)|(?:处理|[弄办搞做写删])(?:好|完毕?|妥)?(?=[了啦])"
     r"|完成|done|all set)[了啦]?\W*",
     re.I,
 )
-_IS_NEWS = re.compile(r"[了啦吗么?？]\W*$|什么|啥|怎么|翻译|意思")
+_IS_NEWS = regex(r"[了啦吗么?？]\W*$|什么|啥|怎么|翻译|意思")
 
 
 def unmet(

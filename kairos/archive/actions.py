@@ -1,6 +1,5 @@
 """Changing archive items and memos."""
 
-import re
 from typing import Any
 
 from kairos.archive.editing import ERASING
@@ -9,6 +8,7 @@ from kairos.archive.rule_sentences import is_about_filing
 from kairos.archive.storage.items import FiledBy
 from kairos.errors import Refusal
 from kairos.owner import Owner, Receipt
+from kairos.text.patterns import regex
 from kairos.tools.arguments import ItemId, ItemIds, Numbered
 from kairos.tools.owner_requests import number_in
 from kairos.tools.registry import Call, Done, Request, Slash, covering, tool
@@ -21,14 +21,14 @@ _NAMING_ITEMS = (
 )
 _DELETING = f"删除存档里的图片或文件。{_NAMING_ITEMS}"
 _CLEARING = f"清除或换掉某个存档的备注。{_NAMING_ITEMS}"
-_EARLIER_ONES = re.compile("[之以先]前|原[来先]|已[经有]|[旧老]的|都|全|一起|所有|规则")
-_PICKS_ITEMS = re.compile(r"\d|[这那][一两二三几]?[张份个]")
-_ARROW = re.compile(r"\s*(?:→|->)\s*")
+_EARLIER_ONES = regex("[之以先]前|原[来先]|已[经有]|[旧老]的|都|全|一起|所有|规则")
+_PICKS_ITEMS = regex(r"\d|[这那][一两二三几]?[张份个]")
+_ARROW = regex(r"\s*(?:→|->)\s*")
 # The 到 of 到期提醒 is part of the name.
-_TOWARDS = re.compile(r"^(?:→|->|[移挪放]?到(?![期货账帐店访站付])|to\s)\s*")
+_TOWARDS = regex(r"^(?:→|->|[移挪放]?到(?![期货账帐店访站付])|to\s)\s*")
 # Any digit or numeral near the start may be a number that was mistyped, which must not move another item.
-_STARTS_NUMBERED = re.compile(r"\W*(?:[#＃]|\D{0,2}\d|第|[一二两三四五六七八九十]+[号张]|[这那][两几些])")
-_NUMBERS_LAST = re.compile(r"([^\d\s#＃]+)\s++([#＃]?\d[\d\s#＃,，、~～号-]*)")
+_STARTS_NUMBERED = regex(r"\W*(?:[#＃]|\D{0,2}\d|第|[一二两三四五六七八九十]+[号张]|[这那][两几些])")
+_NUMBERS_LAST = regex(r"([^\d\s#＃]+)\s++([#＃]?\d[\d\s#＃,，、~～号-]*)")
 
 
 def _items_and_category(archive: Archive, typed: Typed) -> dict[str, Any]:

@@ -10,6 +10,7 @@ from itertools import pairwise
 from kairos.archive.search.spelling import squeeze
 from kairos.errors import Refusal
 from kairos.reading.content import Content
+from kairos.text.patterns import regex
 from kairos.text.terms import pieces, subject
 
 LONGEST_VIEW = 8000
@@ -17,8 +18,8 @@ _PASSAGE = 500
 _MOST_PASSAGES = 10
 _LEAST_SHARE = 0.25  # of the best passage's score
 _MARK = 40  # the room that a page's mark takes, at most
-_RANGE = re.compile(r"(?:第|p\.?)?(\d{1,9})页?(?:[-–—~到至]第?(\d{0,9}))?页?")
-_PAGE_IN_QUESTION = re.compile(r"第(\d{1,4})(?:页?[-~到至]第?(\d{1,4}))?页")
+_RANGE = regex(r"(?:第|p\.?)?(\d{1,9})页?(?:[-–—~到至]第?(\d{0,9}))?页?")
+_PAGE_IN_QUESTION = regex(r"第(\d{1,4})(?:页?[-~到至]第?(\d{1,4}))?页")
 
 
 @dataclass(frozen=True)

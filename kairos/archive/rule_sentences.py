@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass, replace
 
+from kairos.text.patterns import regex
 from kairos.text.sentence import Sentence
 
 PICTURE = "(?:截图|截屏|图片|相片|照片|图|文件|存档|东西|记录|内容)"
@@ -21,7 +22,7 @@ _FOLDER = "(?:这个|那个|的)?(?:分类|类别|文件夹|目录|那一?类|�
 _AROUND_THE_NAME = (
     f"(?:一个|新的?|叫做?){{0,3}}(?P<name>.+?)(?P<folder>{_FOLDER})?(?:[里下中]面?|里边|里头)?(?:去|好了)?"
 )
-_NO_NAME = re.compile(
+_NO_NAME = regex(
     "[我你他她它把被吗呢么啥哪别]|[了的着过]$|^[这那]|然后|不[要是用]|可以|应该|[今明昨]天|一[下起边会]"
     "|以后|最后|再说|地方|[0-9]号|周[一二三四五六日末]|前面|后面"
     "|^(?:冰箱|桌|抽屉|柜|包$|书包|口袋|门口|车上|家$|床|心|手机|电脑|相册$|网盘|硬盘|云盘|朋友圈|群|微博"
@@ -40,7 +41,7 @@ _ADVERBS = (
     "(?:的话|的时候|时|以后|今后|就|都|全部?|一律|统一|自动|直接|应该|应当|要|请|你|还是|也|[给帮][它我]"
     "|把它们?|改为)*"
 )
-_AFTERTHOUGHT = re.compile("(?:不要|不再|不是|不放|别|而不是|而非)再?(?:放|存|归|$)|而不是|而非")
+_AFTERTHOUGHT = regex("(?:不要|不再|不是|不放|别|而不是|而非)再?(?:放|存|归|$)|而不是|而非")
 LONGEST_NAME = 12
 LONGEST_LINE = 320
 

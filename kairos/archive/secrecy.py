@@ -15,6 +15,7 @@ from kairos.owner.journal import Fields, Journal, Store
 from kairos.owner.receipts import ITEMS, Receipt
 from kairos.privacy import secrets
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.text.terms import ENOUGH, fit
 
 if TYPE_CHECKING:
@@ -23,11 +24,11 @@ if TYPE_CHECKING:
 IS_SECRET = "里面像是有密码或号码，已标为保密：你问到它时，才会给模型看。"
 _BATCH = 20
 _SHORTEST_LABEL = 4
-_NAMED_FOR_SECRETS = re.compile(
+_NAMED_FOR_SECRETS = regex(
     r"(?:密码[本表]?|密钥|助记词|passwords?|身份证|护照|银行卡)(?:大全|清单|备份|汇总|[正反背]面|照片|扫描件)?[\W\d_]*$"
 )
-_LAST_IN_LINE = re.compile(r"(?<=\S)(?:[:：=] *|[ \t]+)([^\s:：=]{3,}) *$", re.MULTILINE)
-_POINTING = re.compile("[这那][条个张份]|它|便签|刚|[上里]面|图|照片|文件")
+_LAST_IN_LINE = regex(r"(?<=\S)(?:[:：=] *|[ \t]+)([^\s:：=]{3,}) *$", re.MULTILINE)
+_POINTING = regex("[这那][条个张份]|它|便签|刚|[上里]面|图|照片|文件")
 
 
 def check(catalog: Catalog, item: Item, text: str) -> None:

@@ -16,6 +16,7 @@ from kairos.bills.reading.dates import parse_date
 from kairos.bills.reading.text import LONGEST_NAME
 from kairos.errors import Refusal
 from kairos.text.folding import fold, folded_in_place
+from kairos.text.patterns import regex
 from kairos.tools.arguments import leading_numbers, now_in
 from kairos.when import periods
 
@@ -42,16 +43,14 @@ _TRIP = (
     "的?(?:[这那上][次趟回])?[去到在]?([一-鿿]{2,6}?)(?:(?:[这那][次趟])?的?(?:出差|之行)|[这那]趟)"
     "|出差去?([一-鿿]{2,3})"
 )
-_PART = re.compile(r"(?<![\d.])#?(\d{1,9}\.[1-9]\d{0,2})号?(?![\d.])")
+_PART = regex(r"(?<![\d.])#?(\d{1,9}\.[1-9]\d{0,2})号?(?![\d.])")
 _GROUPINGS: dict[Grouping, str] = {
     "month": "月份?",
     "kind": "种类|类型|票种",
     "seller": "商家|商户|卖家|销售方|店铺?|公司",
     "category": "分类|类别",
 }
-_LABELLED = re.compile(
-    rf"(?:^|[\s,，;；]+|(?<=\d))(?:发票)?({'|'.join(LABELS)})(?:应该是|改[成为]|[是为:：=\s])*"
-)
+_LABELLED = regex(rf"(?:^|[\s,，;；]+|(?<=\d))(?:发票)?({'|'.join(LABELS)})(?:应该是|改[成为]|[是为:：=\s])*")
 
 
 def keys_in(text: str) -> tuple[list[str], str]:

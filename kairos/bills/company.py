@@ -7,10 +7,11 @@ from kairos.bills.fields import Fields
 from kairos.bills.names import letters, likeness
 from kairos.errors import Refusal
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 LONGEST_NAME = 60
-_TAX_ID = re.compile(r"(?<![0-9A-Za-z])(?=(?:[A-Za-z]*[0-9] ?){4})[0-9A-Za-z](?: ?[0-9A-Za-z]){7,}")
-_LABEL = re.compile(r"(?:公司|发票)?(?:抬头|税号|纳税人识别号|统一社会信用代码)[是为:： ]*|^名称[:： ]*")
+_TAX_ID = regex(r"(?<![0-9A-Za-z])(?=(?:[A-Za-z]*[0-9] ?){4})[0-9A-Za-z](?: ?[0-9A-Za-z]){7,}")
+_LABEL = regex(r"(?:公司|发票)?(?:抬头|税号|纳税人识别号|统一社会信用代码)[是为:： ]*|^名称[:： ]*")
 _CODE_CHARACTERS = "0123456789ABCDEFGHJKLMNPQRTUWXY"
 _MISREAD = 0.9
 """From this likeness on, a name that OCR read may differ only by its mistakes."""

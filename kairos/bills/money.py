@@ -3,6 +3,8 @@
 import re
 from decimal import Decimal
 
+from kairos.text.patterns import regex
+
 CENT = Decimal("0.01")
 YUAN = "CNY"
 FIGURE = r"(?<![\d.])(?:\d{1,3}(?:,\d{3}){1,3}|\d{1,10})(?:\.\d{1,2})?(?!\d|\.\d)"
@@ -29,7 +31,7 @@ CURRENCY_MARK = rf"(?:(?:hk|nt|us|s)?\$|[¥€£₩฿]|rmb|rm|{'|'.join(CURRENC
 _DIGITS = "零壹贰叁肆伍陆柒捌玖"
 _DIGIT = f"[{_DIGITS[1:]}]"
 _GROUP = f"(?:{_DIGIT}仟)?(?:零?{_DIGIT}佰)?(?:零?{_DIGIT}?拾)?(?:零?{_DIGIT})?"
-_CAPITALS = re.compile(
+_CAPITALS = regex(
     f"(?:(?:(?P<亿>{_GROUP})亿)?(?:(?!万)(?P<万>零?{_GROUP})万)?(?P<元>零?{_GROUP})元)?"
     f"(?:零?(?P<角>[{_DIGITS}])角)?(?:零?(?P<分>[{_DIGITS}])分)?"
 )
@@ -37,7 +39,7 @@ _WORTH = {"亿": Decimal(10**8), "万": Decimal(10**4), "元": Decimal(1), "角"
 _UNITS = {"拾": 10, "佰": 100, "仟": 1000}
 _VARIANTS = str.maketrans("圆参弍任什伯", "元叁贰仟仟佰")
 """Other spellings, and what OCR makes of 仟 and 佰."""
-_CAPITAL_RUN = re.compile(f"[{_DIGITS}拾佰仟万][{_DIGITS}拾佰仟万亿元角分]*")
+_CAPITAL_RUN = regex(f"[{_DIGITS}拾佰仟万][{_DIGITS}拾佰仟万亿元角分]*")
 
 
 def decimal(figure: str) -> Decimal:

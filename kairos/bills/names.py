@@ -5,13 +5,14 @@ from difflib import SequenceMatcher
 from functools import lru_cache
 
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
-_LEGAL_FORM = re.compile(r"(?<=..)(?:股份|集团)?(?:有限)(?:责任)?公司.*|(?<=....)公司$")
-_COMMON_WORDS = re.compile(
+_LEGAL_FORM = regex(r"(?<=..)(?:股份|集团)?(?:有限)(?:责任)?公司.*|(?<=....)公司$")
+_COMMON_WORDS = regex(
     "^(?:中国|北京|上海|天津|重庆|广州|深圳|杭州|南京|成都|武汉|西安|苏州|[一-鿿]{2,3}[省市])市?"
     "|科技|技术|信息|网络|管理|服务|餐饮|商贸|贸易|咨询|发展|[旗舰官方自营分]*店$"
 )
-_PROGRAMS_WORDS = re.compile(
+_PROGRAMS_WORDS = regex(
     r".*\d{8}.*|增值税|电子|普通|专用|数电|发?票据?|行程(?:报销)?单|微信|企业|图片|屏幕|截[图屏]|快?照片?|扫描件?|未命名"
 )
 _LONGEST_SHORT_NAME = 18

@@ -14,12 +14,13 @@ from kairos.bills.money import YUAN
 from kairos.bills.names import letters
 from kairos.bills.query import Grouping, Query, kind_named, sells
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 
 TAKEN = "已经交上去或报销过"
 NO_BILL = "0"
 """The key that stands for an empty list, since a query without keys means every bill."""
 LONGEST_TRIP = timedelta(31)
-_CLAIMS_CATEGORY = re.compile("(?<![已不])报销(?![过完了])")
+_CLAIMS_CATEGORY = regex("(?<![已不])报销(?![过完了])")
 
 
 @dataclass

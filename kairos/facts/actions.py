@@ -1,6 +1,5 @@
 """Asking, and what the owner does with the events that were noticed."""
 
-import re
 from functools import partial
 from typing import Any, Literal
 
@@ -13,6 +12,7 @@ from kairos.facts.facade import Facts
 from kairos.files import write_atomically
 from kairos.owner import Kind, Owner, Receipt
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.tools.arguments import ItemId, ItemIds, Numbered
 from kairos.tools.outputs import Foreign, Output
 from kairos.tools.registry import Call, Request, Slash, covering, tool
@@ -20,7 +20,7 @@ from kairos.tools.slash import Typed
 from kairos.when.clocks import LENGTH, read_length
 
 _EVENT = "event 事项"
-_AHEAD = re.compile(f"(?:提?前|提早)?({LENGTH})")
+_AHEAD = regex(f"(?:提?前|提早)?({LENGTH})")
 
 
 @tool(secrets="keep", slash=Slash("lookup 问 查便签", "问题", "取件码"))

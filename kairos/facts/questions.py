@@ -11,16 +11,15 @@ from typing import Literal
 from kairos.facts import times
 from kairos.facts.cues import table
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 LONGEST_QUESTION = 100
 Role = Literal["own", "names", "same", "hints", "asks", "empty", "last", "next", "every"]
 """`own` words are in no list of `asked.toml`."""
 
 _GROUPS: dict[str, Role] = {"names": "names", "same": "same", "hints": "hints"}
-_WHOLE = re.compile(
-    r"[a-z0-9]+(?:[-_.][a-z0-9]+)*|" + table("asked")["person"].format(table("asked")["surname"])
-)
-_ASKING = re.compile("多[少久大高重长远宽贵]|[什怎]么|[几哪啥咋谁吗]")
+_WHOLE = regex(r"[a-z0-9]+(?:[-_.][a-z0-9]+)*|" + table("asked")["person"].format(table("asked")["surname"]))
+_ASKING = regex("多[少久大高重长远宽贵]|[什怎]么|[几哪啥咋谁吗]")
 _LONGEST_WORD = 6
 
 

@@ -10,13 +10,14 @@ from typing import NamedTuple
 from kairos.facts import times
 from kairos.facts.cues import Kind, compiled, cue, kinds, table
 from kairos.text.folding import folded_in_place
+from kairos.text.patterns import regex
 
 CLAUSE, SENTENCE, LINE = ",。;!?\n", "。;!?\n", "\n"
 TRIPS = ("train", "flight")
 _A_SLIP = 1500
 """What tells an item's kind stands within this many characters of its start."""
 _REACH = 200
-_FIGURE = re.compile(
+_FIGURE = regex(
     r"[a-z]*\d(?:[\d.’/a-z-]*[\da-z])?|[一两二三四五六七八九十半][一两二三四五六七八九十百千万半毛块]*"
 )
 

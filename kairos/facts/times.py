@@ -7,6 +7,7 @@ from datetime import date, datetime, time, timedelta
 
 from kairos.errors import Refusal
 from kairos.facts.cues import cue
+from kairos.text.patterns import regex
 from kairos.when import past
 from kairos.when.clocks import CLOCK, DAY, HOUR, PERIOD, read_clock
 from kairos.when.days import WEEKDAY_NUMERALS
@@ -19,7 +20,7 @@ _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _NAME = f"(?P<m>{'|'.join(_MONTHS)})(?:[a-z]{{0,6}}(?<=[yhlter]))?(?![a-z])"
 _WEEKDAY = rf"(?:[ ,]?\(? ?(?:[本这下]?{WEEK}(?P<weekday>[一二三四五六日天])|[今明后]天)(?: ?\))?)?"
 _WRITTEN = [
-    re.compile(f"(?<![0-9a-z.])(?:{each}){_WEEKDAY}")
+    regex(f"(?<![0-9a-z.])(?:{each}){_WEEKDAY}")
     for each in (
         r"(?P<y>(?:19|20)\d\d) ?[-/.年] ?(?P<m>\d\d?) ?[-/.月] ?(?P<d>[0-3]?\d)(?: ?[日号]|(?!\d)|(?=\d\d:))",
         r"(?P<d>\d\d?) (?P<m>\d\d?)月 (?P<y>20\d\d)",
@@ -32,13 +33,13 @@ _WRITTEN = [
         r"(?<![-/])(?<!\d:)(?P<m>0\d|1[0-2])[-/](?P<d>[0-3]\d)(?![-/\d a-z%个分天周岁元人])",
     )
 ]
-_RELATIVE = re.compile(
+_RELATIVE = regex(
     f"大?后天|[今明昨][天日]|[今明昨](?=[早晚])|(?<![每下上])(?:[本这]|[下上]{{1,2}})?个?{WEEK}[一二三四五六日天](?![次至到])"
     f"|(?:[本这]|下)个?月(?:{SMALL}[日号]|底)|(?<![个每])月底|(?<![\\d每]){SMALL}天[内后]"
     f"|(?<![\\d第a-z月-])\\d\\d?(?:日(?![内均元])|号(?=之?前|{PERIOD}|[早晚去到交还]|\\(?{WEEK}|\\d\\d?[点:]))"
 )
-_CLOCK = re.compile(rf"(?:(?P<period>{PERIOD}|[早晚]) ?|(?<![\d.第])(?<!\d:)){CLOCK}")
-_SIGNED = re.compile(r"(?m)^[^\s\d:]{0,16} ?(20\d\d年\d\d?月\d\d?日)$")
+_CLOCK = regex(rf"(?:(?P<period>{PERIOD}|[早晚]) ?|(?<![\d.第])(?<!\d:)){CLOCK}")
+_SIGNED = regex(r"(?m)^[^\s\d:]{0,16} ?(20\d\d年\d\d?月\d\d?日)$")
 
 Found = tuple[int, int, str]
 """A start, an end, and what stands between them in ISO form."""

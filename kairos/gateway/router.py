@@ -31,6 +31,7 @@ from kairos.owner import Kind, Owner, Route
 from kairos.owner.receipts import Answer, archive_items, merged, receipts_in, text_of
 from kairos.plain import Understood
 from kairos.plain.actions import file_text
+from kairos.text.patterns import regex
 from kairos.tools import undo
 from kairos.tools.executor import Executor
 from kairos.tools.outputs import Result, shown
@@ -48,8 +49,8 @@ _REPEATED = "这条和上一条一样，当作微信重发，没有再执行。�
 _UNANSWERED = "（之前有句话连着来了两遍，第二遍我当作微信重发，没有再答。）"
 _NEEDS_A_MODEL = f"这个要有模型才行，可以{ADD_A_MODEL}。不用模型能做什么，说“帮助”。"
 _OFFERED_AGAIN = "gateway.offered_again"
-_LINK = re.compile(r"https?://[!-~]+(?:(?<=[/=#])\w+)?", re.IGNORECASE)
-_POINTS_AT_A_FILE = re.compile(
+_LINK = regex(r"https?://[!-~]+(?:(?<=[/=#])\w+)?", re.IGNORECASE)
+_POINTS_AT_A_FILE = regex(
     r"这|那[张个些份]|图|照片|文件|它|上面|刚才|刚发|[放挪移存归]到|[#＃]\d|\bth(is|ese)\b"
 )
 

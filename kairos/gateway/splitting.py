@@ -2,8 +2,10 @@
 
 import re
 
+from kairos.text.patterns import regex
+
 FENCE = "```"
-_FENCES = re.compile(r"^ *```", re.MULTILINE)
+_FENCES = regex(r"^ *```", re.MULTILINE)
 _BREAKS = ("\n\n", "\n", "。", "！", "？", ". ", "；", "，", " ")
 
 

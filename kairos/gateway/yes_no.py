@@ -3,6 +3,7 @@
 import re
 
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 LONGEST_ANSWER = 24
 
@@ -12,13 +13,13 @@ _TO_ALL = f"{_FROM_NOW}我?(?:全部?都?|都|一律)(?:同意|批准|可以|允
 _GO_AHEAD = f"{_FROM_NOW}你?[都就]?直接(?:写|做|改|弄|干|来|执行)(?:就[行好])?[了吧]?"
 _STOP_ASKING = f"{_FROM_NOW}[都就]?(?:别|不用|不要|不必)(?:再|老是?|每次都?|一直)?(?:问我?|确认)[了啦]?"
 
-_YES = re.compile(f"(?:{_ASSENT})+|要|y|yes")
+_YES = regex(f"(?:{_ASSENT})+|要|y|yes")
 # 别问了 by itself may as well mean "leave it".
-_YES_TO_ALL = re.compile(
+_YES_TO_ALL = regex(
     f"(?=.*(?:{_TO_ALL}|{_GO_AHEAD}|{_STOP_ASKING}))(?!(?:{_STOP_ASKING})+$)"
     f"(?:{_ASSENT}|{_TO_ALL}|{_GO_AHEAD}|{_STOP_ASKING})+|yestoall"
 )
-_NO = re.compile(r"(?:先?(?:不(?:要|行|用|好|同意)?|否|别|算了|取消|拒绝|放弃)[了吧啦]?)+|n|no")
+_NO = regex(r"(?:先?(?:不(?:要|行|用|好|同意)?|否|别|算了|取消|拒绝|放弃)[了吧啦]?)+|n|no")
 
 
 def yes_or_no(text: str) -> bool | None:

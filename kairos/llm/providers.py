@@ -9,6 +9,7 @@ from pydantic import SecretStr
 
 from kairos.config import ModelSettings
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 
 
 @dataclass(frozen=True)
@@ -172,7 +173,7 @@ _SIGNS = {
     Fault.REQUEST: r"status_code\W+2013\b",
 }
 # A field that says no, such as MiniMax's `"input_sensitive": false`, is no sign.
-_DENIED_FIELD = re.compile(r'"\w+":\s*(?:false|null|0|"")(?=\s*[,}])')
+_DENIED_FIELD = regex(r'"\w+":\s*(?:false|null|0|"")(?=\s*[,}])')
 _WITH_ADVICE = {
     r"freetieronly": (Fault.BALANCE, "免费额度用完了，还要在服务商的控制台关掉“仅用免费额度”。"),
     r"set inference limit": (Fault.BALANCE, "也可能只是到了你设的用量上限，可以在服务商的控制台调高。"),

@@ -12,6 +12,7 @@ from kairos.config import ModelSettings
 from kairos.llm.messages import Message, ToolCall, ToolSpec
 from kairos.llm.providers import Fault, ModelError, Quirk, diagnose, provider_of
 from kairos.privacy.gate import Gate
+from kairos.text.patterns import regex
 
 Json = dict[str, Any]
 
@@ -21,7 +22,7 @@ _BROKEN_OFF = ("insufficient_system_resource", "aborted", "abort", "error", "net
 _BYTES_A_TOKEN = 4
 """Seldom more, in Chinese, English or JSON."""
 # A model's own markup for a call, which its server failed to parse.
-_RAW_CALL = re.compile(r"^<(?:(?:\w+:)?tool_call>|function=|[|｜](?:DSML|tool.calls))", re.MULTILINE)
+_RAW_CALL = regex(r"^<(?:(?:\w+:)?tool_call>|function=|[|｜](?:DSML|tool.calls))", re.MULTILINE)
 # Names, ids and what a vendor has signed.
 _NO_TEXT = {"model", "tools", "role", "type", "name", "id", "tool_call_id", "image_url"}
 _NO_TEXT |= {"extra_content", "reasoning_details", "encoding_format"}

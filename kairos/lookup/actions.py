@@ -1,6 +1,5 @@
 """The forecast and web search. What is sent to a service must not be chosen by outside text, unasked."""
 
-import re
 from datetime import date, datetime, timedelta
 from typing import Any
 
@@ -9,6 +8,7 @@ from kairos.lookup.weather import MOST_DAYS, USUAL_DAYS, Weather
 from kairos.lookup.web_search import Result, WebSearch
 from kairos.owner import Receipt
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.text.terms import share
 from kairos.tools.outputs import visible
 from kairos.tools.registry import Call, Done, Foreign, Slash, tool
@@ -17,10 +17,10 @@ from kairos.when import future, resolving
 from kairos.when.days import monday_of
 from kairos.when.numerals import COUNT, number
 
-_WEEKEND = re.compile("(?:这个?|本|(?P<next>下个?))?周末")
-_WEEK = re.compile("(?:这个?|本|(?P<next>下个?))(?:周|星期|礼拜)(?![一二三四五六日天1-7])")
-_SPAN = re.compile(f"(?:未来|最近|接下来|这|近)(?P<count>{COUNT}|几)?(?P<unit>天|周)?|现在|今明两天")
-_PADDING = re.compile(r"天气(?:预报)?|[的\s,]")
+_WEEKEND = regex("(?:这个?|本|(?P<next>下个?))?周末")
+_WEEK = regex("(?:这个?|本|(?P<next>下个?))(?:周|星期|礼拜)(?![一二三四五六日天1-7])")
+_SPAN = regex(f"(?:未来|最近|接下来|这|近)(?P<count>{COUNT}|几)?(?P<unit>天|周)?|现在|今明两天")
+_PADDING = regex(r"天气(?:预报)?|[的\s,]")
 _ACTION = "上网搜索或查询：要查的新闻、资料或问题（提问也算），写成搜索词"
 
 

@@ -9,17 +9,18 @@ from pydantic import BaseModel, Field
 from kairos.errors import Refusal
 from kairos.lookup import json_api
 from kairos.text.folding import fold, traditional
+from kairos.text.patterns import regex
 from kairos.workers import in_background
 
 SERVICE = "天气服务"
 CITY_POPULATION = 100_000
 
 # The gazetteer does not index provinces.
-_PROVINCE = re.compile(
+_PROVINCE = regex(
     "(?:中国)?(?:(河北|山西|辽宁|吉林(?!市)|黑龙江|江苏|浙江|安徽|福建|江西|山东|河南|湖北|湖南|广东|海南|四川|贵州"
     "|云南|陕西|甘肃|青海|台湾|内蒙古|广西|西藏|宁夏|新疆)(?:省|(?:壮族|回族|维吾尔)?自治区)?)?(.*)"
 )
-_RANK = re.compile("(?<=..)(?:特别行政区|特别市|[市县区镇]$|市.+)")
+_RANK = regex("(?<=..)(?:特别行政区|特别市|[市县区镇]$|市.+)")
 
 
 class Place(BaseModel):

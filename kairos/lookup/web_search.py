@@ -1,6 +1,5 @@
 """Web search, through the chat provider's own service or the one in `[search]`."""
 
-import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -16,12 +15,13 @@ from kairos.llm.client import Model, Models
 from kairos.llm.providers import provider_of
 from kairos.lookup import json_api, search_services
 from kairos.lookup.search_services import RESULTS, SERVICES, Service
+from kairos.text.patterns import regex
 
 LONGEST_TEXT = 600
 ADDRESS_LIFETIME = 24 * 3600.0
 """How long an address that a search returned may be opened with no yes."""
 
-_ADDRESS = re.compile(r"https?://(?P<host>[\w.-]{1,100})(?::\d+)?(?:[/?#]\S{0,1900})?")
+_ADDRESS = regex(r"https?://(?P<host>[\w.-]{1,100})(?::\d+)?(?:[/?#]\S{0,1900})?")
 
 searches = Table(
     "web_searches",

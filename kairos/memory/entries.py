@@ -1,20 +1,20 @@
 """Every part of the memory is a list of entries, and every change is a list of edits to them."""
 
 import hashlib
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal, Self
 
 from kairos.owner import Receipt
+from kairos.text.patterns import regex
 
 CORE = "CORE.md"
 PROFILE = "profile.json"
 
 Source = Literal["chat", "command", "page", "extraction", "consolidation"]
 
-_OWNER = re.compile("(?<![男女房狗猫“「])(?<![叫喊呼]我)(?<![我户]为)主人(?![公翁])")
+_OWNER = regex("(?<![男女房狗猫“「])(?<![叫喊呼]我)(?<![我户]为)主人(?![公翁])")
 
 
 def to_the_owner(text: str) -> str:

@@ -11,20 +11,21 @@ from pydantic_core import to_json
 
 from kairos.errors import TemporaryRefusal
 from kairos.memory.entries import Edit, MemoryLine, Part, Place
+from kairos.text.patterns import regex
 from kairos.text.terms import LINES_CACHED
 
 SECTIONS = ("user", "preferences", "projects", "knowledge")
 
-_BULLET = re.compile(
+_BULLET = regex(
     # With no space after it, a mark may belong to the text: -5 度, -rf, *.log, *重点*.
     r"(?:[-*+－＊](?:\s+|$)|[-－](?![\d-]|[a-z]{1,2}(?![a-z]))|[*＊](?![!-~]|.*[*＊])|[•·●・‧▪■◆○◦①-⑳]|[–—]\s"
     r"|\d{1,3}(?:[.．、](?!\d)|[)）])|[(（]\d{1,3}[)）]"
     r"|[(（][一二三四五六七八九十]{1,3}[)）]|[一二三四五六七八九十]{1,3}、(?![一二三四五六七八九十]))"
     r"\s*(?:\[[ xX]\]\s+)?"
 )
-_NUMBER = re.compile(r"\d{1,3}[.．、]")
-_LAYOUT = re.compile(r"[#＃]+(?![\d#＃]).*|[-=*_\s]{3,}|<!--.*-->")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_NUMBER = regex(r"\d{1,3}[.．、]")
+_LAYOUT = regex(r"[#＃]+(?![\d#＃]).*|[-=*_\s]{3,}|<!--.*-->")
+_LINE = regex(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 def one_line(text: str) -> str:

@@ -11,15 +11,16 @@ from functools import lru_cache
 from kairos.memory.change_log import Change, ChangeLog
 from kairos.memory.passages import Passage, Passages, passages
 from kairos.memory.same_fact import is_about_someone_else, mentions, states
+from kairos.text.patterns import regex
 from kairos.text.terms import coverage, gist, share, squeezed
 
 REQUEST_SECONDS = 6 * 3600.0
 """How long before a forgetting its request may have come, since it can wait for an approval."""
 GONE = "〔已忘掉〕"
 
-_ABOUT_FORGETTING = re.compile("忘|删|别记|不要记|forg[eo]t", re.IGNORECASE)
-_CLAUSE = re.compile(r"(?:[^\n，。；：！？,;!?.]|(?<=\d)[,.](?=\d)|\.(?=\w))+")
-_ONLY_A_REQUEST = re.compile(
+_ABOUT_FORGETTING = regex("忘|删|别记|不要记|forg[eo]t", re.IGNORECASE)
+_CLAUSE = regex(r"(?:[^\n，。；：！？,;!?.]|(?<=\d)[,.](?=\d)|\.(?=\w))+")
+_ONLY_A_REQUEST = regex(
     f"(?:{GONE}|请|帮我|[记忘][住下得掉着]|记一下|对了|另外|还有|[好的了吧你我已]|[\\W_])*+"
 )
 

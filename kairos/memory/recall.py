@@ -16,6 +16,7 @@ from kairos.memory.search_index import SearchIndex
 from kairos.memory.statements import is_chatter
 from kairos.text import terms as search_terms
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.when import past
 
 CANDIDATES = 100
@@ -30,15 +31,13 @@ SESSION_REACH = 15
 SESSION_SHARE = 0.3
 QUESTION_WORTH = 0.65
 
-_LOOKING_BACK = re.compile(
+_LOOKING_BACK = regex(
     "上一?次|上回|之前|以前|先前|继续|接着|那天|那次|前几天|前阵子|记得|说过|聊过|提过|提到过|讲过"
     r"|\b(?:last time|earlier|previously|before|continue|the other day|that day|remember)\b"
 )
-_TALK = re.compile(
-    "聊|说|谈|讲|做|干|发生|[过还跟和些都有来着事]|" + r"\b(?:talk|say|said|happen|discuss)\w*"
-)
-_VAGUE = re.compile("[一这那][张个份些条件次]|照片|图片|截图|文件|东西|[今明昨]天|可以|觉得|帮|找|看|给|发")
-_ARCHIVED_THING = re.compile("[那这]张|照片|图|文件|发票|车票|pdf")
+_TALK = regex("聊|说|谈|讲|做|干|发生|[过还跟和些都有来着事]|" + r"\b(?:talk|say|said|happen|discuss)\w*")
+_VAGUE = regex("[一这那][张个份些条件次]|照片|图片|截图|文件|东西|[今明昨]天|可以|觉得|帮|找|看|给|发")
+_ARCHIVED_THING = regex("[那这]张|照片|图|文件|发票|车票|pdf")
 ARCHIVE_POINTER = "图片和文件不在聊天记录里，用 search_images 找。"
 _SPEAKERS = {"owner": "主人", "kairos": "你", "episode": "记事"}
 _SAID = passages.c.extraction != ExtractionState.OPEN

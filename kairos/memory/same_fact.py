@@ -9,12 +9,13 @@ from collections.abc import Iterator, Sequence
 
 from kairos.memory import statements
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 LONGEST_TEXT = 4000
 """Only this much of a message is read."""
 
 _OWNER = r"主人|用户|本人|[我你您](?!们)|\b(?:i|me|my|you|your|user|owner)\b"
-_SOMEONE_ELSE = re.compile(
+_SOMEONE_ELSE = regex(
     "[他她它爸妈爷奶哥姐弟妹叔姨舅猫狗]|[我你咱]们|[父母]亲|儿子|女儿|孩子|宝宝|老[婆公板师]|对象|同[事学]"
     "|朋友|室友|客户|领导|邻居|别人|对方|有人|[小老][张王李赵刘陈杨黄周吴林]|[张王李赵刘陈杨黄周吴林]总"
     r"|\b(?:he|she|they|we|his|her|their|wife|husband|son|daughter|mom|dad|friend|client)\b"
@@ -25,13 +26,13 @@ _FUNCTION_WORDS = (
     "|[的了吗呢吧啊呀哦嘛是在对会就都也很还把将请说要]"
     r"|\b(?:a|an|the|am|is|are|to|that|said|says|also|really|always)\b"
 )
-_TOKEN = re.compile(
+_TOKEN = regex(
     rf"(?P<home>{statements.HOME}|家在|(?<![入记抓站留])住(?![院宿房址]))|(?P<place>{statements.PLACE})"
     rf"|(?P<skipped>{_OWNER}|{_FUNCTION_WORDS})|[a-z0-9]+(?:\.\d+|[+#]+)?|[^\W_]"
 )
-_LIVES_AT = re.compile(r"在(\w{2,8}?)(?:居?住|定居)(?=了|着|$)")
-_DESCRIBES_SOMETHING = re.compile(r"的(?!事|习惯|情况|问题|规则|要求|那条|话|[了呀啊哦吧]|\W|$)")
-_NEGATION = re.compile(r"[不没别]|\b(?:not|never|no)\b|n't")
+_LIVES_AT = regex(r"在(\w{2,8}?)(?:居?住|定居)(?=了|着|$)")
+_DESCRIBES_SOMETHING = regex(r"的(?!事|习惯|情况|问题|规则|要求|那条|话|[了呀啊哦吧]|\W|$)")
+_NEGATION = regex(r"[不没别]|\b(?:not|never|no)\b|n't")
 
 
 def states(text: str, fact: str) -> bool:

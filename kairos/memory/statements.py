@@ -9,6 +9,7 @@ from kairos.errors import Refusal
 from kairos.memory.file_formats import unbulleted
 from kairos.privacy.secrets import holds_credential
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.text.terms import LINES_CACHED, squeezed
 
 LONGEST_LINE = 300
@@ -18,31 +19,31 @@ _PERIOD = (
     r"个(?:周[末一二三四五六日天]|星期|礼拜|月(?![饼亮卡票报季嫂子牙光球])|季度|学期|[暑寒]假|假期|[春夏秋冬][天季]"
     r"|春节|国庆|[早晚]上|[上中下]午)|些(?:年|天|日子)"
 )
-_POINTING = re.compile(
+_POINTING = regex(
     r"^(?:以后|今后|之后|下次|请|把|像|凡是|所有|遇到|如果是|类似|按|照|就|[, ])*"
     rf"(?:[这那](?!{_PERIOD})(?:种|类|样|个|些|张|条|么)|此类|该类|刚才|刚刚|上面(?![有写带印])|上述|前面|同上|它"
     r"|(?:this|that|these|those|it (?:is|goes|should)|the above|same as)\b)"
     r"|(?:刚才|刚刚|上面)(?:说的|那|的那|发的)"
 )
-_CHATTER = re.compile(
+_CHATTER = regex(
     r"(?:在吗|在不在|在么|你好|您好|早上好|晚上好|早安|晚安|谢谢|多谢|收到|好的|可以|没事|再见|拜拜|知道|明白|辛苦"
     r"|[哈嘿呵嗯哦噢啊呀吧啦了好行对早]|hello|hi|okay|ok|thanks|thx|yes|no)*"
 )
-_STANDING = re.compile(
+_STANDING = regex(
     r"^(?:以后|今后|从现在起|从今往后|每次|每当|一律|务必|不要|不许|禁止|请(?!假|了|客)"
     r"|always\b|never\b|from now on)"
     r"|一律|(?:回复|回答)(?:时|要|不要|必须|尽量)"
 )
-_NOT = re.compile(
+_NOT = regex(
     r"不要再|不再|不要|不用|不能|不许|别再|禁止|不|没有|别(?=[放用叫带加发])|\b(?:don't|do not|not|never)\b"
 )
-_FILLER = re.compile(
+_FILLER = regex(
     r"如果|假如|凡是|只要|以后|今后|从现在起|现在|目前|已经|平时|所有|全部|一律|统一|总是|的话|主人|用户"
     r"|应该|应当|需要|必须|[我你的是把将都就请要了再]|\b(?:always|please|all|the|my|of|should|be)\b"
 )
-_PICTURES = re.compile(r"截的图|截图|截屏|图片|\b(?:screenshots?|images?)\b")
+_PICTURES = regex(r"截的图|截图|截屏|图片|\b(?:screenshots?|images?)\b")
 # Before a slot's verb these say nothing: 内容和代码相关的截图自动放到… is about 代码.
-_SUBJECT_FILLER = re.compile("自动|直接|内容|相关|有关|发来|包含|给它|应$|[改类时]")
+_SUBJECT_FILLER = regex("自动|直接|内容|相关|有关|发来|包含|给它|应$|[改类时]")
 PLACE = (
     r"(?:(?:放|归|存|移|挪|分|归类|归档|存放|保存)(?:到|入|进|在|至|为)|改[放归存]"
     r"|\bgo(?:es)? (?:in|into|to)\b)"
@@ -51,30 +52,30 @@ HOME = r"居住在|住在|搬家到|搬到|搬去|定居在?|\blives? in\b"
 _ATTRIBUTE = "工位|生日|手机号|电话|邮箱|住址|地址|名字|昵称|车牌号?|时区|职业|年龄|车位|[鞋尺号]码"
 # Each slot holds one value for a subject. A line that fits no slot is never replaced by guesswork.
 _SLOTS = {
-    "place": re.compile(
+    "place": regex(
         rf"(?P<subject>.+?)(?:{PLACE}|[搁藏][在到]?|[收停][在到]|放(?![学假心松弃开大])"
         r"|(?<![现住位])在(?=.*(?:[里上下]面?|柜|抽屉)了?$))(?P<value>.+)"
     ),
-    "address": re.compile(
+    "address": regex(
         r"(?P<subject>.*?)(?:叫我|喊我|称呼我|称呼(?:主人|用户)|叫主人|\bcall me\b)为?(?P<value>.+)"
     ),
-    "home": re.compile(rf"(?P<subject>.*?)已?(?:从.+?)?(?:{HOME})(?P<value>.+)"),
-    "language": re.compile(r"(?P<subject>.*?)使?用(?P<value>.{1,4}[文语])(?:回复|回答|交流)我?"),
-    "limit": re.compile(r"(?P<subject>.+?)(?:不要?超过|最多|控制在)(?P<value>\s*\d+\s*[字句行]).{0,2}"),
-    "attribute": re.compile(
+    "home": regex(rf"(?P<subject>.*?)已?(?:从.+?)?(?:{HOME})(?P<value>.+)"),
+    "language": regex(r"(?P<subject>.*?)使?用(?P<value>.{1,4}[文语])(?:回复|回答|交流)我?"),
+    "limit": regex(r"(?P<subject>.+?)(?:不要?超过|最多|控制在)(?P<value>\s*\d+\s*[字句行]).{0,2}"),
+    "attribute": regex(
         rf"(?P<subject>.*?(?:{_ATTRIBUTE}))(?:现在)?"
         r"(?:是|在|为|:|[改换搬][成为到]| ?(?=[0-9a-z]))(?P<value>.+)"
     ),
 }
-_FACT = re.compile(
+_FACT = regex(
     rf"{HOME}|{_ATTRIBUTE}|过敏|\d ?岁|\d{{7}}|名叫|(?<![我人])[叫姓](?![我你主])"
     r"|[爸妈]|老[婆公师]|女儿|儿子|孩子|^(?:我|主人|是|在|有|养|不?(?:爱|喜欢|能)?[吃喝])"
 )
-_ORDER = re.compile(
+_ORDER = regex(
     rf"{PLACE}|[放归存你要别时就]|请(?!假)|不用|用.+[说写回]|回[复答]|提醒|标题|分类|截图|图片|简报|记得|希望"
 )
-_LEANS_ON_ANOTHER = re.compile("其[他它余中]|别的|剩下|否则|不然|但|不过|除|[这那它]")
-_AFTERTHOUGHT = re.compile(r"[,;(]\s*(?:不要|不再|不是|不放|别|而不是|而非|原来|以前|之前).*")
+_LEANS_ON_ANOTHER = regex("其[他它余中]|别的|剩下|否则|不然|但|不过|除|[这那它]")
+_AFTERTHOUGHT = regex(r"[,;(]\s*(?:不要|不再|不是|不放|别|而不是|而非|原来|以前|之前).*")
 
 
 @dataclass(frozen=True)

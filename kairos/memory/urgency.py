@@ -9,23 +9,24 @@ from collections.abc import Sequence
 from kairos.memory.change_log import Change
 from kairos.memory.statements import PLACE, is_chatter
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.text.terms import squeezed
 
-_STANDING = re.compile(
+_STANDING = regex(
     "以后|今后|往后|下次|从现在|每次|每当|一律|总是|都|凡是|如果|要是|记住|别|不要|不用|不再|不该|应该|称呼"
     r"|\b(?:always|never|from now on|remember)\b"
 )
-_QUESTION = re.compile(r"[吗呢?]$|什么|怎么|哪|多少|几[点号天个张]|啥|是不是|有没有")
-_ONE_OFF_REQUEST = re.compile(
+_QUESTION = regex(r"[吗呢?]$|什么|怎么|哪|多少|几[点号天个张]|啥|是不是|有没有")
+_ONE_OFF_REQUEST = regex(
     r"^(?:请|麻烦|再|[帮给替]我)*(?:找|查|搜|看|发我|算|翻译|写|列|打开|总结|撤销|取消|推迟|加个?待办)"
     r"|提醒我|叫我起床|发给?我$|^把?(?:[这那][两几]?张|刚才那张|#?\d+ ?号?)(?:[放移挪]到|删)"
 )
-_PERSONAL = re.compile(
+_PERSONAL = regex(
     "我(?!们?(?:想|要|先|去|来|在看|觉得|知道))|咱|家|[妈爸]|老[婆公板师]|女儿|儿子|孩子|同事|客户|公司|项目"
     r"|过敏|喜欢|讨厌|习惯|生日|电话|地址|[放存归]到|截图|照片|分类"
     r"|周末|下个?[周月]|明年|打算|准备|计划|\b(?:i|my|we|our)\b"
 )
-_WORDING = re.compile(f"{PLACE}|[我你的了是就请把给吧啊呀里]")
+_WORDING = regex(f"{PLACE}|[我你的了是就请把给吧啊呀里]")
 """What a stored line may put differently from the message."""
 
 

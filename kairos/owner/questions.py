@@ -12,9 +12,10 @@ from kairos.db import Database, metadata
 from kairos.errors import Refusal
 from kairos.owner.outbox import Kind, Outbox, Route, State
 from kairos.owner.receipts import Answer
+from kairos.text.patterns import regex
 
 DAY = 24 * 3600.0
-_MARKUP = re.compile(r"[<*`]|!\[|\b_|^#+ ", re.MULTILINE)
+_MARKUP = regex(r"[<*`]|!\[|\b_|^#+ ", re.MULTILINE)
 _BY_A_TURN = "turn:"
 
 questions = Table(

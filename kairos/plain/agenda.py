@@ -17,16 +17,17 @@ from kairos.plain.reminder_words import day_in, one_for_each, sentence_of, with_
 from kairos.plain.scene import Scene
 from kairos.plain.tokens import CLOCK, TIMES
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.text.terms import squeezed
 from kairos.tools.registry import Request
 from kairos.when import future, grammar
 from kairos.when.numerals import number
 
-_SAYS_DONE = re.compile(
+_SAYS_DONE = regex(
     "[做办弄搞干][完好定妥过]|完成|完事|处理|done|ok|妥|[划勾][掉了]|打个?勾|^好[了啦]|标[记为]"
 )
-_SAME_TIME = re.compile("^(?:当|那|同一)天|的?(?:同一|同样的?|那个|老)(?:时间|点儿?)$")
-_PARTICLES = re.compile("[我已经刚才早就都也把完好过掉到回来了啦和嗯的]|ok")
+_SAME_TIME = regex("^(?:当|那|同一)天|的?(?:同一|同样的?|那个|老)(?:时间|点儿?)$")
+_PARTICLES = regex("[我已经刚才早就都也把完好过掉到回来了啦和嗯的]|ok")
 
 
 def remind(parse: Parse, scene: Scene) -> Step | None:

@@ -7,11 +7,12 @@ from kairos.agenda import Reminder
 from kairos.plain.scene import Scene
 from kairos.plain.sounds import spoken_of
 from kairos.text.folding import folded_in_place
+from kairos.text.patterns import regex
 from kairos.when import grammar, parts
 from kairos.when.clocks import LENGTH, PERIOD, UNNAMED_CLOCK, Length, read_length
 from kairos.when.days import add_months
 
-_RELATIVE = re.compile(
+_RELATIVE = regex(
     "(?:^|(?<=提醒我))(?P<name>[^ ,]{0,6}?)"
     f"(?:[当那](?P<same>[天日晚])|(?:提前|提早|之?前|头)(?:(?P<length>{LENGTH})|一?(?P<eve>[天晚])))"
     f"(?P<clock>(?:{PERIOD}|上)?(?:{UNNAMED_CLOCK})?)再?(?:提醒我|[叫喊]我)?(?:一[下次声])?,?"

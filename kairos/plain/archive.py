@@ -21,6 +21,7 @@ from kairos.plain.scene import Items, Scene
 from kairos.plain.sounds import sound, spoken_of
 from kairos.privacy.secrets import holds_credential
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.text.sentence import Sentence
 from kairos.text.terms import coverage, gist, squeezed
 
@@ -28,7 +29,7 @@ LONGEST_NEW_CATEGORY = 6
 """With no commas, more than this is likely a name that runs into the next clause."""
 _HENCEFORTH = "以后|今后|往后|之后|下[次回趟]|再有|从现在|凡是|只要|如果|要是|一律|自动|遇到"
 _REMOVING = "[删清关停撤扔丢废别不甭没拿移划]|取消|去[掉除了]|算了|干掉|del|回收站"
-_PRONOUN = re.compile("(?:刚才|刚刚?|上面)?说?的?(?:它|[这那][个条](?:规则|记忆)?)?先?")
+_PRONOUN = regex("(?:刚才|刚刚?|上面)?说?的?(?:它|[这那][个条](?:规则|记忆)?)?先?")
 
 
 def pointed_at(

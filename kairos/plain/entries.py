@@ -10,6 +10,7 @@ from kairos.errors import Refusal
 from kairos.plain.scene import Scene
 from kairos.plain.sounds import sound, spoken_of
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.text.terms import coverage, squeezed
 from kairos.when import future, grammar
 from kairos.when.clocks import DAY
@@ -18,9 +19,9 @@ from kairos.when.repeats import instant
 from kairos.when.resolving import span
 
 AgendaItem = Reminder | Todo
-NOUN = re.compile("(?P<todo>[待代]办|todo)(?:事项)?里?|(?:提醒(?!我)|闹钟|闹铃|日程)(?:事项)?")
-EVERY = re.compile("所有|全部")
-_AROUND = re.compile(
+NOUN = regex("(?P<todo>[待代]办|todo)(?:事项)?里?|(?:提醒(?!我)|闹钟|闹铃|日程)(?:事项)?")
+EVERY = regex("所有|全部")
+_AROUND = regex(
     "(?:提醒|叫|喊)我|刚才|刚刚|刚?[设定加说]的|上面|之前|关于|所有|全部|"
     "[这那]一?[个条]|[这那]?[两三俩][个条]$|^我的?|^它$|的(?!.*[^的 ])|^的"
 )

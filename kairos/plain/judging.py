@@ -17,6 +17,7 @@ from kairos.plain.scene import Scene
 from kairos.plain.sounds import sound, spoken_of
 from kairos.plain.tokens import CODE, NUMBER, QUESTION, TIMES, Token
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.tools.registry import Request, Toolbox
 from kairos.tools.slash import help_of
 
@@ -34,7 +35,7 @@ _WORTH_KEEPING = ("statement", "forwarded")
 _NO_REMARKS = ("remind", "add_todo", "move", "rule", "remove", "retitle")
 _KEEPING = (*_WORTH_KEEPING, "memo", "remember")
 _CHANGES_THE_MEANING = {*"不别没勿吗么呢除如若啥哪", QUESTION, NUMBER, CODE, *TIMES}
-_DENIES_OR_ASKS = re.compile("(?:别|不[要用许能准])再?[把将放挪移改]|多少|(?<![这那好])几(?!乎)")
+_DENIES_OR_ASKS = regex("(?:别|不[要用许能准])再?[把将放挪移改]|多少|(?<![这那好])几(?!乎)")
 
 Ranked = Sequence[tuple[float, Intent]]
 

@@ -4,21 +4,23 @@ import json
 import math
 import operator
 import re
+import sys
 import zipfile
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from itertools import count
 from pathlib import Path
 
 from kairos.plain.sounds import sound
 from kairos.plain.tokens import BREAKS, FACE, SLOT, intent_features, slot_features
+from kairos.text.patterns import regex
 
 WEIGHTS = Path(__file__).with_name("weights.zip")
 SOFTENING = 1.3
 """The classifier is surer of sentences from templates than it can be of what people write."""
 GREED = 2.0
-_NUMBERED = re.compile("[N一二三四五六七八九十]+号")
+_NUMBERED = regex("[N一二三四五六七八九十]+号")
 OUTSIDE = ""
 """The label of a token in no slot."""
 
@@ -44,21 +46,22 @@ class Intent:
 
 class Model:
     def __init__(self, file: Path = WEIGHTS) -> None:
-        single = cache(lambda pair: dict([pair]))
-
-        def table(pairs: list[tuple[str, object]]) -> dict[str, object]:
-            """Most features have one weight, and many the same one, so they share its table."""
-            return single(pairs[0]) if len(pairs) == 1 else dict(pairs)
-
         with zipfile.ZipFile(file) as packed:
             self._rows = memoryview(packed.read("intents.bin")).cast("b")
-            about = json.loads(packed.read("about.json"), object_pairs_hook=table, parse_float=cache(float))
+            about = json.loads(packed.read("about.json"))
+        self._file = file
         self.digest: str = about["digest"]
         self.intents = {each["name"]: Intent(**each) for each in about["intents"]}
         self._outer: list[list[float]] = about["outer"]
         self._row_of = dict(zip(about["features"].split("\t"), count()))
-        self._states: dict[str, dict[str, float]] = about["states"]
         self._transitions: dict[str, dict[str, float]] = about["transitions"]
+
+    @cached_property
+    def _states(self) -> dict[str, str]:
+        """Each feature's weights, as JSON. Few are ever needed, and small talk needs none."""
+        with zipfile.ZipFile(self._file) as packed:
+            cells = packed.read("states.tsv").decode().split("\t")
+        return dict(zip(cells[::2], map(sys.intern, cells[1::2]), strict=True))
 
     def classify(self, symbols: Sequence[str]) -> list[tuple[float, Intent]]:
         """Every intent with its probability, the likeliest first."""
@@ -84,7 +87,7 @@ class Model:
         in_a_slot = {at for each in numbered for at in range(*each.span())}
         for at, features in enumerate(slot_features(symbols, intent.name, _known_pairs(sound(intent.pairs)))):
             weights = dict.fromkeys(labels, GREED * is_greedy) | {OUTSIDE: 0.0}
-            for each in filter(None, map(self._states.get, features)):
+            for each in map(_parsed, filter(None, map(self._states.get, features))):
                 for label in each.keys() & weights:
                     weights[label] += each[label]
             onward = []
@@ -135,6 +138,11 @@ def is_known(one: str, other: str, intent: Intent) -> bool:
 
 def fits_exactly(frame: Sequence[tuple[int, str]], intent: Intent) -> bool:
     return bool(re.fullmatch(intent.exact, "".join(symbol for _, symbol in frame[1:-1])))
+
+
+@cache
+def _parsed(weights: str) -> dict[str, float]:
+    return dict(json.loads(weights))
 
 
 @cache

@@ -11,10 +11,11 @@ from kairos.agenda import Reminder, Todo
 from kairos.plain.model import Intent, frame_of, is_known, unknown_in
 from kairos.plain.scene import Scene
 from kairos.plain.tokens import BREAKS, COLON, SLOT, Token
+from kairos.text.patterns import regex
 from kairos.tools.registry import Request
 
 _FREE = ("text", "title", "note")
-ASKS = re.compile(
+ASKS = regex(
     r"什么|[啥哪谁咋]|多[少久大宽高长重远]|好多[斤钱个天]|[欠要剩是]好多$|几(?!乎)|怎么|[吗呢喃伐?？]\W*$|来着"
 )
 _EDGES = " \n，,。.；;：:、!！~～？?"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from kairos.archive.kinds import memo
 from kairos.archive.rule_sentences import KIND, PICTURE
 from kairos.plain.scene import Items, Scene
+from kairos.text.patterns import regex
 from kairos.text.sentence import Sentence
 from kairos.when import past
 from kairos.when.numerals import number
@@ -30,7 +31,7 @@ _NEWEST = f"我?(?:刚才|刚刚|刚|方才|最新|最后|最近|上面|前面|�
 _BY_TIME = f"{_NEWEST}(?P<which>[这那])?{_COUNT}[张个份些]?{_NOUN}"
 _BY_VIEW = f"(?P<which>[这那]){_COUNT}(?P<unit>[张个份些条]|(?<=[俩仨])|(?={PICTURE}|{KIND})){_NOUN}"
 _BY_POSITION = f"第(?P<position>{_NUMBER})[张个份条]{_NOUN}"
-_GRAMMAR_WORDS = re.compile(
+_GRAMMAR_WORDS = regex(
     "^(?:我|你)?(?:之前|以前|上次|上回|前阵子|刚才|刚刚|刚(?=[发存拍截传])|所有|全部|最近|一?[张份个些](?!人))的?|我(?:之前|以前)?"
     "(?=[发存拍截传])"
     "|(?:[发存拍截传]过?|保存)(?:给你|你)?的|[那这][一两几]?[张个份些条篇次句段]|"

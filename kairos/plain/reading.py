@@ -17,6 +17,7 @@ from kairos.plain.reminder_words import day_in, with_time
 from kairos.plain.scene import Items, Scene
 from kairos.plain.tokens import BREAKS, TIMES, Token, tokens_of
 from kairos.text.folding import fold, folded_in_place
+from kairos.text.patterns import regex
 from kairos.text.sentence import Sentence
 from kairos.tools.registry import Request, Toolbox
 
@@ -40,17 +41,17 @@ _SAID_TWICE = (
 """Two of a kind are one request in other words: 等会儿吧，十分钟后再叫我."""
 _HELP = ("帮助", "help")
 _SLIP = "不对|不是|[说打]?错了?"
-_CUT = re.compile(
+_CUT = regex(
     r"(?P<joined>然后|顺便|另外|并且|还有|再(?=[帮把加记]))|(?<![0-9号和跟与到至把将给第月我、,#-])(?=[0-9]+号)"
     r"|(?<![应该都就])(?=[放挪移归][到进])"
 )
-_TO_KAIROS = re.compile(
+_TO_KAIROS = regex(
     "帮我|给我|请你|你[看帮给先]|提醒我|总结|翻译|润色|改写|看看|看一?下|整理|分析|解释|怎么[回办]"
 )
-_SMS_OR_CHAT_LOG = re.compile(r"【[^】]{2,12}】.{8}|[^\W\d]{1,6}[：:].+\s[^\W\d]{1,6}[：:].+\s", re.DOTALL)
+_SMS_OR_CHAT_LOG = regex(r"【[^】]{2,12}】.{8}|[^\W\d]{1,6}[：:].+\s[^\W\d]{1,6}[：:].+\s", re.DOTALL)
 # 记下了 is an answer, and 存一下这张 is about a file.
-_NO_MEMO = re.compile(r"[了过]|[没吗么呢]\W*$|[这那][两几]?[张份个]|[很真太挺]|(?:一?[个条])?(?:待办|提醒)")
-_AROUND_A_MEMO = re.compile(
+_NO_MEMO = regex(r"[了过]|[没吗么呢]\W*$|[这那][两几]?[张份个]|[很真太挺]|(?:一?[个条])?(?:待办|提醒)")
+_AROUND_A_MEMO = regex(
     r"^(?:[吧哈啊呗哦]|[这那下][段条句面]话?)?(?:[\s:：,，。!！]+|$)|[，, ]谢谢[你了啦]?\W*$"
 )
 

@@ -12,6 +12,7 @@ from itertools import pairwise
 
 from kairos.plain.sounds import sound
 from kairos.text.folding import folded_in_place
+from kairos.text.patterns import regex
 from kairos.when import grammar, parts
 from kairos.when.clocks import LENGTH
 
@@ -26,7 +27,7 @@ TIMES = (DAY, CLOCK, REPEAT, AHEAD, PAST, SPAN)
 _KNOWN_WORDS = frozenset(
     re.split(" ", "ok todo help undo wifi pdf hi hello bye done thanks thx excel kairos")
 )
-_PIECE = re.compile(
+_PIECE = regex(
     rf"(?P<face>\[[一-鿿a-z]{{1,8}}\])|(?P<span>{LENGTH})|(?P<digits>[0-9]+(?:\.[0-9]+)?)|(?P<word>[a-z][a-z0-9_]*)"
     r"|(?P<pause>[\s,。;!?:、~…]+|\.{2,})|(?s:.)"
 )

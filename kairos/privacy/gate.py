@@ -11,6 +11,7 @@ from sqlalchemy import Boolean, Column, Integer, Table, Text, func, insert, sele
 
 from kairos.db import Database, metadata
 from kairos.privacy.secrets import BLANK, Secret, apart, find, plain, replaced
+from kairos.text.patterns import regex
 
 Data = TypeVar("Data")
 
@@ -28,14 +29,14 @@ _LATEST = select(known.c.version, known.c.tag).order_by(known.c.version.desc()).
 
 _LETTERS = "bcdfghjkmnpqrstvwxz"
 # Models swap one kind of bracket for another.
-PLACEHOLDER = re.compile(r"[〔\[【(（]保密 ?([a-z]{3,7})[〕\]】)）]", re.IGNORECASE)
-_HIDDEN = re.compile(f"{PLACEHOLDER.pattern}|{BLANK}")
+PLACEHOLDER = regex(r"[〔\[【(（]保密 ?([a-z]{3,7})[〕\]】)）]", re.IGNORECASE)
+_HIDDEN = regex(f"{PLACEHOLDER.pattern}|{BLANK}")
 _PART = r"(?:[!-~]|(?<=\d) (?=\d)){4,200}+"
-_CUT = re.compile(rf"(?<![!-~])(?P<head>{_PART})(?=…|\n```\Z|\Z)|(?<=…)(?P<tail>{_PART})")
-_CHANGED_TO = re.compile(" ?[改换][成为]了? ?([!-~]{3,200})")
+_CUT = regex(rf"(?<![!-~])(?P<head>{_PART})(?=…|\n```\Z|\Z)|(?<=…)(?P<tail>{_PART})")
+_CHANGED_TO = regex(" ?[改换][成为]了? ?([!-~]{3,200})")
 _LONG_ENOUGH = 6
-_GOES_ON_BEFORE = re.compile(r"(?<=[0-9a-z])|(?<=\d[.:/-])")
-_GOES_ON_AFTER = re.compile(r"[0-9a-z]|[.:/-]\d| ?[元块年]")
+_GOES_ON_BEFORE = regex(r"(?<=[0-9a-z])|(?<=\d[.:/-])")
+_GOES_ON_AFTER = regex(r"[0-9a-z]|[.:/-]\d| ?[元块年]")
 
 
 class Gate:

@@ -5,7 +5,6 @@ that answers differently the second time gains nothing.
 """
 
 import ipaddress
-import re
 import socket
 import time
 import zlib
@@ -15,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from kairos.deadline import within
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 
 if TYPE_CHECKING:
     import httpx2
@@ -33,7 +33,7 @@ _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 # Clash's fake-ip DNS answers every name with one of these, and forwards a connection to it by that name.
 _FAKE_IPS = ipaddress.ip_network("198.18.0.0/15")
 # The resolver reads `198.18.1` and `0xc6.0x12.0.1` as addresses.
-_ENDS_IN_A_NUMBER = re.compile(r"\.(?:\d+|0x[0-9a-f]*)\.?$")
+_ENDS_IN_A_NUMBER = regex(r"\.(?:\d+|0x[0-9a-f]*)\.?$")
 _NOT_PUBLIC = "这个链接指向本机或内网，我只打开公网地址。"
 _TOO_SLOW = "网页打开太慢，没等到。可以稍后再试，或者发截图。"
 

@@ -1,7 +1,8 @@
 """Characters that a text layer holds in place of the ones that a person would type."""
 
-import re
 import unicodedata
+
+from kairos.text.patterns import regex
 
 # Many fonts draw a radical and a character with one glyph, and map it back to the radical.
 # Unicode's normalisation covers the Kangxi radicals, but not their simplified forms.
@@ -14,7 +15,7 @@ _RADICALS = """
 """
 _TYPED = {ord(radical): character for radical, character in map(tuple, _RADICALS.split())}
 # Radicals, compatibility ideographs, Latin ligatures, and punctuation for vertical text.
-_COMPATIBLE = re.compile("[\u2e80-\u2fdf\uf900-\ufb06\ufe10-\ufe19\ufe30-\ufe48\U0002f800-\U0002fa1f]")
+_COMPATIBLE = regex("[\u2e80-\u2fdf\uf900-\ufb06\ufe10-\ufe19\ufe30-\ufe48\U0002f800-\U0002fa1f]")
 
 
 def as_typed(text: str) -> str:

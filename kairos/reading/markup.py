@@ -1,13 +1,13 @@
 """All the text of an HTML page. Nothing that it refers to is fetched."""
 
-import re
-
 from lxml import etree  # type: ignore[import-untyped]
+
+from kairos.text.patterns import regex
 
 _UNSEEN = ("script", "style", "template", "xml")
 _CELLS = ("td", "th")
-_BLOCK = re.compile(r"p|div|br|hr|li|tr|h[1-6]|d[dt]|title|table|section|article|blockquote|pre|option")
-_BLANKS = re.compile(r"[ \t\r\n\xa0]+")
+_BLOCK = regex(r"p|div|br|hr|li|tr|h[1-6]|d[dt]|title|table|section|article|blockquote|pre|option")
+_BLANKS = regex(r"[ \t\r\n\xa0]+")
 
 
 class _Text:

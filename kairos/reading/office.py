@@ -3,7 +3,6 @@
 anydoc's own Markdown would not do: its escapes and emphasis marks fall in the middle of phrases.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
@@ -15,10 +14,11 @@ from kairos.reading.content import Content, joined, named, of_text
 from kairos.reading.embedded import read_pictures
 from kairos.reading.packages import BROKEN, Package
 from kairos.reading.workbooks import MOST_CELLS, Workbook
+from kairos.text.patterns import regex
 
 _LONGEST_HEADING = 24
 _DEEPEST_CHAPTER = 3
-_WORD_MARGINS = re.compile(r"word/(?:header|footer|comments)\d*\.xml")
+_WORD_MARGINS = regex(r"word/(?:header|footer|comments)\d*\.xml")
 
 
 def read_office(data: bytes, progress: Callable[[], None]) -> Content:

@@ -17,6 +17,7 @@ from lxml import etree  # type: ignore[import-untyped]
 
 from kairos.errors import Refusal
 from kairos.reading.packages import BROKEN, Package
+from kairos.text.patterns import regex
 
 MOST_CELLS = 150_000
 """About as many as fill the text that is searchable. Each costs anydoc over a kilobyte."""
@@ -26,7 +27,7 @@ _DATE, _TIME, _DATE_AND_TIME = 14, 21, 22
 _CHINESE_FORMATS = dict.fromkeys((*range(27, 37), *range(50, 59)), _DATE) | dict.fromkeys(
     (32, 33, 34, 35, 55, 56), _TIME
 )
-_LITERAL = re.compile(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
+_LITERAL = regex(r'"[^"]*"|\[[^\]]*\]|[\\_*].')
 
 _XLSB_HEAD = re.compile(rb"([\x80-\xff]?[\x00-\x7f])([\x80-\xff]{0,3}[\x00-\x7f])")
 

@@ -4,11 +4,13 @@ import codecs
 import re
 from dataclasses import dataclass
 
+from kairos.text.patterns import regex
+
 BOM = "\ufeff"
 NOT_TEXT = "不是 UTF-8、GBK 或带 BOM 的 UTF-16 文本"
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 # Big5 and other encodings often decode as GB18030, into characters for private use.
-_PRIVATE_USE = re.compile("[\ue000-\uf8ff]")
+_PRIVATE_USE = regex("[\ue000-\uf8ff]")
 
 
 @dataclass(frozen=True)

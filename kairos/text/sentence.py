@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from kairos.text.folding import fold, folded_in_place
+from kairos.text.patterns import regex
 
 _MARKS = frozenset("#-~:./+")
 """These mean something between two digits or letters, as in 7:30."""
 _NUMERALS = "零一二两三四五六七八九十"
-_NOISE = re.compile(r"\[[一-鿿a-z]{1,8}\]|呃+|嗯+|(?:那个){2,}|(?<![^\W_])(?:额+|emm+)(?![^\W_])")
-_PAUSE = re.compile(r"[\s,。;!?…:]|\.{2}")
-_OPENING = re.compile(
+_NOISE = regex(r"\[[一-鿿a-z]{1,8}\]|呃+|嗯+|(?:那个){2,}|(?<![^\W_])(?:额+|emm+)(?![^\W_])")
+_PAUSE = regex(r"[\s,。;!?…:]|\.{2}")
+_OPENING = regex(
     r"(?:那个?(?:什么|啥)|我跟你[说讲]|是这样的?|那个(?![图截照文待闹删放移挪发改不]|提醒(?!我|[一下]))|那就|那么|那(?=[你我帮把给麻请再先明今后以记找撤取])"
     r"|[哎唉诶欸哦噢喔啊呀嘿喂嗨哈]|对了|好的|好吧|行吧|ok(?![a-z])|hi(?![a-z])|hello|你好|您好|在吗|在不在|早上好"
     r"|kairos|小?助[手理]|亲爱的|亲(?=[帮麻请把])|不好意思|打扰一?下|谢谢(?=[帮麻请把再])|辛苦你?(?=[帮把])"
@@ -22,12 +23,12 @@ _OPENING = re.compile(
     r"|[你您](?=[帮给替把先再就记]|(?:能|可以)[帮给把不]|可不)|[帮替]我(?![们妈爸])|给我|帮忙|帮(?=[找查搜记把设])"
     r"|[再也先就](?=[帮给替把麻请加记找设定删])|please)*+"
 )
-_CLOSING = re.compile(
+_CLOSING = regex(
     r"(?:谢谢[你您]?(?:的?提醒)?[了啦]?|多谢|感谢|谢[了啦]|辛苦你?[了啦]|麻烦你?[了啦]|拜托[了啦]|thanks|thx|please"
     r"|好[吗么嘛不]|好不好|可以[吗么嘛不]|行[吗么嘛不]|行不行|成吗|ok吗|就(?:行|好|可以)了?"
     r"|(?<![酒网贴水清])吧|(?<!干)嘛|[啊呀哈哦噢喔哟呗哇]|(?<!一)下下)$"
 )
-_MAY_YOU = re.compile("(?:请问)?你?(?:能|可以)(?:麻烦你?)?[帮给替把]")
+_MAY_YOU = regex("(?:请问)?你?(?:能|可以)(?:麻烦你?)?[帮给替把]")
 
 
 @dataclass(frozen=True)

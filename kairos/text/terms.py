@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 ENOUGH = 0.5
 """The `fit` from which a text answers the question."""
@@ -17,15 +18,15 @@ LINES_CACHED = 8192
 
 _HAN = "\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f"
 _LETTERS = f"[^\\W_{_HAN}]+"
-_RUN = re.compile(f"([{_HAN}]+)|({_LETTERS})")
+_RUN = regex(f"([{_HAN}]+)|({_LETTERS})")
 # With the marks that belong to a word: ¥3,680.00, wi-fi, c++.
-_WRITTEN_RUN = re.compile(f"([{_HAN}]+)|([¥$€£]?{_LETTERS}(?:[-_.,]{_LETTERS})*[+#]*)")
+_WRITTEN_RUN = regex(f"([{_HAN}]+)|([¥$€£]?{_LETTERS}(?:[-_.,]{_LETTERS})*[+#]*)")
 _GRAMMAR = (
     "为什么|什么|怎么样|怎么|哪里|哪儿|哪个|哪些|多少|是不是|有没有|那个|这个|那么|一下|一个|请问"
     "|我们|你们|他们|[的了吗呢吧啊呀嘛是我你他她它这那哪谁啥在]"
 )
-_EMPTY_IN_A_STATEMENT = re.compile(f"主人|用户|{_GRAMMAR}")
-_EMPTY_IN_A_QUESTION = re.compile(
+_EMPTY_IN_A_STATEMENT = regex(f"主人|用户|{_GRAMMAR}")
+_EMPTY_IN_A_QUESTION = regex(
     "(?:帮我|给我)?(?:找一?[下找]|搜一?[下索]|查一下|看一下)|帮我|告诉我?|[这那哪]一?[张个份段条些篇次种家天]|什么时候"
     f"|多久|几[号点楼层]?|上次|之前|以前|刚才|来着|好像|关于|有关|相关|记[得过的]|存[过的]|便签|咱们?|叫|{_GRAMMAR}"
 )
@@ -38,7 +39,7 @@ _EMPTY_ENGLISH = frozenset(
         ve very was we were what when where which while who whom whose why will with would you your""",
     )
 )
-_GENERIC = re.compile("密码|号码|电话|手机号?|地址|时间|日期|生日|名字|位置|号")
+_GENERIC = regex("密码|号码|电话|手机号?|地址|时间|日期|生日|名字|位置|号")
 _LONGEST_QUESTION = 500
 
 

@@ -21,17 +21,18 @@ from pydantic import (
 
 from kairos.errors import Refusal
 from kairos.text.folding import folded_in_place
+from kairos.text.patterns import regex
 from kairos.when import periods
 
 MOST_NUMBERS = 5000
 _LONGEST_RANGE = 500
 # `*+` never gives back what it took, which keeps a long run of spaces linear.
-_NUMBER = re.compile(
+_NUMBER = regex(
     r"(?P<gap>[\s,、]*+(?:(?<=[\d号 ])和)?)\s*+(?P<mark>#?)\s*+(?P<first>\d{1,15}+)"
     r"(?:(?:[~到至-]| [~-] )#?(?P<last>\d{1,7}+))?号?"
 )
 # A number may run into words, as in `9到报销`, but 12 is none in `12月账单`.
-_INTO_WORDS = re.compile(r"(?![年月日号元]|[到至]\d)[一-鿿【→]")
+_INTO_WORDS = regex(r"(?![年月日号元]|[到至]\d)[一-鿿【→]")
 
 
 @dataclass(frozen=True)

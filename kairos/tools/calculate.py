@@ -12,6 +12,7 @@ from fractions import Fraction
 from typing import Any
 
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 from kairos.tools.registry import tool
 
 LONGEST_EXPRESSION = 2000
@@ -19,7 +20,7 @@ MOST_DIGITS = 4000
 _MOST_BITS = int(MOST_DIGITS * math.log2(10))
 _SHOWN_DIGITS = 15
 _SIGNS = str.maketrans({"×": "*", "÷": "/", "−": "-", "^": "**", "π": "pi", "。": ".", "¥": None})
-_DATE = re.compile(r"(?<![\d.])([12]\d{3})(?:-(?=\d\d-\d\d)|年)(\d\d?)[-月](\d\d?)(?![\d.])[日号]?")
+_DATE = regex(r"(?<![\d.])([12]\d{3})(?:-(?=\d\d-\d\d)|年)(\d\d?)[-月](\d\d?)(?![\d.])[日号]?")
 
 Number = Fraction | float
 

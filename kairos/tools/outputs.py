@@ -1,12 +1,12 @@
 """What an action gives back, and what the owner and the model are each told of it."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from kairos.owner.receipts import Answer, Receipt, receipts_in, untitled
+from kairos.text.patterns import regex
 
-_UNSEEN = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
+_UNSEEN = regex("[\0-\x08\x0b-\x1f\x7f-\x9f\u200b\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufeff]")
 
 
 @dataclass(frozen=True)

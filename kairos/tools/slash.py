@@ -8,13 +8,14 @@ from typing import Any
 
 from kairos.errors import Refusal
 from kairos.text.folding import fold, folded_in_place
+from kairos.text.patterns import regex
 from kairos.tools.arguments import Numbered, leading_numbers
 from kairos.tools.registry import Request, Slash, Tool, Toolbox
 from kairos.tools.services import Services
 
 # `*+` and `++` never give back what they took, which keeps a long run of spaces or letters linear.
 # A Chinese keyboard types 、 for the slash.
-_COMMAND = re.compile(r"(?:[/／]|、(?=[a-zA-Z]{3}))\s*+([^\s#＃\d/／]++)(?![^\s]*[/／])\s*+(.*)", re.DOTALL)
+_COMMAND = regex(r"(?:[/／]|、(?=[a-zA-Z]{3}))\s*+([^\s#＃\d/／]++)(?![^\s]*[/／])\s*+(.*)", re.DOTALL)
 _PAUSES = ":：,，。!！?？"
 
 

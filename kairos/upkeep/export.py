@@ -10,13 +10,14 @@ from kairos.archive.storage import inventory
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.files import drafted
+from kairos.text.patterns import regex
 
 HEADINGS = ("编号", "收到时间", "分类", "标题", "摘要", "标签", "备注", "原名或网址", "文件", "文字")
 LONGEST_CELL = 32_000  # Excel holds 32,767 UTF-16 units, and spills the rest into new rows.
 
 _MONTH = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-_FORMULA = re.compile(r"\s*[=+\-@]")
-_VALUE = re.compile(
+_FORMULA = regex(r"\s*[=+\-@]")
+_VALUE = regex(
     rf"true|false|#[\w/]+[!?]?|(?=.*\d)(?:{_MONTH}|[ap]m|(?<=[\d ])[ap]$|[\d\We年月日时分秒上下午])++", re.I
 )
 

@@ -16,15 +16,16 @@ from kairos.config import Home
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.files import scratch_folder
+from kairos.text.patterns import regex
 
 ORIGINALS = "原件"
 """Beside each category's pages. Obsidian shows only files inside the vault, so they are copies."""
 _EMBEDDED = (".jpg", ".png", ".gif", ".webp", ".bmp", ".avif", ".pdf")
 _LIVE = (".md", ".markdown", ".canvas", ".base")
 """Obsidian would take these for notes of its own, follow their links and load their remote images."""
-_BREAKS_A_LINK = re.compile(r"[#^\[\]|%]")
-_MARKUP = re.compile(r"[\\`*_\[\]<>#|~=$%^&!{}]")
-_NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
+_BREAKS_A_LINK = regex(r"[#^\[\]|%]")
+_MARKUP = regex(r"[\\`*_\[\]<>#|~=$%^&!{}]")
+_NOT_IN_YAML = regex("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 @dataclass

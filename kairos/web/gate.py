@@ -6,7 +6,6 @@ send the token in a header (`static/enter.js`), and a new route needs that heade
 
 import hashlib
 import hmac
-import re
 from collections.abc import Iterable
 from urllib.parse import urlsplit
 
@@ -17,6 +16,7 @@ from starlette.responses import HTMLResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 from kairos.web.backend import Backend
 from kairos.web.error_pages import HEAD, refusal
 from kairos.web.rendering import STATIC, YEAR
@@ -26,7 +26,7 @@ from kairos.web.site import site
 HEADER = "X-Kairos-Token"
 _LOOPBACK = {"localhost", "127.0.0.1", "::1"}
 # An <img> cannot send a header. Its address holds `?v=` and the start of the item's SHA-256 instead.
-_PICTURE = re.compile(r"/(?:items|bills)/([0-9]{1,17})/(?:thumbnail|picture|preview)")
+_PICTURE = regex(r"/(?:items|bills)/([0-9]{1,17})/(?:thumbnail|picture|preview)")
 _SHORTEST_DIGEST = 8
 _LOG_IN = "还没有登录，或者链接已经换了。运行 kairos page，打开它给出的链接（kairos run 启动时也会显示）。"
 _HEADERS = {

@@ -1,13 +1,14 @@
 """A message's Markdown as HTML. It may quote a password or a path, so a lone `*` or `_` is only text."""
 
-import re
 from functools import lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.rules_inline import StateInline
 from markupsafe import Markup
 
-_BOLD = re.compile(r"\*\*[^\s*](?:[^\n]{0,300}?[^\s*])??\*\*")
+from kairos.text.patterns import regex
+
+_BOLD = regex(r"\*\*[^\s*](?:[^\n]{0,300}?[^\s*])??\*\*")
 _UNMARKED = {"paragraph_open", "paragraph_close", "inline", "text", "softbreak", "hardbreak"}
 
 

@@ -8,6 +8,7 @@ from datetime import datetime, timedelta
 
 from kairos.errors import Refusal
 from kairos.text.folding import folded_in_place
+from kairos.text.patterns import regex
 from kairos.when import grammar
 from kairos.when.clocks import CLOCK, DAY, LENGTH, PERIOD, read_length
 from kairos.when.numerals import NUMERAL
@@ -19,29 +20,29 @@ LONGEST_TEXT = 1000
 PUNCTUATION = " ,，.。:：;；、!！~～"
 
 _FIELD = "[-0-9*?/,]+"
-_CRON = re.compile(
+_CRON = regex(
     rf"(?:cron[ :]*)?[`\"']?((?:{_FIELD} ){{2}}(?:{_FIELD}|l)"
     "(?: (?:[-0-9*?/,]|[a-z]{3})+){2})[`\"']?(?: |$)"
 )
-_BEFORE = re.compile("(?:(?:^|(?<=[ ,我]))(?:从|在|于|到了?|大约|大概|截止到?|推迟到|改到|改成) ?)?$")
-_AFTER = re.compile(
+_BEFORE = regex("(?:(?:^|(?<=[ ,我]))(?:从|在|于|到了?|大约|大概|截止到?|推迟到|改到|改成) ?)?$")
+_AFTER = regex(
     "(?: ?(?:左右|前后|的时候|[之以]前|前(?![台面端往任])|准时"
     "|开始(?=$|[ ,提])|起(?=$|[ ,提])|各?一次|截止(?=$|[ ,]))){0,3}"
 )
 _ENGLISH_DAY = "(?:tomorrow|tonight|[a-z]+day|(?:next|every) [a-z]+)"
 # Words beside a phrase that change its meaning in a way that the grammar does not know.
-_QUALIFIED_BEFORE = re.compile(
+_QUALIFIED_BEFORE = regex(
     "(?:每[个逢隔]?|除了|[隔闰第几]|季度的?|[上中下]旬的?|[节假][前后]的?|utc|gmt"
     f"|{_ENGLISH_DAY}(?: at)?"
     "|(?:[国洲洋]|当地|美[东西]|[北东]京|纽约|伦敦|巴黎|柏林|悉尼|日本|洛杉矶|旧金山)时间) ?$"
 )
-_QUALIFIED_AFTER = re.compile(
+_QUALIFIED_AFTER = regex(
     "[ ,(]*(?:除了|直到|[^ ]{2,4}除外|[上中下]旬|utc|gmt|(?:持续|连续|共|提前)[0-9一两三四五六七八九十半])"
     "|[0-9一二三四五六七八九十]+(?:$|[点:分])|[.:][0-9]|点(?![外餐菜名])|[多几](?:$|[ 分点])"
     f"| (?:on )?{_ENGLISH_DAY}"
 )
-_JOINING = re.compile(" ?(?:[到至~和、或-]|或者|还是|开始|起|[以之]?[前后]的?)?,? ?")
-_VAGUELY_AFTER = re.compile(f"[以之过]后|后(?![台端门勤厨])|期间|假期|[ 早晚]*(?:{NUMERAL}|[.])+(?:$|[ ,提])")
+_JOINING = regex(" ?(?:[到至~和、或-]|或者|还是|开始|起|[以之]?[前后]的?)?,? ?")
+_VAGUELY_AFTER = regex(f"[以之过]后|后(?![台端门勤厨])|期间|假期|[ 早晚]*(?:{NUMERAL}|[.])+(?:$|[ ,提])")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum, auto
 from functools import cache
 
+from kairos.text.patterns import regex
 from kairos.when import parts as p
 from kairos.when.calendars import TERMS
 from kairos.when.clocks import CLOCK, LENGTH, PERIOD
@@ -154,12 +155,10 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (Grain.YEAR, Grain.CLOCK, _ISO, p.iso),
     (Grain.LEAD, Grain.LEAD, f"[之提]?前的?(?P<length>{LENGTH})", p.lead),
 ]
-_CALENDAR = re.compile("(?:[农阴旧公阳]历)(?!新年)的? ?")
-_GLUE = re.compile("(?:[那这当]天)? ?[的,]? ?")
-_GLUE_OVER_VERB = re.compile(f"{_GLUE.pattern}(?:(?:提醒|叫)我(?=.{{0,5}}[点:]))?")
-_MID_NUMBER = re.compile(
-    rf"(?<={NUMERAL}){NUMERAL}|(?<=[a-z#第])[0-9]|(?<=[0-9][-/.:])[0-9]|(?<=[0-9]){NUMERAL}"
-)
+_CALENDAR = regex("(?:[农阴旧公阳]历)(?!新年)的? ?")
+_GLUE = regex("(?:[那这当]天)? ?[的,]? ?")
+_GLUE_OVER_VERB = regex(f"{_GLUE.pattern}(?:(?:提醒|叫)我(?=.{{0,5}}[点:]))?")
+_MID_NUMBER = regex(rf"(?<={NUMERAL}){NUMERAL}|(?<=[a-z#第])[0-9]|(?<=[0-9][-/.:])[0-9]|(?<=[0-9]){NUMERAL}")
 _NEVER_FIRST = {p.nth_month, p.bare_day, p.shift, p.lead, p.same_clock, p.another_clock, p.nothing}
 
 

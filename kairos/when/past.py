@@ -1,10 +1,10 @@
 """The stretch of past time that a phrase names, such as 上周三, 上个月 or 3月5号."""
 
-import re
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta
 
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.when.days import add_months, monday_of
 
 Days = tuple[date, date]
@@ -151,4 +151,4 @@ _READERS: dict[str, Callable[..., Days]] = {
     f"({'|'.join(_DAYS_BACK)})": lambda today, word: _days(today - timedelta(_DAYS_BACK[word])),
     rf"((?<!\d)\d{{4}}年|{'|'.join(_YEARS_BACK)})": _whole_year,
 }
-_PHRASES = [(re.compile(pattern), read) for pattern, read in _READERS.items()]
+_PHRASES = [(regex(pattern), read) for pattern, read in _READERS.items()]

@@ -7,17 +7,18 @@ from datetime import date, datetime, timedelta
 
 from kairos.errors import Refusal
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.when import past
 from kairos.when.days import whole_months
 from kairos.when.numerals import number
 
-_MONTH = re.compile(r"(?<!\d)(\d{4})[-/.](\d\d?)(?![-/.\d])")
-_DAY = re.compile(r"(?<!\d)(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?:[日号]|t[\d:.+z-]*|(?!\d))")
-_PART_OF_YEAR = re.compile(
+_MONTH = regex(r"(?<!\d)(\d{4})[-/.](\d\d?)(?![-/.\d])")
+_DAY = regex(r"(?<!\d)(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)(?:[日号]|t[\d:.+z-]*|(?!\d))")
+_PART_OF_YEAR = regex(
     r"(?P<year>\d{4}年|今年|去年)?的?(?:第?(?P<quarter>[一二三四1-4])季度|(?<![a-z])q(?P<q>[1-4])(?!\d)"
     r"|(?P<half>[上下])半年)|(?P<which>上|这|本)个?季度"
 )
-_UNTIL = re.compile(r"\s*(?:到|至|~|—+|\.\.|(?<=[月日号])-)\s*")
+_UNTIL = regex(r"\s*(?:到|至|~|—+|\.\.|(?<=[月日号])-)\s*")
 _SHORT_FORMS = {
     r"(\d{4})": r"\1年",
     r"(\d{4})(\d\d)": r"\1-\2",

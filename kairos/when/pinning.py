@@ -7,6 +7,7 @@ from functools import lru_cache
 
 from kairos.errors import Refusal
 from kairos.text.folding import folded_in_place
+from kairos.text.patterns import regex
 from kairos.when.days import date_in_words
 from kairos.when.future import fields_of_whole
 from kairos.when.grammar import WEEK
@@ -18,7 +19,7 @@ LONGEST_PINNED = 20_000
 
 _WHICH = "(?:下{1,3}|上{1,3}|这|本)个?"
 # The lookarounds leave out the words that only contain one: 如今天下, 以后天天, 后天性, 线下周会, 看一下周报.
-_RELATIVE = re.compile(
+_RELATIVE = regex(
     "(?<![如至当古迄])今(?:天|儿个?|晚|早|夜|日(?!头条|说法))"
     "|(?<![聪文光发证声透黎清昆])明(?:天(?!会更好)|儿个?|晚|早|日(?![方之期志]))"
     "|昨(?:天|儿个?|晚|夜|日)"
@@ -29,11 +30,9 @@ _RELATIVE = re.compile(
     f"|月(?:{SMALL}[日号]|[底初末]))"
     f"|(?<!{NUMERAL})(?<![第隔])(?:{COUNT}(?:天|个?{WEEK}|个工作日)[以之]?后)"
 )
-_PINNED = re.compile(r" ?\(?(?:[0-9]{4}[-年])?[0-9]{1,2}[-月/][0-9]{1,2}(?![0-9]*[点:])")
-_QUOTED = re.compile(r"《[^《》]*》|`[^`]*`|https?://\S+")
-_HABIT = re.compile(
-    "每[天日周晚次逢个月年当]|天天|总是|一般|通常|凡是|一律|简报|(?:^|[ ,])(?:以后|今后|往后)"
-)
+_PINNED = regex(r" ?\(?(?:[0-9]{4}[-年])?[0-9]{1,2}[-月/][0-9]{1,2}(?![0-9]*[点:])")
+_QUOTED = regex(r"《[^《》]*》|`[^`]*`|https?://\S+")
+_HABIT = regex("每[天日周晚次逢个月年当]|天天|总是|一般|通常|凡是|一律|简报|(?:^|[ ,])(?:以后|今后|往后)")
 
 
 def pin_days(text: str, now: datetime) -> str:

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Sequence
 
+from kairos.text.patterns import regex
+
 _TREE = "会整个删掉文件夹"
 _DISK = "会抹掉磁盘或文件的数据"
 _POWER = "会关机或重启"
@@ -33,7 +35,7 @@ _RULES: list[tuple[str, list[str], str]] = [
     ("git", ["clean", r"-\w*f\w*|--force"], "会丢掉没提交的文件"),
     ("git", ["push", r"-\w*f\w*|--force|--mirror|\+.+"], "会覆盖远端的历史"),
 ]
-_REMOVES_TREE = re.compile(
+_REMOVES_TREE = regex(
     r"\b(rmtree|remove_tree|rm_rf|rm_r|rimraf)\s*\(|\b(rm|rmdir)(Sync)?\s*\([^\n]{0,200}recursive"
 )
 

@@ -4,10 +4,12 @@ import json
 import re
 from collections.abc import Iterable
 
-_RULE = re.compile(r"(?m)^([^\s:=#][^:=\n]*)::?(?!=)(.*)((?:\n(?:[\t#].*|$))*)")
-_SPAWNS = re.compile(r"\b(system|popen|subprocess|child_process|exec\w*|spawn\w*)\b")
-_LITERAL = re.compile(r'''"""(.*?)"""|\'\'\'(.*?)\'\'\'|"([^"\n]*)"|'([^'\n]*)'|`([^`]*)`''', re.DOTALL)
-_ARGUMENT_LIST = re.compile(r"""(?:["'][^"'\n]*["']\s*,[\s\[]*){1,20}["'][^"'\n]*["']""")
+from kairos.text.patterns import regex
+
+_RULE = regex(r"(?m)^([^\s:=#][^:=\n]*)::?(?!=)(.*)((?:\n(?:[\t#].*|$))*)")
+_SPAWNS = regex(r"\b(system|popen|subprocess|child_process|exec\w*|spawn\w*)\b")
+_LITERAL = regex(r'''"""(.*?)"""|\'\'\'(.*?)\'\'\'|"([^"\n]*)"|'([^'\n]*)'|`([^`]*)`''', re.DOTALL)
+_ARGUMENT_LIST = regex(r"""(?:["'][^"'\n]*["']\s*,[\s\[]*){1,20}["'][^"'\n]*["']""")
 
 
 def in_makefile(text: str, goals: Iterable[str]) -> list[str]:

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from kairos.config import Home
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 
 COPIES = "存档副本"
 MOST_ENTRIES = 500_000
@@ -18,8 +19,8 @@ _SECRETS = """
     keychains .password-store .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .git-credentials credentials.json
     .bash_history .zsh_history
 """
-_SECRET = re.compile("|".join(map(fnmatch.translate, _SECRETS.split())), re.IGNORECASE)
-_PUBLIC = re.compile(r"\.env\.(example|sample|template)|cacert\.pem|id_\w+\.pub", re.IGNORECASE)
+_SECRET = regex("|".join(map(fnmatch.translate, _SECRETS.split())), re.IGNORECASE)
+_PUBLIC = regex(r"\.env\.(example|sample|template)|cacert\.pem|id_\w+\.pub", re.IGNORECASE)
 
 
 def is_secret(name: str) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from kairos.text.patterns import regex
 from kairos.workspace.syntax import parse
 
 _READERS = """
@@ -23,7 +24,7 @@ _UNLESS = {
     "tree": r"-\w*[oR]",
 }
 _GIT_READERS = ("status", "log", "diff", "show", "blame", "ls-files", "rev-parse", "shortlog")
-_PRINT_LINES = re.compile(r"(\d+|\$)(,(\d+|\$))?p")
+_PRINT_LINES = regex(r"(\d+|\$)(,(\d+|\$))?p")
 
 
 def is_read_only(text: str) -> bool:

@@ -14,6 +14,7 @@ from typing import Any
 
 from kairos.errors import Refusal
 from kairos.text.charsets import BOM, Decoded, decode_text
+from kairos.text.patterns import regex
 from kairos.workspace import sheet_edits, sheets
 from kairos.workspace.texts import LINE_END, decoded, plain, require_file
 
@@ -23,7 +24,7 @@ _MOST_COMPARED = 2000  # lines; comparing takes quadratic time
 _CONTEXT = 2
 _NOT_TEXT = (".xls", ".doc", ".pptx", ".pdf", ".zip")
 _OFFICE = {".xlsx": "sheets", ".docx": "word"}
-_NOT_IN_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_NOT_IN_XML = regex("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from itertools import dropwhile, islice, pairwise, takewhile
 from pathlib import Path
 
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 from kairos.workspace.destructive import harm_of_code, harm_of_command, harm_of_writing, program
 from kairos.workspace.embedded import in_makefile, in_package, in_program
 from kairos.workspace.places import Places, real
@@ -23,16 +24,16 @@ _DEEPEST = 8
 _MOST_FOLDERS = 16
 _MOST_MATCHES = 200
 
-_WRAPPERS = re.compile(
+_WRAPPERS = regex(
     "env|command|builtin|exec|nohup|time|timeout|nice|ionice|stdbuf|setsid|flock|xargs|parallel|busybox|"
     "uv|poetry|npx|coproc"
 )
-_EVALUATORS = re.compile("eval|trap|watch|cmd|powershell|pwsh")
-_SHELLS = re.compile(r"(ba|da|z|k|a|fi)?sh|source|\.")
-_INTERPRETERS = re.compile(r"python[\d.]*|py|node|deno|bun|perl|ruby|php")
-_SWITCH = re.compile(r"-|\d[\d.]*[smhd]?$|\w+=|(run|exec)$")
-_SUBSTITUTION = re.compile(r"[$<]\(|`")
-_CODE_FILE = re.compile(r".*\.(py|[cm]?js|ts|pl|rb|php)", re.IGNORECASE)
+_EVALUATORS = regex("eval|trap|watch|cmd|powershell|pwsh")
+_SHELLS = regex(r"(ba|da|z|k|a|fi)?sh|source|\.")
+_INTERPRETERS = regex(r"python[\d.]*|py|node|deno|bun|perl|ruby|php")
+_SWITCH = regex(r"-|\d[\d.]*[smhd]?$|\w+=|(run|exec)$")
+_SUBSTITUTION = regex(r"[$<]\(|`")
+_CODE_FILE = regex(r".*\.(py|[cm]?js|ts|pl|rb|php)", re.IGNORECASE)
 _UNSEEN_SCRIPT = "从管道或别的命令得来的脚本没法事先检查，没有运行。先把它存成文件，再运行那个文件。"
 
 

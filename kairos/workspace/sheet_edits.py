@@ -1,16 +1,16 @@
 """Changes to the cells, rows and columns of a workbook. The rest keeps its format and its formulas."""
 
-import re
 from copy import copy
 from typing import Any, Literal
 
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 from kairos.workspace import sheets
 
 Action = Literal["set", "formula", "insert", "delete"]
-_PLACE = re.compile(r"([A-Z]{0,3})([1-9]\d{0,5})?(?::([A-Z]{0,3})([1-9]\d{0,5})?)?")
-_REFERENCE = re.compile(r"(?:(?P<sheet>.+)!)?(?P<cells>[$A-Z\d]+(?::[$A-Z\d]+)?)")
-_END = re.compile(r"(\$?)([A-Z]{1,3})?(\$?)(\d+)?")
+_PLACE = regex(r"([A-Z]{0,3})([1-9]\d{0,5})?(?::([A-Z]{0,3})([1-9]\d{0,5})?)?")
+_REFERENCE = regex(r"(?:(?P<sheet>.+)!)?(?P<cells>[$A-Z\d]+(?::[$A-Z\d]+)?)")
+_END = regex(r"(\$?)([A-Z]{1,3})?(\$?)(\d+)?")
 
 
 def edited(data: bytes, at: str, content: str, action: Action) -> bytes:

@@ -10,28 +10,29 @@ from typing import Any
 
 from kairos.errors import Refusal
 from kairos.text.charsets import BOM
+from kairos.text.patterns import regex
 
 WIDEST_COLUMN = 50
 MOST_COLUMNS = 200
 MOST_CELLS = 200_000
 
 # A leading zero or an eleventh digit makes it a phone, card or invoice number, which Excel would mangle.
-_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,9}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(\.[0-9]{1,5})?")
+_NUMBER = regex(r"-?(?:0|[1-9][0-9]{0,9}|[1-9][0-9]{0,2}(?:,[0-9]{3}){1,3})(\.[0-9]{1,5})?")
 # Only what computes from the workbook's own cells: a link or a command may have come from outside text.
 _FUNCTIONS = (
     "(?:SUM|COUNT|AVERAGE)(?:IFS?)?|SUMPRODUCT|SUBTOTAL|PRODUCT|COUNTA|MIN|MAX|MEDIAN|LARGE|SMALL|RANK|STDEV"
     "|ROUND(?:UP|DOWN)?|INT|ABS|MOD|POWER|SQRT|PMT|IF|IFERROR|ISBLANK|ISNUMBER|AND|OR|NOT|[VH]?LOOKUP|INDEX"
     "|MATCH|ROW|TEXT|VALUE|LEFT|RIGHT|MID|LEN|DATE|DATEDIF|EDATE|EOMONTH|YEAR|MONTH|DAY|WEEKDAY|TODAY"
 )
-_FORMULA = re.compile(
+_FORMULA = regex(
     rf"""=(?=.*[A-Z]\$?[0-9:])(?:"[^"]*"|(?:'[^'\[\]\\/:.|]+'|\w{{1,31}})!|(?:{_FUNCTIONS})\(|TRUE|FALSE"""
     r"|\$?[A-Z]{1,3}(?:\$?[0-9]+|:\$?[A-Z]{1,3})(?![\w(.])|[0-9]+(?:\.[0-9]+)?|[-+*/^&%<>=(),: ])++",
     re.IGNORECASE,
 )
-_SHEET_NAME = re.compile(r"^# +([^,\t\n]+?) *,*$", re.MULTILINE)
+_SHEET_NAME = regex(r"^# +([^,\t\n]+?) *,*$", re.MULTILINE)
 _DELIMITERS = {".csv": ",", ".tsv": "\t"}
-_STARTS_A_FORMULA = re.compile(r"\s*[=+\-@]")
-_SIGNED_NUMBER_OR_DASH = re.compile(r"\s*(?:[-+][¥$]?[0-9][0-9,.]*(?:[eE][-+]?[0-9]+)?%?|-+)\s*")
+_STARTS_A_FORMULA = regex(r"\s*[=+\-@]")
+_SIGNED_NUMBER_OR_DASH = regex(r"\s*(?:[-+][¥$]?[0-9][0-9,.]*(?:[eE][-+]?[0-9]+)?%?|-+)\s*")
 
 
 def is_workbook(path: Path) -> bool:

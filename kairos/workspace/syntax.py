@@ -8,6 +8,8 @@ from itertools import pairwise
 from string import Template
 from typing import TYPE_CHECKING
 
+from kairos.text.patterns import regex
+
 if TYPE_CHECKING:
     from tree_sitter import Node
 
@@ -18,9 +20,9 @@ _PLAIN = {
     *("file_redirect", "file_descriptor", '"', ";", "&&", "||", "|", "<", ">", ">>", ">&", "&>"),
 }
 # The grammar takes these for spaces between words, and bash does not.
-_MISREAD = re.compile(r"[\0-\x08\x0b-\x1f]|[^\S \t\n]|[\ufeff\u2060\u200b]|\\[\t\n]|(?<![\w.)-])\\ ")
-_QUOTED = re.compile(r"""\\.|'[^']*'|"(?:\\.|[^"\\$`]|\$(?="))*\"""", re.DOTALL)
-_CONTINUATION = re.compile(r"((?:^|\s)#.*|\\\\)|\\\n")
+_MISREAD = regex(r"[\0-\x08\x0b-\x1f]|[^\S \t\n]|[\ufeff\u2060\u200b]|\\[\t\n]|(?<![\w.)-])\\ ")
+_QUOTED = regex(r"""\\.|'[^']*'|"(?:\\.|[^"\\$`]|\$(?="))*\"""", re.DOTALL)
+_CONTINUATION = regex(r"((?:^|\s)#.*|\\\\)|\\\n")
 _LONGEST_VALUE = 4096
 
 

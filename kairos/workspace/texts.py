@@ -1,12 +1,12 @@
 """Text files as people save them: the BOM and the line endings are not part of what they say."""
 
-import re
 from pathlib import Path
 
 from kairos.errors import Refusal
 from kairos.text.charsets import BOM, NOT_TEXT, Decoded, decode_text
+from kairos.text.patterns import regex
 
-LINE_END = re.compile(r"\r\n|\r|\n")
+LINE_END = regex(r"\r\n|\r|\n")
 
 
 def require_file(path: Path, most_megabytes: int) -> None:

@@ -15,16 +15,15 @@ from docx.shared import Cm, Pt, RGBColor
 from markdown_it import MarkdownIt
 
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 
 _IS_SHOWN = 'not(ancestor::*[local-name()="Fallback"])'  # A text box is stored twice.
 _LINES = f".//w:p[not(ancestor::w:tr[not(.//w:tr)])][{_IS_SHOWN}] | .//w:tr[not(.//w:tr)][{_IS_SHOWN}]"
 _MARKS = {qn("w:tab"): "\t", qn("w:br"): "↵", qn("w:p"): "↵"}
 _CELL_MARGINS = 11  # points
-_BLANK = re.compile("[_＿]{3,}")
+_BLANK = regex("[_＿]{3,}")
 # Markdown's own rule leaves the stars in **结论：**可行.
-_EMPHASIS = re.compile(
-    r"\*\*(?P<bold>.+?)\*\*|(?<![\da-zA-Z*])\*(?P<italic>[^*\s][^*]*)\*|(?P<plain>[^*]+|\*)"
-)
+_EMPHASIS = regex(r"\*\*(?P<bold>.+?)\*\*|(?<![\da-zA-Z*])\*(?P<italic>[^*\s][^*]*)\*|(?P<plain>[^*]+|\*)")
 
 
 def text_in(data: bytes) -> str:

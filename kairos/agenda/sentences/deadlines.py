@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 from kairos.agenda.sentences import subjects
 from kairos.agenda.sentences.reminders import SHIFT, read_change, unreadable
 from kairos.errors import Refusal
+from kairos.text.patterns import regex
 from kairos.when import future, grammar
 from kairos.when.days import Days, monday_of
 from kairos.when.future import PUNCTUATION, ParsedTime, fields_of, real_date
@@ -16,7 +17,7 @@ from kairos.when.remainder import Remainder
 from kairos.when.resolving import span
 
 _DUE_DATE = "(?:的?(?:截止|到期)(?:日期?|时间)?|期限|日期|时间)"
-_NO_DUE = re.compile(
+_NO_DUE = regex(
     f"(?:无|没有?|不限|不设|不要|不用|取消|去掉|去除|删掉|删除|清除|清空|移除){_DUE_DATE}?了?"
     f"|把?{_DUE_DATE}(?:不要|取消|去掉|删掉|删除|清除|清空)了?|(?i:none|null|no|off|clear|-)"
 )

@@ -4,6 +4,7 @@ import re
 
 from kairos.errors import Refusal
 from kairos.text.folding import folded_in_place
+from kairos.text.patterns import regex
 from kairos.when import grammar, parts
 from kairos.when.clocks import LENGTH
 from kairos.when.future import PUNCTUATION
@@ -23,7 +24,7 @@ _NAMES = (
 _ROUTINE = "[上下]班|放学|[上下]课|起床|起来|睡觉?|睡醒|[早午晚]?饭|吃完?[早午晚]?饭|出门|[到回]家|到公司"
 _VAGUE = "[待等过]一?[会下]儿?|一会儿?|稍后|[晚早迟]一?[点些]儿?|回头|改天|有空|过[几两]天|过段时间|尽快"
 _STRETCH = f"{LENGTH}|(?:好?几|两三)个?(?:[天周月年]|星期|礼拜|小时|分钟)|[这那最][近]?(?:段时间|阵子)"
-_WORDS_ABOUT_TIME = re.compile(
+_WORDS_ABOUT_TIME = regex(
     f"(?P<stretch>{_STRETCH})|(?P<count>(?:{COUNT}|几)[次遍])|(?P<season>[寒暑]假|[节放]假|学期|期间)"
     "|(?P<schedule>[当那]天(?!的)|[前头]一[天晚](?!的)|^(?:头天|[前头]一)(?= )"
     "|每隔|隔[天周]|[单双][周号日]|大小周|为止|除外|直到|顺延|跳过"

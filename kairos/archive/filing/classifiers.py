@@ -24,6 +24,7 @@ from kairos.llm.client import Model
 from kairos.llm.providers import ACCOUNT_FAULTS, Fault, ModelError
 from kairos.reading.content import Content
 from kairos.reading.pictures import for_model
+from kairos.text.patterns import regex
 from kairos.when.days import weekday_in_words
 
 PASSING_FAULTS = (Fault.OUTAGE, *ACCOUNT_FAULTS)
@@ -33,7 +34,7 @@ _EXAMPLES = 5
 _MOST_TILES = 4
 _MOST_CHARACTERS = 3000
 # What a weak model writes when it has no category: the prompt's own example, a blank, or a sentence.
-_NO_NAME = re.compile(
+_NO_NAME = regex(
     r"分类名?称?|category|无|未知|未分类|不确定|null|none|n/a|unknown"
     rf"|.*[，。].+|.{{{LONGEST_CATEGORY + 1},}}",
     re.IGNORECASE | re.DOTALL,

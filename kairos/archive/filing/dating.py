@@ -16,6 +16,7 @@ from kairos.archive.storage.items import UNDATED, Item, items
 from kairos.db import Database
 from kairos.reading.formats import open_image
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 _BATCH = 200
 _AWAY_RETRY = 60.0
@@ -32,9 +33,9 @@ _CLOCK = (
     r"(?P<hour>\d\d|\d(?=\D))[-_.:时]?(?P<minute>\d\d)[-_.:分]?(?P<second>\d\d)(?:\d{3})?(?:\s?(?P<pm>[ap]m))?"
 )
 # A longer run of digits is an order's or an invoice's number.
-_IN_NAME = [re.compile(rf"(?<!\d){day}(?:{_CLOCK})?(?!\d)", re.ASCII) for day in (_PARTED_DAY, _JOINED_DAY)]
+_IN_NAME = [regex(rf"(?<!\d){day}(?:{_CLOCK})?(?!\d)", re.ASCII) for day in (_PARTED_DAY, _JOINED_DAY)]
 # WeChat, Android apps and WeCom write seconds since 1970, with three or four more digits.
-_EPOCH_IN_NAME = re.compile(r"(?:^|mmexport|wx_camera_|img_|screenshot_|截图_)(1\d{9})\d{3,4}(?![\da-z])")
+_EPOCH_IN_NAME = regex(r"(?:^|mmexport|wx_camera_|img_|screenshot_|截图_)(1\d{9})\d{3,4}(?![\da-z])")
 
 
 def own_date(

@@ -1,6 +1,5 @@
 """When a filing rule changes: the offer to refile what it affects."""
 
-import re
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -23,6 +22,7 @@ from kairos.llm.providers import ModelError
 from kairos.owner import Question, Questions
 from kairos.owner.receipts import ITEMS, Receipt, listed
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 REVIEWED = 500
 """How many of the newest items are compared with a changed rule."""
@@ -33,7 +33,7 @@ _TITLES_SHOWN = 10
 _KIND = "archive.refile"
 _LAST_CORE = "archive.core"
 # Generous on purpose: it only spares the model changes such as how to address the owner.
-_ABOUT_FILING = re.compile("[类归档存放图照票算夹]|截屏|categor|folder|file|screenshot")
+_ABOUT_FILING = regex("[类归档存放图照票算夹]|截屏|categor|folder|file|screenshot")
 
 
 class _Move(BaseModel):

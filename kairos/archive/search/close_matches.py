@@ -1,7 +1,6 @@
 """Ranks the items that hold only part of a query. Rare words count most."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from kairos.archive.filing.local.known_kinds import Kind, kinds_named_in
 from kairos.archive.search.index import any_form, expression, folded, newest
 from kairos.archive.search.spelling import Term, joined, squeeze
 from kairos.archive.storage.items import FILED, KEPT, items
+from kairos.text.patterns import regex
 from kairos.text.terms import Piece, pieces, subject
 
 LOOKED_UP = 200
@@ -30,7 +30,7 @@ _LONG_WORD = 8
 _USUAL_LENGTH = 2000
 
 _TEXTS = select(folded, items.c.category, items.c.kind).join_from(folded, items, items.c.id == folded.c.id)
-_ANY_ITEM = re.compile("里面|上面|写着|截图|截屏|图片|照片|文件|东西|内容|[有和跟与把给要去说里]")
+_ANY_ITEM = regex("里面|上面|写着|截图|截屏|图片|照片|文件|东西|内容|[有和跟与把给要去说里]")
 """Beside the words that are empty in any question, these say nothing of an item in the archive."""
 
 

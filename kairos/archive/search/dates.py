@@ -1,8 +1,9 @@
 """The spellings of one date, which find each other: `2026年3月15日`, `3月15号`, `2026-03-15`, `2026/3/15`."""
 
-import re
 from dataclasses import dataclass
 from itertools import product
+
+from kairos.text.patterns import regex
 
 _YEAR, _MONTH, _DAY = (
     r"(?P<year>(?:19|20)\d\d)",
@@ -10,7 +11,7 @@ _YEAR, _MONTH, _DAY = (
     r"(?P<day>3[01]|[12]\d|0?[1-9])",
 )
 _SPELLINGS = [
-    re.compile(each)
+    regex(each)
     for each in (
         rf"(?:{_YEAR}年)?{_MONTH}月{_DAY}[日号]?",
         rf"{_YEAR}(?P<mark>[-/.]){_MONTH}(?P=mark){_DAY}",

@@ -1,7 +1,6 @@
 """The one search behind `/find`, `search_images`, `kairos search` and the page."""
 
 import math
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
 from functools import partial
@@ -22,6 +21,7 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.llm.embeddings import LONGEST_TEXT, EmbeddingIndex, fuse
 from kairos.llm.endpoint import Endpoint
+from kairos.text.patterns import regex
 
 RANKED = 200
 """How many of the newest matches are ranked, and as many again of those that match in their labels."""
@@ -29,7 +29,7 @@ LONGEST_QUERY = 500
 _SMALL_SCOPE = 2000
 _BESIDE_PICTURES = 2
 _LEAST_COSINE = 0.35
-_PAUSE = re.compile(r"[\s，、；。？！]|,(?!\d{3})")
+_PAUSE = regex(r"[\s，、；。？！]|,(?!\d{3})")
 _QUOTES = "\"'“”‘’「」《》"
 
 

@@ -5,7 +5,6 @@ where pairs are too common to narrow a search. FTS5 keeps no positions: it only 
 hold every run of a term, and the term itself is then looked for in their folded text.
 """
 
-import re
 import string
 import sys
 from collections.abc import Mapping, Sequence
@@ -15,6 +14,7 @@ from sqlalchemy import Column, Connection, Integer, Table, Text, column, delete,
 
 from kairos.archive.search.spelling import Term, respellings, squeeze
 from kairos.db import Database, metadata
+from kairos.text.patterns import regex
 
 folded = Table(
     "archive_folded",
@@ -25,7 +25,7 @@ folded = Table(
 )
 fts = table("archive_fts", column("rowid", Integer), column("grams", Text), column("archive_fts", Text))
 
-_ASCII_TRIPLES = re.compile(r"(?=([!-~]{3}))")
+_ASCII_TRIPLES = regex(r"(?=([!-~]{3}))")
 # FTS5 splits at ASCII punctuation. Its full-width forms never occur in folded text, so they stand in.
 _WIDENED = {ord(each): ord(each) + 0xFEE0 for each in string.punctuation}
 _IN_LABELS = "Ｌ"

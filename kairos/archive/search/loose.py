@@ -15,12 +15,13 @@ from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.items import KEPT, items
 from kairos.errors import Refusal
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 from kairos.when import periods
 from kairos.when.days import date_in_words
 
 _WITHIN = r"(?:(?:分类|文件夹|[里下中]面?)+的?|的|\s+(?=\S))"
-_NUMBER = re.compile(r"(?:#|编号) ?(\d{1,15})号?|第?(\d{1,15}) ?号")
-_LOOSE_ENDS = re.compile(r"^(?:[\s的,]|[存发拍]的|那[张个些份]|找一?下)+|[\s的,]+$")
+_NUMBER = regex(r"(?:#|编号) ?(\d{1,15})号?|第?(\d{1,15}) ?号")
+_LOOSE_ENDS = regex(r"^(?:[\s的,]|[存发拍]的|那[张个些份]|找一?下)+|[\s的,]+$")
 
 
 @dataclass

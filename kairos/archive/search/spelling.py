@@ -8,6 +8,7 @@ from functools import cached_property
 
 from kairos.archive.search.dates import WrittenDate, date_in
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 # Each pair is a character that folding leaves alone, and the one that it looks like.
 _LOOKALIKES = (
@@ -24,13 +25,13 @@ _LOOKALIKES = (
 )
 _AS_LOOKALIKE = {ord(pair[0]): pair[1] for pair in _LOOKALIKES.split()}
 # OCR adds and drops spaces, and breaks lines in mid-word, so blanks never count. Nor does what is invisible.
-_BLANKS = re.compile(
+_BLANKS = regex(
     r"[\s\x00-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff\ud800-\udfff"
     r"\U000e0100-\U000e01ef]+"
 )
-_ACCENTED = re.compile("[\u00c0-\u024f\u1e00-\u1eff\u3040-\u30ff]+")
-_SEPARATOR = re.compile(r"(?<=\d),(?=\d{3})|(?<=[a-z0-9])-(?=[a-z0-9])")
-_AMOUNT = re.compile(r"[¥$€£]?(\d+)(?:\.(\d*?)0*)?[元块]?")
+_ACCENTED = regex("[\u00c0-\u024f\u1e00-\u1eff\u3040-\u30ff]+")
+_SEPARATOR = regex(r"(?<=\d),(?=\d{3})|(?<=[a-z0-9])-(?=[a-z0-9])")
+_AMOUNT = regex(r"[¥$€£]?(\d+)(?:\.(\d*?)0*)?[元块]?")
 _CONTEXT = 24
 
 

@@ -1,13 +1,13 @@
 """Listing folders. Every way into the archive skips the same litter."""
 
 import os
-import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from kairos.archive.storage.names import storable
+from kairos.text.patterns import regex
 
 _LITTER_NAMES = {
     *("thumbs.db", "ehthumbs.db", "desktop.ini", "$recycle.bin", "system volume information"),
@@ -20,7 +20,7 @@ _UNFINISHED_ENDS = (
     *(".td", ".td.cfg"),
 )
 # With the extension, since a category or a title may itself end in a tilde.
-_EDITOR_BACKUP = re.compile(r"\.[a-z]+~$")
+_EDITOR_BACKUP = regex(r"\.[a-z]+~$")
 
 
 def is_litter(name: str) -> bool:

@@ -9,14 +9,15 @@ from pathvalidate import sanitize_filename
 
 from kairos.text.charsets import well_formed
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 LONGEST_TITLE = 60
 LONGEST_CATEGORY = 24
 # Of the 255 bytes in a file name, the number and the suffix need some.
 _TITLE_BYTES = 200
-_NUMBERED = re.compile(r"([0-9]{4,7})-(.*)", re.DOTALL)
+_NUMBERED = regex(r"([0-9]{4,7})-(.*)", re.DOTALL)
 _WRAPPING = " .-【】[]《》「」“”‘’\"'。,!?"
-_PADDING = re.compile(r"(?<=..)(?:相关)?(?:分类|类别|文件夹|截图|截屏|图片|相关|类)$|(?<=[a-z]{3})s$")
+_PADDING = regex(r"(?<=..)(?:相关)?(?:分类|类别|文件夹|截图|截屏|图片|相关|类)$|(?<=[a-z]{3})s$")
 
 
 def storable(text: str) -> str:

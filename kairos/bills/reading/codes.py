@@ -1,6 +1,5 @@
 """The QR code of an invoice: `01,type,发票代码,发票号码,amount,date,...`."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -9,8 +8,9 @@ from decimal import Decimal
 from kairos.bills.fields import BillKind
 from kairos.bills.money import parse_amount
 from kairos.bills.reading.dates import parse_date
+from kairos.text.patterns import regex
 
-_SHAPE = re.compile(r"01,([0-9]{2}),([0-9]{10,12})?,([0-9]{8,20}),([^,]*),([^,]*)(?:,.*)?")
+_SHAPE = regex(r"01,([0-9]{2}),([0-9]{10,12})?,([0-9]{8,20}),([^,]*),([^,]*)(?:,.*)?")
 _KINDS = {"51": BillKind.TRAIN, "61": BillKind.FLIGHT}
 _WITH_TAX = ("31", "32", "61")
 

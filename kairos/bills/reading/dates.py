@@ -6,20 +6,21 @@ from contextlib import suppress
 from datetime import date
 
 from kairos.bills.reading.text import BillText
+from kairos.text.patterns import regex
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH_NAME = rf"(?P<month>{'|'.join(_MONTHS)})[a-z]*\.?"
 _YEAR = r"(?P<year>(?:19|20)\d\d)"
 _DAY = r"(?P<day>[0-3]\d|\d)"
-_DAY_FIRST = re.compile(r"(?<![\d.])(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.](?P<year>20\d\d|\d\d(?![\d.]))")
+_DAY_FIRST = regex(r"(?<![\d.])(?P<day>\d\d?)[-/.](?P<month>\d\d?)[-/.](?P<year>20\d\d|\d\d(?![\d.]))")
 _USUAL = [
-    re.compile(rf"(?<!\d){_YEAR} ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?{_DAY}"),
-    re.compile(rf"(?<!\d){_DAY}[ -]?{_MONTH_NAME}[ ,'-]*(?P<year>20\d\d|\d\d(?![\d:]))"),
-    re.compile(rf"\b{_MONTH_NAME} ?{_DAY}(?:st|nd|rd|th)?[ ,]+{_YEAR}"),
+    regex(rf"(?<!\d){_YEAR} ?[-/.年] ?(?P<month>\d\d?) ?[-/.月] ?{_DAY}"),
+    regex(rf"(?<!\d){_DAY}[ -]?{_MONTH_NAME}[ ,'-]*(?P<year>20\d\d|\d\d(?![\d:]))"),
+    regex(rf"\b{_MONTH_NAME} ?{_DAY}(?:st|nd|rd|th)?[ ,]+{_YEAR}"),
 ]
-_BARE = re.compile(rf"(?<!\d){_YEAR} ?(?P<month>\d\d) ?(?P<day>\d\d)(?!\d)")
-_OF_SOMETHING_ELSE = re.compile("到期|有效|截至|截止|打印日期|积分|expir|valid|due")
-_CLOCK = re.compile(r"\d:\d\d")
+_BARE = regex(rf"(?<!\d){_YEAR} ?(?P<month>\d\d) ?(?P<day>\d\d)(?!\d)")
+_OF_SOMETHING_ELSE = regex("到期|有效|截至|截止|打印日期|积分|expir|valid|due")
+_CLOCK = regex(r"\d:\d\d")
 
 
 def parse_date(text: str) -> date | None:

@@ -1,6 +1,5 @@
 """Tells from its text what kind of bill something is, if any, and reads it as that kind."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -11,13 +10,14 @@ from kairos.bills.reading import purchases, tickets
 from kairos.bills.reading.codes import InvoiceCode, invoice_codes
 from kairos.bills.reading.invoices import read_invoice
 from kairos.bills.reading.text import BillText
+from kairos.text.patterns import regex
 
 LONGEST_PAGE = 6000
 """Characters. A longer page is a document that speaks of money, and the limit bounds the patterns' time."""
 MOST_PAGES = 100
 _FIRST_ROWS = (
-    re.compile(r"(?<![字数电子原])发票号码[ :：]*\d{8,20}"),
-    re.compile(r"\d{4}年.{5,9}\d[:：]\d\d ?开"),
+    regex(r"(?<![字数电子原])发票号码[ :：]*\d{8,20}"),
+    regex(r"\d{4}年.{5,9}\d[:：]\d\d ?开"),
 )
 """What an invoice and a train ticket print once, near the top."""
 

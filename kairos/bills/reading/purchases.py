@@ -11,6 +11,7 @@ from kairos.bills.money import YUAN, capitals_in, currency_in
 from kairos.bills.reading.codes import InvoiceCode
 from kairos.bills.reading.dates import likeliest_date
 from kairos.bills.reading.text import AMOUNT, BillText, as_name, is_price, signed
+from kairos.text.patterns import regex
 
 ALONE_IN_ITS_ROW = rf"^(?:[^\d\s¥$+-] )?(?P<plus>\+ ?)?{AMOUNT} ?元?(?: ?[>〉])?$"
 PAID = "实付款?|实付金额|实付合计|实际支付|实际付款|实际支付金额|已支付|已付款?|合计支付|合计实付|在线支?付"
@@ -33,7 +34,7 @@ _REFERENCE = (
     "(?:单号|订单编?号|流水号|交易号|回单编?号|(?<!发)票号)[ :]*"
     r"(?P<value>(?:[a-z]{1,6}\d{4}|\d{5}|\d{3}-\d\d)[\d-]{4,}\d)"
 )
-_SCREEN_WORDS = re.compile(
+_SCREEN_WORDS = regex(
     "账单|详情|成功|完成|返回|支付$|付款|交易|中国(?:移动|联通|电信)|\\d:\\d\\d|[45]g|欢迎|welcome|小票|收据|receipt"
     "|invoice|rechnung|beleg|领収|领收|退款成功|金额|[结预]账单|[客户存根]联|单号|电话|\\btel|\\bdat[eu]|payment"
 )
@@ -51,7 +52,7 @@ _CREDITED = (
 )
 _DEBITED = "借记(?!卡)|往账|(?:付款|转账|汇款)(?:电子)?(?:回单|凭证)|(?:标志|方向|类型)[ :]*(?:借|支出|转出)"
 _ACCOUNT = "(?:人|方|单位|账户)?(?:名称|户名|姓名|全称)"
-_PERSON = re.compile(r"(?!.*(?:公司|[店局行社院厂部所]$))[一-鿿*]{2,3}")
+_PERSON = regex(r"(?!.*(?:公司|[店局行社院厂部所]$))[一-鿿*]{2,3}")
 
 
 def read_payment(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:

@@ -7,11 +7,12 @@ from functools import cache
 
 from kairos.bills.money import CURRENCY_MARK, FIGURE, decimal
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 LONGEST_NAME = 60
-_BETWEEN_CHINESE = re.compile(r"\[[^\]]*\]|\(\?<[!=][^)]*\)|(?P<gap>[一-鿿](?=[一-鿿]))")
-_SPLIT_DECIMALS = re.compile(r"(?<=\d)(?:\. | \.|,)(?=\d\d(?![\d.:]))")
-_DOTTED_THOUSANDS = re.compile(r"(?<=\d)\.(?=\d{3}(?:\.\d{3})?,\d\d(?!\d))")
+_BETWEEN_CHINESE = regex(r"\[[^\]]*\]|\(\?<[!=][^)]*\)|(?P<gap>[一-鿿](?=[一-鿿]))")
+_SPLIT_DECIMALS = regex(r"(?<=\d)(?:\. | \.|,)(?=\d\d(?![\d.:]))")
+_DOTTED_THOUSANDS = regex(r"(?<=\d)\.(?=\d{3}(?:\.\d{3})?,\d\d(?!\d))")
 _UNIT = r"(?:\([^()\n\d]{1,12}\)|人民币|港币|(?:eur|usd|gbp|chf|jpy)(?= ?[:€$£¥]))"
 _SAVING = rf"\(?[共已]?(?:减|省|节省|优惠|含运费|含税) ?¥?{FIGURE}元?\)?"
 _NOT_MONEY = r"(?! ?(?:%|公里|km))(?:(?<=\.\d\d)|(?! ?(?:[件个笔项份张单次人点分折年月日号:/]|items?|-\d)))"

@@ -2,18 +2,20 @@
 
 import re
 
+from kairos.text.patterns import regex
+
 MOST_NEW_FENCES = 25
 """Each adds up to eight characters to a text that was already split to fit."""
 
-_FENCED = re.compile(r"(^ *```[^`\n]*\n.*?^ *```[ \t\r]*$)", re.MULTILINE | re.DOTALL)
-_INLINE_CODE = re.compile(r"(`[^`\n]+`)")
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})(?!`)([^\n]+?)(?<!`)\1(?!`)")
-_SMALL_HEADING = re.compile(r"^#{5,6} +", re.MULTILINE)
-_IMAGE = re.compile(r"!(?=\[[^\]\n]*\]\([^)\n]*\))")
-_BOLD_ITALIC = re.compile(r"(?<!\*)(\*\*\*|\b___)(?=\S)([^*_\n]+)(?<=\S)\1(?![*_])")
+_FENCED = regex(r"(^ *```[^`\n]*\n.*?^ *```[ \t\r]*$)", re.MULTILINE | re.DOTALL)
+_INLINE_CODE = regex(r"(`[^`\n]+`)")
+_CODE_SPAN = regex(r"(?<!`)(`{1,3})(?!`)([^\n]+?)(?<!`)\1(?!`)")
+_SMALL_HEADING = regex(r"^#{5,6} +", re.MULTILINE)
+_IMAGE = regex(r"!(?=\[[^\]\n]*\]\([^)\n]*\))")
+_BOLD_ITALIC = regex(r"(?<!\*)(\*\*\*|\b___)(?=\S)([^*_\n]+)(?<=\S)\1(?![*_])")
 # Marks that follow a letter stay, because 单价*数量*折扣 and 发票_三月_1.png are not emphasis.
-_ITALIC = re.compile(r"(?<![\w*/\\)）])([*_])(?=\w)([^*_\n]+)(?<=\S)\1(?![*_A-Za-z0-9]|\.\w)")
-_CJK = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff]")
+_ITALIC = regex(r"(?<![\w*/\\)）])([*_])(?=\w)([^*_\n]+)(?<=\S)\1(?![*_A-Za-z0-9]|\.\w)")
+_CJK = regex(r"[\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff]")
 
 
 def fence_code(text: str) -> str:

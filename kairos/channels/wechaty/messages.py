@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from kairos.channels.transfer import unsupported
 from kairos.channels.wechaty.events import Message
 from kairos.gateway.channel import Incoming
+from kairos.text.patterns import regex
 
 # The gateway's numbers, which are not those of the Python package's enum.
 FILE, IMAGE, TEXT, LINK, VIDEO = 1, 6, 7, 14, 15
@@ -24,7 +25,7 @@ UNSUPPORTED = {
     16: "视频号",
 }
 # A quote has no id here: it comes as 「name：words」, a rule of dashes, and the reply.
-_QUOTE = re.compile(r"「[^：\n]*：(.*)」\n(?:- ){5,}-\n(.+)", re.DOTALL)
+_QUOTE = regex(r"「[^：\n]*：(.*)」\n(?:- ){5,}-\n(.+)", re.DOTALL)
 
 
 class Attachment(BaseModel, frozen=True):

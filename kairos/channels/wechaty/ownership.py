@@ -1,6 +1,5 @@
 """Whom Kairos obeys. Anyone can write to a personal account, so the owner is named or sends a code."""
 
-import re
 import secrets
 import time
 
@@ -12,10 +11,11 @@ from kairos.channels.wechaty.events import Message
 from kairos.channels.wechaty.messages import TEXT
 from kairos.config import Home
 from kairos.gateway.channel import Link
+from kairos.text.patterns import regex
 
 CODE_MINUTES = 10
 TRIES = 5
-_GUESS = re.compile(r"(?:配对码?:?)?([0-9]{6})[。.]?")
+_GUESS = regex(r"(?:配对码?:?)?([0-9]{6})[。.]?")
 
 
 class Pin(BaseModel, frozen=True):

@@ -3,7 +3,6 @@
 import asyncio
 import base64
 import json
-import re
 import threading
 from collections.abc import AsyncIterator, Callable, Coroutine
 from concurrent.futures import CancelledError, Future
@@ -22,6 +21,7 @@ from kairos.channels.transfer import too_large
 from kairos.channels.wechaty.address import Address
 from kairos.channels.wechaty.events import Busy, Denied, Failed, GatewayEvent, Kind, Message, Unanswered
 from kairos.text.charsets import well_formed
+from kairos.text.patterns import regex
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ LARGEST_INLINE = 2 * 2**20
 CHUNK = 2**18
 BASE64_BOX, HD_IMAGE = 1, 2
 # Wechaty has no event for an outage, so `node/wechat4u.cjs` puts one in a dong.
-DONG, _GAP = 3, re.compile(r"interrupted (\d+)")
+DONG, _GAP = 3, regex(r"interrupted (\d+)")
 EVENTS = {
     2: (Kind.MESSAGE, "messageId"),
     22: (Kind.SCAN, "qrcode"),

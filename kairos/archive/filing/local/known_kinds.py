@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from kairos.archive.filing.local import categories
+from kairos.text.patterns import regex
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ _KINDS = {
     "视频|录像": Kind(file_kind="video"),
     "图片?": Kind(file_kind="image"),
 }
-_ANY = re.compile("|".join(f"(?:{pattern})" for pattern in _KINDS))
+_ANY = regex("|".join(f"(?:{pattern})" for pattern in _KINDS))
 
 
 def kind_called(name: str) -> Kind | None:

@@ -6,15 +6,14 @@ from kairos.archive.filing.local import categories
 from kairos.archive.storage.names import one_line
 from kairos.privacy import secrets
 from kairos.reading.content import Content
+from kairos.text.patterns import regex
 
 MEMO_CATEGORY = "便签"
 SECRET_MEMO = "保密便签"
 _LONGEST_TITLE = 24
 _KINDS = {categories.TRAVEL, categories.BILL, *categories.PAPERS} - {categories.IDENTITY}
 _PLAIN = 1.0
-_ADDRESSING = re.compile(
-    r"(?:^|(?<=】))(?:@所有人 ?|(?:尊敬的|亲爱的|各位)\w{1,8}[，,：:！]|\w{2,5}[，,](?=您))+"
-)
+_ADDRESSING = regex(r"(?:^|(?<=】))(?:@所有人 ?|(?:尊敬的|亲爱的|各位)\w{1,8}[，,：:！]|\w{2,5}[，,](?=您))+")
 _BETWEEN_WORDS = "(?:(?<![已将关由对现存目])[的于在已将请（(、：]|(?<=[^!-~年月点])[0-9A-Za-z])"
 
 

@@ -13,22 +13,23 @@ from kairos.archive.storage.items import Item
 from kairos.reading.content import Content
 from kairos.sight.phrases import group_called, subjects
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 _NEAR_THE_BEST = 0.7
 """A train's invoice is both a ticket and a bill, so a narrow kind need not be in the best category."""
 _HEADING = 20
 
-_PADDING = re.compile(
+_PADDING = regex(
     "^(?:(?:内容)?[是和跟与]|关于|有关|各种)|(?<=.)(?:相关|有关|之类|这类|一类|类)?的?"
     "(?:截图|截屏|截的图|图片|图|文件|东西|内容)?$"
 )
-_QUOTED = re.compile("[“\"「『‘'《【]([^”\"」』’'》】]+)[”\"」』’'》】]")
-_BY_WORDS = re.compile(
+_QUOTED = regex("[“\"「『‘'《【]([^”\"」』’'》】]+)[”\"」』’'》】]")
+_BY_WORDS = regex(
     "(?:(?:图片?|截图|内容|文字|标题)?[里上中]?面?)(?P<verb>带有?|含有?|包含|写[着有了]|出现了?|提到了?|有)"
     "(?:关键[词字])?"
     "(?P<words>.+?)(?P<lettering>这?[两三几]?个?(?:字样|字眼|关键[词字]|[字词]))?(?:的(?P<noun>[^的]*))?"
 )
-_BY_SENDER = re.compile(
+_BY_SENDER = regex(
     "(?P<who>[^我你他她的不没]{2,8}?)(?:群里?|里)?(?:[发寄开给]来?的|的(?=.)|(?=通知|消息|短信))(?P<noun>[^的]*)"
 )
 _ALSO_FROM = {
@@ -37,17 +38,15 @@ _ALSO_FROM = {
     "医院|医生": "医院 门诊 就诊 医师 患者",
 }
 """A notice seldom names its sender, and often its readers."""
-_OR = re.compile("或者?|[、/,]")
-_AND_OR = re.compile("或者?|以及|还有|[、/,和跟与及 ]")
-_BY_LOOK = re.compile(
+_OR = regex("或者?|[、/,]")
+_AND_OR = regex("或者?|以及|还有|[、/,和跟与及 ]")
+_BY_LOOK = regex(
     "(?:(?:照片|图片?|画面)?[里上中]?面?(?:带有?|含有?|有))?(?P<things>.{1,12}?)"
     "的?(?P<noun>照片|相片|照|图片?)?"
 )
 # Sight knows kinds of thing, and nothing of whose they are, where or when.
-_NOT_A_THING = re.compile(
-    "[我你他她它不没非但了]|[跟和与].*合[影照]|[今昨去]年|以[上下]|超过|截|金额|水印|[0-9]"
-)
-_LOOKS = re.compile("照片|相片|自拍|风景")
+_NOT_A_THING = regex("[我你他她它不没非但了]|[跟和与].*合[影照]|[今昨去]年|以[上下]|超过|截|金额|水印|[0-9]")
+_LOOKS = regex("照片|相片|自拍|风景")
 
 
 @dataclass(frozen=True)

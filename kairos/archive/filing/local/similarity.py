@@ -1,7 +1,6 @@
 """How alike two items are: by their words and their look. Without sight, colours stand in for few words."""
 
 import math
-import re
 from array import array
 from collections import Counter
 from collections.abc import Sequence
@@ -12,6 +11,7 @@ from zlib import crc32
 
 from kairos.reading.content import Content
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 _LONGEST = 1000
 _FEW_TERMS = 12
@@ -22,7 +22,7 @@ CLOSE = 0.35
 """From here on, an item goes where its example went, whatever it seems to be."""
 # The cosines that few unrelated pairs pass. Any two pictures of text look much alike.
 _UNRELATED_PICTURES, _UNRELATED_TEXTS = 0.7, 0.82
-_TERMS = re.compile(r"[a-z]{2,}"), re.compile(r"(?=([一-鿿]{2}))")
+_TERMS = regex(r"[a-z]{2,}"), regex(r"(?=([一-鿿]{2}))")
 
 
 @dataclass(frozen=True)

@@ -7,35 +7,32 @@ from pathlib import PurePath
 from kairos.archive.filing.local.categories import CODE, ERROR, PHOTO, UNSURE
 from kairos.archive.filing.local.evidence import evidence_in
 from kairos.reading.content import Content
+from kairos.text.patterns import regex
 from kairos.when.days import date_in_words
 
 _WIDEST = 44  # a Chinese character is two wide
 _NARROWEST = 6
 _SUMMARY = 100
 _CARD = 200
-_CHINESE = re.compile(r"[一-鿿]")
-_STATUS_BAR = re.compile(
-    r"中国(?:移动|联通|电信)|\b(?:[45]G|LTE|VoLTE|Wi-?Fi|[KM]B?/s)\b|^\S{0,2}\d\d?:\d\d\b"
-)
-_MENU_BAR = re.compile(r"File +Edit|文件.{0,5}编辑|https?://|^Traceback")
+_CHINESE = regex(r"[一-鿿]")
+_STATUS_BAR = regex(r"中国(?:移动|联通|电信)|\b(?:[45]G|LTE|VoLTE|Wi-?Fi|[KM]B?/s)\b|^\S{0,2}\d\d?:\d\d\b")
+_MENU_BAR = regex(r"File +Edit|文件.{0,5}编辑|https?://|^Traceback")
 # What an app writes on every screen of a kind, in its top bar, its tabs and its buttons.
-_APP_WORDS = re.compile(
+_APP_WORDS = regex(
     "(?:全部|我的|查看|更多)?(?:账单|订单|交易|支付|付款|转账|商品|物流|行程|消息|聊天|动态|评价|文章|笔记)?"
     "(?:详情|明细|列表|记录|信息|正文|成功|完成|管理|中心)?"
     "|返回|关闭|取消|确定|编辑|搜索|分享|设置|首页|推荐|关注|发现|综合|销量|筛选|店铺|客服|购物车(?:\\(\\d+\\))?"
     r"|共\d+件\w*|报表|卡片|微信|通讯录|(?:当前)?状态|(?i:back|done|cancel|edit|search|share|home|settings|details?)"
 )
-_SUBJECT_FIELD = re.compile("(?:商品(?:说明|名称)?|商户全称|收款方(?:全称)?|标题|主题)[ :：]+(.{2,})")
-_MACHINE_NAME = re.compile(
+_SUBJECT_FIELD = regex("(?:商品(?:说明|名称)?|商户全称|收款方(?:全称)?|标题|主题)[ :：]+(.{2,})")
+_MACHINE_NAME = regex(
     r"screen ?shot|screen|capture|image|photo|picture|img|pic|dsc|pxl|mmexport|wechat|wx|camera|scan|untitled"
     r"|snipaste|clipboard|微信|企业|图片|屏幕|截图|截屏|快照|照片|未命名|[0-9a-f]{8,}",
     re.IGNORECASE,
 )
 _KEY_LINES = {
-    ERROR: re.compile(
-        r"\b[\w.]*(?:Error|Exception|ERROR|error|fatal|panic)\b ?:.{4,}|.*(?:错误|失败|无法).*"
-    ),
-    CODE: re.compile(r"\b(?:def|class|function|func|fn|struct|interface) \w{3,}"),
+    ERROR: regex(r"\b[\w.]*(?:Error|Exception|ERROR|error|fatal|panic)\b ?:.{4,}|.*(?:错误|失败|无法).*"),
+    CODE: regex(r"\b(?:def|class|function|func|fn|struct|interface) \w{3,}"),
 }
 
 
