@@ -10,32 +10,25 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from kairos.agenda import Agenda, Purpose, Reminder, Todo, restating
-from kairos.agenda.reminders import ends_when_done, waits_until
+from kairos.agenda import Agenda, Purpose, Reminder, Todo, approvals, restating
+from kairos.agenda.reminders import waits_until
 from kairos.agenda.rows import storable
 from kairos.agenda.sentences import deadlines
 from kairos.agenda.sentences import reminders as sentences
 from kairos.agenda.sentences.reminders import ParsedSentence
 from kairos.errors import Hint, Refusal
 from kairos.owner import Receipt
-from kairos.text.folding import fold, folded_in_place
+from kairos.text.folding import fold
 from kairos.text.patterns import regex
-from kairos.text.terms import share
 from kairos.tools.arguments import Number, Numbered, Numbers, When
-from kairos.tools.owner_requests import SAME_REQUEST, as_requested, is_related, numbers_requested
 from kairos.tools.registry import Call, Foreign, Request, Slash, covering, tool
 from kairos.tools.slash import Mismatch, Typed
-from kairos.when.future import LONGEST_TEXT, PUNCTUATION, is_cron, is_time_of_day
+from kairos.when.future import LONGEST_TEXT, PUNCTUATION, is_time_of_day
 
 Kind = Annotated[
     Purpose, Field(description="task：到时由你做 text，只能查资料、写文件发主人；brief：每日简报")
 ]
 
-_SCHEDULING = "要助理在将来某时或定期去做一件事。每项只写到时要做的事，写全，不写什么时候做"
-_BEYOND_A_TASK = (
-    "要助理在将来某时或定期去做、而到时做不了的事。到时只能查资料（存档、票据、日程、网页、天气）、写文件、"
-    "打包票据，并发给主人自己；不能联系别人、下单付款、运行命令，也不能删除、移动或修改存档、记忆和日程"
-)
 _MOST_LISTED = 50
 _REMIND, _TODO = "remind 提醒 提醒我", "todo todos 待办 待办事项 待办列表"
 _FINISHING, _CANCELLING = "done 完成 做完", "delete del cancel 删除 删掉 取消"
@@ -60,27 +53,9 @@ def list_reminders(agenda: Agenda, day: str = "") -> str:
     return _listing([*lines, *_events(agenda)]) or "没有提醒。可以这样设：/remind 明天下午三点 交房租"
 
 
-def _task_as_asked(call: Call, text: str) -> str:
-    """Whatever a model adds to the owner's own words is left out, which spares the owner a question."""
-    return as_requested(call, _SCHEDULING, text) or "；".join(
-        each for each in call.requests(_SCHEDULING) if share(each, text) >= SAME_REQUEST
-    )
-
-
-def _scheduling(agenda: Agenda, call: Call, text: str, when: str, kind: Purpose) -> str | None:
-    if kind != "task":
-        return None
-    sentences.read_time(when, agenda.wording.now())
-    if beyond := [each for each in call.requests(_BEYOND_A_TASK) if share(each, text) >= 0.5]:
-        raise Refusal(f"定时任务只能查资料、写文件发给主人，做不了“{beyond[0]}”。可以改成到时提醒主人。")
-    if _task_as_asked(call, text):
-        return None
-    return f"设一个定时任务：{_in_words(agenda, when)} {text}"
-
-
 @tool(
     changes="reminder",
-    approval=_scheduling,
+    approval=approvals.scheduling,
     replay="atomic",
     slash=Slash(_REMIND, "时间 事情", given={"when": "", "kind": "remind"}),
 )
@@ -93,31 +68,13 @@ def set_reminder(agenda: Agenda, call: Call, text: str, when: When, kind: Kind =
             raise Refusal("简报要一个重复的时间，例如：早上8点、工作日7:30。")
         return reminders.add(ParsedSentence(time, ""), kind)
     if kind == "task":
-        text = text if call.approved else _task_as_asked(call, text)
+        text = text if call.approved else approvals.task_as_asked(call, text)
         parsed = ParsedSentence(sentences.read_time(when, now), text)
     elif when:
         parsed = restating.given_apart(text, when, call.words, now)
     elif (parsed := sentences.read_sentence(text, now)).nag_every and not (parsed.time or parsed.subject):
         return reminders.change(reminders.latest(), parsed)  # 催到我做完为止, of the one in hand
     return reminders.add(parsed, kind, foreign=_is_foreign(text, call))
-
-
-def _changing_a_task(agenda: Agenda, call: Call, id: int, when: str, text: str = "") -> str | None:
-    if not call.tainted or (reminder := agenda.reminders.get(id)).kind != "task":
-        return None
-    if _task_as_changed(call, reminder, text) and (not (text and when) or is_related(when, call.words)):
-        return None
-    old, new = agenda.wording.reminder_detail(reminder), f"{_in_words(agenda, when)} {text}".strip()
-    return f"要改定时任务 #{id} 吗？\n原来：{old}\n改为：{new}"
-
-
-def _task_as_changed(call: Call, task: Reminder, text: str) -> str | None:
-    """The reader may see the task, since the owner said or approved its every word."""
-    action = (
-        f"改这一个定时任务的时间或内容：#{task.id}“{task.text}”。"
-        "只写一项：改后到时要做的事，没改的照抄，不写什么时候做"
-    )
-    return as_requested(call, action, text or task.text, task.text)
 
 
 def _number_and_delay(typed: Typed) -> dict[str, Any]:
@@ -131,7 +88,7 @@ def _number_and_delay(typed: Typed) -> dict[str, Any]:
 @tool(
     changes="reminder",
     model=False,
-    approval=_changing_a_task,
+    approval=approvals.changing_a_task,
     replay="atomic",
     slash=Slash("snooze 推迟 稍后", "[编号] [多久]", split=_number_and_delay),
 )
@@ -144,7 +101,7 @@ def snooze(agenda: Agenda, id: Number = 0, when: When = "") -> Receipt:
     return agenda.reminders.snooze(reminder, delay)
 
 
-@tool(changes="reminder", model=False, approval=_changing_a_task, replay="atomic")
+@tool(changes="reminder", model=False, approval=approvals.changing_a_task, replay="atomic")
 def edit_reminder(
     agenda: Agenda, call: Call, id: Number, when: When = "", text: str = "", *, either: str = ""
 ) -> Receipt:
@@ -160,7 +117,7 @@ def edit_reminder(
             own = re.sub("（[^（）]*）", lambda each: "" if each[0] in reminder.text else each[0], text)
             sentences.check_subject(storable(own), parsed.time or old)
         if reminder.kind == "task" and text and not call.approved:
-            text = _task_as_changed(call, reminder, text) or ""
+            text = approvals.task_as_changed(call, reminder, text) or ""
         parsed = replace(parsed, subject=text)
     return agenda.reminders.change(reminder, parsed, foreign=_is_foreign(text, call))
 
@@ -173,25 +130,10 @@ def skip(agenda: Agenda, id: Number, day: str = "") -> Receipt:
     return agenda.reminders.skip(agenda.reminders.get(id), days)
 
 
-def _cancelling(agenda: Agenda, call: Call, ids: list[int]) -> str | None:
-    texts = {each.id: each.text for each in agenda.reminders.pending()}
-    if not call.tainted or set(ids) <= numbers_requested(call, "取消一个提醒，或者说那件事已经做完了", texts):
-        return None
-    return "\n".join(f"取消{agenda.wording.reminder(agenda.reminders.get(each))}" for each in ids)
-
-
-def _finishing(agenda: Agenda, call: Call, ids: list[int]) -> str | None:
-    """To finish a reminder that has yet to fire is to cancel it."""
-    unfired = [
-        e.id for e in map(agenda.reminders.get, ids) if e.next_at and not e.unanswered and ends_when_done(e)
-    ]
-    return _cancelling(agenda, call, unfired) if unfired else None
-
-
 @tool(
     changes="reminder",
     model=False,
-    approval=_finishing,
+    approval=approvals.finishing,
     replay="atomic",
     slash=Slash(_REMIND, "编号…", "3", verbs=_FINISHING),
 )
@@ -203,7 +145,7 @@ def finish_reminders(agenda: Agenda, ids: Numbers) -> list[Receipt]:
 @tool(
     changes="reminder",
     model=False,
-    approval=_cancelling,
+    approval=approvals.cancelling,
     replay="atomic",
     slash=Slash(_REMIND, "编号…", "3", verbs=_CANCELLING),
 )
@@ -285,17 +227,10 @@ def finish_todos(agenda: Agenda, ids: Numbers) -> list[Receipt]:
     return [agenda.todos.finish(each) for each in ids]
 
 
-def _deleting(agenda: Agenda, call: Call, ids: list[int]) -> str | None:
-    texts = {each.id: each.text for each in agenda.todos.pending()}
-    if not call.tainted or set(ids) <= numbers_requested(call, "删除一条待办", texts):
-        return None
-    return "\n".join(f"删除{agenda.wording.todo(agenda.todos.get(each))}" for each in ids)
-
-
 @tool(
     changes="todo",
     model=False,
-    approval=_deleting,
+    approval=approvals.deleting,
     replay="atomic",
     slash=Slash(_TODO, "编号…", "3", _CANCELLING),
 )
@@ -412,16 +347,6 @@ def _named(words: str, among: Sequence[Reminder | Todo], example: str) -> Remind
 def _listing(lines: Sequence[str]) -> str:
     more = [f"…还有 {len(lines) - _MOST_LISTED} 条"] if len(lines) > _MOST_LISTED else []
     return "\n".join([*lines[:_MOST_LISTED], *more])
-
-
-def _in_words(agenda: Agenda, when: str) -> str:
-    """Other times stay as they were said: an approval holds only while its text is the same."""
-    repeat = (
-        sentences.read_time(when, agenda.wording.now()).repeat
-        if is_cron(folded_in_place(when.strip()))
-        else None
-    )
-    return agenda.wording.repeat(repeat) if repeat else when
 
 
 def _is_foreign(text: str, call: Call) -> bool:

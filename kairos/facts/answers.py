@@ -58,6 +58,10 @@ class Source:
         return any(each.is_coming for each in self.events) if self.item else self.at > time.time()
 
     @property
+    def state(self) -> str:
+        return "已改期：" if self.successors else _STATES.get("".join({e.state for e in self.events}), "")
+
+    @property
     def when(self) -> float:
         """When its thing happens, or else happened."""
         times = sorted(each.at for each in self.events if each.at and each.is_coming == self.is_open)
@@ -92,8 +96,8 @@ class Answers:
 
     def _text(self, source: Source) -> Text:
         title = Reading(f"{source.item.title}\n{source.item.note}" if source.item else "", ())
-        timely = [each for each in source.reading.of("day", "clock") if self._event_at(source, each)]
-        timely = timely if source.item else source.reading.of("day", "clock")
+        times = source.reading.of("day", "clock")
+        timely = [each for each in times if self._event_at(source, each)] if source.item else times
         return Text(source.reading, title, timely, source.is_open)
 
     def _items(self, question: Question, may_read: Callable[[Item], bool]) -> Iterator[Source]:
@@ -148,40 +152,44 @@ class Answers:
         self, question: Question, source: Source, match: Match, room: int, *, is_sure: bool = True
     ) -> str:
         facts = match.facts if is_sure else match.facts[:1]
-        reading, item, (fact, *others) = source.reading, source.item, facts
-        words = f"{item.title}\n{reading.folded}" if item else reading.folded
-        is_nobodys = (
-            len(reading.text) < A_NOTE
-            and not reading.of("person")
-            and not re.search(table("asked")["somebody"], words)
-        )
-        whose = "，没写是谁的" * (question.whose == "another" and is_nobodys)
+        reading, item, whose = source.reading, source.item, _whose(question, source)
         if not item:
-            return f"{quote(reading, fact, room)}（{source.name}{whose}）"
-        value, event = " 或 ".join(map(reading.value, facts)), self._event_at(source, fact)
-        state = (
-            "已改期：" if source.successors else _STATES.get("".join({e.state for e in source.events}), "")
-        )
-        moved = self._agenda.events.successors([event]) if event else []
+            return f"{quote(reading, facts[0], room)}（{source.name}{whose}）"
+        if line := self._as_event(source, item, facts, is_sure=is_sure):
+            return line
+        value = self._value(source, item, facts) if is_sure else ""
+        origin = self._origin(source, item, facts[0])
+        room = max(24, room - len(origin) - len(value) - 4) // len(facts)
+        room = min(room, _BESIDE_A_VALUE) if value else room
+        said = "；".join(dict.fromkeys(quote(reading, each, room) for each in facts))
+        is_plain = not value or (value in said and len(said) < len(value) + 24)
+        return f"{source.state}{'' if is_plain else f'{value}｜'}{said}（{origin}{whose}）"
+
+    def _as_event(self, source: Source, item: Item, facts: Sequence[Fact], *, is_sure: bool) -> str:
+        """The agenda's own line, if the fact is of an event that was moved, or of a trip."""
+        events, (fact, *others) = self._agenda.events, facts
+        value, event = " 或 ".join(map(source.reading.value, facts)), self._event_at(source, fact)
+        moved = events.successors([event]) if event else []
         for now in moved or (each for each in source.successors if value in each.what + each.detail):
-            return f"已改期：{self._agenda.events.line(now)}"
-        trips = (
-            e
-            for e in source.events
-            if e.kind in TRIPS and is_sure and not (others or state or item.marked_secret)
-        )
-        if trip := next(
-            (e for e in trips if e == event or (not fact.means and value in e.what + e.detail)), None
-        ):
-            return self._agenda.events.line(trip)
-        if fact.kind == "line" or not is_sure:
-            value = ""
-        elif event and not others:
-            value = self._agenda.events.when(event)
-        elif fact.kind == "day" and not re.search(r"\d", value):
-            value = self._agenda.wording.near(date.fromisoformat(fact.means))
-        elif item.secret:  # A value could be a part of the secret.
-            value = ""
+            return f"已改期：{events.line(now)}"
+        if is_sure and not (others or source.state or item.marked_secret):
+            for trip in (each for each in source.events if each.kind in TRIPS):
+                if trip == event or (not fact.means and value in trip.what + trip.detail):
+                    return events.line(trip)
+        return ""
+
+    def _value(self, source: Source, item: Item, facts: Sequence[Fact]) -> str:
+        """What stands before the quotation, if anything."""
+        value, (fact, *others) = " 或 ".join(map(source.reading.value, facts)), facts
+        if fact.kind == "line":
+            return ""
+        if not others and (event := self._event_at(source, fact)):
+            return self._agenda.events.when(event)
+        if fact.kind == "day" and not re.search(r"\d", value):
+            return self._agenda.wording.near(date.fromisoformat(fact.means))
+        return "" if item.secret else value  # It could be a part of the secret.
+
+    def _origin(self, source: Source, item: Item, fact: Fact) -> str:
         day = self._agenda.wording.near(self._archive.browsing.day_of(item)).partition(" ")[0]
         # Half of a number would be a wrong one.
         title = re.sub(r"[\s\d¥,.:]*$", "…", item.title[:16], count=1) if item.title[16:] else item.title
@@ -189,11 +197,15 @@ class Answers:
         if number := page_at(source.whole, source.start + fact.start):
             page = self._archive.originals.content(item.id).pages[number - 1]
             origin += page.name * page.is_numbered
-        room = max(24, room - len(origin) - len(value) - 4) // len(facts)
-        room = min(room, _BESIDE_A_VALUE) if value else room
-        said = "；".join(dict.fromkeys(quote(reading, each, room) for each in facts))
-        is_plain = not value or (value in said and len(said) < len(value) + 24)
-        return f"{state}{'' if is_plain else f'{value}｜'}{said}（{origin}{whose}）"
+        return origin
+
+
+def _whose(question: Question, source: Source) -> str:
+    """A remark, if the question is about someone else and a short text names nobody."""
+    reading = source.reading
+    words = f"{source.item.title}\n{reading.folded}" if source.item else reading.folded
+    is_somebodys = reading.of("person") or re.search(table("asked")["somebody"], words)
+    return "，没写是谁的" * (question.whose == "another" and len(reading.text) < A_NOTE and not is_somebodys)
 
 
 def listing(lines: Sequence[tuple[int, str]], words: str = "") -> Receipt:

@@ -54,13 +54,16 @@ class Facts:
     def workers(self) -> list[Worker]:
         return [Worker("facts", self.scanner.step), Worker("facts by model", self.scanner.ask_model)]
 
-    def is_question(self, words: str, *, for_a_fact: bool = False) -> bool:
+    def is_question(self, words: str) -> bool:
+        return understood(words, self._archive.browsing.today()).asks or words.endswith(("?", "？"))
+
+    def asks_for_a_fact(self, words: str) -> bool:
         asked = understood(words, self._archive.browsing.today())
-        return bool(asked.wants and asked.asking) if for_a_fact else asked.asks or words.endswith(("?", "？"))
+        return bool(asked.wants and asked.asking)
 
     def answer(self, question: str, may_read: Callable[[Item], bool] = lambda item: True) -> Receipt:
         words, events, lines = fold(question[:LONGEST_QUESTION]), self._agenda.events, None
-        asked = understood(words, self._archive.browsing.today())
+        asked = understood(question, self._archive.browsing.today())
         is_general = asked.want in ("", "pickup") and all(
             "@parcel" in e.forms for e in asked.clues if e.is_subject
         )

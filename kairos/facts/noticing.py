@@ -36,10 +36,10 @@ def noticed(reading: Reading, item: int, title: str, today: date, zone: tzinfo) 
     sender = reading.values("sender")[:1]
     if reading.is_scam:
         return " ".join([*sender, "疑似诈骗"]), []
-    if reading.is_advert and is_quiet(reading):
-        return "".join(f"{each} 广告" for each in sender), []
     own, moments = reading.kind, list(_moments(reading, today.isoformat()))
-    if moments and is_quiet(reading):
+    if (reading.is_advert or moments) and is_quiet(reading):
+        if reading.is_advert:
+            return "".join(f"{each} 广告" for each in sender), []
         moments = [
             each for each in moments if each.day < today.isoformat() or _models_name(reading, each.span)
         ]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from datetime import date
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import accumulate, chain, pairwise
 from typing import Literal
 
@@ -144,6 +144,7 @@ class Question:
         return list(filter(None, dict.fromkeys([*words, *((each,) for each in parts)])))
 
 
+@lru_cache(8)  # Whether words are a question is asked just before or after they are answered.
 def understood(question: str, today: date) -> Question:
     text = re.sub(r"(\w)[不没]\1", r"\1吗", _without_asides(fold(question[:LONGEST_QUESTION]))).strip("?!。 ")
     for pattern, put in table("asked")["rewrites"].items():

@@ -141,7 +141,7 @@ class Router:
                 self._run(said, [look_up(question=text)])
                 return
             except Refusal:  # A question for a time, a price or the like is no note, and needs no model.
-                if not understood.requests and self.facts.is_question(text, for_a_fact=True):
+                if not understood.requests and self.facts.asks_for_a_fact(text):
                     raise
         if understood.is_sure:
             try:

@@ -19,6 +19,7 @@ from sqlalchemy import (
     Table,
     Text,
     bindparam,
+    func,
     select,
     update,
 )
@@ -181,11 +182,12 @@ class Outbox:
 
     def erase_copies(self, items: Sequence[int], spool: Path) -> None:
         """Those that were made to send these items, alone or in a zip."""
+        about = func.json_each(outbox.c.about).table_valued("value")
+        is_copy = outbox.c.file.startswith(f"{spool.relative_to(self._home).as_posix()}/", autoescape=True)
+        copies = select(outbox.c.file).where(is_copy, select(about).where(about.c.value.in_(items)).exists())
         with self._db.read() as connection:
-            sent = list(map(self._message, connection.execute(select(outbox).where(outbox.c.file != ""))))
-        for each in sent:
-            if each.file and each.file.is_relative_to(spool) and {*each.about} & {*items}:
-                each.file.unlink(missing_ok=True)
+            for file in connection.scalars(copies).all():
+                (self._home / file).unlink(missing_ok=True)
 
     def for_the_page(self, most: int) -> list[OutboundMessage]:
         """Latest first."""

@@ -3,18 +3,12 @@
 from collections.abc import Mapping
 from xml.etree.ElementTree import Element
 
+from kairos.archive.kinds.invoice_xml import AIRLINE_TOTAL, TOTALS
 from kairos.bills.fields import BillKind, Fields
 from kairos.bills.money import parse_amount
 from kairos.bills.reading.dates import parse_date
 from kairos.bills.reading.text import as_name
 
-# Letter case matters: TotaltaxIncludedAmount is one line's amount. 合计金额 is without tax.
-_TOTAL = (
-    "TotalTax-includedAmount",
-    "TaxInclusiveTotalAmount",
-    "TaxIncludedAmountInFigures",
-    "价税合计",
-)
 _RAILWAY_NUMBER = "ElectronicInvoiceRailwayETicketNumber"
 _AIRLINE_NUMBER = "ElectronicInvoiceAirTransportReceiptNumber"
 _NUMBER = ("InvoiceNumber", "InvoiceNo", "NumberOfInvoice", _RAILWAY_NUMBER, _AIRLINE_NUMBER, "发票号码")
@@ -48,11 +42,11 @@ def read_values(values: Mapping[str, str]) -> Fields | None:
 
     if not (number := first(*_NUMBER)).isdecimal():
         return None
-    kind, total = BillKind.INVOICE, first(*_TOTAL)
+    kind, total = BillKind.INVOICE, first(*TOTALS)
     if _RAILWAY_NUMBER in values:
         kind, total = BillKind.TRAIN, first("Fare")
     elif _AIRLINE_NUMBER in values:
-        kind, total = BillKind.FLIGHT, first("TotalAmount")
+        kind, total = BillKind.FLIGHT, first(AIRLINE_TOTAL)
     amount = parse_amount(total)
     if amount and values.get(_IS_BLUE) == "N":
         amount = -abs(amount)
