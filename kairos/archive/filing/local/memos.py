@@ -3,6 +3,7 @@
 import re
 
 from kairos.archive.filing.local import categories
+from kairos.archive.filing.local.titles import first_message, is_a_chat
 from kairos.archive.storage.names import one_line
 from kairos.privacy import secrets
 from kairos.reading.content import Content
@@ -28,6 +29,7 @@ def memo_title(text: str) -> str:
     """Its first words. Titles reach prompts and pushes, so a secret's only says what it is for."""
     if secrets.holds_secret(text):
         return secrets.name_of(text)[:_LONGEST_TITLE] or SECRET_MEMO
+    text = (is_a_chat(text[:2000]) and first_message(text)) or text
     lines = (one_line(each, 200).strip("#*>-·•：: ") for each in _ADDRESSING.sub("", text[:2000]).split("\n"))
     first = re.split("[。；！？]", next(filter(None, lines), ""))[0]
     if len(first) > _LONGEST_TITLE:

@@ -4,7 +4,7 @@ import re
 from datetime import date
 from pathlib import PurePath
 
-from kairos.archive.filing.local.categories import CODE, ERROR, PHOTO, UNSURE
+from kairos.archive.filing.local.categories import CHAT, CODE, ERROR, PHOTO, UNSURE
 from kairos.archive.filing.local.evidence import evidence_in
 from kairos.reading.content import Content
 from kairos.text.patterns import regex
@@ -30,6 +30,13 @@ _MACHINE_NAME = regex(
     r"|snipaste|clipboard|微信|企业|图片|屏幕|截图|截屏|快照|照片|未命名|[0-9a-f]{8,}",
     re.IGNORECASE,
 )
+_STAMP = (
+    r"(?:[\d年月日/.-]{3,11}|[昨今]天|(?:星期|周).)? ?(?:[上中下]午|[早晚]上|凌晨)? ?\d\d?:\d\d(?::\d\d)?"
+)
+# What a chat writes above or before a message: when, who, or the group with its size.
+_SPEAKER = rf"(?:\[{_STAMP}\] ?)?(?P<who>[^\W\d]{{1,8}})[:：] ?(?!//)"
+_HEAD = re.compile(rf"(?m)^(?:(?:\S{{1,12}}?[:： ]+)?{_STAMP} *$|{_SPEAKER}|.*\(\d+\)$)")
+_A_MESSAGE = 14
 _KEY_LINES = {
     ERROR: regex(r"\b[\w.]*(?:Error|Exception|ERROR|error|fatal|panic)\b ?:.{4,}|.*(?:错误|失败|无法).*"),
     CODE: regex(r"\b(?:def|class|function|func|fn|struct|interface) \w{3,}"),
@@ -52,7 +59,23 @@ def title_of(reading: Content, name: str, kind: str, day: date | None = None, no
     return stem or (f"{date_in_words(day)}的{noun}" if day else noun)
 
 
+def is_a_chat(text: str) -> bool:
+    """Somebody speaks twice, or two messages have their time above them."""
+    heads = list(_HEAD.finditer(text))
+    speakers = [each["who"] for each in heads if each["who"]]
+    stamped = [e for e in heads if not e["who"] and not _HEAD.match(text, e.end() + 1) and text[e.end() :]]
+    is_at_the_top = bool(heads) and text.count("\n", 0, heads[0].start()) < 2
+    return is_at_the_top and (len({*speakers}) < len(speakers) or len(stamped) > 1)
+
+
+def first_message(chat: str) -> str:
+    """The first one that is longer than a name or a greeting."""
+    return next((each for each in _lines(_HEAD.sub("", chat[:4000])) if _width(each) >= _A_MESSAGE), "")
+
+
 def _telling_line(reading: Content, kind: str) -> str:
+    if kind == CHAT and (message := first_message(reading.text)):
+        return message
     lines = _lines(reading.text)
     if kind in _KEY_LINES:
         found = [match[0] for line in lines if (match := _KEY_LINES[kind].search(line))]
