@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 
 from kairos.web import archive as grid
 from tests.calling import remind
-from tests.waiting import until
 from tests.web.browsing import card, held_up, press, sees_toast, visit
 
 
@@ -151,7 +150,10 @@ def test_a_second_tap_is_not_taken_by_what_moved_under_it(site, page):
     press(page, "撤销")
     expect(page.locator("#reminders .row")).to_have_count(3)
     tap(2)
-    until(lambda: [each.id for each in reminders.pending()] == [2, 3])
+    # The daemon knows before the page does. Until its answer is in and the rows have moved, no place is sure.
+    expect(page.get_by_role("button", name="撤销", exact=True)).to_be_visible()
+    expect(page.locator("#reminder-1")).to_have_count(0)
+    assert [each.id for each in reminders.pending()] == [2, 3]
 
     for seconds, name in ((10, "取消"), (20, "保存")):
         page.clock.set_fixed_time(now + seconds - 5)
