@@ -93,6 +93,9 @@ class App:
         archive = Archive(self.home, self.settings, self.db, self.owner, dependencies)
         archive.on_filed(lambda item: self.bills.scanner.note_filed(item))
         archive.secrecy.details_of = lambda item: self.bills.details(item) + self.agenda.events.details(item)
+        archive.edit.effects_of_erasing = lambda ids: (
+            self.bills.claims.effects_of_erasing(ids) + self.agenda.events.effects_of_erasing(ids)
+        )
         self._closing.callback(archive.close)
         return archive
 

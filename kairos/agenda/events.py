@@ -158,6 +158,11 @@ class Events:
         coming = {each.id for each in stored if each.is_coming and each.item in kept}
         return [each for each in offers if not coming.isdisjoint(each.action)]
 
+    def before(self, event: Event) -> list[Event]:
+        """What an earlier item last said of it."""
+        alike = (events.c.id == event.identity) | (events.c.first == event.identity)
+        return self.where(alike, events.c.item < event.item)
+
     def _asked_about(self, question: Question) -> list[Event]:
         return [each for each in self.where(events.c.id.in_(question.action)) if each.is_coming]
 
@@ -180,6 +185,14 @@ class Events:
 
     def details(self, item: int) -> list[str]:
         return [words for each in self.of([item]) for words in (each.what, each.detail)]
+
+    def effects_of_erasing(self, items: Sequence[int]) -> list[str]:
+        left = {each.identity for each in self.coming(events.c.item.not_in(items))}
+        return [
+            f"日程里的“{self.heading(each)}”会一起去掉{'，它的提醒照常会响' * bool(self.reminder(each))}。"
+            for each in self.coming()
+            if each.identity not in left
+        ]
 
     def heading(self, event: Event) -> str:
         """Its time and what happens then."""

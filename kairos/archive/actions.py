@@ -118,8 +118,8 @@ def restore(archive: Archive, ids: ItemIds) -> Receipt:
 @tool(model=False, replay="atomic", slash=Slash("erase 彻底删除", "编号…", "9"))
 def erase(archive: Archive, owner: Owner, call: Call, ids: ItemIds) -> Receipt:
     """彻底清除，不留在回收站"""
-    headings = [archive.get(number).heading for number in ids]
-    text = "\n".join(["要彻底清除吗？之后找不回来。聊天记录和以前的备份不受影响。", *headings])
+    lines = [*(archive.get(number).heading for number in ids), *archive.edit.effects_of_erasing(ids)]
+    text = "\n".join(["要彻底清除吗？之后找不回来。聊天记录和以前的备份不受影响。", *lines])
     number = owner.questions.open(ERASING, text, ids, route=call.route, lifetime=_SECONDS_TO_CONFIRM)
     detail = f"{text}\n回复 好 / 不（或 /yes {number}、/no {number}）"
     return Receipt("", "", tuple(ids), detail, foreign=True, marked=False, question=number)

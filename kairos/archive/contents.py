@@ -71,6 +71,10 @@ class Contents:
                 for row in rows
             }
 
+    def partly_read(self) -> list[int]:
+        has_text = select(readings.c.id).where(readings.c.id == items.c.id, readings.c.text != "").exists()
+        return [each.id for each in self._catalog.find(items.c.problem != "", KEPT, has_text)]
+
     def read(self, number: int, *, urgent: bool, again: bool = False, outdated: bool = False) -> Content:
         """Read an item unless that is done. One that cannot be read gets a `problem`.
 

@@ -1,6 +1,6 @@
 """The owner's changes to items. Each is an entry in the undo journal, and is safe to repeat."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime, tzinfo
 from typing import Any
 
@@ -44,6 +44,8 @@ class Editor:
         self._journal = journal
         self._zone = zone
         self._clock = TrustedClock(db)
+        self.effects_of_erasing: Callable[[Sequence[int]], list[str]] = lambda ids: []
+        """A line for the owner on each thing that other parts would lose with these items."""
         journal.keep("item", Store(self._read, self._write))
 
     def move(self, ids: Sequence[int], category: str, by: FiledBy = FiledBy.OWNER) -> Receipt:

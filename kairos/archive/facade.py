@@ -32,7 +32,7 @@ from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.owner import Owner, Receipt
 from kairos.owner.questions import Question
-from kairos.owner.receipts import ITEMS
+from kairos.owner.receipts import ITEMS, listed
 from kairos.workers import Worker
 
 SCAN_SECONDS = 5.0
@@ -155,6 +155,13 @@ class Archive:
     def unread(self) -> int:
         """How many items' contents are not searchable yet."""
         return self.catalog.count(UNREAD, KEPT)
+
+    def gaps(self) -> str:
+        """Why a search may have missed what is there, worded for the owner."""
+        count = max(self.unread(), self.sight.state().unseen if self.sight.is_ready else 0)
+        cut = self._contents.partly_read()
+        unread = f"还有 {count} 项没读完，暂时搜不到。" * bool(count)
+        return unread + f"{listed(cut)} 只读了一部分，其余的搜不到。" * bool(cut)
 
     def troubles(self) -> list[str]:
         """A line for the owner on each fault: of sight, and of absent, damaged, held up or unread files."""

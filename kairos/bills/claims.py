@@ -1,6 +1,7 @@
 """Claims. A claim is a name and the bills that bear its number, and has come as far as they all have."""
 
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
@@ -50,15 +51,24 @@ class Claims:
             query = replace(self._claim(query, *Stage).query, grouping=query.grouping)
         return select(self.expenses(), query, self._archive.categories() if query.to_claim else ())
 
-    def all(self) -> list[Selection]:
+    def all(self, expenses: list[Expense] | None = None) -> list[Selection]:
         """Newest first. One that has lost all its bills is gone."""
         own: dict[int, list[Expense]] = {}
-        for each in self.expenses():
+        for each in self.expenses() if expenses is None else expenses:
             own.setdefault(each.said(CLAIM) or 0, []).append(each)
         numbers = sorted(own.keys() - {0}, reverse=True)
         return [
             select(own[each], Query(claim=each, name=self._db.get(_NAME.format(each), "")), ())
             for each in numbers
+        ]
+
+    def effects_of_erasing(self, items: Sequence[int]) -> list[str]:
+        left = expenses_of([each for each in self._ledger.with_lookalikes() if each.id not in items])
+        after = {each.query.claim: wording.headline(each) for each in self.all(left)}
+        return [
+            f"之后是 {now}" if now else f"{wording.subject_of(each.query)}没有别的票据，会一起删掉。"
+            for each in self.all()
+            if (now := after.get(each.query.claim)) != wording.headline(each)
         ]
 
     def show(self, chosen: Selection) -> Receipt:

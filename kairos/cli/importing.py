@@ -107,7 +107,9 @@ class Import:
             time.sleep(_POLL_SECONDS)
         if trouble := item.problem + ("" if repeated else item.remark):
             self._warn(f"#{item.id} {trouble}")
-        for remark in () if repeated else self._app.bills.describe(item).remarks:
+        events = self._app.agenda.events
+        coming = [f"日程：{events.heading(each)}" for each in events.of([item.id]) if each.is_coming]
+        for remark in () if repeated else (*self._app.bills.describe(item).remarks, *coming):
             self._warn(f"#{item.id} {remark}")
         self._show(source, item, repeated)
         self._advance(took_work=not repeated)

@@ -20,10 +20,10 @@ from kairos.facts.layout import page_at
 from kairos.facts.matching import Match, matched, quote
 from kairos.facts.questions import Question, understood
 from kairos.facts.reading import TRIPS, Fact, Reading, read
+from kairos.facts.rebooking import as_resolved
 from kairos.facts.store import Store
 from kairos.memory import Memory
 from kairos.owner import Receipt
-from kairos.when.grammar import WEEK
 
 LONGEST_ANSWER = 150
 MOST_LINES = 50
@@ -83,7 +83,7 @@ class Answers:
         found = [(sources[each.index], each) for each in sorted(matches, key=lambda e: e.odds * e.chance)]
         found = [e for e in found if not any(each.item in answering for each in e[0].successors)] or found
         if verdict != "answer":
-            unread = [(0, f"还有 {count} 项没读完。")] if (count := self._archive.unread()) else []
+            unread = [(0, gaps)] if (gaps := self._archive.gaps()) else []
             if verdict == "perhaps":
                 [(source, match)] = found
                 line = self._worded(question, source, match, _AN_ASIDE, is_sure=False)
@@ -120,9 +120,8 @@ class Answers:
             if item.id in readings:
                 successors = [each for each in moved if each.identity in {e.identity for e in own}]
                 is_over = all(each.state == "ended" for each in own)
-                yield Source(
-                    readings[item.id], item.dated_at, item, own, text, successors=successors * is_over
-                )
+                reading = as_resolved(readings[item.id], own, self._agenda.wording.zone)
+                yield Source(reading, item.dated_at, item, own, text, successors=successors * is_over)
             for start, end in _passages(text, question) if item.id in long else ():
                 passage = _read(text[start:end], self._archive.browsing.day_of(item, dated=True))
                 yield Source(passage, item.dated_at, item, own, text, start)
@@ -144,9 +143,7 @@ class Answers:
             at = self._agenda.wording.local(event.at or 0)
             if event.at and fact.means in (f"{at:%Y-%m-%d}", event.timed and f"{at:%H:%M}"):
                 return event
-        # A weekday to which a thing was moved is of that thing's week, not of the week of writing.
-        is_weekday = fact.kind == "day" and re.match(WEEK, source.reading.value(fact))
-        return source.events[0] if is_weekday and len(source.events) == 1 and source.events[0].first else None
+        return None
 
     def _worded(
         self, question: Question, source: Source, match: Match, room: int, *, is_sure: bool = True

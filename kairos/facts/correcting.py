@@ -109,4 +109,3 @@ class Corrections:
         if old != item.title:  # It was titled by other means, perhaps with the very value.
             new = next((item.title.replace(a, b) for a, b in swaps.items() if len(a) > 2), item.title)
         self._archive.originals.replace_title(item.id, item.title, new or item.title)
-        self._archive.originals.index_also(item.id, [head + right + tail for head, _, right, tail in made])

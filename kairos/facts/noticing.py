@@ -172,7 +172,7 @@ def _has_a_reason(reading: Reading, moment: _Moment, today: str) -> bool:
     """Whether its words make more of it than a time stamp, a signature or a mention."""
     kind, (start, end) = moment.kind, moment.span
     line = reading.folded[slice(*reading.around(moment.span, LINE))]
-    if kind.verb:
+    if kind.verb or (moment.day == today and start in (e.start for e in new_times(reading, "day"))):
         return True
     is_bare = len(line) <= end - start + 1 or not (moment.clock or reading.beside(moment.span)[1])
     is_over = is_bare or cue("stamp").fullmatch(line) or reading.says(cue("over"), moment.span)

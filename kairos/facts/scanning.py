@@ -18,10 +18,18 @@ from kairos.archive.storage.names import one_line
 from kairos.db import Database
 from kairos.errors import Refusal
 from kairos.facts.cues import cue, kinds
-from kairos.facts.noticing import new_times, noticed
+from kairos.facts.noticing import noticed
 from kairos.facts.reading import Fact, Reading, read
-from kairos.facts.rebooking import at_clock, completed, is_twin, may_change_events, replaced
-from kairos.facts.store import AWAITS_MODEL, Store
+from kairos.facts.rebooking import (
+    as_resolved,
+    changes,
+    completed,
+    is_twin,
+    may_change_events,
+    replaced,
+    retimed,
+)
+from kairos.facts.store import AWAITS_MODEL, Store, reader
 from kairos.files import prompt
 from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
@@ -29,7 +37,6 @@ from kairos.owner import Owner, Route
 from kairos.text.folding import fold
 from kairos.when.clocks import LENGTH, read_length
 
-_MARKER = "facts.marker"
 _BATCH = 20
 _SCAM = "⚠ 像是诈骗：别点里面的链接，别转账，别给验证码。"
 
@@ -71,10 +78,13 @@ class Scanner:
 
     def moved_by(self, text: str) -> list[Event]:
         """The event that these words would move if they were filed."""
-        if not cue("moved").search(folded := fold(text)) or cue("no_notice").search(folded):
+        folded = fold(text)
+        if not (cue("moved").search(folded) or cue("shift").search(folded)) or cue("no_notice").search(
+            folded
+        ):
             return []
         reading, coming = read(text, self._archive.browsing.today()), self._agenda.events.coming()
-        new = new_times(reading, "day", "clock")
+        new = changes(reading)
         return replaced(reading, new, self._read(coming), self._zone) if new else []
 
     def _read(self, events: list[Event]) -> dict[Event, Reading]:
@@ -82,13 +92,15 @@ class Scanner:
 
     def step(self) -> float | None:
         """Earlier items, imported ones and memos that were changed, oldest first. They offer nothing."""
-        changed = self._archive.changed_after(self._db.get(_MARKER, 0), _BATCH)
+        marker = f"facts.marker:{reader()}"  # A new reader starts from the first item.
+        changed = self._archive.changed_after(self._db.get(marker, 0), _BATCH)
         for item in self._archive.originals.kept(list(changed)):
             if item.filed_at and not self._store.is_current(item):
                 self._take(item, self._store.reading(item), None)
+            self._store.renew(item)
         if changed:
             with self._db.write(sync=False):
-                self._db.set(_MARKER, max(changed.values()))
+                self._db.set(marker, max(changed.values()))
         return 0 if changed else None
 
     def ask_model(self) -> float | None:
@@ -123,12 +135,14 @@ class Scanner:
         is_slip = item.file_kind.is_picture or (reading.kind and reading.kind.along)
         has_its_name = item.name.startswith(item.title) and not (is_slip and item.name.isascii())
         is_named = item.owners_title or item.file_kind.is_address or has_its_name
-        title = title if item.filed_by is FiledBy.LOCAL and not is_named else ""
         with self._db.write(sync=False):
             if not self._archive.originals.kept([item.id]):
                 return Description()
             self._store.put(item, reading, awaits_model=awaits_model)
             lines, added = self._enter(item, reading, found, undoable=bool(route))
+            if (resolved := as_resolved(reading, events.of([item.id]), self._zone)) is not reading:
+                title = title and noticed(resolved, item.id, item.title, day, self._zone)[0]
+            title = title if item.filed_by is FiledBy.LOCAL and not is_named else ""
             offered = []
             for event in (e for e in added if route and e.at and e.is_coming and not events.reminder(e)):
                 lines += (followed := self._as_instructed(event))
@@ -146,17 +160,28 @@ class Scanner:
         others = events.coming() if may_change else events.coming_beside(found) if found else []
         others = [each for each in others if each.item < item.id]
         twins = {each: other for each in found for other in others if is_twin(each, other)}
-        earlier, gone = {}, []
-        clocks = [] if found or new_times(reading, "day") else new_times(reading, "clock")[:may_change]
+        earlier, gone, said = {}, [], changes(reading) * may_change
+        is_shift = any(each.kind == "shift" for each in said)
+        is_partial = is_shift or (said and not found and all(each.kind == "clock" for each in said))
         if may_change and not stored:
-            earlier = self._read([each for each in others if each not in twins.values()])
-            gone = replaced(reading, clocks or [e for e in found if e not in twins], earlier, self._zone)
-        found += [at_clock(old, e, reading, self._zone) for e in clocks for old in gone + stored if old.at]
+            earlier = self._read([each for each in others if is_shift or each not in twins.values()])
+            gone = replaced(reading, said if is_partial else [*{*found} - {*twins}], earlier, self._zone)
+            gone = [each for each in gone if each.kind != "parcel" or not is_partial]
+        # With none to move, 3点的会推迟半小时 gives its own old time.
+        is_own = is_shift and all(each.end <= said[0].start for each in reading.of("day", "clock"))
+        own = found[-1:] * is_own if is_shift else stored[-1:]
+        bases = gone or [e for each in stored[-1:] for e in events.before(each)] or own
+        for base in (each for each in bases[:1] if said and each.at):
+            told = reading if base.item == item.id else self._read([base])[base]
+            found = retimed(found, reading, base, told, self._zone)
+            if same := {e: base for e in found if base in gone and (e.at, e.timed) == (base.at, base.timed)}:
+                twins, gone = twins | same, []
         gone += [each for each in stored if each.is_coming and all(each.at != new.at for new in found)]
         for new in (each for each in found if all(each.at != old.at for old in stored)):
             old = twins.get(new) or (gone.pop(0) if gone else None)
-            whole = completed(new, reading, old, earlier[old], self._zone) if old and old in earlier else new
-            whole = replace(whole, item=item.id, first=old.identity if old else None)
+            booking = earlier.get(old) if old and not is_shift else None
+            whole = completed(new, reading, old, booking, self._zone) if old and booking else new
+            whole = replace(whole, item=item.id, first=old.identity if old else None, state="open")
             event = events.add(whole, item.dated_at)
             # The owner is asked once about a thing, unless the question still waits.
             if new not in twins and (not old or old not in earlier or events.is_offered(old)):

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from sqlalchemy import (
@@ -17,10 +18,13 @@ from sqlalchemy import (
     delete,
     insert,
     select,
+    true,
 )
 
+from kairos import __version__
 from kairos.archive import Archive, Item
 from kairos.db import Database, metadata
+from kairos.facts.cues import table
 from kairos.facts.layout import laid_out
 from kairos.facts.reading import Fact, Reading, read
 
@@ -35,7 +39,7 @@ facts = Table(
     Column("found", JSON, nullable=False),
     Index("ix_facts_by_kind", "kind", "item"),
 )
-# Beside the kinds of fact and the item's own kind: a digest of what was read, and a mark for the model.
+# Beside the kinds of fact and the item's own kind: the text's digest, its reader, and a mark for the model.
 _DIGEST, AWAITS_MODEL = "digest", "awaits model"
 _CORRECTIONS = "corrections"
 """The owner's own row, which no new reading replaces."""
@@ -70,6 +74,24 @@ class Store:
         row = {"item": number, "kind": _CORRECTIONS, "found": made}
         with self._db.write() as connection:
             connection.execute(insert(facts).prefix_with("OR REPLACE"), row)
+            self._archive.originals.index_also(number, [head + right + tail for head, _, right, tail in made])
+
+    def renew(self, item: Item) -> None:
+        """After a new reading of its file, or for a new reader of facts. Its events stay as they are."""
+        rows = self._rows([item.id], true())[item.id]
+        is_stale = _DIGEST in rows and reader() not in rows
+        if not (is_stale or rows.get(_CORRECTIONS)):
+            return
+        with self._db.write(sync=False):
+            if made := self.corrections(item.id):
+                self.set_corrections(item.id, made)  # A new reading indexes the text alone.
+            if is_stale and self.is_current(item):
+                old = self.reading(item)
+                new = read(old.text, self._archive.browsing.day_of(item, dated=True)).facts
+                by_model = [each for each in old.of("field", "event") if each.means]
+                self.put(
+                    item, Reading(old.text, sorted([*new, *by_model])), awaits_model=AWAITS_MODEL in rows
+                )
 
     def is_current(self, item: Item) -> bool:
         return self._rows([item.id], _WAS_READ)[item.id].get(_DIGEST) == _digest(self.text(item))
@@ -102,6 +124,7 @@ class Store:
         kinds = {
             *(e.kind for e in reading.facts),
             *[AWAITS_MODEL] * awaits_model,
+            reader(),
             *([reading.kind.name] if reading.kind else []),
         }
         found = {kind: reading.of(kind) for kind in kinds} | {_DIGEST: _digest(reading.text)}
@@ -116,6 +139,12 @@ class Store:
         newest = select(facts.c.item).where(facts.c.kind == kind).order_by(facts.c.item.desc())
         with self._db.read() as connection:
             return list(connection.scalars(newest.limit(most)))
+
+
+@cache
+def reader() -> str:
+    """Differs with each release, and with each change to the shapes of facts."""
+    return f"read by {hashlib.sha256(repr([__version__, table('printed')]).encode()).hexdigest()[:8]}"
 
 
 def _digest(text: str) -> str:

@@ -69,7 +69,8 @@ def read(text: str, scene: Scene, toolbox: Toolbox) -> Understood:
     # An entry of the owner's own goes before an event of the same name.
     is_moved = scene.facts.scanner.moved_by(text) and not any(each.text in text for each in scene.entries)
     is_forwarded = _SMS_OR_CHAT_LOG.match(text) and not _TO_KAIROS.search(text[-20:])
-    if is_forwarded or (is_moved and not ASKS.search(text)):
+    is_moved = is_moved and not ASKS.search(text) and not reader.read(reader.tokens, scene).is_a("remind_of")
+    if is_forwarded or is_moved:
         kept = Understood(is_kept=True, intents=[model().intents["forwarded"]], pasted=text)
         return reader.verbatim(reader.tokens, scene) or kept
     understood = reader.read(reader.tokens, scene)

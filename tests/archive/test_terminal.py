@@ -16,6 +16,7 @@ def kairos(desk, monkeypatch):
     desk.open()
     no_bills = SimpleNamespace(describe=lambda item: Description())
     app = SimpleNamespace(archive=desk.open(work=False), bills=no_bills, db=desk.db, work=desk.pool.wake)
+    app.agenda = SimpleNamespace(events=SimpleNamespace(of=lambda items: []))
     app.executor = Actions(desk.db, desk.owner, [], app.archive).executor
     monkeypatch.setattr(cli, "open_app", lambda context: app)
     monkeypatch.setattr("kairos.cli.context.open_app", lambda context: app)

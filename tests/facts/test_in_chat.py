@@ -13,8 +13,9 @@ from kairos.agenda.events import events
 from kairos.app import App
 from kairos.archive.originals import OWN_WORK
 from kairos.facts.actions import correct_fact
-from kairos.facts.store import facts
+from kairos.facts.store import facts, reader
 from tests.bills.samples import invoice_xml
+from tests.daemon import kairos
 from tests.pictures import screenshot
 from tests.servers.model import call
 from tests.waiting import until
@@ -67,6 +68,8 @@ def test_the_title_and_search_follow_a_corrected_fact_and_its_undo(chat):
     chat.app.executor.for_owner(correct_fact(id=1, wrong="7车12A", right="7车12F"))
     chat.app.executor.for_owner(correct_fact(id=1, wrong="G13", right="G137"))
     assert known() == ("G137 北京南→上海虹桥", True)
+    chat.app.archive.read_again(1)
+    until(lambda: known() == ("G137 北京南→上海虹桥", True))
     chat.ask("/undo"), chat.ask("/undo")
     assert known() == ("G13 北京南→上海虹桥", False)
 
@@ -155,11 +158,43 @@ def test_items_from_before_there_were_facts_gain_events_and_offer_nothing(chat):
     with closing(App(chat.home)) as idle, idle.db.write() as connection:
         connection.execute(delete(facts))
         connection.execute(delete(events))
-        idle.db.set("facts.marker", 0)
+        idle.db.set(f"facts.marker:{reader()}", 0)
     shown = len(chat.wechat.shown)
     assert [each.item for each in until(chat.restart().app.agenda.events.coming)] == [1]
     assert "G13" in chat.ask("/reminders 下周")
     assert len(chat.wechat.shown) == shown + 1
+
+
+def test_a_new_reader_gives_earlier_items_its_facts_and_moves_no_event(chat, monkeypatch):
+    save(chat, TRAIN, NOTICE, "家长会推迟一小时")
+    coming = chat.app.agenda.events.coming()
+    chat.close()
+    with closing(App(chat.home)) as idle, idle.db.write() as connection:
+        connection.execute(delete(facts).where(facts.c.kind == "seat"))
+    for module in ("store", "scanning"):
+        monkeypatch.setattr(f"kairos.facts.{module}.reader", lambda: "a later one")
+    app = chat.restart().app
+    until(lambda: app.db.get("facts.marker:a later one") == app.archive.catalog.version())
+    assert app.facts.corrections.listed(app.archive.get(1))["7车12A号"] == "座位"
+    assert app.agenda.events.coming() == coming
+
+
+def test_the_question_before_erasing_names_the_event_that_goes_and_the_reminder_that_stays(chat):
+    save(chat, TRAIN)
+    chat.ask("好")
+    assert "09:00 G13 北京南→上海虹桥 发车”会一起去掉，它的提醒照常会响。" in chat.ask("/erase 1")
+    chat.ask("好")
+    assert (chat.app.agenda.events.coming(), ringing(chat)) == ([], ["01-05 07:00"])
+
+
+def test_add_prints_the_event_that_it_noticed(assistant, home, tmp_path):
+    assistant.configure(model=None)
+    day = datetime.now() + timedelta(30)
+    (file := tmp_path / "通知.txt").write_text(
+        f"各位家长：{day.month}月{day.day}日下午2点开家长会。", "utf-8"
+    )
+    [line] = [each for each in kairos(home, "add", file).stderr.splitlines() if "日程" in each]
+    assert line.startswith("#1 日程：") and f"{day.month}月{day.day}日" in line and "14:00 开家长会" in line
 
 
 def test_a_scam_is_no_bill_and_offers_nothing(chat):

@@ -5,6 +5,7 @@ import pytest
 
 from tests.facts.test_in_chat import NOTICE, PARCELS, TRAIN, ringing
 from tests.pictures import screenshot
+from tests.waiting import until
 
 FLIGHT = "【东方航空】您预订的1月18日MU5211航班，杭州萧山T3 07:45起飞，10:05抵达广州白云T1"
 
@@ -102,3 +103,47 @@ def test_a_bare_weekday_is_of_the_events_own_week(chat):
     chat.ask("学校通知：1月8日周五下午3点在三年二班教室开家长会。")
     assert "已改期：1月8日 周五 16:00" in chat.ask("家长会改到周五下午4点")
     assert chat.ask("家长会是哪天").removeprefix("已改期：").startswith("1月8日 周五 16:00")
+
+
+@pytest.mark.parametrize(
+    ("words", "when", "rings"),
+    [
+        ("【学校】家长会改到周四，请相互转告。", "1月7日 周四 14:00", "01-07 13:00"),
+        ("家长会改到1月11日了", "1月11日 周一 14:00", "01-11 13:00"),
+        ("【学校】家长会推迟一小时，请相互转告。", "1月8日 周五 15:00", "01-08 14:00"),
+        ("各位家长：1月8日下午2点的家长会提前半小时开始。", "1月8日 周五 13:30", "01-08 12:30"),
+        ("通知：家长会顺延一天。", "1月9日 周六 14:00", "01-09 13:00"),
+    ],
+)
+def test_what_a_change_leaves_unsaid_stays_and_reminder_and_answer_agree(meeting, words, when, rings):
+    assert f"已改期：{when}" in meeting.ask(words)
+    assert when in meeting.ask("家长会几点")
+    meeting.app.archive.memos.append(2, "带上笔")
+    until(lambda: meeting.app.facts.scanner.step() is None)
+    assert ringing(meeting) == [rings]
+    assert sum("家长会" in each.what for each in meeting.app.agenda.events.coming()) == 1
+
+
+def test_advice_a_possibility_and_the_same_delay_again_move_nothing(meeting):
+    meeting.ask("【学校】家长会推迟一小时，请相互转告。")
+    for words in (
+        "老师说家长会推迟1个小时",
+        "【学校】参加家长会请提前半小时。",
+        "【学校】家长会提前十分钟签到。",
+        "【学校】如遇大雪，家长会顺延一天。",
+        "【学校】家长会推迟两三天。",
+        "【学校】家长会推迟9999年。",
+    ):
+        assert "已改期" not in meeting.ask(words)
+        assert ringing(meeting) == ["01-08 14:00"]
+    assert "已改期：1月8日 周五 16:00" in meeting.ask("家长会再推迟一小时")
+
+
+def test_a_new_day_with_another_part_of_the_day_does_not_keep_the_old_clock(meeting):
+    assert "已改期：1月11日 周一 开家长会" in meeting.ask("【学校】家长会改到1月11日上午，请知悉。")
+
+
+def test_a_delay_of_an_unknown_event_counts_from_the_time_that_it_gives(chat):
+    assert "1月1日 周五 15:30 物业 业主大会。" in chat.ask(
+        "【物业】明天下午3点的业主大会推迟半小时召开，请知悉。"
+    )
