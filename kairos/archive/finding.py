@@ -81,6 +81,7 @@ def find(
     warnings = [f"⚠ {each}" for each in archive.troubles()]
     if not hits:
         return "\n".join([_nothing_found(archive, call, unknown), *warnings])
+    warnings += filter(None, [archive.gaps()]) if query and hits[0].close else []
     if not call.by_owner:
         more = ["（可能还有更多，缩小范围再查）"] * (len(hits) == limit)
         return Foreign("\n".join([*(_for_model(archive, call, hit) for hit in hits), *more, *warnings]))
@@ -180,12 +181,11 @@ def described(archive: Archive, query: str, scope: Scope, limit: int) -> list[It
 
 
 def _nothing_found(archive: Archive, call: Call, unknown_filter: str) -> str:
-    count = max(archive.unread(), archive.sight.state().unseen if archive.sight.is_ready else 0)
-    unread = f"还有 {count} 项没读完，稍后再搜一次。" if count else ""
     if not call.by_owner:
-        return f"没有找到。可以换个词或放宽范围。{unread}现有分类：{'、'.join(archive.categories()) or '无'}"
+        known = "、".join(archive.categories()) or "无"
+        return f"没有找到。可以换个词或放宽范围。{archive.gaps()}现有分类：{known}"
     advice = f"{unknown_filter} 不是分类，也不是日期。分类见 /categories，日期如 @上周、@12月。"
-    return f"没有找到。{advice if unknown_filter else ''}{unread}"
+    return f"没有找到。{advice if unknown_filter else ''}{archive.gaps()}"
 
 
 def _for_model(archive: Archive, call: Call, hit: Hit) -> str:

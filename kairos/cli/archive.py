@@ -84,8 +84,8 @@ def search(
     if not hits:
         typer.echo("没有找到。", err=True)
     _warn_of_troubles(archive)
-    if unread := archive.unread():
-        typer.echo(f"还有 {unread} 项没读完，暂时搜不到；kairos run 会接着读。", err=True)
+    if (unread := archive.unread()) or (all(hit.close for hit in hits) and archive.gaps()):
+        typer.echo(archive.gaps() + "没读完的，kairos run 会接着读。" * bool(unread), err=True)
 
 
 @commands.command()

@@ -31,6 +31,9 @@ WORTH_READING = 0.2
 MOST_READINGS = 4
 SLIGHT = 4
 """So few symbols, with nothing that they could be about, are not worth a file: 妥了."""
+BARE = 6
+"""So few symbols, all of a request and naming nothing but a number, are no note: 把2号也加上."""
+_ACTED_ON = {agenda: "提醒或待办", archive: "存档", bills: "票据或报销单", events: "日程"}
 _WORTH_KEEPING = ("statement", "forwarded")
 _NO_REMARKS = ("remind", "add_todo", "move", "rule", "remove", "retitle")
 _KEEPING = (*_WORTH_KEEPING, "memo", "remember")
@@ -77,7 +80,9 @@ class Judge:
         certainty = agreeing / (sum(each.weight for each in readings) + doubt)
         if not best or not best.step or certainty < LIKELY:
             intent = best.parse.intent if best and not best.step else model().intents["statement"]
-            return self._no_request(ranked, intent, certainty, len(tokens))
+            understood = self._no_request(ranked, intent, certainty, len(tokens))
+            is_unmet = understood.is_kept and ranked[0][0] > SURE
+            return self._unmet(understood, ranked[0][1], tokens, scene) if is_unmet else understood
         parse, step, keeping = best.parse, best.step, _share(ranked, *_WORTH_KEEPING)
         known = Understood(intents=[parse.intent], certainty=certainty)
         if parse.intent.name != "ask" and ASKS.search(self.message) and _may_miss_the_point(parse, step):
@@ -167,10 +172,19 @@ class Judge:
             known, answer=example if alike or (intent.name == "how" and closeness > 0.002) else intent.reply
         )
 
+    def _unmet(self, kept: Understood, intent: Intent, tokens: Sequence[Token], scene: Scene) -> Understood:
+        """The words read as a request, but what it would act on is not there."""
+        noun = next((noun for module, noun in _ACTED_ON.items() if intent.name in vars(module)), "")
+        if not (noun and {"thing", "query"} & {*intent.slots}):
+            return kept
+        parse = self._resolved(intent, tokens, scene)[0]
+        named = "".join(parse.typed(start, end) for label, start, end in parse.runs() if label)
+        if len(tokens) <= BARE and not parse.unknown and re.fullmatch(r"[#\d号]*", named):
+            return replace(kept, answer=f"没有对得上的{noun}，什么都没动。", is_kept=False)
+        return replace(kept, answer=kept.answer or f"只是存了下来，别的没有做：没有对得上的{noun}。")
+
     def _resolver(self, intent: Intent) -> Resolver | None:
-        found: Resolver | None = next(
-            filter(None, (vars(each).get(intent.name) for each in (agenda, archive, bills, events))), None
-        )
+        found: Resolver | None = next(filter(None, (vars(each).get(intent.name) for each in _ACTED_ON)), None)
         return found or (self._by_its_slots if intent.name in self.toolbox else None)
 
     def _by_its_slots(self, parse: Parse, scene: Scene) -> Step | None:

@@ -137,8 +137,8 @@ def _listing(archive: Archive, wanted: Filter, after: Position | None) -> list[H
 
 
 def _notes(backend: Backend, wanted: Filter, hits: list[Hit]) -> str:
-    unread = backend.archive.unread() if wanted.words and not hits else 0
-    values = {"is_cut": len(hits) == MOST_FOUND, "unread": unread, "trash_days": TRASH_DAYS}
+    gaps = backend.archive.gaps() if wanted.words and all(hit.close for hit in hits) else ""
+    values = {"is_cut": len(hits) == MOST_FOUND, "gaps": gaps, "trash_days": TRASH_DAYS}
     is_asked = not (wanted.trash or wanted.category or wanted.month) and backend.facts.is_question(
         wanted.words
     )

@@ -9,6 +9,7 @@ from kairos.archive import Scope
 from kairos.archive.search import exact as search
 from kairos.errors import Refusal
 from tests.archive.samples import label
+from tests.daemon import kairos
 from tests.waiting import until
 
 TEXT = '訂單號 20261225001234\n合计 ¥128.50 用Ｃ＋＋写的 Get_User_By_Id 和增值税发\n票 say "NEAR" OR a*b 100%'
@@ -144,3 +145,24 @@ def test_the_spellings_of_a_date_find_each_other_and_no_other_date(desk):
     assert desk.found("2026-01-01") == []
     hit = next(each for each in desk.archive.search("3月15日"))
     assert [hit.snippet[slice(*mark)] for mark in hit.marks] == ["2026/3/15"]
+
+
+@pytest.mark.parametrize("number", ["2026年12月18日", "1,280,000.50", "13800138000"])
+def test_a_snippet_has_all_of_a_number_or_none_of_it(desk, number):
+    desk.open()
+    for gap in range(0, 40, 4):
+        desk.archive.memos.save(f"{number}{'甲' * gap}青禾{'乙' * gap}{number}", key=str(gap))
+    snippets = [hit.snippet for hit in desk.archive.search("青禾")]
+    assert {each.count(number) for each in snippets} == {0, 1, 2}
+    assert not any(map(str.isdigit, "".join(snippets).replace(number, "")))
+
+
+def test_a_search_that_finds_nothing_names_the_sheet_that_was_cut(assistant, home, monkeypatch):
+    monkeypatch.setattr("kairos.archive.contents.MAX_TEXT", 10_000)
+    sheet = "\n".join(["青禾,1", *["其他,2"] * 2500, "远山酒店,3"])
+    assistant.start(model=None).wechat.send_file(sheet.encode(), "流水.csv")
+    assistant.hears("只有前 1 万字能搜到")
+    gap = "#1 只读了一部分，其余的搜不到。"
+    assert gap in assistant.ask("/find 远山酒店") and gap in assistant.ask("/lookup 远山酒店多少钱")
+    assert gap in kairos(home, "search", "远山酒店").stderr
+    assert gap not in assistant.ask("/find 青禾")

@@ -181,3 +181,17 @@ def test_the_printout_draws_a_seal_that_was_a_signature_field(tmp_path):
     join(str(tmp_path / "out.pdf"), [str(tmp_path / "a.pdf"), str(tmp_path / "b.pdf")])
     with pypdfium2.PdfDocument(tmp_path / "out.pdf") as printout:
         assert printout[0].render(draw_annots=False).to_pil().convert("RGB").getpixel((50, 50)) == (255, 0, 0)
+
+
+def test_the_question_before_erasing_says_what_becomes_of_a_claim(month):
+    month.ask("/claim 2025年3月")
+    assert "报销单" not in month.ask("/erase 3")
+    assert "之后是 报销单1“2025年3月”：1 张，共 ¥30.00，还没交" in month.ask("/erase 1")
+    assert "报销单1“2025年3月”没有别的票据，会一起删掉。" in month.ask("/erase 1 2")
+
+
+def test_a_request_with_nothing_to_act_on_is_told_so_and_kept_only_if_it_may_be_a_note(kairos):
+    for words in ("交上去了", "把2号也加上", "交给财务了"):
+        assert kairos.ask(words) == "没有对得上的票据或报销单，什么都没动。"
+    assert not kairos.app.archive.browse()
+    assert kairos.ask("作业交上去了").startswith("已存档 #1【便签】《作业交上去了》\n只是存了下来")

@@ -1,5 +1,6 @@
 """The words round a match, as the item has them, with the match marked."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -12,6 +13,8 @@ from kairos.reading.content import Content, of_text
 
 _BEFORE, _AFTER = 15, 35
 _MATCHES_COMPARED = 10
+_NUMBER = re.compile(r"\d(?:[,.:/年月-]?\d)*[年月日号万亿%]?")
+_LONGEST_NUMBER = 32
 
 
 @dataclass(frozen=True)
@@ -47,7 +50,7 @@ def _hit_in(item: Item, content: Content, terms: Sequence[Term]) -> Hit:
         if (start := _best_match(field, terms)) is not None:
             snippet = _snippet(field, start, terms)
             return Hit(item, snippet, _marks(snippet, terms))
-    return Hit(item, (item.summary or " ".join(text[:200].split()))[: _BEFORE + _AFTER], ())
+    return Hit(item, _cut(item.summary or " ".join(text[:200].split()), 0, _BEFORE + _AFTER), ())
 
 
 def _hit_on_page(item: Item, content: Content, terms: Sequence[Term]) -> Hit | None:
@@ -68,7 +71,14 @@ def _hit_on_page(item: Item, content: Content, terms: Sequence[Term]) -> Hit | N
 
 
 def _snippet(text: str, start: int, terms: Sequence[Term]) -> str:
-    begin, end = max(0, start - _BEFORE), start + _AFTER + max(len(term.text) for term in terms)
+    return _cut(text, max(0, start - _BEFORE), start + _AFTER + max(len(term.text) for term in terms))
+
+
+def _cut(text: str, begin: int, end: int) -> str:
+    """It takes in all of a number or a date, since half of one would be a wrong one."""
+    for number in _NUMBER.finditer(text, max(0, begin - _LONGEST_NUMBER), end + _LONGEST_NUMBER):
+        if number.start() < end and begin < number.end():
+            begin, end = min(begin, number.start()), max(end, number.end())
     return f"{'…' if begin else ''}{' '.join(text[begin:end].split())}{'…' if end < len(text) else ''}"
 
 
