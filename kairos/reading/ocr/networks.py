@@ -28,7 +28,7 @@ _LINE_HEIGHT = 48
 
 class Finder:
     def __init__(self) -> None:
-        self._session = _session(_model("det"), CORES)
+        self._session = _session(_prepared("det"), CORES)
 
     def find(self, image: Image.Image) -> list[Quad]:
         pixels = np.asarray(image)
@@ -46,7 +46,7 @@ class Speller:
     """Safe to share between threads. Each line gets one core, since it is too small to share out."""
 
     def __init__(self) -> None:
-        self._session = _session(_quantised(), 1)
+        self._session = _session(_prepared("rec"), 1)
         listed = self._session.get_modelmeta().custom_metadata_map["character"]
         self._characters = ["", *listed.splitlines(), " "]
 
@@ -73,9 +73,9 @@ def _model(step: str) -> Path:
     return Path(package.origin).with_name("models") / f"PP-OCRv6_{step}_small.onnx"
 
 
-def _quantised() -> bytes:
+def _prepared(step: str) -> bytes:
     """Stored if there is a folder for it: importing `onnx` to make it takes longer than a screenshot."""
-    original, folder = _model("rec"), os.environ.get(CACHE_VARIABLE)
+    original, folder = _model(step), os.environ.get(CACHE_VARIABLE)
     made_from = Path(__file__).with_name("quantising.py").read_bytes() + b"%d" % original.stat().st_size
     prefix = f"{original.stem}-{zlib.crc32(made_from):08x}"
     for stored in Path(folder).glob(f"{original.stem}-*.onnx") if folder else ():
@@ -83,16 +83,16 @@ def _quantised() -> bytes:
             if stored.stem == f"{prefix}-{zlib.crc32(model := stored.read_bytes()):08x}":
                 return model
             stored.unlink()
-    from kairos.reading.ocr.quantising import quantise
+    from kairos.reading.ocr import quantising
 
-    model = quantise(original)
+    model = quantising.quantise(original) if step == "rec" else quantising.without_denormals(original)
     if folder:
         with suppress(OSError):  # A full disk costs only time.
             write_atomically(Path(folder, f"{prefix}-{zlib.crc32(model):08x}.onnx"), model)
     return model
 
 
-def _session(model: Path | bytes, threads: int) -> Any:
+def _session(model: bytes, threads: int) -> Any:
     import onnxruntime
 
     options = onnxruntime.SessionOptions()

@@ -1,13 +1,15 @@
-"""Makes the network that reads lines nearly twice as fast, by doing its large products in 8-bit numbers.
+"""Makes each network about twice as fast, by rounding its weights.
 
-Nearly all of its work is in blocks of two 1×1 convolutions round a GELU, and in the last layer, which scores
-every character. The runtime's own quantised convolution is slow, so those become matrix products.
+The reader does its large products in 8-bit numbers. Nearly all of its work is in blocks of two 1×1
+convolutions round a GELU, and in the last layer, which scores every character. The runtime's own quantised
+convolution is slow, so those become matrix products. In 8 bits the finder would lose words.
 """
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import onnx
 from numpy.typing import NDArray
 from onnx import NodeProto, helper, numpy_helper
@@ -16,6 +18,19 @@ from kairos.reading.rounding import LARGEST_WEIGHT, RUNTIME_OPERATORS, quantised
 
 _BLOCK = ["Conv", "Add", "Div", "Erf", "Add", "Mul", "Mul", "Conv", "Add"]
 _LAST_LAYER = ["MatMul", "Add", "Softmax"]
+_NEGLIGIBLE = 1e-15
+
+
+def without_denormals(path: Path) -> bytes:
+    """Training left many weights all but zero, and an Intel processor multiplies those 100 times slower.
+
+    The runtime's own switch for this would hold only on the thread that builds the session.
+    """
+    model = onnx.load(path)
+    for tensor in model.graph.initializer:
+        if (values := numpy_helper.to_array(tensor)).dtype == np.float32:
+            tensor.CopyFrom(numpy_helper.from_array(values * (abs(values) > _NEGLIGIBLE), tensor.name))
+    return bytes(model.SerializeToString())
 
 
 def quantise(path: Path) -> bytes:
