@@ -1,3 +1,4 @@
+from contextlib import closing
 from datetime import date, datetime
 from zoneinfo import ZoneInfo
 
@@ -11,6 +12,7 @@ from kairos.errors import Refusal
 from tests.archive.samples import label
 from tests.daemon import kairos
 from tests.waiting import until
+from tests.web.conftest import Site
 
 TEXT = '訂單號 20261225001234\n合计 ¥128.50 用Ｃ＋＋写的 Get_User_By_Id 和增值税发\n票 say "NEAR" OR a*b 100%'
 
@@ -160,9 +162,11 @@ def test_a_snippet_has_all_of_a_number_or_none_of_it(desk, number):
 def test_a_search_that_finds_nothing_names_the_sheet_that_was_cut(assistant, home, monkeypatch):
     monkeypatch.setattr("kairos.archive.contents.MAX_TEXT", 10_000)
     sheet = "\n".join(["青禾,1", *["其他,2"] * 2500, "远山酒店,3"])
-    assistant.start(model=None).wechat.send_file(sheet.encode(), "流水.csv")
+    assistant.start(model=None, web={"port": 0}).wechat.send_file(sheet.encode(), "流水.csv")
     assistant.hears("只有前 1 万字能搜到")
     gap = "#1 只读了一部分，其余的搜不到。"
     assert gap in assistant.ask("/find 远山酒店") and gap in assistant.ask("/lookup 远山酒店多少钱")
     assert gap in kairos(home, "search", "远山酒店").stderr
+    with closing(Site(assistant).client) as page:
+        assert gap in page.get("/archive/cards", params={"q": "远山酒店"}).json()["notes"]
     assert gap not in assistant.ask("/find 青禾")
