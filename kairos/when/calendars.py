@@ -23,8 +23,7 @@ class Month(NamedTuple):
 @cache
 def load() -> None:
     """Import the libraries behind every schedule. Call it before a transaction, which would wait for them."""
-    for name in ("lunar_python", "apscheduler.triggers.cron", "apscheduler.triggers.interval"):
-        import_module(name)
+    import_module("lunar_python")
     _arrangements(date.today().year)
 
 
