@@ -138,10 +138,6 @@ class Archive:
     def filed_between(self, start: float, end: float) -> list[Item]:
         return [self.secrecy.checked(each) for each in self.browsing.filed_between(start, end)]
 
-    def changed_after(self, marker: int, limit: int) -> dict[int, int]:
-        """The next few, earliest first, each with the marker of its change."""
-        return self.catalog.changed_after(marker, limit)
-
     # Counting
 
     def categories(self) -> dict[str, int]:

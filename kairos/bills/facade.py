@@ -52,7 +52,7 @@ class Bills:
         self._originals = originals = archive.originals
         self._child = Reader(low_priority=False)  # Its own, so that a pack never waits behind OCR.
         self.ledger = Ledger(db, originals, settings.zone, archive.secrecy.hide_details)
-        self.scanner = Scanner(db, self.ledger, archive, self._child, models, self._tell)
+        self.scanner = Scanner(db, self.ledger, archive, self._child, *models, self._tell)
         self.corrections = Corrections(db, self.ledger, originals, owner.journal, settings.zone)
         self.claims = Claims(
             db, self.ledger, archive, self.scanner, self.corrections, owner.journal, settings.zone

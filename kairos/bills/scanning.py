@@ -3,7 +3,7 @@
 import hashlib
 import threading
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from loguru import logger
 from sqlalchemy import true
@@ -33,24 +33,19 @@ _FIRST_PAGES = 30
 _WORTH_OPENING = "发票|客票|行程|回单|回执|收据|合计|invoice|receipt"
 
 
+@dataclass
 class Scanner:
-    def __init__(
-        self,
-        db: Database,
-        ledger: Ledger,
-        archive: Archive,
-        child: Reader,
-        models: tuple[Model | None, Model | None],
-        tell: Callable[[list[Bill]], None],
-    ) -> None:
-        """`models` are the text and the vision model. `tell` gets bills whose receipt said less."""
-        self._db = db
-        self._ledger = ledger
-        self._archive = archive
-        self._originals = archive.originals
-        self._child = child
-        self._text_model, self._vision_model = models
-        self._tell = tell
+    _db: Database
+    _ledger: Ledger
+    _archive: Archive
+    _child: Reader
+    _text_model: Model | None
+    _vision_model: Model | None
+    _tell: Callable[[list[Bill]], None]
+    """Gets the bills whose receipt said less."""
+
+    def __post_init__(self) -> None:
+        self._originals = self._archive.originals
         self._lock = threading.Lock()
         self._has_started = False
         # The stored marker moves only once these are done, so a crash loses none of them.

@@ -93,7 +93,7 @@ class Scanner:
     def step(self) -> float | None:
         """Earlier items, imported ones and memos that were changed, oldest first. They offer nothing."""
         marker = f"facts.marker:{reader()}"  # A new reader starts from the first item.
-        changed = self._archive.changed_after(self._db.get(marker, 0), _BATCH)
+        changed = self._archive.catalog.changed_after(self._db.get(marker, 0), _BATCH)
         for item in self._archive.originals.kept(list(changed)):
             if item.filed_at and not self._store.is_current(item):
                 self._take(item, self._store.reading(item), None)

@@ -23,6 +23,7 @@ from sqlalchemy import (
     Text,
     insert,
     select,
+    type_coerce,
     update,
 )
 
@@ -143,8 +144,9 @@ class Journal:
 
     def holds(self, kind: str, data: Any) -> bool:
         """Whether this very change was recorded, which a replay asks before recording it."""
+        same = select(journal.c.id).where(journal.c.kind == kind, journal.c.data == type_coerce(data, JSON))
         with self._db.read() as connection:
-            return data in connection.scalars(select(journal.c.data).where(journal.c.kind == kind)).all()
+            return connection.scalar(same) is not None
 
     def latest(self, request: str | None = None) -> int | None:
         """The newest entry that stands, of all or of one request."""

@@ -231,20 +231,10 @@ class Outbox:
             connection.execute(_MARK, {"ids": list(ids), "pushed": True})
 
     def _message(self, row: Row[Any]) -> OutboundMessage:
-        return OutboundMessage(
-            id=row.id,
-            route=Route(row.route),
-            kind=Kind(row.kind),
-            text=row.text,
-            file=self._home / row.file if row.file else None,
-            about=tuple(row.about),
-            question=row.question,
-            state=State(row.state),
-            position=row.position,
-            pushed=row.pushed,
-            created_at=row.created_at,
-            key=row.key,
-        )
+        stored = row._asdict()
+        stored |= {"route": Route(row.route), "kind": Kind(row.kind), "state": State(row.state)}
+        stored |= {"file": self._home / row.file if row.file else None, "about": tuple(row.about)}
+        return OutboundMessage(**stored)
 
 
 def _released(route: Route) -> State:

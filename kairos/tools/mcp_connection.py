@@ -5,6 +5,7 @@ import os
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from dataclasses import dataclass
 from typing import Any
 
 import anyio
@@ -25,20 +26,16 @@ class ServerDown(Exception):
     """The call was not sent."""
 
 
+@dataclass
 class Connection:
-    """Lives in one event loop. `on_tools` gets each listing, and `on_failure` each start that failed."""
+    """Lives in one event loop. `_on_tools` gets each listing, and `_on_failure` each start that failed."""
 
-    def __init__(
-        self,
-        server: McpServer,
-        timeout: float,
-        on_tools: Callable[[list[Offered]], None],
-        on_failure: Callable[[Exception], None],
-    ) -> None:
-        self._server = server
-        self._timeout = timeout
-        self._on_tools = on_tools
-        self._on_failure = on_failure
+    _server: McpServer
+    _timeout: float
+    _on_tools: Callable[[list[Offered]], None]
+    _on_failure: Callable[[Exception], None]
+
+    def __post_init__(self) -> None:
         self._client: Client | None = None
         self._wanted = asyncio.Event()
         self._start_ended = asyncio.Event()

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from loguru import logger
@@ -55,35 +56,30 @@ class _Outage:
         return self.since + OUTAGE_TIMEOUT - time.time()
 
 
+@dataclass
 class Filing:
-    def __init__(
-        self,
-        db: Database,
-        catalog: Catalog,
-        contents: Contents,
-        classifiers: Classifiers,
-        receipts: Receipts,
-        dependencies: Dependencies,
-    ) -> None:
-        self._db = db
-        self._catalog = catalog
-        self._contents = contents
-        self._classifiers = classifiers
-        self._receipts = receipts
-        self._dependencies = dependencies
+    _db: Database
+    _catalog: Catalog
+    _contents: Contents
+    _classifiers: Classifiers
+    _receipts: Receipts
+    _dependencies: Dependencies
+
+    def __post_init__(self) -> None:
         self.subscribers: list[Callable[[Item], object]] = []
         self._outage: _Outage | None = None
         self._look_again_at = 0.0
         # Written so that SQLite starts from the few that wait, not from the many that are filed.
         filed = ~(items.c.filed_at + 0).is_(None) & KEPT
-        self.file_next = WorkQueue(db, catalog, UNFILED & FROM_CHAT, self._file).step
-        self.import_next = WorkQueue(db, catalog, UNFILED & ~FROM_CHAT, self._file).step
-        self._ahead = WorkQueue(db, catalog, UNREAD & UNFILED & FROM_CHAT, self._read)
-        self._unread = WorkQueue(db, catalog, UNREAD & filed, self._read, first=FROM_CHAT)
-        self._failed_reads = WorkQueue(db, catalog, READ_FAILED & filed, self._read_again_when_due)
+        queue = partial(WorkQueue, self._db, self._catalog)
+        self.file_next = queue(UNFILED & FROM_CHAT, self._file).step
+        self.import_next = queue(UNFILED & ~FROM_CHAT, self._file).step
+        self._ahead = queue(UNREAD & UNFILED & FROM_CHAT, self._read)
+        self._unread = queue(UNREAD & filed, self._read, first=FROM_CHAT)
+        self._failed_reads = queue(READ_FAILED & filed, self._read_again_when_due)
         whole = items.c.altered.is_(None) & ~UNREAD & ~READ_FAILED
-        self._outdated = WorkQueue(db, catalog, OUTDATED & filed & whole, self._read_outdated)
-        self._second_looks = WorkQueue(db, catalog, SECOND_LOOK & filed, self._look_again)
+        self._outdated = queue(OUTDATED & filed & whole, self._read_outdated)
+        self._second_looks = queue(SECOND_LOOK & filed, self._look_again)
 
     def read_next(self) -> float | None:
         """What the chat waits for is read ahead of its filing. What has failed before comes last."""

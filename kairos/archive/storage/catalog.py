@@ -92,6 +92,7 @@ class Catalog:
         return int(self._db.get(_VERSION, 0))
 
     def changed_after(self, version: int, limit: int) -> dict[int, int]:
+        """The next few items, earliest first, each with the version of its change."""
         later = select(items.c.id, items.c.version).where(items.c.version > version).order_by(items.c.version)
         with self._db.read() as connection:
             return dict(connection.execute(later.limit(limit)).all())
