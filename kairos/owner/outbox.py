@@ -15,7 +15,6 @@ from sqlalchemy import (
     Column,
     Float,
     Integer,
-    Row,
     Table,
     Text,
     bindparam,
@@ -230,11 +229,11 @@ class Outbox:
         with self._db.write() as connection:
             connection.execute(_MARK, {"ids": list(ids), "pushed": True})
 
-    def _message(self, row: Row[Any]) -> OutboundMessage:
-        stored = row._asdict()
-        stored |= {"route": Route(row.route), "kind": Kind(row.kind), "state": State(row.state)}
-        stored |= {"file": self._home / row.file if row.file else None, "about": tuple(row.about)}
-        return OutboundMessage(**stored)
+    def _message(self, row: Sequence[Any]) -> OutboundMessage:
+        """By position, which is several times as fast: delivery reads all that wait before each send."""
+        number, key, route, kind, text, file, about, question, state, position, pushed, created_at = row
+        content = Route(route), Kind(kind), text, self._home / file if file else None, tuple(about), question
+        return OutboundMessage(number, *content, State(state), position, pushed, created_at, key)
 
 
 def _released(route: Route) -> State:
