@@ -12,7 +12,7 @@ import sys
 import time
 
 LIBRARIES = """
-    alembic.command filelock holidays.countries.china httpx2 jinja2 loguru
+    alembic.command apscheduler.triggers.cron filelock holidays.countries.china httpx2 jinja2 loguru
     lunar_python numpy openai openai.resources.chat PIL.Image pydantic_settings sqlalchemy.dialects.sqlite
     starlette.applications tomlkit typer uvicorn
 """

@@ -151,7 +151,8 @@ def _step(values: Sequence[int]) -> int:
 
 
 def _cron_clocks(fields: cron.CronFields) -> str:
-    if len(clocks := fields.clocks) <= _MOST_CLOCKS or _step(clocks):
+    clocks = [hour * HOUR + minute * 60 for hour in fields.hours for minute in fields.minutes]
+    if len(clocks) <= _MOST_CLOCKS or _step(clocks):
         return _clocks(clocks)
     hours = "每小时" if len(fields.hours) == 24 else f"{_runs(fields.hours)}点"
     return f"{hours}的{_runs(fields.minutes)}分"

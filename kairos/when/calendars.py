@@ -23,7 +23,8 @@ class Month(NamedTuple):
 @cache
 def load() -> None:
     """Import the libraries behind every schedule. Call it before a transaction, which would wait for them."""
-    import_module("lunar_python")
+    for name in ("lunar_python", "apscheduler.triggers.cron", "apscheduler.triggers.interval"):
+        import_module(name)
     _arrangements(date.today().year)
 
 

@@ -1,10 +1,9 @@
 """What the five fields of a cron expression stand for."""
 
 import re
-from datetime import date, timedelta
 from typing import NamedTuple
 
-_WEEKDAY_NAMES = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
+WEEKDAY_NAMES = ("sun", "mon", "tue", "wed", "thu", "fri", "sat")
 _MONTH_NAMES = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 LAST_DAY = -1
 
@@ -19,16 +18,6 @@ class CronFields(NamedTuple):
     either: bool
     """Cron takes a day that matches `days` or `weekdays` when both are set, and else one that fits both."""
 
-    @property
-    def clocks(self) -> list[int]:
-        """Seconds after the day's start, ascending."""
-        return [hour * 3600 + minute * 60 for hour in self.hours for minute in self.minutes]
-
-    def holds(self, day: date) -> bool:
-        is_date = day.day in self.days or (self.days == [LAST_DAY] and (day + timedelta(1)).day == 1)
-        fits = is_date, day.isoweekday() % 7 in self.weekdays
-        return day.month in self.months and (any(fits) if self.either else all(fits))
-
 
 def expand(expression: str) -> CronFields:
     """Raises ValueError for a malformed expression."""
@@ -38,7 +27,7 @@ def expand(expression: str) -> CronFields:
         hours=_values(hour, 0, 23),
         days=[LAST_DAY] if day == "l" else _values(day, 1, 31),
         months=_values(_numbered(month, _MONTH_NAMES, 1), 1, 12),
-        weekdays=_values(_numbered(weekday, _WEEKDAY_NAMES, 0), 0, 7, size=7),
+        weekdays=_values(_numbered(weekday, WEEKDAY_NAMES, 0), 0, 7, size=7),
         either="*" not in (day[0], weekday[0]),
     )
 

@@ -1,10 +1,10 @@
 """Repeating schedules. Each gives its first occurrence after a timestamp, or None if it has no more."""
 
-from bisect import bisect
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta, tzinfo
-from math import ceil, inf
-from typing import Literal
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
+from functools import lru_cache
+from math import inf
+from typing import Any, Literal
 
 from kairos.when import cron
 from kairos.when.clocks import DAY, HOUR
@@ -14,7 +14,6 @@ Unit = Literal["day", "week", "month", "year"]
 FURTHEST_REPEAT = 10 * 366 * DAY
 _MOST_SKIPPED = 400
 _YEAR = timedelta(366)
-_RAREST_CRON_DAYS = 40 * 366  # 29 February on one weekday
 
 
 def instant(day: date, seconds: int, zone: tzinfo | None) -> float:
@@ -61,7 +60,10 @@ class Interval:
     kind: Literal["interval"] = "interval"
 
     def after(self, moment: float, zone: tzinfo | None) -> float | None:
-        return self.start + self.seconds * max(0, ceil((int(moment) + 1 - self.start) / self.seconds))
+        from apscheduler.triggers.interval import IntervalTrigger
+
+        start = datetime.fromtimestamp(self.start, UTC)
+        return _next(IntervalTrigger(seconds=self.seconds, start_date=start, timezone=UTC), moment)
 
 
 @dataclass(frozen=True)
@@ -71,13 +73,13 @@ class Cron:
 
     def after(self, moment: float, zone: tzinfo | None) -> float | None:
         """Raises ValueError for a malformed expression."""
-        fields, now = cron.expand(self.expression), datetime.fromtimestamp(moment, zone)
-        clocks = fields.clocks
-        for day in filter(fields.holds, (now.date() + timedelta(each) for each in range(_RAREST_CRON_DAYS))):
-            # By wall time, so that daylight saving repeats and skips none.
-            for clock in clocks[bisect(clocks, clock_of(now)) :] if day == now.date() else clocks:
-                if (found := instant(day, clock, zone)) > moment:
-                    return found
+        # The triggers step through wall time, posing as UTC, so that daylight saving repeats and skips none.
+        triggers = _triggers(self.expression)
+        wall = datetime.fromtimestamp(moment, zone).replace(tzinfo=UTC).timestamp()
+        while ahead := [each for trigger in triggers if (each := _next(trigger, wall))]:
+            wall = min(ahead)
+            if (found := datetime.fromtimestamp(wall, UTC).replace(tzinfo=zone).timestamp()) > moment:
+                return found
         return None
 
 
@@ -131,3 +133,36 @@ def rule_of(repeat: Repeat | None) -> Rule | None:
 def clock_of(moment: datetime) -> int:
     """Seconds after the day's start."""
     return moment.hour * HOUR + moment.minute * 60 + moment.second
+
+
+@lru_cache(maxsize=64)
+def _triggers(expression: str) -> list[Any]:
+    from apscheduler.triggers.cron import CronTrigger
+
+    fields = cron.expand(expression)
+    day = "last" if fields.days == [cron.LAST_DAY] else _listed(fields.days)
+    # Cron's 0 is Sunday, while APScheduler's is Monday. Names mean the same to both.
+    weekday = ",".join(cron.WEEKDAY_NAMES[each] for each in fields.weekdays)
+    # APScheduler wants both fields to match.
+    days = [(day, "*"), ("*", weekday)] if fields.either else [(day, weekday)]
+    return [
+        CronTrigger(
+            minute=_listed(fields.minutes),
+            hour=_listed(fields.hours),
+            day=day,
+            month=_listed(fields.months),
+            day_of_week=weekday,
+            timezone=UTC,
+            end_date="2200-01-01",
+        )
+        for day, weekday in days
+    ]
+
+
+def _next(trigger: Any, moment: float) -> float | None:
+    found = trigger.get_next_fire_time(None, datetime.fromtimestamp(int(moment) + 1, UTC))
+    return float(found.timestamp()) if found else None
+
+
+def _listed(values: list[int]) -> str:
+    return ",".join(map(str, values))
