@@ -33,7 +33,7 @@ from kairos.when.days import add_months
 
 PARCEL_WAITS = 10 * DAY
 """After this, a parcel has been fetched or sent back, whether or not the owner has said so."""
-_OFFER = "events"
+OFFER = "events"
 _LAST_DAYS = ("截止", "到期")
 _LEADS = (7 * DAY, DAY, 3 * HOUR, 2 * HOUR, HOUR, 600, 0)
 """From an event's own lead on, the first of these that is still ahead."""
@@ -92,9 +92,9 @@ class Events:
         self._wording = wording
         self._archive = archive
         rows.keep(events)
-        owner.questions.on_yes(_OFFER, self._accept)
-        owner.questions.only_while(_OFFER, self._worth_asking)
-        owner.questions.on_no(_OFFER, lambda _: "好，不提醒，只留在日程里。")
+        owner.questions.on_yes(OFFER, self._accept)
+        owner.questions.only_while(OFFER, self._worth_asking)
+        owner.questions.on_no(OFFER, lambda _: "好，不提醒，只留在日程里。")
 
     # Finding
 
@@ -135,12 +135,12 @@ class Events:
     def offered(self) -> tuple[int, list[Event]]:
         """The newest question that waits for its answer, and its events."""
         for question in reversed(self._owner.questions.pending()):
-            if question.kind == _OFFER:
+            if question.kind == OFFER:
                 return question.id, self._asked_about(question)
         return 0, []
 
     def is_offered(self, event: Event) -> bool:
-        waiting = (each for each in self._owner.questions.pending() if each.kind == _OFFER)
+        waiting = (each for each in self._owner.questions.pending() if each.kind == OFFER)
         return any({event.identity, event.id} & {*each.action} for each in waiting)
 
     def successors(self, known: Sequence[Event]) -> list[Event]:
@@ -270,7 +270,7 @@ class Events:
             lines[0] += f"。要{f'提前 {lead // size} {unit}' if lead else '到时'}提醒你吗？"
         lifetime = min(max(each.until for each in offered) - time.time(), 7 * DAY)
         number = self._owner.questions.open(
-            _OFFER, "\n".join(lines), list(leads), route=route, lifetime=lifetime
+            OFFER, "\n".join(lines), list(leads), route=route, lifetime=lifetime
         )
         self._owner.log.note(
             f"#{offered[0].item} 里有日程（{'、'.join(map(self.when, offered))}），已问主人要不要提醒"

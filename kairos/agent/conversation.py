@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from kairos.agenda.events import OFFER
 from kairos.agent.cancellation import Cancellation
 from kairos.agent.chat_turn import ChatTurn
 from kairos.agent.compaction import Compaction
@@ -34,7 +35,7 @@ from kairos.workers import Worker
 MOST_QUESTIONS_TOLD = 3
 _SHORT_ANSWER = 24
 _LAST_QUESTION = "agent.last_question"
-_KNOWN_TO_THE_MODEL = (*CHOICES, "reminder")
+_KNOWN_TO_THE_MODEL = (*CHOICES, OFFER)
 """A turn's own questions, and the offer of a reminder, which the agenda notes without its outside text."""
 
 

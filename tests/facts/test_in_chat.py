@@ -450,3 +450,11 @@ def test_an_xml_invoice_answers_with_its_total(chat):
     chat.hears("已存档")
     chat.ask("/title 1 聚餐发票")
     assert "106.00" in chat.ask("/lookup 聚餐花了多少")
+
+
+def test_the_model_is_not_told_of_an_offer_again_as_outside_text(clock, assistant):
+    assert "要提前" in save(assistant.start(), TRAIN)
+    assistant.ask("今天心情不错")
+    told = assistant.requests("chat")[-1].text
+    assert "已问主人要不要提醒" in told
+    assert "系统问过主人" not in told
