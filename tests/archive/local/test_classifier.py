@@ -49,6 +49,11 @@ def test_words_tell_the_category(words, kind):
     assert category(text(words)) == kind
 
 
+def test_a_poster_with_a_few_large_words_is_no_sticker():
+    poster = Image.new("RGB", (3000, 3000), "white")
+    assert category(pictured(poster, [Phrase("开业啦", 400, 2400, 2600, 2900)])) != "表情包"
+
+
 def test_looks_tell_a_photo_from_a_sticker():
     assert category(pictured(photo())) == "照片"
     assert category(pictured(photo((240, 240)), animated=True)) == "表情包"

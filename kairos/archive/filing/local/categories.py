@@ -62,7 +62,10 @@ def _by_looks(text: str, signals: Mapping[str, Any]) -> dict[str, float]:
     numeric = _ramp(sum(map(str.isdigit, characters)) / max(1, len(characters)), 0.12, 0.4)
     several_rows = rises("rows", 2, 7)
     terminal = rises("dark", 0.4, 0.7) * (1 - grainy) * wordy
-    sticker = square * (0.4 + 0.8 * small + 0.9 * captioned) + 1.5 * signals.get("animated", False)
+    poster = _ramp(max(width, height), 2000, 3000)
+    sticker = square * (0.4 + 0.8 * small + 0.9 * captioned) * (1 - poster) + 1.5 * signals.get(
+        "animated", False
+    )
     return {
         CODE: 0.3 * terminal,
         ERROR: 0.3 * terminal,
