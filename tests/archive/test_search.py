@@ -149,6 +149,16 @@ def test_the_spellings_of_a_date_find_each_other_and_no_other_date(desk):
     assert [hit.snippet[slice(*mark)] for mark in hit.marks] == ["2026/3/15"]
 
 
+def test_a_date_in_chinese_numerals_and_in_figures_find_each_other(desk):
+    desk.open()
+    same = ["二〇二七年一月二十日", "二零二七年一月二十号", "2027年一月二十日", "一月二十日", "2027-01-20"]
+    for text in [*same, "二〇二六年一月二十日", "二〇二七年十一月二十日", "二〇二七年一月二十一日"]:
+        desk.filed(f"落款 {text}")
+    for query in ["2027/1/20", "二〇二七年一月二十日"]:
+        assert sorted(desk.found(query)) == [1, 2, 3, 4, 5], query
+    assert sorted(desk.found("1月20日")) == [1, 2, 3, 4, 5, 6]
+
+
 @pytest.mark.parametrize("number", ["2026年12月18日", "1,280,000.50", "13800138000"])
 def test_a_snippet_has_all_of_a_number_or_none_of_it(desk, number):
     desk.open()
