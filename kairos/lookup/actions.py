@@ -87,7 +87,7 @@ def _city_and_days(text: str, now: datetime) -> tuple[str, list[date]]:
     today = now.date()
     if found := _WEEKEND.search(text) or _WEEK.search(text):
         monday = monday_of(today) + timedelta(7 if found["next"] else 0)
-        week = [monday + timedelta(each) for each in range(5 if found.re is _WEEKEND else 0, 7)]
+        week = [monday + timedelta(each) for each in range(5 if found[0].endswith("末") else 0, 7)]
         return text.replace(found[0], ""), [day for day in week if day >= today]
     if found := _SPAN.search(text):
         named = number(found["count"]) if found["count"] not in (None, "几") else 0
