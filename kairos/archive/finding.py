@@ -78,6 +78,10 @@ def find(
     hits = (
         archive.similar.find(like) if like else archive.search(query, scope, limit=limit, loose=not unknown)
     )
+    if (day := scope.since) and day == scope.until and not (saved or like) and all(e.close for e in hits):
+        # 3月15日的纪要 may have been sent on any day.
+        written = archive.search(f"{query} {day}".strip(), Scope(category), limit=limit, loose=False)
+        hits = [each for each in written if not each.close] or hits
     warnings = [f"⚠ {each}" for each in archive.troubles()]
     if not hits:
         return "\n".join([_nothing_found(archive, call, unknown), *warnings])

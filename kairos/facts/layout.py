@@ -1,16 +1,20 @@
 """An item's text with its layout put into words: each value behind its label, and wrapped lines joined."""
 
+import csv
 import re
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
 from kairos.facts.cues import compiled, cue
 from kairos.reading.content import Content
 from kairos.text.folding import fold
+from kairos.text.patterns import regex
 
 PAGE_BREAK = "\n\f\n"
+_COLUMN_END = regex(r" \| |(?<=\S)\t|\t(?=.*\S\t)")
 _SHORTEST_WRAPPED = 13
 _INDENT = 3.5
 """In characters."""
@@ -27,10 +31,12 @@ class Cell(NamedTuple):
         return (self.right - self.left) / (sum(0.55 if each.isascii() else 1 for each in self.text) or 1)
 
 
-def laid_out(content: Content, *, is_typed: bool) -> str:
+def laid_out(content: Content, *, is_typed: bool, is_csv: bool = False) -> str:
     """A text that `is_typed` has no lines that were wrapped, and no status bar."""
     pages = content.page_texts() or [content.text]
     rows = [page.replace("\f", " ").strip("\n").split("\n") for page in pages]
+    if is_csv:
+        rows = [[_with_tabs(line) for line in lines] for lines in rows]
     boxes = content.signals.get("cells", ())
     laid = []
     for lines in rows:
@@ -43,9 +49,8 @@ def laid_out(content: Content, *, is_typed: bool) -> str:
         if not is_typed:
             own = [*cells[:3], *takewhile(lambda row: not cue("upsell").match(_line(row)), cells[3:])]
             cells = _unwrapped(own, is_placed=is_placed)
-        laid.append(
-            "\n".join(_labelled(cells, is_placed=is_placed or " | " in "".join(lines), is_typed=is_typed))
-        )
+        has_columns = is_placed or any(map(_COLUMN_END.search, lines))
+        laid.append("\n".join(_labelled(cells, is_placed=has_columns, is_typed=is_typed)))
     return PAGE_BREAK.join(laid)
 
 
@@ -54,13 +59,17 @@ def page_at(text: str, position: int) -> int:
     return text.count("\f", 0, position) + 1 if "\f" in text else 0
 
 
+def _with_tabs(line: str) -> str:
+    return "\t".join(next(csv.reader([line[: csv.field_size_limit()]]), ()))
+
+
 def _cells(line: str, boxes: Sequence[Sequence[int]]) -> list[Cell]:
     """Each box is a phrase's length and its edges. Without any, a cell's place is its number in the row."""
     cells, start = [], 0
     for length, left, right in boxes:
         cells.append(Cell(line[start : start + length], left, right))
         start += length + 1
-    words = line.split(" | ") if " | " in line else cue("cell").findall(line)
+    words = _COLUMN_END.split(line) if _COLUMN_END.search(line) else cue("cell").findall(line)
     return cells or [Cell(text, at, at + 1) for at, text in enumerate(words) if text]
 
 
@@ -101,6 +110,7 @@ def _labelled(rows: list[list[Cell]], *, is_placed: bool, is_typed: bool) -> lis
     return lines
 
 
+@lru_cache(1024)
 def _is_label(text: str) -> bool:
     return bool(compiled("<label>").fullmatch(fold(_named(text)[0])))
 
@@ -126,9 +136,12 @@ def _names_columns(row: list[Cell], values: list[Cell]) -> bool:
 
 
 def _nearest(cell: Cell, heading: list[Cell]) -> str:
+    if cell.left < len(heading) and (above := heading[int(cell.left)])[1:] == cell[1:]:
+        return above.text  # In a sheet, without comparing it with every column.
     return max(heading, key=lambda each: min(each.right, cell.right) - max(each.left, cell.left)).text
 
 
+@lru_cache(1024)
 def _named(label: str) -> tuple[str, str]:
     """Its name with no translation, and its unit."""
     parts = cue("annotated").fullmatch(label := label.rstrip(":："))

@@ -61,7 +61,8 @@ class Store:
         contents, made = self._archive.originals.contents(numbers), self._rows(numbers, ~_WAS_READ)
         for item in items:
             is_typed = not (item.file_kind.is_picture or item.suffix in (".pdf", ".ofd"))
-            text = laid_out(contents[item.id], is_typed=is_typed) if item.id in contents else ""
+            content = contents.get(item.id)
+            text = laid_out(content, is_typed=is_typed, is_csv=item.suffix == ".csv") if content else ""
             for head, wrong, right, tail in made[item.id].get(_CORRECTIONS, ()):
                 text = text.replace(head + wrong + tail, head + right + tail, 1)
             texts[item.id] = text

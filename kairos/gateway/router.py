@@ -12,6 +12,7 @@ from itertools import takewhile
 from loguru import logger
 
 from kairos import plain
+from kairos.agenda.events import OFFER
 from kairos.agent import Conversation
 from kairos.agent.approvals import YES_TO_ALL
 from kairos.agent.model_errors import SETTINGS_PENDING
@@ -246,10 +247,11 @@ class Router:
     def _take_answer(self, said: Said) -> bool:
         """A bare yes or no answers only the question in view. With none in view, it must approve nothing."""
         inbound = said.inbound
-        if (yes := yes_no.yes_or_no(inbound.text)) is None:
-            return False
         number = said.quote.question if inbound.quoted_id or inbound.quoted_text else inbound.question
         question = self.owner.questions.get(number) if number and inbound.kind == "text" else None
+        takes_offer = question and question.kind == OFFER and yes_no.asks_for_reminding(inbound.text)
+        if (yes := takes_offer or yes_no.yes_or_no(inbound.text)) is None:
+            return False
         if question and question.answered_by in (None, inbound.key):
             feedback = YES_TO_ALL if yes_no.is_yes_to_all(inbound.text) else ""
             self._run(said, [(undo.agree if yes else undo.decline)(number=question.id, feedback=feedback)])

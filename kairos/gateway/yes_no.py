@@ -13,7 +13,8 @@ _TO_ALL = f"{_FROM_NOW}我?(?:全部?都?|都|一律)(?:同意|批准|可以|允
 _GO_AHEAD = f"{_FROM_NOW}你?[都就]?直接(?:写|做|改|弄|干|来|执行)(?:就[行好])?[了吧]?"
 _STOP_ASKING = f"{_FROM_NOW}[都就]?(?:别|不用|不要|不必)(?:再|老是?|每次都?|一直)?(?:问我?|确认)[了啦]?"
 
-_YES = regex(f"(?:{_ASSENT})+|要|y|yes")
+_YES = regex(f"(?:{_ASSENT})+|(?:好的?)?全?都?需?要的?|y|yes")
+_YES_TO_REMINDING = regex(f"(?:{_ASSENT})*全?都?[要请]?(?:到时候?)?提醒(?:一?下)?我?(?:一下)?[吧哈啊]?")
 # 别问了 by itself may as well mean "leave it".
 _YES_TO_ALL = regex(
     f"(?=.*(?:{_TO_ALL}|{_GO_AHEAD}|{_STOP_ASKING}))(?!(?:{_STOP_ASKING})+$)"
@@ -27,6 +28,11 @@ def yes_or_no(text: str) -> bool | None:
     if _YES.fullmatch(word) or is_yes_to_all(text):
         return True
     return False if _NO.fullmatch(word) else None
+
+
+def asks_for_reminding(text: str) -> bool:
+    """A yes, but only to the offer of a reminder."""
+    return bool(_YES_TO_REMINDING.fullmatch(_bare(text)))
 
 
 def is_yes_to_all(text: str) -> bool:

@@ -123,6 +123,9 @@ def find(parse: Parse, scene: Scene) -> Step | None:
         and re.search("[号#张]", words)
     ):
         return Step([finding.send_items(ids=scene.numbers(items))])
+    named = _titled(words, scene, 1) if re.search("[发传]给?我", parse.text) else []
+    if named and fold(scene.archive.get(named[0]).title) == fold(words):
+        return Step([finding.send_items(ids=named)], is_grounded=True)
     within = re.fullmatch("(.+?)(?:(?:分类|文件夹)[里下中]?|[里下中])面?的?(.*)", words)
     category = within[1] if within and within[1] in scene.archive.catalog.choices() else ""
     query, period = query_of(Sentence.of(within[2] if within and category else words))
@@ -218,9 +221,9 @@ def remove(parse: Parse, scene: Scene) -> Step | None:
         # A reason may say better what is meant than the pronoun does.
         spoken_of = _titled(parse.text, scene, 0.3) if is_pronoun or not (ids or found) else []
         guessed = (not ids and not refusal and not found and pointed_at(parse, scene)) or spoken_of
-        if ids and re.search("彻底|永久", parse.text):  # It asks for a yes by itself.
-            return Step([actions.erase(ids=ids)], is_grounded=True)
         if chosen := guessed or ids:
+            if re.search("彻底|永久", parse.text):  # It names them, and asks for a yes by itself.
+                return Step([actions.erase(ids=ids or chosen)], is_grounded=True)
             return Step(
                 [actions.delete(ids=chosen)], f"要删除 {headings(chosen, scene)} 吗？", True, chosen != ids
             )

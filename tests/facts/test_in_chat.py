@@ -7,6 +7,8 @@ from datetime import datetime, timedelta
 
 import docx
 import icalendar
+import openpyxl
+import pytest
 from sqlalchemy import delete
 
 from kairos.agenda.events import events
@@ -458,3 +460,47 @@ def test_the_model_is_not_told_of_an_offer_again_as_outside_text(clock, assistan
     told = assistant.requests("chat")[-1].text
     assert "已问主人要不要提醒" in told
     assert "系统问过主人" not in told
+
+
+@pytest.mark.parametrize("words", ["都要", "都提醒我", "好的，提醒我一下"])
+def test_an_offer_is_taken_in_the_words_that_answer_it(chat, words):
+    assert "都要提前提醒你吗" in save(chat, NOTICE)
+    chat.ask(words)
+    assert len(ringing(chat)) == 3
+
+
+def test_a_row_of_a_sheet_or_a_csv_answers_by_its_column(chat):
+    book, made = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["租赁台账"])
+    book.active.append(["门店", "起租日", "到期日"])
+    for name, day in (("桃溪店", 11), ("柳岸店", 12), ("松坡店", 13)):
+        book.active.append([name, datetime(2024, 5, day), datetime(2028, 7, day)])
+    book.save(made)
+    contacts = '姓名,岗位,手机\r\n甲师傅,"水电,暖通",13800138001\r\n乙经理,物业,13800138002\r\n'
+    for name, data in (("台账.xlsx", made.getvalue()), ("联系人.csv", contacts.encode("gbk"))):
+        item = chat.app.archive.intake.take_file(data, name, key=name, route=None, received_at=time.time())
+        until(lambda item=item: (now := chat.app.archive.get(item.id)).filed_at and not now.unread)
+    assert "2028-07-12" in (answer := chat.ask("/lookup 柳岸店什么时候到期"))
+    assert not answer.startswith(("2024", "没有找到"))
+    assert "13800138002" in (answer := chat.ask("/lookup 乙经理电话多少"))
+    assert "13800138001" not in answer
+
+
+def test_the_end_of_a_named_month_is_not_the_end_of_this_one(chat):
+    assert "3月31日 周三" in save(chat, "积分请在三月底前兑换，逾期作废")
+
+
+def test_a_day_that_finds_nothing_sent_then_is_looked_for_in_the_text(chat):
+    save(chat, "2026年3月15日 评审纪要：续用仓库", "2026年4月2日 评审纪要：换供应商")
+    for words in ("找一下3月15日的纪要", "搜2026-03-15"):
+        assert "#1" in (answer := chat.ask(words)), words
+        assert "#2" not in answer
+
+
+def test_an_item_is_sent_or_erased_by_its_title(chat):
+    chat.app.archive.intake.take_file(b"1. A", "年会节目单.txt", key="a", route=None, received_at=time.time())
+    until(lambda: chat.app.archive.get(1).filed_at)
+    chat.ask("/title 1 年会彩排")
+    chat.wechat.say("把年会彩排发我")
+    until(lambda: any(each.data == b"1. A" for each in chat.wechat.shown))
+    assert chat.ask("把年会彩排彻底删掉").startswith("要彻底清除吗")

@@ -67,7 +67,7 @@ def app(home):
     app = App(home)
     app.work()
     app.archive.intake.take_file(invoice_xml("58"), "1.xml", key="bill", route=None, received_at=1.0)
-    until(app.bills.claims.expenses)
+    until(lambda: any(each.fields.amount for each in app.bills.claims.expenses()))
     for each in (
         archive.add_memo(text="车位"),
         agenda.add_todo(text="买盐"),
