@@ -109,12 +109,10 @@ def add_expense(bills: Bills, call: Call, text: str) -> Receipt:
 
 
 @tool(model=False, slash="claim 报销单")
-def list_claims(bills: Bills) -> str:
+def list_claims(bills: Bills, *, query: Which = None) -> str:
     """看有哪些报销单"""
-    return (
-        "\n".join(wording.shortened(list(map(wording.headline, bills.claims.all()))))
-        or "还没有报销单。可以说：这个月的做个报销单"
-    )
+    lines = wording.shortened(bills.claims.progress(query))
+    return "\n".join(lines) or "还没有报销单。可以说：这个月的做个报销单"
 
 
 @tool(**_CHANGING, slash=_on_bills("", "时间|某地出差|编号…"))
@@ -148,9 +146,9 @@ def hand_in(bills: Bills, query: Which = None) -> Receipt:
 
 
 @tool(**_CHANGING, slash=[_slash("reimbursed 已报销", "[时间|编号…|报销单N]"), _on_claim("到账")])
-def mark_reimbursed(bills: Bills, query: Which = None) -> Receipt:
+def mark_reimbursed(bills: Bills, query: Which = None, *, received: arguments.Amount = None) -> Receipt:
     """把票据标为已报销"""
-    return bills.claims.mark_paid(query)
+    return bills.claims.mark_paid(query, received[0] if received else None)
 
 
 @tool(

@@ -108,7 +108,9 @@ def corrections_in(text: str) -> dict[str, str]:
 
 def expense_in(text: str, now: datetime) -> Fields:
     """From words such as `12月30号打车35`. With no day, it is today's."""
-    period, rest = periods.take(fold(text[:LONGEST_QUERY]), now)
+    if bare := re.match(r"\d\d?(?=[号日](?![线楼]))", text := fold(text[:LONGEST_QUERY])):
+        text = f"{'这' if int(bare[0]) <= now.day else '上'}个月{text}"
+    period, rest = periods.take(text, now)
     figures = list(re.finditer(rf"[¥$]?{FIGURE}(?:块钱?\d{{0,2}}|元)?(?![\d个次人杯份张号晚天])", rest))
     if not figures or (period and period.since != period.until):
         raise Refusal("没看懂是哪天、花了多少，没有记。比如：记一笔 12月30号打车35")

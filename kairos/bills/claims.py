@@ -2,9 +2,9 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime, tzinfo
+from decimal import Decimal
 from typing import NoReturn
 
 from kairos.archive import Archive
@@ -13,7 +13,7 @@ from kairos.bills.corrections import CHANGE, Corrections
 from kairos.bills.expenses import Expense, Stage, expenses_of
 from kairos.bills.ledger import CLAIM, HANDED_IN, PRIVATE, REIMBURSED, Bill, Ledger
 from kairos.bills.packing import require_packable
-from kairos.bills.query import Query
+from kairos.bills.query import CURRENT, Query
 from kairos.bills.scanning import Scanner
 from kairos.bills.selection import NO_BILL, TAKEN, Selection, select
 from kairos.db import Database
@@ -78,6 +78,12 @@ class Claims:
         self._db.set(_SHOWN, shown | {"name": wording.claim_name(query)})
         return wording.statement(chosen, company, datetime.now(self._zone).date(), self._scanner.unread())
 
+    def progress(self, query: Query | None) -> list[str]:
+        """How far each claim has come, or the claim or the bills that are named."""
+        if not (claim := query and self._whole_claim(query, *Stage)) and query:
+            return wording.progress(self.select(query), datetime.now(self._zone).date())
+        return [wording.headline(each) for each in ([claim] if claim else self.all())]
+
     def keys_of(self, query: Query | None) -> Query:
         """Words such as 酒店 stand for the one bill that they fit, among those in view if any does."""
         if not query or query.keys:
@@ -95,10 +101,11 @@ class Claims:
         return _told("已建好", self.show(self.gather(self._to_claim(query or self._in_view()), name)))
 
     def to_pack(self, query: Query | None) -> Selection:
-        """A pack of bills that are all still to claim is a claim. By default it holds what was just shown."""
-        if not (query := query or self._in_view()) and (claim := self._find(None, Stage.OPEN)):
+        """A pack of bills that are all still to claim is a claim. An open one goes before mere spending."""
+        shown = self._in_view()
+        if not (query or (shown and shown.to_claim)) and (claim := self._find(None, Stage.OPEN)):
             query = claim.query
-        require_packable(chosen := self._to_claim(query), self._scanner.unread())
+        require_packable(chosen := self._to_claim(query or shown), self._scanner.unread())
         is_taken = any(each.stage or (chosen.query.is_named and each.said(CLAIM)) for each in chosen.expenses)
         return chosen if chosen.query.claim or is_taken else self.gather(chosen)
 
@@ -127,23 +134,29 @@ class Claims:
         chosen = self.select(self.keys_of(query))
         chosen.keep(lambda each: not each.stage, TAKEN)
         _require(chosen, "没有加。")
-        claim = (self.select(Query(claim=number)) if number else self._being_made()) or self.gather(chosen)
+        listed = None if number else self._new_list()
+        made = self.gather(listed) if listed and not {*chosen.keys} <= {*listed.keys} else None
+        claim = made or self._find(Query(claim=number or CURRENT), Stage.OPEN) or self.gather(chosen)
         if claim.stage:
             _refuse(f"报销单{claim.query.claim} 已经交了，没有加。可以先把它重开。")
         words = f"加上 {wording.named(chosen.keys)}"
         self._corrections.apply(words, _papers(chosen), {CLAIM: claim.query.claim, PRIVATE: None})
-        return self._changed(f"已{words}。", claim, chosen)
+        return self._changed(f"已{words}。", claim, chosen, is_new=bool(made))
 
     def leave_out(self, query: Query | None, *, for_good: bool) -> Receipt:
         chosen = self.select(self.keys_of(query))
         chosen.keep(lambda each: each.stage < Stage.PAID, "已经报销过")
         _require(chosen, "没有改。")
-        number = chosen.expenses[0].said(CLAIM)
-        claim = self.select(Query(claim=number)) if number and not self._is_listing() else self._being_made()
+        if (first := chosen.expenses[0]).replaced and not first.bill.is_among(chosen.query.keys):
+            _refuse(f"改签前的票本来就没算，只算了 #{first.bill.key}。没有改。")
+        # Only a claim can hold a list less a bill that is still to be claimed.
+        listed = None if for_good or first.said(CLAIM) else self._new_list()
+        own = (each for each in self.all() if {*each.keys} & {*chosen.keys})
+        claim = self.gather(listed) if listed else next(own, None)
         words = f"{wording.named(chosen.keys)} {'不报' if for_good else '这次先不报'}"
         marks = {CLAIM: None, HANDED_IN: None, PRIVATE: for_good or None}
         self._corrections.apply(words, _members(chosen.expenses), marks)
-        return self._changed(f"{words}。", claim, chosen)
+        return self._changed(f"{words}。", claim, chosen, is_new=bool(listed))
 
     def rename(self, name: str, query: Query | None) -> Receipt:
         claim, name = self._claim(query, *Stage).query, _checked(name) or _refuse("名字是空的，没有改。")
@@ -155,17 +168,17 @@ class Claims:
     def hand_in(self, query: Query | None) -> Receipt:
         claim = self._find(query, Stage.OPEN)
         query = None if query and query.claim else query
-        if not claim and (query or self._is_listing()):
+        if not claim and (query or self._new_list()):
             claim = self.gather(self._to_claim(query or self._in_view()))
         return self._advance(claim or self._claim(None, Stage.OPEN), Stage.HANDED_IN)
 
-    def mark_paid(self, query: Query | None) -> Receipt:
+    def mark_paid(self, query: Query | None, received: Decimal | None = None) -> Receipt:
         """By default what was just shown, else the claim that waits for its money, else the last pack."""
         query = query or self._in_view()
         claim = self._whole_claim(query, Stage.HANDED_IN, Stage.OPEN)
         chosen = claim or self._to_claim(query or self._last_pack())
         chosen.expenses += [each for each in chosen.omitted if each.stage is Stage.HANDED_IN and each.spent]
-        return self._advance(chosen, Stage.PAID)
+        return self._advance(chosen, Stage.PAID, received)
 
     def reopen(self, query: Query | None) -> Receipt:
         """A whole claim is open again. A bill by itself leaves its claim."""
@@ -182,7 +195,7 @@ class Claims:
         self.note_packed(Selection(claim.query, []))
         return _told("已重开", self.show(self.select(claim.query)))
 
-    def _advance(self, chosen: Selection, stage: Stage) -> Receipt:
+    def _advance(self, chosen: Selection, stage: Stage, received: Decimal | None = None) -> Receipt:
         """Of a list or a claim that was packed, only what was in the pack."""
         label, query = wording.STAGES[stage], chosen.query
         chosen = Selection(replace(query, to_claim=True), chosen.expenses, unknown=chosen.unknown)
@@ -201,6 +214,7 @@ class Claims:
         lines = [
             f"（{wording.subject_of(query)}）" * bool(query.claim),
             *wording.omissions(chosen, doubles=False),
+            *wording.shortfall(chosen, received),
         ]
         return Receipt(CHANGE, f"已{words}，共 {wording.sum_of(chosen)}", chosen.ids, "\n".join(lines))
 
@@ -229,16 +243,11 @@ class Claims:
             self._packed(0) or _refuse("是哪些？先发“还有哪些没报”看一眼，或者带上编号，比如“12号报销了”。")
         )
 
-    def _is_listing(self) -> bool:
-        """Whether what is in view is a list of bills to claim, and not yet a claim."""
-        shown = self._in_view()
-        return bool(shown and shown.to_claim and not shown.claim and self.select(shown).expenses)
-
-    def _being_made(self) -> Selection | None:
-        with suppress(Refusal):  # They have all been handed in meanwhile.
-            if self._is_listing():
-                return self.gather(self._to_claim(self._in_view()))
-        return self._find(None, Stage.OPEN)
+    def _new_list(self) -> Selection | None:
+        """What is in view, if it is a list of bills to claim and none of them is in a claim."""
+        listed = self.select(shown) if (shown := self._in_view()) and shown.to_claim else None
+        is_new = listed and listed.expenses and not any(e.stage or e.said(CLAIM) for e in listed.expenses)
+        return listed if is_new else None
 
     def _whole_claim(self, query: Query | None, *stages: Stage) -> Selection | None:
         return None if query and query.keys and not query.claim else self._find(query, *stages)
@@ -270,11 +279,11 @@ class Claims:
         query = query or Query()
         return self.select(replace(query, to_claim=query.to_claim or not (query.reimbursed or query.words)))
 
-    def _changed(self, words: str, claim: Selection | None, about: Selection) -> Receipt:
-        """With the claim's sum as it is now."""
+    def _changed(self, words: str, claim: Selection | None, about: Selection, *, is_new: bool) -> Receipt:
+        """With the claim's sum as it is now, and its bills if the change made it of a list."""
         lines = wording.omissions(about, doubles=False)
         for now in (each for each in self.all() if claim and each.query.claim == claim.query.claim):
-            lines.insert(0, self.show(now).headline)
+            lines.insert(0, f"已建好{self.show(now).text}" if is_new else self.show(now).headline)
             if not now.stage and {*self._packed(now.query.claim)} not in (set(), {*now.keys}):
                 lines.append("和打好的包不一样了，交之前再说一次“打包”。")
         return Receipt(CHANGE, words, about.ids, "\n".join(lines))

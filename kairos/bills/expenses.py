@@ -1,6 +1,6 @@
 """Finds the bills that stand for the same money, so that it is counted once.
 
-Bills are taken in the order of what they say, so the order in which they came changes no total.
+Bills are taken in the order of what they say, so the order in which they came only tells rebookings apart.
 """
 
 from collections import defaultdict
@@ -56,9 +56,15 @@ class Expense:
         return [*self.papers, *self.companions, *(bill for each in self.refunds for bill in each.papers)]
 
     @property
+    def replaced(self) -> list[Bill]:
+        """The tickets from before a rebooking."""
+        new = self.fields
+        return [e for e in self.copies if new.is_rebooked and not e.fields.number and e.fields != new]
+
+    @property
     def original(self) -> Bill:
         """The copy to hand in."""
-        return min(self.papers, key=_format_rank)
+        return min((each for each in self.papers if each not in self.replaced), key=_format_rank)
 
     def said(self, name: str) -> Any:
         return next(filter(None, (each.said(name) for each in self.members)), None)
@@ -173,8 +179,8 @@ def _amounts(bill: Bill) -> set[Decimal]:
 def _is_copy(expense: Expense, other: Bill) -> bool:
     """Numbers repeat between invoice books, so more must agree."""
     one, two = expense.fields, other.fields
-    if one.is_rebooked and not two.is_rebooked and one.kind == two.kind and _share_a_reference(one, two):
-        return True
+    if one.is_rebooked and one.kind == two.kind and _share_a_reference(one, two):
+        return not _differ(one.route[:2], two.route[:2])  # One order may hold the way back too.
     same_amount = bool(_amounts(expense.bill) & _amounts(other))
     same_seller = are_one_seller(one.seller, two.seller)
     other_seller = bool(one.seller and two.seller) and not same_seller
@@ -301,7 +307,7 @@ def _format_rank(bill: Bill) -> tuple[bool, int]:
 
 def _trust_rank(bill: Bill) -> tuple[object, ...]:
     doubts = not bill.said("amount"), not bill.fields.checked, not bill.fields.is_sure
-    return not bill.fields.is_rebooked, doubts, _format_rank(bill), _content(bill), bill.id
+    return -(1 + bill.id) * bill.fields.is_rebooked, doubts, _format_rank(bill), _content(bill), bill.id
 
 
 def _paper_rank(expense: Expense) -> int:

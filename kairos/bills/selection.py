@@ -166,12 +166,12 @@ def _days(expense: Expense, query: Query) -> list[date | None]:
 
 
 def _with_days_of_trip(expenses: Sequence[Expense], query: Query) -> Query:
-    """From the last ticket that names the city, back to the one that arrived there."""
-    tickets = (bill.fields for each in expenses if each.state is State.PAID for bill in each.papers)
+    """From the last ticket that names the city, back to the one that arrived there. A title may name it."""
+    paid = (bill for e in expenses if e.state is State.PAID for bill in {*e.papers} - {*e.replaced})
     legs = sorted(
-        (day, each.route.startswith(query.trip))
-        for each in tickets
-        if query.trip in each.route and (day := each.travelled or each.day) and query.covers(day)
+        (day, bool(re.search(rf"^{query.trip}|{query.trip}\w*→", route)))
+        for each, route in ((e.fields, e.fields.route or e.item.title * ("→" in e.item.title)) for e in paid)
+        if query.trip in route and (day := each.travelled or each.day) and query.covers(day)
     )
     if not legs and query.since and query.until:
         return query

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from datetime import date
+from decimal import Decimal
 
 from kairos.bills.company import Company
 from kairos.bills.expenses import Expense, Stage
 from kairos.bills.fields import Fields, State
-from kairos.bills.money import shown
+from kairos.bills.ledger import CLAIM, PRIVATE
+from kairos.bills.money import YUAN, shown
 from kairos.bills.names import short_name
 from kairos.bills.query import Query
 from kairos.bills.selection import Selection
@@ -117,12 +119,27 @@ def headline(chosen: Selection) -> str:
     )
 
 
+def progress(chosen: Selection, today: date) -> list[str]:
+    return [
+        f"{line(each, today)}：{'你说了不报' if each.said(PRIVATE) else STAGES[each.stage]}"
+        + f"（报销单{each.said(CLAIM)}）" * bool(each.said(CLAIM))
+        for each in chosen.expenses
+    ] or [headline(chosen), *omissions(chosen)]
+
+
+def shortfall(chosen: Selection, received: Decimal | None) -> list[str]:
+    gap = received - chosen.totals().get(YUAN, received) if received else Decimal()
+    return [f"⚠ 到账的钱比报的{'多' if gap > 0 else '少'} {shown(abs(gap), YUAN)}。"] if gap else []
+
+
 def remarks_on(expense: Expense, key: str, company: Company) -> list[str]:
     """What the receipt of one bill adds: that it is counted once, or that it needs reissuing."""
     members = {each.key: each.fields for each in expense.members}
     papers = [each.key for each in expense.papers]
     lines = []
-    if key in papers and len(papers) > 1 and all(members[e].number or members[e].references for e in papers):
+    if key in papers and (old := [each.key for each in expense.replaced]):
+        lines.append(f"车费只算改签后的 #{expense.bill.key}，不算 {named(old)}。")
+    elif key in papers and papers[1:] and all(members[e].number or members[e].references for e in papers):
         lines.append(f"和 {named([each for each in papers if each != key])} 是同一张，只算一次。")
     elif members[key].state is State.REFUND and key not in papers:
         lines.append(f"像是 #{expense.bill.key} 的退款，只从那一笔里减一次。不是的话发：#{key} 单独算")
@@ -182,7 +199,7 @@ def omissions(chosen: Selection, *, doubles: bool = True) -> list[str]:
     reasons = [(reason, each.bill.key) for each, reason in chosen.omitted.items()]
     reasons += [("不是票据或已删除", each) for each in chosen.unknown]
     for each in (*chosen.expenses, *chosen.omitted) if doubles else ():
-        reasons += [("重复", bill.key) for bill in each.copies]
+        reasons += [("改签前的票" if bill in each.replaced else "重复", bill.key) for bill in each.copies]
         reasons += [("同一笔的付款或行程单", bill.key) for bill in each.companions]
         reasons += [("已减掉的退款", bill.key) for refund in each.refunds for bill in refund.papers]
     unsure = next((key for reason, key in reasons if reason is State.UNSURE), "")

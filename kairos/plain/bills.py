@@ -13,10 +13,22 @@ from kairos.plain.archive import ask, pointed_at
 from kairos.plain.parse import Parse, Step
 from kairos.plain.pointing import items_in, query_of
 from kairos.plain.scene import Scene
+from kairos.text.folding import fold, folded_in_place
+from kairos.text.patterns import regex
 from kairos.text.sentence import Sentence
 from kairos.tools.registry import Request
 
 _VALUES = ("amount", "day", "seller", "kind", "currency", "number", "claimed", "refunded", "decision")
+_SUM = r"(\d[\d,]*(?:\.\d+)?(?:块钱?\d?|元)?)\W*$"
+_MONEY_CAME = regex(
+    rf"(到账|打款|[款钱]到|下来)(?:(?:[^#\w]|[了啦一总共合计金额实际只才是有到账打给来])*{_SUM})?"
+)
+_HOW_FAR = regex(
+    r"(?!.*(?:[哪几啥能要]|多少|可以|提醒|[到进在成为]报))我?(?P<thing>.*?)的?(?:都|已经)*"
+    r"(?P<whether>是不是|有没有|(?P<twice>.)没(?=(?P=twice)))?(?:已经)?"
+    r"(?P<verb>报销?|到账?|(?:提?交|[报批打发])?(?:[上下过][去来]|给?财务)|提?交|打款)"
+    r"(?(whether)[了过]*|(?:[了过]+[吗么嘛?]|[了过]*没有?))[啊呀呢]?\W*"
+)
 
 
 def sum_bills(parse: Parse, scene: Scene) -> Step | None:
@@ -49,7 +61,8 @@ def start_claim(parse: Parse, scene: Scene) -> Step | None:
 
 
 def add_to_claim(parse: Parse, scene: Scene) -> Step | None:
-    if not re.search("[报加算带添漏少]|出差", parse.text):
+    follows_bills = scene.last and scene.last.action in vars(actions).values()
+    if not re.search("[报加算带添漏少]|出差" + "|进[去来]" * bool(follows_bills), parse.text):
         return None
     return _on_bills(actions.add_to_claim(), parse, scene, "要把{}加进报销单吗？")
 
@@ -88,7 +101,31 @@ def mark_reimbursed(parse: Parse, scene: Scene) -> Step | None:
     is_due = any(each.stage is Stage.HANDED_IN for each in scene.bills.claims.all())
     if not (parse["thing"] or parse["query"] or "报销" in parse.text or scene.topic == "items" or is_due):
         return None  # A bare 报了 may be about anything.
-    return Step([actions.mark_reimbursed(query=_which(parse, scene))])
+    money = _MONEY_CAME.search(folded_in_place(parse.message))
+    if money and money[2]:
+        at = sum(each.start < money.end(1) for each in parse.tokens)
+        parse = replace(parse, tokens=parse.tokens[:at], labels=parse.labels[:at])
+    which = _which(parse, scene) or "报销单" * bool(money and is_due)  # whatever list is in view
+    return Step([actions.mark_reimbursed(query=which, received=money and money[2])])
+
+
+def how_far(parse: Parse, scene: Scene) -> Step | None:
+    """报销到账了吗, which the classifier cannot tell from the order in the same words."""
+    if not (asked := _HOW_FAR.fullmatch(text := fold(parse.text))):
+        return None
+    is_of_claims, which = re.search("报销|财务", text), None
+    parse = replace(parse, thing=re.sub(r"的?(?:(?<!号)报销[单款]?+(?!\d)|钱$|财务)", "", asked["thing"]))
+    with suppress(Refusal):
+        if parse.thing and (is_of_claims or "报" in asked["verb"]):
+            which = _which(parse, scene) or pointed_at(parse, scene, several=True)
+    which = which if which and _has_bills(which, scene) else ""
+    return Step([actions.list_claims(query=which)]) if which or is_of_claims else None
+
+
+def spending(parse: Parse, scene: Scene) -> Step | None:
+    """For a note that ends by saying what something cost."""
+    is_spent = re.fullmatch(f"[^\n]{{2,30}}花了{_SUM}", fold(parse.text))
+    return add_expense(replace(parse, labels=["text"] * len(parse.tokens)), scene) if is_spent else None
 
 
 def unmark_reimbursed(parse: Parse, scene: Scene) -> Step | None:

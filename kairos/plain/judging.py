@@ -66,6 +66,9 @@ class Judge:
     """What was meant, if a later message has said so."""
 
     def __call__(self, tokens: Sequence[Token], scene: Scene, *, requests_only: bool = False) -> Understood:
+        whole = Parse(self.message, model().intents["list_claims"], tokens, [""] * len(tokens))
+        if asked := bills.how_far(whole, scene):
+            return Understood(asked.requests, intents=[whole.intent], certainty=1)
         ranked = model().classify([each.symbol for each in tokens])
         if requests_only and not self._resolver(ranked[0][1]):
             return Understood()
@@ -81,6 +84,8 @@ class Judge:
         if not best or not best.step or certainty < LIKELY:
             intent = best.parse.intent if best and not best.step else model().intents["statement"]
             understood = self._no_request(ranked, intent, certainty, len(tokens))
+            if understood.is_kept and not understood.pasted and (offer := bills.spending(whole, scene)):
+                return replace(understood, requests=offer.requests, question=offer.question, answer="")
             is_unmet = understood.is_kept and ranked[0][0] > SURE
             return self._unmet(understood, ranked[0][1], tokens, scene) if is_unmet else understood
         parse, step, keeping = best.parse, best.step, _share(ranked, *_WORTH_KEEPING)

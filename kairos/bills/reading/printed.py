@@ -8,6 +8,7 @@ from kairos.bills.fields import BillKind, Fields, State
 from kairos.bills.money import CURRENCY_MARK
 from kairos.bills.reading import purchases, tickets
 from kairos.bills.reading.codes import InvoiceCode, invoice_codes
+from kairos.bills.reading.dates import likeliest_date
 from kairos.bills.reading.invoices import read_invoice
 from kairos.bills.reading.text import BillText
 from kairos.text.patterns import regex
@@ -57,7 +58,8 @@ _TRAIN = _Form(
     _Cues(
         r"(?<![a-z\d])[gdcztks]\d{1,4}(?!\d) \d:\d\d.?开 "
         r"\d车.{0,5}号|无座 [一二]等座|商务座|[硬软][座卧]|动卧 "
-        r"限乘|当日当次 铁路|12306 报销凭证|报销使用 检票|候车 退票|改签 [一-鿿]站",
+        r"限乘|当日当次 铁路|12306 报销凭证|报销使用 检票|候车 退票|改签 [一-鿿]站 "
+        r"\A(?=[\s\S]*\d车.?\d)[\s\S]*(?:订单|已支付|[人童生]票)",
         fewest=4,
         needs=r"¥|\d ?元",
     ),
@@ -168,7 +170,7 @@ def read_pages(pages: Sequence[str], qr_codes: Sequence[str]) -> list[Fields]:
         first = BillText("".join(pages[:1])[:LONGEST_PAGE])
         is_near = _NEAR_MISS.fit(first) and not (_is_prose(first) or any(each.fit(first) for each in _LISTS))
         has_invoice = any(_FIRST_ROWS[0].search(each) for each in pages[1:MOST_PAGES])
-        return [Fields(None, state=State.UNSURE)] if is_near or has_invoice else []
+        return [Fields(None, day=likeliest_date(first), state=State.UNSURE)] if is_near or has_invoice else []
     papers: dict[object, list[tuple[int, str]]] = {}
     for number, page in enumerate(pages[:MOST_PAGES]):
         for sheet in _sheets(page):

@@ -15,6 +15,7 @@ from kairos.bills.reading.text import BillText, as_name
 
 _PAID = "实付款?|实付金额|支付金额|订单总额|订单金额|总金额|总额|总价"
 _IN_YUAN = rf"(?P<value>{FIGURE}) ?元"
+_LEG = r"^([一-鿿]{2,7}?)站? ?(?:[gdcztks]\d{1,4}次?|[-—→]+) ?([一-鿿]{2,7}?)站?$"
 
 
 def read_train(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
@@ -22,13 +23,15 @@ def read_train(text: BillText, codes: Sequence[InvoiceCode]) -> Fields:
     amount = text.first_amount(_PAID, "退票费|改签费|票价") or next(filter(None, fares), None)
     # The serial is printed twice: in red, and at the end of the long number at the bottom.
     serials = text.values(r"(?<![a-z]{2})(?P<value>[a-z]\d{6})(?!\d)")
+    row = next(text.matches(_LEG), None)
+    stations = row.groups() if row else text.values(r"(?P<value>[一-鿿]{2,7})站(?![一-鿿])(?<![车停到发]站)")
     fields = Fields(
         BillKind.TRAIN,
         amount,
         day=likeliest_date(text, "开票日期", "乘车日期|发车时间"),
         references=tuple(dict.fromkeys(each.upper() for each in serials)) or references_in(text),
         is_clear=len(set(fares)) == 1 and text.has(r"¥ ?\d+\.[05](?: ?元|0\b)"),
-        route=" ".join(text.values(r"(?P<value>[一-鿿]{2,7})站(?![一-鿿])(?<![车停到发]站)")),
+        route=" ".join(stations),
         is_rebooked=text.has("改签成功"),
         travelled=likeliest_date(BillText("\n".join(text.values(r"(?P<value>.*?)\d?\d:\d\d ?开")))),
         doubt="里面像是不止一张车票，只读了一张" if len(text.values(r"(?P<value>\d:\d\d ?开)")) > 1 else "",
