@@ -33,7 +33,7 @@ from kairos.when.days import add_months
 
 PARCEL_WAITS = 10 * DAY
 """After this, a parcel has been fetched or sent back, whether or not the owner has said so."""
-OFFER = "events"
+OFFER, _CHANGE = "events", "event change"
 _LAST_DAYS = ("截止", "到期")
 _LEADS = (7 * DAY, DAY, 3 * HOUR, 2 * HOUR, HOUR, 600, 0)
 """From an event's own lead on, the first of these that is still ahead."""
@@ -95,6 +95,8 @@ class Events:
         owner.questions.on_yes(OFFER, self._accept)
         owner.questions.only_while(OFFER, self._worth_asking)
         owner.questions.on_no(OFFER, lambda _: "好，不提醒，只留在日程里。")
+        owner.questions.on_yes(_CHANGE, self._accept_change)
+        owner.questions.only_while(_CHANGE, lambda asked: list(filter(self._to_change, asked)))
 
     # Finding
 
@@ -221,6 +223,48 @@ class Events:
                     self._rows.set(events, number, state=state)
             if ringing := self.reminder(event):
                 self._follow(ringing, event, by)
+
+    def follow(self, old: Event, by: Event | None, *, undoable: bool = True) -> Receipt:
+        """A later item has moved it, or else ended it."""
+        rang = bool(self.reminder(old))
+        self.close(old, "done" if old.kind == "parcel" and not by else "ended", by=by, undoable=undoable)
+        words, detail = "已从日程里去掉", f"：{old.what}（#{old.item}）{'，提醒也取消了' * rang}"
+        if by:
+            follows = "，提醒也跟着改了" * bool(self.reminder(by))
+            words, detail = "已改期", f"：{self.heading(by)}（原来是 {self.when(old)}，#{old.item}）{follows}"
+        return Receipt("reminder", words, (), detail, foreign=True, marked=False)
+
+    def ask_to_follow(
+        self, item: int, old: Event, to: Event | None, route: Route
+    ) -> tuple[list[str], int | None]:
+        """Like `offer`, for a change that an item seems to make."""
+        text = f"要把“{old.what}”{f'改到 {self.when(to)} ' if to else '从日程里去掉'}吗？"
+        text += f"现在是 {self.when(old)}。"
+        action = {"item": item, "old": old.id, "to": to and asdict(to)}
+        lifetime = min(old.until - time.time(), 7 * DAY)
+        number = self._owner.questions.open(_CHANGE, text, action, route=route, lifetime=lifetime)
+        self._owner.log.note(f"#{item} 可能改了 #{old.item} 的日程，已问主人")
+        return [f"{text}回复 好（或 /yes {number}）"], number
+
+    def _to_change(self, question: Question) -> list[Event]:
+        is_kept = self._archive.originals.kept([question.action["item"]])
+        return self.coming(events.c.id == question.action["old"]) if is_kept else []
+
+    def _accept_change(self, question: Question) -> Receipt:
+        item, to, new = question.action["item"], question.action["to"], None
+        with self._rows.db.write():
+            if not (old := next(iter(self._to_change(question)), None)):
+                raise Refusal("这件事已经改过，或者不在日程里了，没有再动。")
+            if to:
+                # Until now the item's new time stood as an event of its own.
+                for each in self.coming(events.c.item == item, events.c.at == to["at"]):
+                    self.close(each, "ended")
+                new = self.add(replace(Event(**to), item=item, first=old.identity), time.time())
+                self._owner.journal.added("改日程", f"events:{new.id}", {"state": "ended"}, [], item)
+            waits = new and self.is_offered(old)
+            told = self.follow(old, new)
+            offer, number = self.offer([new], question.route, "") if new and waits else ([], None)
+        return replace(told, detail="\n".join([told.detail, *offer]), marked=True, question=number)
 
     def amend(self, event: Event, right: Event) -> None:
         """It was misread. Its reminder follows."""

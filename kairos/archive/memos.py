@@ -70,7 +70,9 @@ class Memos:
                     item = self._catalog.change(item.id, title=clean_title(described.title))
         receipt = _receipt(f"{'已经记过' if is_known else '已记下'} {item.place}", item, item.secret)
         detail = "\n".join([receipt.detail, *described.remarks])
-        return replace(receipt, detail=detail, question=described.question)
+        return replace(
+            receipt, detail=detail, question=described.question, has_remarks=bool(described.remarks)
+        )
 
     def append(self, number: int, text: str) -> Receipt:
         if not (line := self._pinned(text)):

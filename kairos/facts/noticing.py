@@ -159,7 +159,7 @@ def _kind(own: Kind | None, before: str, after: str) -> Kind | None:
 def _is_talk(reading: Reading, moment: _Moment) -> bool:
     """A rule that comes into force, a plan that is only mused on, or someone else's."""
     text, said = reading.folded, "§".join(reading.beside(moment.span, SENTENCE))
-    if cue("in_force").search(said):
+    if cue("in_force").search(said) or _is_supposed(reading, moment.span):
         return True
     if moment.kind.name != "plan" or cue("settled").search(text):
         return False
@@ -205,7 +205,12 @@ def _is_aside(before: str, after: str) -> bool:
 def new_times(reading: Reading, *wanted: str) -> list[Fact]:
     """The days or clocks that follow words such as 改到."""
     ends = [each.end() for each in cue("moved").finditer(reading.folded)]
-    return [each for each in reading.of(*wanted) if any(0 <= each.start - end < 4 for end in ends)]
+    found = (each for each in reading.of(*wanted) if any(0 <= each.start - end < 4 for end in ends))
+    return [each for each in found if not _is_supposed(reading, each.span)]
+
+
+def _is_supposed(reading: Reading, span: Span) -> bool:
+    return bool(cue("supposed").search(reading.beside(span, SENTENCE)[0]))
 
 
 def _is_old(reading: Reading, span: Span, kind: str) -> bool:

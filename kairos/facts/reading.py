@@ -14,6 +14,7 @@ from kairos.text.patterns import regex
 
 CLAUSE, SENTENCE, LINE = ",。;!?\n", "。;!?\n", "\n"
 TRIPS = ("train", "flight")
+REFERENCES = ("order", "tracking", "pickup", *TRIPS)
 _A_SLIP = 1500
 """What tells an item's kind stands within this many characters of its start."""
 _REACH = 200

@@ -2,24 +2,28 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import replace
-from datetime import datetime, timedelta, tzinfo
+from datetime import date, datetime, tzinfo
+from typing import NamedTuple
 
 from kairos.agenda.events import Event
-from kairos.errors import Refusal
+from kairos.facts.changes import DOUBTFUL, OFF, STAYS, SURE, Message, speaks_of_change
 from kairos.facts.cues import compiled, cue
+from kairos.facts.mentions import Then
 from kairos.facts.noticing import in_local_time, new_times, trip
-from kairos.facts.reading import SENTENCE, TRIPS, Fact, Reading
+from kairos.facts.reading import REFERENCES, TRIPS, Fact, Reading
 from kairos.text.terms import coverage
-from kairos.when.clocks import DAY, LENGTH, PERIOD, read_length
-from kairos.when.days import add_months
-from kairos.when.grammar import WEEK
+from kairos.when.clocks import DAY
 
-_REFERENCES = ("order", "tracking", "pickup", "train", "flight")
 _ALIKE = 0.6
 _ENOUGH = 2
-_LONGEST_SHIFT = 400
+
+
+class Change(NamedTuple):
+    chance: float
+    old: Event
+    new: Event | None
+    """None if it is called off."""
 
 
 def is_twin(one: Event, other: Event) -> bool:
@@ -29,31 +33,67 @@ def is_twin(one: Event, other: Event) -> bool:
     return bool(one.at) and (one.at, one.kind) == (other.at, other.kind) and (is_alike or is_booked)
 
 
-def changes(reading: Reading) -> list[Fact]:
-    """The words for a new time: a day and a clock, or a `shift` (推迟一小时) in months and seconds."""
-    found = new_times(reading, "day", "clock")
-    for verb in () if found else cue("shift").finditer(reading.folded):
-        length, sign = re.compile(LENGTH).match(reading.folded, verb.end()), -1 if verb["earlier"] else 1
-        span = verb.start(), (length or verb).end()
-        if length and not cue("no_shift").search("§".join(reading.beside(span, SENTENCE))):
-            with suppress(Refusal):  # 两三天
-                by = read_length(length[0])
-                if 30 * by.months + (seconds := by.days * DAY + by.seconds) / DAY < _LONGEST_SHIFT:
-                    return [Fact(*span, "shift", f"{sign * by.months} {sign * seconds}")]
-    return found
+def changed(reading: Reading, earlier: Mapping[Event, Reading], today: date, zone: tzinfo) -> Change | None:
+    """The likeliest change to one of these events, if the message is about any. It may be most unlikely."""
+    found = []
+    for old, notice in ((each, its) for each, its in earlier.items() if each.at and each.kind != "parcel"):
+        leg = next((n for n, each in enumerate(notice.values(old.kind)) if each in old.what), 0)
+        # A flight's times are those of its own city, with which its name may end.
+        wall = 2 * (old.at or 0) - (in_local_time(old, notice, leg, zone).at or 0)
+        then = Then(datetime.fromtimestamp(wall, zone), old.timed, today)
+        chance, to = Message(reading, old, notice, then).likeliest()
+        if to == OFF:
+            found.append(Change(chance, old, None))
+        elif to != STAYS:
+            at = datetime.fromisoformat(to if ":" in to else f"{to} 09:00").replace(tzinfo=zone).timestamp()
+            new = replace(old, at=at, timed=":" in to, lead=max(old.lead, DAY * (":" not in to)))
+            if wall != old.at:
+                new = in_local_time(replace(new, what=trip(notice, old.kind, leg)), notice, leg, zone)
+            until = (old.until + at - wall) * (old.until > 0 and new.timed == old.timed)
+            found.append(Change(chance, old, replace(new, until=until)))
+    best, *others = [*sorted(found, key=lambda each: -each.chance), None]
+    is_open = best and any(each and each.chance > best.chance - 0.1 for each in others)  # Which is meant?
+    return best._replace(chance=min(best.chance, DOUBTFUL)) if best and is_open else best
 
 
-def may_change_events(reading: Reading) -> bool:
-    cues = cue("moved").search(reading.folded) or cue("ended").search(reading.folded) or changes(reading)
-    return bool(cues or reading.of("pickup")) and not (reading.is_scam or reading.is_advert)
+def delayed(own: Event, reading: Reading, today: date, zone: tzinfo) -> Event:
+    """With no earlier event to move, 3点的会推迟半小时 gives its own old time."""
+    verb = speaks_of_change(reading) and cue("shift").search(reading.folded)
+    named = replace(own, what=own.what.partition(verb[0])[0] or own.what) if verb else None
+    change = named and changed(reading, {named: Reading("", ())}, today, zone)
+    return change.new if change and change.new and change.chance >= SURE else own
+
+
+def beside(
+    change: Change, found: list[Event], reading: Reading, zone: tzinfo, *, is_done: bool
+) -> list[Event]:
+    """The events of a message that makes a change. Read by itself, it took the change's days for new ones."""
+    old, new = change.old, change.new
+    days = {each.means for each in reading.of("day") if new and not re.match(r"\d+\D\d", reading.value(each))}
+    days |= {_day(each, zone) for each in (old, new) if each}
+    same = [each for each in found if new and each.at == new.at]
+    if new and is_done:
+        same = [replace(new, detail=next((e.detail for e in same if e.kind == "plan"), "") or new.detail)]
+    return [*same, *(each for each in found if _day(each, zone) not in days)]
+
+
+def _day(event: Event, zone: tzinfo) -> str:
+    return f"{datetime.fromtimestamp(event.at or 0, zone):%Y-%m-%d}"
+
+
+def is_rebooking(reading: Reading) -> bool:
+    """A new ticket, a refund, a payment or a pickup notice, which its printed words and numbers decide."""
+    is_ticket = reading.of(*TRIPS) and cue("moved").search(reading.folded)
+    is_printed = is_ticket or cue("receipt").search(reading.folded) or reading.of("pickup")
+    return bool(is_printed) and not (reading.is_scam or reading.is_advert)
 
 
 def replaced(
-    reading: Reading, new: Sequence[Event | Fact], earlier: Mapping[Event, Reading], zone: tzinfo
+    reading: Reading, new: Sequence[Event], earlier: Mapping[Event, Reading], zone: tzinfo
 ) -> list[Event]:
     """The earlier events that a rebooking, a refund or a second pickup notice speaks of."""
-    is_moved = bool(new and (cue("moved").search(reading.folded) or changes(reading)))
-    if not (is_moved or cue("ended").search(reading.folded)):
+    is_moved = any(each.kind in TRIPS for each in new) and bool(cue("moved").search(reading.folded))
+    if not (is_moved or cue("receipt").search(reading.folded)):
         return [event for event, old in earlier.items() if "pickup" in _shared(reading, old)]
     parcels = {event: old for event, old in earlier.items() if event.kind == "parcel"}
     if compiled("<fetched>").search(reading.folded) and not is_moved:
@@ -61,76 +101,25 @@ def replaced(
     days, evidence = {each.means for each in reading.of("day")}, {}
     for event, old in earlier.items():
         shared, names = _shared(reading, old), [*cue("happening").findall(event.what), event.what]
-        names += event.what.split()[-1:] * is_moved
-        is_that_day = event.at is not None and f"{datetime.fromtimestamp(event.at, zone):%Y-%m-%d}" in days
-        is_named = any(coverage(each, reading.text) >= _ALIKE for each in names)
+        is_that_day = _day(event, zone) in days
+        is_named = not is_moved and any(coverage(each, reading.text) >= _ALIKE for each in names)
         if event.kind in TRIPS:  # The way back is another trip.
             is_named = any(all(town in event.what for town in way) for way in _ways(reading) & _ways(old))
         is_named &= event not in parcels  # Every parcel of a depot has much the same name.
-        is_other = not shared and any(reading.of(kind) and old.of(kind) for kind in _REFERENCES)
+        is_other = not shared and any(reading.of(kind) and old.of(kind) for kind in REFERENCES)
         # A refund that names another day is of another ticket, even for the same train.
         is_other_day = days and not is_that_day and (event.kind in TRIPS or not shared)
         if not ((is_other and not is_named) if is_moved else (is_other or is_other_day)):
-            is_alike = reading.kind == old.kind or (is_moved and not reading.kind)
-            evidence[event] = 2 * len(shared) + is_that_day + is_named * (1 + is_alike)
+            evidence[event] = 2 * len(shared) + is_that_day + is_named * (1 + (reading.kind == old.kind))
     best = [event for event, weight in evidence.items() if weight == max(_ENOUGH, *evidence.values())]
     return best[:1] if is_moved else best
 
 
-def retimed(found: list[Event], reading: Reading, old: Event, told: Reading, zone: tzinfo) -> list[Event]:
-    """What a notice leaves unsaid of the new time is as it was: the week, the day or the clock.
-
-    `told` is the item that last spoke of the `old` event.
-    """
-    was, said = datetime.fromtimestamp(old.at or 0, zone), {e.kind: e for e in reversed(changes(reading))}
-
-    def day_of(event: Event) -> str:
-        return f"{datetime.fromtimestamp(event.at or 0, zone):%Y-%m-%d}"
-
-    def moved(event: Event, to: datetime) -> Event:
-        later = to.timestamp() - (old.at or 0)
-        until = old.until and old.until + later
-        return replace(event, at=to.timestamp(), timed=old.timed, lead=old.lead, until=until)
-
-    if shift := said.get("shift"):
-        months, seconds = map(int, shift.means.split())
-        to = datetime.combine(add_months(was.date(), months), was.timetz())
-        to += timedelta(seconds=seconds if old.timed else int(seconds / DAY) * DAY)
-        # Two people may pass on one delay.
-        is_known = told is not reading and [shift.means] == [each.means for each in changes(told)]
-        # A flight's name may end with its old local time.
-        what = old.what.partition("（" if old.kind == "flight" else reading.value(shift))[0] or old.what
-        new = moved(replace(old, what=what), was if is_known and not {*"再又"} & {*reading.text} else to)
-        start, end = reading.around(shift.span, SENTENCE)
-        its_days = {day_of(old), *(each.means for each in reading.of("day") if start <= each.start < end)}
-        return [new, *(each for each in found if day_of(each) not in its_days)]
-    if not (day := said.get("day")):
-        if found:
-            return found
-        hour, minute = map(int, said["clock"].means.split(":"))
-        at = was.replace(hour=hour, minute=minute).timestamp()
-        # A bare 8点 is the one nearer to its old time.
-        is_bare = not {*":：午早晨"} & {*reading.value(said["clock"])}
-        return [
-            replace(old, at=at + DAY / 2 * (was.timestamp() - at > DAY / 4 and is_bare), timed=True, until=0)
-        ]
-
-    def on_its_day(new: Event) -> Event:
-        to = datetime.fromtimestamp(new.at or 0, zone)
-        if re.match(WEEK, reading.value(day)):  # 改到周五 means the Friday of the event's own week.
-            to = max(to, to + (was.date() - to.date()) + timedelta(to.weekday() - was.weekday()))
-        is_open = re.search(f"{PERIOD}|[早晚]|待定|另[行定]", reading.beside(day.span, SENTENCE)[1])
-        if not (new.timed or is_open or new.kind in TRIPS):
-            return moved(new, datetime.combine(to, was.timetz()))
-        return replace(new, at=to.timestamp(), until=new.until and new.until + to.timestamp() - (new.at or 0))
-
-    return [on_its_day(each) if day_of(each) == day.means else each for each in found]
-
-
 def as_resolved(reading: Reading, own: Sequence[Event], zone: tzinfo) -> Reading:
     """Its words for a new time, such as 周五 or 推迟一小时, then mean the time of its stored event."""
-    if not (len(own) == 1 and own[0].first and own[0].at and (said := changes(reading))):
+    if not (len(own) == 1 and own[0].first and own[0].at and (verb := cue("change").search(reading.folded))):
         return reading
+    said = new_times(reading, "day", "clock") or [Fact(*verb.span(), "")]
     at, facts = datetime.fromtimestamp(own[0].at, zone), [each for each in reading.facts if each != said[0]]
     times = {"day": f"{at:%Y-%m-%d}", "clock": f"{at:%H:%M}" * own[0].timed}
     known = {"", *(each.means for each in facts)}
@@ -150,8 +139,6 @@ def completed(new: Event, reading: Reading, old: Event, booking: Reading, zone: 
             local = in_local_time(named, booking, leg, zone)
             # With a route of its own, it is in local time already.
             new = new if reading.legs and local.at != new.at else local
-    elif new.kind == "plan" and coverage(new.what, old.what) >= _ALIKE:
-        new = replace(new, kind=old.kind, what=old.what, verb=old.verb)
     return replace(new, detail=new.detail or old.detail * (new.kind != "parcel"))
 
 
@@ -162,7 +149,7 @@ def _fetched(reading: Reading, parcels: Mapping[Event, Reading]) -> list[Event]:
         return {each[: 2 if kind == "depot" else None].lower() for each in one.values(kind)}
 
     def fits(old: Reading) -> bool:
-        pairs = [(names(reading, kind), names(old, kind)) for kind in ("carrier", "depot", *_REFERENCES)]
+        pairs = [(names(reading, kind), names(old, kind)) for kind in ("carrier", "depot", *REFERENCES)]
         said, known = pairs[0] if pairs[0][0] else pairs[1]
         return bool(said & known) and not any(a and b and not a & b for a, b in pairs)
 
@@ -171,7 +158,7 @@ def _fetched(reading: Reading, parcels: Mapping[Event, Reading]) -> list[Event]:
 
 
 def _shared(one: Reading, other: Reading) -> list[str]:
-    return [kind for kind in _REFERENCES if {*one.values(kind)} & {*other.values(kind)}]
+    return [kind for kind in REFERENCES if {*one.values(kind)} & {*other.values(kind)}]
 
 
 def _ways(reading: Reading) -> set[tuple[str, ...]]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, replace
-from datetime import tzinfo
+from datetime import date, tzinfo
 
 from loguru import logger
 from pydantic import BaseModel, ConfigDict, Field, OnErrorOmit
@@ -17,17 +17,20 @@ from kairos.archive.kinds.memo import MEMO
 from kairos.archive.storage.names import one_line
 from kairos.db import Database
 from kairos.errors import Refusal
+from kairos.facts.changes import LIKELY, SURE, speaks_of_change
 from kairos.facts.cues import cue, kinds
 from kairos.facts.noticing import noticed
 from kairos.facts.reading import Fact, Reading, read
 from kairos.facts.rebooking import (
+    Change,
     as_resolved,
-    changes,
+    beside,
+    changed,
     completed,
+    delayed,
+    is_rebooking,
     is_twin,
-    may_change_events,
     replaced,
-    retimed,
 )
 from kairos.facts.store import AWAITS_MODEL, Store, reader
 from kairos.files import prompt
@@ -35,9 +38,11 @@ from kairos.llm.client import Model
 from kairos.llm.providers import ModelError
 from kairos.owner import Owner, Route
 from kairos.text.folding import fold
+from kairos.text.terms import coverage
 from kairos.when.clocks import LENGTH, read_length
 
 _BATCH = 20
+_TABLES = (".csv", ".tsv", ".xls", ".xlsx", ".xlsm", ".xlsb", ".et", ".ods")
 _SCAM = "⚠ 像是诈骗：别点里面的链接，别转账，别给验证码。"
 
 
@@ -76,16 +81,18 @@ class Scanner:
         title = (own.title if reading.kind and reading.kind.along else "") or as_bill.title or own.title
         return Description(title, as_bill.summary, (*as_bill.remarks, *own.remarks), own.question)
 
-    def moved_by(self, text: str) -> list[Event]:
-        """The event that these words would move if they were filed."""
-        folded = fold(text)
-        if not (cue("moved").search(folded) or cue("shift").search(folded)) or cue("no_notice").search(
-            folded
-        ):
-            return []
-        reading, coming = read(text, self._archive.browsing.today()), self._agenda.events.coming()
-        new = changes(reading)
-        return replaced(reading, new, self._read(coming), self._zone) if new else []
+    def change_in(self, text: str) -> Change | None:
+        """What these words might do to the event that they are about, if they were filed."""
+        if not cue("change").search(fold(text)) or cue("no_notice").search(fold(text)):
+            return None
+        today = self._archive.browsing.today()
+        return self._changed(read(text, today), self._agenda.events.coming(), today)
+
+    def _changed(self, reading: Reading, events: list[Event], day: date) -> Change | None:
+        if not speaks_of_change(reading):
+            return None
+        nearest = sorted(events, key=lambda each: (coverage(each.what, reading.text), each.item))
+        return changed(reading, self._read(nearest[-_BATCH:]), day, self._zone)
 
     def _read(self, events: list[Event]) -> dict[Event, Reading]:
         return {each: self._store.reading(self._archive.get(each.item)) for each in events}
@@ -130,8 +137,9 @@ class Scanner:
         """Stores its facts and its events. Only with a `route` is anything offered."""
         events, day = self._agenda.events, self._archive.browsing.day_of(item, dated=True)
         title, found = noticed(reading, item.id, item.title, day, self._zone)
-        if self._archive.originals.is_own_work(item.id):  # Its dates come from what is known already.
-            found = []
+        # A table holds records, and the dates in Kairos's own work come from what is known already.
+        is_no_notice = item.suffix in _TABLES or self._archive.originals.is_own_work(item.id)
+        title = "" if item.suffix in _TABLES else title
         is_slip = item.file_kind.is_picture or (reading.kind and reading.kind.along)
         has_its_name = item.name.startswith(item.title) and not (is_slip and item.name.isascii())
         is_named = item.owners_title or item.file_kind.is_address or has_its_name
@@ -139,66 +147,60 @@ class Scanner:
             if not self._archive.originals.kept([item.id]):
                 return Description()
             self._store.put(item, reading, awaits_model=awaits_model)
-            lines, added = self._enter(item, reading, found, undoable=bool(route))
+            entered = None if is_no_notice else self._enter(item, reading, found, day, undoable=bool(route))
+            lines, added, unsure = entered or ([], [], None)
             if (resolved := as_resolved(reading, events.of([item.id]), self._zone)) is not reading:
                 title = title and noticed(resolved, item.id, item.title, day, self._zone)[0]
-            title = title if item.filed_by is FiledBy.LOCAL and not is_named else ""
+            title = title if item.filed_by is FiledBy.LOCAL and not (is_named or unsure) else ""
             offered = []
             for event in (e for e in added if route and e.at and e.is_coming and not events.reminder(e)):
                 lines += (followed := self._as_instructed(event))
                 offered += [] if followed else [event]
-            offer, question = events.offer(offered, route, title) if offered and route else ([], None)
+            if unsure and route:  # One 好 answers one question.
+                offer, question = events.ask_to_follow(item.id, unsure.old, unsure.new, route)
+                offer[:0] = [events.heading(e) for e in offered if not (unsure.new and e.at == unsure.new.at)]
+            else:
+                offer, question = events.offer(offered, route, title) if offered and route else ([], None)
         return Description(title, "", (*[_SCAM] * reading.is_scam, *lines, *offer), question)
 
     def _enter(
-        self, item: Item, reading: Reading, found: list[Event], *, undoable: bool
-    ) -> tuple[list[str], list[Event]]:
-        """Returns what became of earlier events, and the events that are new."""
+        self, item: Item, reading: Reading, found: list[Event], day: date, *, undoable: bool
+    ) -> tuple[list[str], list[Event], Change | None]:
+        """Returns what became of earlier events, the events that are new, and a change that needs a yes."""
         events, lines, added = self._agenda.events, [], []
-        stored, may_change = events.of([item.id]), may_change_events(reading)
-        may_change &= not self._archive.originals.is_own_work(item.id)
+        stored, is_printed = events.of([item.id]), is_rebooking(reading)
+        may_change = not stored and (is_printed or speaks_of_change(reading))
         others = events.coming() if may_change else events.coming_beside(found) if found else []
         others = [each for each in others if each.item < item.id]
         twins = {each: other for each in found for other in others if is_twin(each, other)}
-        earlier, gone, said = {}, [], changes(reading) * may_change
-        is_shift = any(each.kind == "shift" for each in said)
-        is_partial = is_shift or (said and not found and all(each.kind == "clock" for each in said))
-        if may_change and not stored:
-            earlier = self._read([each for each in others if is_shift or each not in twins.values()])
-            gone = replaced(reading, said if is_partial else [*{*found} - {*twins}], earlier, self._zone)
-            gone = [each for each in gone if each.kind != "parcel" or not is_partial]
-        # With none to move, 3点的会推迟半小时 gives its own old time.
-        is_own = is_shift and all(each.end <= said[0].start for each in reading.of("day", "clock"))
-        own = found[-1:] * is_own if is_shift else stored[-1:]
-        bases = gone or [e for each in stored[-1:] for e in events.before(each)] or own
-        for base in (each for each in bases[:1] if said and each.at):
-            told = reading if base.item == item.id else self._read([base])[base]
-            found = retimed(found, reading, base, told, self._zone)
-            if same := {e: base for e in found if base in gone and (e.at, e.timed) == (base.at, base.timed)}:
-                twins, gone = twins | same, []
+        earlier = self._read([e for e in others if may_change and is_printed and e not in twins.values()])
+        gone = replaced(reading, [each for each in found if each not in twins], earlier, self._zone)
+        # An edited memo is held against what it once moved.
+        bases = [e for each in stored for e in events.before(each)] if stored else others
+        ended, change = list[Event](), None if gone else self._changed(reading, bases, day)
+        if change := change if change and change.chance >= LIKELY else None:
+            was_made = any(change.new and each.first and each.at == change.new.at for each in stored)
+            is_done = was_made or change.chance >= SURE
+            found = beside(change, found, reading, self._zone, is_done=is_done)
+            if is_done and not stored:
+                gone, ended = ([change.old], []) if change.new else ([], [change.old])
+        elif not (gone or twins):
+            found = [delayed(each, reading, day, self._zone) for each in found]
         gone += [each for each in stored if each.is_coming and all(each.at != new.at for new in found)]
         for new in (each for each in found if all(each.at != old.at for old in stored)):
             old = twins.get(new) or (gone.pop(0) if gone else None)
-            booking = earlier.get(old) if old and not is_shift else None
+            booking = earlier.get(old) if old and not change else None
             whole = completed(new, reading, old, booking, self._zone) if old and booking else new
             whole = replace(whole, item=item.id, first=old.identity if old else None, state="open")
             event = events.add(whole, item.dated_at)
             # The owner is asked once about a thing, unless the question still waits.
-            if new not in twins and (not old or old not in earlier or events.is_offered(old)):
+            if new not in twins and (not old or old in stored or events.is_offered(old)):
                 added.append(event)
-            if old and new not in twins:
-                events.close(old, "ended", by=event, undoable=undoable)
-            if old and (new in twins or new.kind == "parcel"):
-                lines.append(f"和 #{old.item} 是同一件事，已在日程里。")
-            elif old:
-                follows = "，提醒也跟着改了" * bool(events.reminder(event))
-                was = f"原来是 {events.when(old)}，#{old.item}"
-                lines.append(f"已改期：{events.heading(event)}（{was}）{follows}")
-        for old in gone:
-            follows = "，提醒也取消了" * bool(events.reminder(old))
-            lines.append(f"已从日程里去掉：{old.what}（#{old.item}）{follows}")
-            events.close(old, "done" if old.kind == "parcel" else "ended", undoable=undoable)
-        return lines, added
+            told = events.follow(old, event, undoable=undoable).text if old and new not in twins else ""
+            is_same = old and (new in twins or new.kind == "parcel")
+            lines += [f"和 #{old.item} 是同一件事，已在日程里。" if is_same else told] if old else []
+        lines += [events.follow(each, None, undoable=undoable).text for each in (*gone, *ended)]
+        return lines, added, change if change and change.chance < SURE and not stored else None
 
     def _as_instructed(self, event: Event) -> list[str]:
         """Follows a line of the memory such as 以后火车票都提前3小时提醒我, if there is one for its kind."""

@@ -39,7 +39,7 @@ _RELATIVE = regex(
     f"|(?<![\\d每]){SMALL}天[内后]"
     f"|(?<![\\d第a-z月-])\\d\\d?(?:日(?![内均元])|号(?=之?前|{PERIOD}|[早晚去到交还]|\\(?{WEEK}|\\d\\d?[点:]))"
 )
-_CLOCK = regex(rf"(?:(?P<period>{PERIOD}|[早晚]) ?|(?<![\d.第])(?<!\d:)){CLOCK}")
+A_CLOCK = regex(rf"(?:(?P<period>{PERIOD}|[早晚]) ?|(?<![\d.第])(?<!\d:)){CLOCK}")
 _SIGNED = regex(r"(?m)^[^\s\d:]{0,16} ?(20\d\d年\d\d?月\d\d?日)$")
 
 Found = tuple[int, int, str]
@@ -80,7 +80,7 @@ def days_in(text: str, arrived: date) -> list[Found]:
 
 def clocks_in(text: str) -> Iterator[Found]:
     """In a folded text whose days are blanked."""
-    for match in _CLOCK.finditer(text):
+    for match in A_CLOCK.finditer(text):
         before = text[max(0, match.start() - 14) : match.start()]
         # 早一点 and 两点建议 are no times.
         if not (match["period"] or match["more"] or match["hour"].isascii() or before.endswith("\0")):

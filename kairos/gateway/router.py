@@ -209,9 +209,10 @@ class Router:
             raise Refusal(_REPEATED)
 
         def finish(results: list[Result]) -> None:
-            receipts = shown([*results, Result(text=after)])
+            did_more = unsure and unsure.is_hint and any(each.has_remarks for each in shown(results))
+            receipts = shown([*results, Result(text="" if did_more else after)])
             # A text that may have been a request does not take the place of what it was about.
-            if requests and not (unsure and (unsure.answer or unsure.question)):
+            if requests and (did_more or not (unsure and (unsure.answer or unsure.question))):
                 self._in_view.note(inbound, requests[-1], receipts)
             if unsure and unsure.question:
                 self._ask(inbound, unsure, text_of(receipts))

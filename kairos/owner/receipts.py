@@ -37,6 +37,8 @@ class Receipt:
     """One for each item, or none. They may be outside text, so only the owner is shown them."""
     question: int | None = None
     """The number of one that its detail asks."""
+    has_remarks: bool = False
+    """Whether its detail tells what was made of an item, such as an event."""
     footnote: str = ""
     """A line for the owner alone, said once and after all the receipts."""
 

@@ -172,7 +172,7 @@ class Judge:
             may_be_a_request &= not re.match(r"[^\W\d]{1,6}[：:]", self.message)
             answer = f"只是存了下来，别的没有做。要是想让我办事，{example}" * may_be_a_request
             is_pasted = likeliest.name == "forwarded" and ranked[0][0] > SURE and len(self.message) > 20
-            return replace(known, answer=answer, is_kept=True, pasted=self.message * is_pasted)
+            return replace(known, answer=answer, is_hint=True, is_kept=True, pasted=self.message * is_pasted)
         return replace(
             known, answer=example if alike or (intent.name == "how" and closeness > 0.002) else intent.reply
         )
@@ -186,7 +186,8 @@ class Judge:
         named = "".join(parse.typed(start, end) for label, start, end in parse.runs() if label)
         if len(tokens) <= BARE and not parse.unknown and re.fullmatch(r"[#\d号]*", named):
             return replace(kept, answer=f"没有对得上的{noun}，什么都没动。", is_kept=False)
-        return replace(kept, answer=kept.answer or f"只是存了下来，别的没有做：没有对得上的{noun}。")
+        answer = kept.answer or f"只是存了下来，别的没有做：没有对得上的{noun}。"
+        return replace(kept, answer=answer, is_hint=kept.is_hint or not kept.answer)
 
     def _resolver(self, intent: Intent) -> Resolver | None:
         found: Resolver | None = next(filter(None, (vars(each).get(intent.name) for each in _ACTED_ON)), None)

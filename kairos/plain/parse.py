@@ -121,6 +121,8 @@ class Understood:
     """If it is set, the requests wait for a yes to it."""
     answer: str = ""
     """What to say, after any receipts."""
+    is_hint: bool = False
+    """The answer says only that filing the text did nothing else."""
     is_kept: bool = False
     """The text is to be filed, since it may be no request."""
     intents: Sequence[Intent] = field(default=(), compare=False)

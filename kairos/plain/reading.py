@@ -9,6 +9,7 @@ from kairos.agenda import Todo
 from kairos.archive import finding
 from kairos.archive.rule_sentences import KIND
 from kairos.errors import Refusal
+from kairos.facts.changes import LIKELY
 from kairos.plain import archive, entries
 from kairos.plain.judging import SURE, Judge
 from kairos.plain.model import Intent, model
@@ -25,12 +26,13 @@ LONGEST_REQUEST = 160
 """A longer message is a pasted text. The limit also bounds the time that reading takes."""
 LONGEST_LOST = 40
 """A longer one is filed unless it changes something, whatever it is taken for."""
-LONGEST_CHOICE = 12
+LONGEST_CHOICE, LONGEST_ORDER = 12, 9
 MOST_CUTS = 12
 """How many are tried in one message."""
 CLEAR = 0.85
 """How sure both parts must be, where no word such as 然后 says that a second request begins."""
 _FREE_TEXT = ("remind", "memo", "add_todo", "remember", "append_memo", "annotate", "rule")
+_ON_AN_EVENT = ("reschedule", "snooze", "time_alone", "remove", "skip", "close_events")
 _VAGUE = ("ask", "time_alone", "recent")
 _SAID_TWICE = (
     {"snooze", "reschedule", "time_alone"},
@@ -66,11 +68,8 @@ def read(text: str, scene: Scene, toolbox: Toolbox) -> Understood:
         return Understood([toolbox["show_help"]()], intents=[Intent("show_help", before_model=True)])
     if len(text) > LONGEST_REQUEST:
         return reader.verbatim(reader.tokens, scene) or reader.pasted()
-    # An entry of the owner's own goes before an event of the same name.
-    is_moved = scene.facts.scanner.moved_by(text) and not any(each.text in text for each in scene.entries)
     is_forwarded = _SMS_OR_CHAT_LOG.match(text) and not _TO_KAIROS.search(text[-20:])
-    is_moved = is_moved and not ASKS.search(text) and not reader.read(reader.tokens, scene).is_a("remind_of")
-    if is_forwarded or is_moved:
+    if is_forwarded or _changes_an_event(text, scene, toolbox):
         kept = Understood(is_kept=True, intents=[model().intents["forwarded"]], pasted=text)
         return reader.verbatim(reader.tokens, scene) or kept
     understood = reader.read(reader.tokens, scene)
@@ -89,6 +88,23 @@ def is_only_talk(text: str, toolbox: Toolbox) -> bool:
     if len(text) > LONGEST_LOST or fold(text) in _HELP or _SMS_OR_CHAT_LOG.match(text):
         return False
     return _Reader(text, toolbox).is_only_talk()
+
+
+def _changes_an_event(text: str, scene: Scene, toolbox: Toolbox) -> bool:
+    """Such words are filed, which makes the change. An entry of the owner's own goes before an event."""
+    change = scene.facts.scanner.change_in(text)
+    if not change or ASKS.search(text) or any(each.text in text for each in scene.entries):
+        return False
+    understood = (reader := _Reader(text, toolbox)).read(reader.tokens, scene)
+    if len(text) < LONGEST_CHOICE and understood.is_a("remind_of"):
+        return False
+    is_an_order = understood.is_sure and understood.is_a("remove", "close_events")
+    if is_an_order and not change.new and len(text) < LONGEST_ORDER:  # 家长会不去了 needs no memo.
+        return False
+    # 家长会结束时间推迟到五点 moves neither the event nor its reminder.
+    return understood.is_a(*_ON_AN_EVENT) or (
+        change.chance >= LIKELY and bool(change.new or not understood.is_sure)
+    )
 
 
 def _without_slip(text: str) -> str:

@@ -14,7 +14,11 @@ if len(sys.argv) == 3 and sys.argv[1] == "upkeep":
     data = (
         int(sys.argv[2]) if sys.argv[2].isdecimal() else sys.exit(f"{sys.argv[2]} is not a number of files")
     )
-elif len(sys.argv) == 3 and not (data := Path(sys.argv[2])).is_dir():
+elif (
+    len(sys.argv) == 3
+    and not (data := Path(sys.argv[2])).is_dir()
+    and not (sys.argv[1] == "changes" and data.is_file())
+):
     sys.exit(f"{data} is not a folder")
 sys.stdout.reconfigure(line_buffering=True)
 print(json.dumps(importlib.import_module(f"scripts.bench.{sys.argv[1]}").run(data), ensure_ascii=False))

@@ -147,3 +147,79 @@ def test_a_delay_of_an_unknown_event_counts_from_the_time_that_it_gives(chat):
     assert "1月1日 周五 15:30 物业 业主大会。" in chat.ask(
         "【物业】明天下午3点的业主大会推迟半小时召开，请知悉。"
     )
+
+
+@pytest.mark.parametrize(
+    ("words", "rings"),
+    [
+        ("家长会提前到6号了哈，还是老时间", "01-06 13:00"),
+        ("家长会改四点了", "01-08 15:00"),
+        ("家长会推迟1小时40分钟", "01-08 14:40"),
+        ("家长会改到那周的周三", "01-06 13:00"),
+        ("老王说家长会改到1月14日上午10点", "01-14 09:00"),
+    ],
+)
+def test_a_new_time_counts_from_the_events_own_and_the_event_keeps_its_name(meeting, words, rings):
+    if "要把" in meeting.ask(words):
+        meeting.ask("好")
+    assert ringing(meeting) == [rings]
+    assert [e.what for e in meeting.app.agenda.events.coming() if "家长会" in e.what] == ["开家长会"]
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "如果那天下雪，家长会就顺延到1月15日",
+        "家长会结束时间推迟到五点",
+        "家长会之后的聚餐改到9号晚上6点",
+        "家长会线上直播取消，请到校参加",
+        "别的班家长会改到下午4点，咱们班不变",
+    ],
+)
+def test_a_condition_or_a_change_to_something_else_leaves_the_event(meeting, words):
+    meeting.ask(words)
+    assert ringing(meeting) == ["01-08 13:00"]
+    assert "家长会" not in meeting.ask("1月15日有啥安排")
+
+
+@pytest.mark.parametrize(
+    ("words", "question", "rings"),
+    [
+        ("听说家长会改到1月14日下午3点了", "要把“开家长会”改到 1月14日 周四 15:00 吗？", ["01-14 14:00"]),
+        ("【学校】家长会不开了，其他安排另说", "要把“开家长会”从日程里去掉吗？", []),
+    ],
+)
+def test_an_unsure_change_waits_for_a_yes_and_can_be_undone(meeting, words, question, rings):
+    before = meeting.app.agenda.events.coming()
+    assert question in meeting.ask(words)
+    assert ringing(meeting) == ["01-08 13:00"]
+    meeting.ask("好")
+    assert ringing(meeting) == rings
+    assert len(meeting.app.agenda.events.coming()) == 2 + len(rings)
+    meeting.ask("撤销")
+    assert (meeting.app.agenda.events.coming(), ringing(meeting)) == (before, ["01-08 13:00"])
+
+
+def test_of_two_events_that_fit_alike_neither_is_moved_unasked(chat):
+    chat.ask("【一小】1月8日下午2点开家长会。")
+    chat.ask("【二中】1月12日下午3点开家长会。")
+    assert "要把" in chat.ask("家长会推迟一小时")
+
+
+def test_a_flight_from_abroad_moves_by_its_own_clock_when_only_the_clock_is_given(chat):
+    chat.ask("【国航】您1月9日CA926航班已出票，东京成田15:15起飞，18:30抵达北京首都。")
+    receipt = chat.ask("【国航】您的CA926航班起飞时间调整为17:00。")
+    assert "1月9日 周六 16:00 CA926 东京成田→北京首都（当地时间 1月9日 17:00）" in receipt
+
+
+def test_a_table_of_records_answers_but_makes_no_events(chat):
+    rows = "姓名,卡种,到期日\n周敏,私教二十节,2027-11-25\n吴刚,年卡,2027-03-09\n"
+    chat.wechat.send_file(rows.encode(), "会员.csv")
+    chat.hears("已存档")
+    assert not chat.app.agenda.events.coming()
+    assert "2027-03-09" in chat.ask("/lookup 吴刚到期日")
+
+
+def test_a_receipt_with_an_event_does_not_say_that_nothing_was_done(chat):
+    receipt = chat.ask("少儿围棋定级赛1月30日上午8:30开赛。")
+    assert "提醒你吗" in receipt and "别的没有做" not in receipt

@@ -89,7 +89,7 @@ def test_a_forwarded_text_is_filed_by_the_owners_rule_and_can_be_taken_back(kair
 
 
 def test_a_text_that_may_have_been_a_request_is_kept_and_says_that_nothing_else_was_done(kairos):
-    answer = kairos.ask("把跟物业约的那件事改到礼拜五下午")
+    answer = kairos.ask("把跟物业约的那件事改到五点")
     assert answer.startswith("已存档 #1") and "别的没有做" in answer and "✓" not in answer
 
 
