@@ -232,6 +232,8 @@ class Events:
         if by:
             follows = "，提醒也跟着改了" * bool(self.reminder(by))
             words, detail = "已改期", f"：{self.heading(by)}（原来是 {self.when(old)}，#{old.item}）{follows}"
+            if (by.at, by.timed) == (old.at, old.timed) and by.detail != old.detail:
+                words, detail = "已更新", f"：{self.line(by)}{follows}"
         return Receipt("reminder", words, (), detail, foreign=True, marked=False)
 
     def ask_to_follow(

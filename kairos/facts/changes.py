@@ -22,6 +22,8 @@ _TIMES = "DdCcpL"
 _DOUBT = regex(r"[irq!e]|[NMn]k?[.ko]{2,}[VX<>]|Lo|\.\.k?[NM]+[VX<>]|X\.*o|[.NMn]=")
 """No weights make these sure: a condition, a rumour, a question, a denial, another party, a change to
 something that goes with the event or has half its name, or a word that something stays."""
+_PLAIN_MOVE = regex(r"[^ir!]*[NMn][fkg]*\.?[V<>]+f*[DC]")
+"""Whatever the weights say, 家长会改到周五 is worth a question."""
 
 Signs = dict[str, float]
 Choices = list[tuple[str, Signs]]
@@ -48,8 +50,18 @@ class Message:
         if (its := _chances(self.links(), known).get(ITS, 0)) < LIKELY:
             return 0, STAYS
         chance, outcome = max((e, to) for to, e in _chances(self.outcomes(), known).items() if to != STAYS)
+        if its >= SURE and _PLAIN_MOVE.match(self._shape):
+            chance = max(chance, 2 * LIKELY)
         is_doubtful = len(self._shape) > _LONGEST_TAUGHT or _DOUBT.search(re.sub("[fw]", "", self._shape))
         return min(its * chance, DOUBTFUL if is_doubtful else 1), outcome
+
+    def new_place(self) -> str:
+        """If it is surely about the event, and says of nothing else that it moves there."""
+        is_its = _chances(self.links(), learnt("changes")["signs"]).get(ITS, 0) >= SURE
+        for each in self.reading.of("place") if is_its and not re.search("[irq!]", self._shape) else ():
+            if re.search(r"(?:^|[,SNMn]k?)[fo]*V+[fk,]?$", self._shape[: each.start]):
+                return self.reading.value(each)
+        return ""
 
     def links(self) -> Choices:
         """Whether it is about this event at all."""

@@ -7,7 +7,7 @@ from datetime import date, datetime, tzinfo
 from typing import NamedTuple
 
 from kairos.agenda.events import Event
-from kairos.facts.changes import DOUBTFUL, OFF, STAYS, SURE, Message, speaks_of_change
+from kairos.facts.changes import DOUBTFUL, LIKELY, OFF, STAYS, SURE, Message, speaks_of_change
 from kairos.facts.cues import compiled, cue
 from kairos.facts.mentions import Then
 from kairos.facts.noticing import in_local_time, new_times, trip
@@ -41,8 +41,11 @@ def changed(reading: Reading, earlier: Mapping[Event, Reading], today: date, zon
         # A flight's times are those of its own city, with which its name may end.
         wall = 2 * (old.at or 0) - (in_local_time(old, notice, leg, zone).at or 0)
         then = Then(datetime.fromtimestamp(wall, zone), old.timed, today)
-        chance, to = Message(reading, old, notice, then).likeliest()
-        if to == OFF:
+        chance, to = (message := Message(reading, old, notice, then)).likeliest()
+        place = "" if old.kind in TRIPS else message.new_place()
+        if chance < LIKELY and place not in old.detail:
+            found.append(Change(SURE, old, replace(old, detail=place)))
+        elif to == OFF:
             found.append(Change(chance, old, None))
         elif to != STAYS:
             at = datetime.fromisoformat(to if ":" in to else f"{to} 09:00").replace(tzinfo=zone).timestamp()
@@ -50,7 +53,7 @@ def changed(reading: Reading, earlier: Mapping[Event, Reading], today: date, zon
             if wall != old.at:
                 new = in_local_time(replace(new, what=trip(notice, old.kind, leg)), notice, leg, zone)
             until = (old.until + at - wall) * (old.until > 0 and new.timed == old.timed)
-            found.append(Change(chance, old, replace(new, until=until)))
+            found.append(Change(chance, old, replace(new, until=until, detail=place or old.detail)))
     best, *others = [*sorted(found, key=lambda each: -each.chance), None]
     is_open = best and any(each and each.chance > best.chance - 0.1 for each in others)  # Which is meant?
     return best._replace(chance=min(best.chance, DOUBTFUL)) if best and is_open else best

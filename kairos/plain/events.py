@@ -51,6 +51,8 @@ def close_events(parse: Parse, scene: Scene) -> Step | None:
         raise Refusal(f"没有{which[:10]}的快递在等着取。")
     if not (chosen and is_done and (is_fetched or which)) or (scene.entry and scene.is_fresh and not ids):
         return None
+    if compiled("<move>").search(parse.text):  # 换30号吧，我订好了
+        return None
     is_clear = all(each.kind == "parcel" for each in chosen) or len(chosen) == 1
     question = f"要把{_named(chosen)}从日程里去掉吗？"
     return Step([actions.close_events(ids=ids, which=which)], question, is_clear, not is_clear)

@@ -223,3 +223,27 @@ def test_a_table_of_records_answers_but_makes_no_events(chat):
 def test_a_receipt_with_an_event_does_not_say_that_nothing_was_done(chat):
     receipt = chat.ask("少儿围棋定级赛1月30日上午8:30开赛。")
     assert "提醒你吗" in receipt and "别的没有做" not in receipt
+
+
+def test_a_new_place_reaches_the_reminder_with_or_without_a_new_time(meeting):
+    def rings():
+        return [each.text for each in meeting.app.agenda.reminders.pending()]
+
+    assert "要把" in meeting.ask("家长会改到1月11日下午4点，地点改为二楼阶梯教室。")
+    assert "已改期" in meeting.ask("好")
+    assert rings() == ["1月11日 周一 16:00，开家长会，二楼阶梯教室（#2）"]
+    assert "已更新" in meeting.ask("家长会地点改为体育馆，时间不变。")
+    assert rings() == ["1月11日 周一 16:00，开家长会，体育馆（#3）"]
+    assert "已更新" not in meeting.ask("/save 家长会之后的茶话会地点改为食堂。")
+    assert ringing(meeting) == ["01-11 15:00"]
+    assert rings() == ["1月11日 周一 16:00，开家长会，体育馆（#3）"]
+
+
+def test_a_plain_move_is_at_least_asked_about(meeting):
+    told = meeting.ask("【学校】因教研活动冲突，家长会调整至1月18日（周一），开始时间和地点不变。")
+    assert "1月18日 周一 14:00" in told
+
+
+def test_words_of_a_move_never_close_the_event(meeting):
+    meeting.ask("家长会的礼堂订满了，咱们换30号吧，我已经订好了")
+    assert len(ringing(meeting)) == 1
