@@ -59,7 +59,7 @@ class Message:
         """If it is surely about the event, and says of nothing else that it moves there."""
         is_its = _chances(self.links(), learnt("changes")["signs"]).get(ITS, 0) >= SURE
         for each in self.reading.of("place") if is_its and not re.search("[irq!]", self._shape) else ():
-            if re.search(r"(?:^|[,SNMn]k?)[fo]*V+[fk,]?$", self._shape[: each.start]):
+            if re.search(r"(?:^|[,S]|(?<![.Nn])N+k?)[fo]*V+[fk,]?$", self._shape[: each.start]):
                 return self.reading.value(each)
         return ""
 
