@@ -1,5 +1,6 @@
 """Background threads. Work is rows in the database; a worker does one step of it at a time."""
 
+import random
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -13,7 +14,8 @@ from kairos.backoff import Backoff, doubling
 # A wait does not count the time a laptop sleeps, so no worker trusts a longer one.
 LONGEST_WAIT = 20.0
 IDLE_WAIT = 60.0
-"""An idle worker is woken by any commit, so this is only a safeguard."""
+"""An idle worker is woken by any commit, so this is only a safeguard. Each waits up to twice as long,
+since forty that wake together fight for the interpreter lock."""
 PAUSE_AFTER_FAILURE = 2.0
 LONGEST_RETRY = 600.0
 _HELD_WAIT = 0.5
@@ -140,7 +142,7 @@ class WorkerPool:
                 self._stopping.wait(PAUSE_AFTER_FAILURE)
             else:
                 failing = False
-                signal.wait(IDLE_WAIT if wait is None else min(wait, LONGEST_WAIT))
+                signal.wait(IDLE_WAIT * random.uniform(1, 2) if wait is None else min(wait, LONGEST_WAIT))
 
     def _step(self, worker: Worker) -> float | None:
         self._steps_begun[threading.get_ident()] = time.monotonic()

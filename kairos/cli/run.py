@@ -4,6 +4,7 @@ import ctypes
 import gc
 import platform
 import signal
+import sys
 import time
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -16,6 +17,7 @@ commands = typer.Typer()
 
 LAST_EXTRACTION_SECONDS = 1.5
 _M_ARENA_MAX = -8
+_SIGNAL_WAIT = 2 if sys.platform == "win32" else 20  # On Windows, Ctrl+C does not interrupt the wait.
 
 
 @commands.command()
@@ -39,8 +41,7 @@ def run(context: typer.Context) -> None:
     while True:
         daemon.work()  # takes over when a lone `add` or `chat` ends
         with suppress(Empty):
-            # On Windows, Ctrl+C does not interrupt the wait.
-            signals.get(timeout=2 if daemon.app.is_working else 0.1)
+            signals.get(timeout=_SIGNAL_WAIT if daemon.app.is_working else 0.1)
             break
     daemon.app.memory.catch_up(time.time(), LAST_EXTRACTION_SECONDS)
 
