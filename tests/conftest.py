@@ -134,6 +134,7 @@ def assistant(home, wechat, model):
 def run_workers(db):
     """Start workers for the length of the test, which fails if one of them raises."""
     pools, failures = [], []
+    db.on_commit = lambda: [each.wake() for each in pools]  # as the app's `Watch` does
 
     def start(workers):
         pools.append(WorkerPool(workers, lambda name, error: failures.append((name, error))))
