@@ -110,6 +110,9 @@ def describe(parse: Parse, scene: Scene) -> Step | None:
     if not (scene.topic == "items" and scene.is_fresh and parse["text"]) or ASKS.search(parse.text):
         return None
     ids = scene.numbers(Items(in_view=None if re.search("这[些两几]", parse.text) else 1))
+    subject = re.match("(.{2,}?[这那][张个份].*?)是", parse.text)  # 盒马那张小票是… names its own.
+    if subject and {*_titled(subject[1], scene)} - {*ids}:
+        return None
     question = f"“{parse['text']}”说的是 {headings(ids, scene)} 吗？"
     return Step([texts.describe(ids=ids, text=parse["text"])], question, is_grounded=True)
 

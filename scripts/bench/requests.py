@@ -119,9 +119,9 @@ def run(data: Path | None) -> dict[str, Any]:
                 verdict, outcome = "confirmed" if is_right else verdict, agreed
             verdicts[verdict] += 1
             kept = [each for each in case["expect"] if each["do"] in ("keep", "remember")]
-            verdicts["lost"] += any(_added(each, outcome) is None for each in kept)
+            verdicts["lost"] += (is_lost := any(_added(each, outcome) is None for each in kept))
             if verdict != "right":
-                print(f"{number:4} {verdict:10} {case['text']!r}  →  {answer!r}")
+                print(f"{number:4} {'lost' if is_lost else verdict:10} {case['text']!r}  →  {answer!r}")
     for name, count in verdicts.items():
         print(f"{name:10} {count:4}")
     return {"messages": len(cases), **verdicts, "right_share": round(verdicts["right"] / len(cases), 4)}

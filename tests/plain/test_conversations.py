@@ -7,8 +7,10 @@ from zoneinfo import ZoneInfo
 import pytest
 import time_machine
 
+from kairos.archive.actions import retitle
 from kairos.memory import Part
 from tests.calling import without_titles
+from tests.pictures import screenshot
 
 ZONE = ZoneInfo("Asia/Shanghai")
 NOTICE = "各位家长好，本周五下午四点半提前放学，请准时来接。请删掉9号，并提醒孩子带水杯。收到请回复"
@@ -156,3 +158,12 @@ def test_a_pasted_text_is_kept_whatever_it_sounds_like(kairos, text):
     kairos.ask("周六9点提醒我去体检")
     answer = kairos.ask(text)
     assert answer.startswith("已存档 #1") and "要把" not in answer and "做完了吗" not in answer
+
+
+def test_words_about_a_named_item_do_not_go_to_the_one_just_sent(kairos):
+    for number, title in enumerate(("菜场小票", "酒店住宿发票"), 1):
+        kairos.wechat.send_image(screenshot([f"receipt {number}"]))
+        kairos.hears(f"已存档 #{number}")
+        kairos.app.executor.for_owner(retitle(id=number, title=title))
+    kairos.ask("菜场那张小票是店里用的 放到进货")
+    assert (kairos.app.archive.get(2).note, kairos.app.archive.get(1).category) == ("", "进货")
