@@ -14,7 +14,8 @@ from kairos.text.folding import fold
 from kairos.text.patterns import regex
 
 PAGE_BREAK = "\n\f\n"
-_COLUMN_END = regex(r" \| |(?<=\S)\t|\t(?=.*\S\t)")
+_COLUMNS = regex(r" \| |\S\t")  # A tab before any text only indents.
+_COLUMN_END = regex(r" \| |\t")
 _SHORTEST_WRAPPED = 13
 _INDENT = 3.5
 """In characters."""
@@ -49,7 +50,7 @@ def laid_out(content: Content, *, is_typed: bool, is_csv: bool = False) -> str:
         if not is_typed:
             own = [*cells[:3], *takewhile(lambda row: not cue("upsell").match(_line(row)), cells[3:])]
             cells = _unwrapped(own, is_placed=is_placed)
-        has_columns = is_placed or any(map(_COLUMN_END.search, lines))
+        has_columns = is_placed or any(map(_COLUMNS.search, lines))
         laid.append("\n".join(_labelled(cells, is_placed=has_columns, is_typed=is_typed)))
     return PAGE_BREAK.join(laid)
 
@@ -60,7 +61,7 @@ def page_at(text: str, position: int) -> int:
 
 
 def _with_tabs(line: str) -> str:
-    return "\t".join(next(csv.reader([line[: csv.field_size_limit()]]), ()))
+    return "\t".join(next(csv.reader([line[: csv.field_size_limit()].replace("\r", " ")]), ()))
 
 
 def _cells(line: str, boxes: Sequence[Sequence[int]]) -> list[Cell]:
@@ -69,7 +70,7 @@ def _cells(line: str, boxes: Sequence[Sequence[int]]) -> list[Cell]:
     for length, left, right in boxes:
         cells.append(Cell(line[start : start + length], left, right))
         start += length + 1
-    words = _COLUMN_END.split(line) if _COLUMN_END.search(line) else cue("cell").findall(line)
+    words = _COLUMN_END.split(line) if _COLUMNS.search(line) else cue("cell").findall(line)
     return cells or [Cell(text, at, at + 1) for at, text in enumerate(words) if text]
 
 
@@ -98,7 +99,7 @@ def _labelled(rows: list[list[Cell]], *, is_placed: bool, is_typed: bool) -> lis
             lines.append(" ".join(_behind(a.text, b.text) for a, b in zip(rest.popleft(), row, strict=True)))
             is_first, heading = False, []
             continue
-        is_heading |= is_placed and _names_columns(row, below)
+        is_heading |= is_placed and _names_columns(row, _with_gaps(below, row))
         heading = row if is_heading and (len(row) > 1 or not is_typed) else []
         is_first, texts = bool(heading), [each.text for each in row]
         if is_placed and len(row) == 2 and not (heading or cue("stamp").fullmatch(_line(row))):
@@ -133,6 +134,13 @@ def _names_columns(row: list[Cell], values: list[Cell]) -> bool:
         is_smaller = sum(each.size for each in values) > 1.08 * sum(each.size for each in row)
         return (is_flush and is_smaller) or (has_digit[0] and (has_digit[1] or _is_label(row[0].text)))
     return any(has_digit) or any(_is_label(each.text) for each in row)
+
+
+def _with_gaps(values: list[Cell], heading: list[Cell]) -> list[Cell]:
+    """A sheet's row with its empty cells put back."""
+    empty = {each.left: each._replace(text="") for each in heading}
+    has_gaps = values[1:] and {each[1:] for each in values} < {each[1:] for each in heading}
+    return list((empty | {each.left: each for each in values}).values()) if has_gaps else values
 
 
 def _nearest(cell: Cell, heading: list[Cell]) -> str:

@@ -15,7 +15,9 @@ from kairos.agenda.events import events
 from kairos.app import App
 from kairos.archive.originals import OWN_WORK
 from kairos.facts.actions import correct_fact
+from kairos.facts.layout import laid_out
 from kairos.facts.store import facts, reader
+from kairos.reading.content import of_text
 from tests.bills.samples import invoice_xml
 from tests.daemon import kairos
 from tests.pictures import screenshot
@@ -504,3 +506,12 @@ def test_an_item_is_sent_or_erased_by_its_title(chat):
     chat.wechat.say("把年会彩排发我")
     until(lambda: any(each.data == b"1. A" for each in chat.wechat.shown))
     assert chat.ask("把年会彩排彻底删掉").startswith("要彻底清除吗")
+
+
+def test_an_empty_cell_shifts_no_value_to_another_column():
+    rows = "门店,起租日,到期日,押金\n桃溪店,,2028-07-11,900\n柳岸店,2024-05-12,,800\n,2024-05-13,2028-07-13,"
+    assert laid_out(of_text(rows), is_typed=True, is_csv=True).splitlines() == [
+        "门店：桃溪店 到期日：2028-07-11 押金：900",
+        "门店：柳岸店 起租日：2024-05-12 押金：800",
+        "起租日：2024-05-13 到期日：2028-07-13",
+    ]
