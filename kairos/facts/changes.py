@@ -57,10 +57,12 @@ class Message:
 
     def new_place(self) -> str:
         """If it is surely about the event, and says of nothing else that it moves there."""
-        is_its = _chances(self.links(), learnt("changes")["signs"]).get(ITS, 0) >= SURE
-        for each in self.reading.of("place") if is_its and not re.search("[irq!]", self._shape) else ():
+        if re.search("[irq!]", self._shape):
+            return ""
+        for each in self.reading.of("place"):
             if re.search(r"(?:^|[,S]|(?<![.Nn])N+k?)[fo]*V+[fk,]?$", self._shape[: each.start]):
-                return self.reading.value(each)
+                is_its = _chances(self.links(), learnt("changes")["signs"]).get(ITS, 0) >= SURE
+                return self.reading.value(each) if is_its else ""
         return ""
 
     def links(self) -> Choices:

@@ -83,7 +83,7 @@ class Scanner:
 
     def change_in(self, text: str) -> Change | None:
         """What these words might do to the event that they are about, if they were filed."""
-        if not cue("change").search(fold(text)) or cue("no_notice").search(fold(text)):
+        if not cue("change").search(folded := fold(text)) or cue("no_notice").search(folded):
             return None
         today = self._archive.browsing.today()
         return self._changed(read(text, today), self._agenda.events.coming(), today)
@@ -138,8 +138,9 @@ class Scanner:
         events, day = self._agenda.events, self._archive.browsing.day_of(item, dated=True)
         title, found = noticed(reading, item.id, item.title, day, self._zone)
         # A table holds records, and the dates in Kairos's own work come from what is known already.
-        is_no_notice = item.suffix in _TABLES or self._archive.originals.is_own_work(item.id)
-        title = "" if item.suffix in _TABLES else title
+        is_table = item.suffix in _TABLES
+        is_no_notice = is_table or self._archive.originals.is_own_work(item.id)
+        title = "" if is_table else title
         is_slip = item.file_kind.is_picture or (reading.kind and reading.kind.along)
         has_its_name = item.name.startswith(item.title) and not (is_slip and item.name.isascii())
         is_named = item.owners_title or item.file_kind.is_address or has_its_name

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from enum import IntEnum, auto
-from functools import cache
 
 from kairos.text.patterns import regex
 from kairos.when import parts as p
@@ -155,6 +154,7 @@ _PARTS: list[tuple[Grain, Grain, str, Reader]] = [
     (Grain.YEAR, Grain.CLOCK, _ISO, p.iso),
     (Grain.LEAD, Grain.LEAD, f"[之提]?前的?(?P<length>{LENGTH})", p.lead),
 ]
+_PATTERNS = [(coarsest, finest, regex(pattern), reader) for coarsest, finest, pattern, reader in _PARTS]
 _CALENDAR = regex("(?:[农阴旧公阳]历)(?!新年)的? ?")
 _GLUE = regex("(?:[那这当]天)? ?[的,]? ?")
 _GLUE_OVER_VERB = regex(f"{_GLUE.pattern}(?:(?:提醒|叫)我(?=.{{0,5}}[点:]))?")
@@ -196,7 +196,7 @@ def _phrase_at(text: str, start: int) -> Phrase | None:
         named = _CALENDAR.match(text, position)
         found = [
             (match, finest, reader)
-            for coarsest, finest, pattern, reader in _compiled()
+            for coarsest, finest, pattern, reader in _PATTERNS
             if coarsest > grain and (steps or reader not in _NEVER_FIRST)
             if (match := pattern.match(text, named.end() if named else position))
         ]
@@ -208,8 +208,3 @@ def _phrase_at(text: str, start: int) -> Phrase | None:
         # 明天提醒我下午3点开会 names one time, and 明天上午提醒我下午3点开会 two.
         glue = (_GLUE_OVER_VERB if grain < Grain.PERIOD else _GLUE).match(text, end)
         position = glue.end() if glue else end
-
-
-@cache
-def _compiled() -> list[tuple[Grain, Grain, re.Pattern[str], Reader]]:
-    return [(coarsest, finest, re.compile(pattern), reader) for coarsest, finest, pattern, reader in _PARTS]

@@ -1,6 +1,5 @@
 """The words round a match, as the item has them, with the match marked."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -10,10 +9,11 @@ from kairos.archive.search.spelling import Term, squeeze
 from kairos.archive.storage.catalog import Catalog
 from kairos.archive.storage.items import Item, items
 from kairos.reading.content import Content, of_text
+from kairos.text.patterns import regex
 
 _BEFORE, _AFTER = 15, 35
 _MATCHES_COMPARED = 10
-_NUMBER = re.compile(r"\d(?:[,.:/年月-]?\d)*[年月日号万亿%]?")
+_NUMBER = regex(r"\d(?:[,.:/年月-]?\d)*[年月日号万亿%]?")
 _LONGEST_NUMBER = 32
 
 

@@ -35,7 +35,7 @@ _STAMP = (
 )
 # What a chat writes above or before a message: when, who, or the group with its size.
 _SPEAKER = rf"(?:\[{_STAMP}\] ?)?(?P<who>[^\W\d]{{1,8}})[:：] ?(?!//)"
-_HEAD = re.compile(rf"(?m)^(?:(?:\S{{1,12}}?[:： ]+)?{_STAMP} *$|{_SPEAKER}|.*\(\d+\)$)")
+_HEAD = regex(rf"(?m)^(?:(?:\S{{1,12}}?[:： ]+)?{_STAMP} *$|{_SPEAKER}|.*\(\d+\)$)")
 _A_MESSAGE = 14
 _KEY_LINES = {
     ERROR: regex(r"\b[\w.]*(?:Error|Exception|ERROR|error|fatal|panic)\b ?:.{4,}|.*(?:错误|失败|无法).*"),
